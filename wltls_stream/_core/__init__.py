@@ -1,0 +1,1 @@
+"""The compiled core. Nothing in here is public; `docs/architecture.md` is the map."""

@@ -1,0 +1,13 @@
+from libc.stdint cimport uint64_t
+
+from .work cimport Work
+
+
+cdef class Call:
+    cdef Work work
+    cdef uint64_t version  # The version of the model that the work's results hold for; 0 for none.
+    cdef bint is_sealed
+    cdef object custom_costs
+    cdef object error
+
+    cdef int read(self, object x, double largest) except -1

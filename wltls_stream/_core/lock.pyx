@@ -1,0 +1,58 @@
+from cpython.pythread cimport (
+    WAIT_LOCK, PyThread_acquire_lock, PyThread_allocate_lock, PyThread_free_lock, PyThread_get_thread_ident,
+    PyThread_release_lock,
+)
+
+
+cdef inline bint is_open_to(const Lock* lock, const Hold* hold) noexcept:
+    return lock.holders == NULL or not (lock.holders.mode | hold.mode) & WRITING
+
+
+cdef inline void wake_first(Lock* lock) noexcept:
+    if lock.waiters and not lock.waiters.woken:
+        lock.waiters.woken = True
+        PyThread_release_lock(lock.waiters.wake_up)
+
+
+cdef int wait_for_turn(Lock* lock, Hold* hold) except -1:
+    """No signal handler runs during the wait, so none can queue up behind its own thread."""
+    hold.wake_up = PyThread_allocate_lock()
+    if hold.wake_up == NULL:
+        raise MemoryError
+    PyThread_acquire_lock(hold.wake_up, WAIT_LOCK)
+    cdef Hold** end = &lock.waiters
+    while end[0]:
+        end = &end[0].next
+    end[0] = hold
+    hold.next = NULL
+    while lock.waiters != hold or not is_open_to(lock, hold):
+        hold.woken = False
+        with nogil:
+            PyThread_acquire_lock(hold.wake_up, WAIT_LOCK)
+    lock.waiters = hold.next
+    PyThread_free_lock(hold.wake_up)
+    wake_first(lock)
+    return 0
+
+
+cdef int acquire(Lock* lock, Hold* hold, int mode) except -1:
+    cdef Hold* holder = lock.holders
+    hold.thread = PyThread_get_thread_ident()
+    hold.mode = mode
+    while holder:
+        if holder.thread == hold.thread:
+            raise RuntimeError("the model was called from inside one of its own calls, such as from its loss")
+        holder = holder.next
+    if not is_open_to(lock, hold) or lock.waiters and mode & AT_LENGTH:
+        wait_for_turn(lock, hold)
+    hold.next = lock.holders
+    lock.holders = hold
+    return 0
+
+
+cdef void unlock(Lock* lock, Hold* hold) noexcept:
+    cdef Hold** link = &lock.holders
+    while link[0] != hold:
+        link = &link[0].next
+    link[0] = hold.next
+    wake_first(lock)

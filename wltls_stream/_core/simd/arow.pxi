@@ -1,0 +1,170 @@
+cdef void compute_margins(const Inputs* inputs, float offset, int n_edges, float* margins) noexcept nogil:
+    cdef Py_ssize_t i, j, n_dense = 0
+    cdef const Row* row
+    cdef const float* means
+    cdef const uint16_t* edges
+    cdef float value
+    cdef int edge
+    cdef const Row* held[4]
+    cdef float held_values[4]
+    for edge in range(0, n_edges, 16):
+        store(margins + edge, splat(offset))
+    # Dense rows go first, so that no vector load waits for the sparse rows' single stores.
+    for i in range(inputs.n):
+        held[n_dense] = inputs.rows[i]
+        held_values[n_dense] = inputs.values[i]
+        n_dense += inputs.rows[i].vectors != 0
+        if n_dense == 4:
+            add_four_rows(held, held_values, margins)
+            n_dense = 0
+    for i in range(n_dense):
+        add_row(held[i], held_values[i], 0, margins)
+    for i in range(inputs.n):
+        row = inputs.rows[i]
+        if row.vectors == 0 and row.n:
+            edges = sparse_edges(row)
+            means = sparse_means(row, row_capacity(row.n))
+            value = inputs.values[i]
+            for j in range(row.n):
+                margins[edges[j]] += means[j] * value
+    for edge in range(0, n_edges, 16):
+        store(margins + edge, clamp(load(margins + edge), margin_limit()))
+
+
+cdef inline void add_row(const Row* row, float value, int first, float* margins) noexcept nogil:
+    cdef const float* means = dense_means(row)
+    cdef int edge
+    for edge in range(first, 16 * row.vectors, 16):
+        accumulate(margins + edge, mul(load(means + edge), splat(value)))
+
+
+cdef inline void add_four_rows(const Row** rows, const float* values, float* margins) noexcept nogil:
+    cdef int i, edge, shared = 16 * min(rows[0].vectors, rows[1].vectors, rows[2].vectors, rows[3].vectors)
+    cdef const float* means[4]
+    cdef Floats factors[4]
+    cdef Floats margin
+    for i in range(4):
+        means[i] = dense_means(rows[i])
+        factors[i] = splat(values[i])
+    for edge in range(0, shared, 16):
+        margin = load(margins + edge)
+        for i in range(4):
+            margin = add(margin, mul(load(means[i] + edge), factors[i]))
+        store(margins + edge, margin)
+    for i in range(4):
+        add_row(rows[i], values[i], shared, margins)
+
+
+cdef void plan_update(Update* update, const Inputs* inputs, double regulariser) noexcept nogil:
+    """Find the learning edges' weights, and from their variances the size of each edge's step. Writes to no row."""
+    cdef Py_ssize_t i, j, n_hits
+    cdef const Row* row
+    cdef const float* variances
+    cdef const uint16_t* edges
+    cdef const uint8_t* is_learning = update.is_learning
+    cdef const int32_t* vectors = update.vectors
+    cdef uint16_t* hits = update.hits
+    cdef float* spreads = update.spreads
+    cdef double square, unknown = 0
+    cdef int edge, length
+    cdef Floats squares
+    for i in range(inputs.n):
+        row = inputs.rows[i]
+        square = <double>inputs.values[i] * inputs.values[i]
+        n_hits = 0
+        if row.vectors:
+            variances = dense_variances(row)
+            length = 16 * row.vectors
+            squares = splat(square)
+            for j in range(update.n_vectors):
+                edge = vectors[j]
+                accumulate(spreads + edge, mul(load(variances + edge), squares) if edge < length else squares)
+        else:
+            unknown += square
+            if row.n:
+                edges = sparse_edges(row)
+                variances = sparse_means(row, row_capacity(row.n)) + row_capacity(row.n)
+                for j in range(row.n):
+                    hits[n_hits] = j
+                    n_hits += is_learning[edges[j]]
+                for j in range(n_hits):
+                    update.known[edges[hits[j]]] += (1 - <double>variances[hits[j]]) * square
+                hits += n_hits
+        update.n_hits[i] = n_hits
+    for j in range(update.n_edges):
+        edge = update.edges[j]
+        update.rates[edge] = 1 / (spreads[edge] + max(unknown - update.known[edge], 0.0) + regulariser)
+        update.steps[edge] = update.shortfalls[j] * update.rates[edge]
+
+
+cdef inline float shrunk(float variance, float scaled, float rate) noexcept nogil:
+    return min(max(variance - rate * scaled * scaled, smallest_variance()), largest_variance())
+
+
+cdef Py_ssize_t apply_update(Update* update, const Inputs* inputs) noexcept nogil:
+    """Take the planned step on rows that have room for it. Returns the number of new weights."""
+    cdef Py_ssize_t i, added = 0
+    cdef const uint16_t* hits = update.hits
+    cdef Row* row
+    for i in range(inputs.n):
+        row = inputs.rows[i]
+        added -= row.n
+        if row.vectors:
+            step_dense(update, row, inputs.values[i])
+        else:
+            step_sparse(update, row, inputs.values[i], hits, update.n_hits[i], i + 1)
+        hits += update.n_hits[i]
+        added += row.n
+    return added
+
+
+cdef inline void step_dense(const Update* update, Row* row, float value) noexcept nogil:
+    cdef float* means = dense_means(row)
+    cdef float* variances = dense_variances(row)
+    cdef const float* rates = update.rates
+    cdef const float* steps = update.steps
+    cdef const int32_t* vectors = update.vectors
+    cdef Floats variance, scaled, rate, smaller, zero = splat(0), added = zero
+    cdef Py_ssize_t j
+    cdef int edge
+    for j in range(update.n_vectors):
+        edge = vectors[j]
+        variance = load(variances + edge)
+        rate = load(rates + edge)
+        scaled = mul(variance, splat(value))
+        accumulate(means + edge, mul(load(steps + edge), scaled))
+        smaller = maximum(sub(variance, mul(mul(rate, scaled), scaled)), splat(smallest_variance()))
+        smaller = where_less(zero, rate, minimum(smaller, splat(largest_variance())), variance)
+        store(variances + edge, smaller)
+        added = where_less(smaller, variance, where_less(variance, splat(1), added, add(added, splat(1))), added)
+    row.n += <int>total(added)
+
+
+cdef inline void step_sparse(
+    Update* update, Row* row, float value, const uint16_t* hits, Py_ssize_t n_hits, int32_t stamp
+) noexcept nogil:
+    cdef Py_ssize_t j, place, n = row.n, n_after = n + update.n_edges - n_hits
+    cdef uint16_t* edges = sparse_edges(row)
+    cdef float* means = sparse_means(row, row_capacity(n_after))
+    cdef float* variances = means + row_capacity(n_after)
+    cdef const float* rates = update.rates
+    cdef const float* steps = update.steps
+    cdef const int32_t* learning = update.edges
+    cdef int32_t* last_holder = update.last_holder
+    cdef float scaled
+    cdef int edge
+    for j in range(n_hits):
+        place = hits[j]
+        edge = edges[place]
+        scaled = variances[place] * value
+        means[place] += steps[edge] * scaled
+        variances[place] = shrunk(variances[place], scaled, rates[edge])
+        last_holder[edge] = stamp
+    while n < n_after:  # Write every edge, and move on only after one that the row lacked.
+        edge = learning[0]
+        learning += 1
+        edges[n] = edge
+        means[n] = steps[edge] * value
+        variances[n] = shrunk(1, value, rates[edge])
+        n += last_holder[edge] != stamp
+    row.n = n

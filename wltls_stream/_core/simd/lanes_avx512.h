@@ -1,0 +1,32 @@
+/* The operations of lanes.h that need AVX-512's own instructions. */
+#define F(a) ((__m512)(a).part[0])
+#define I(a) ((__m512i)(a).part[0])
+
+ALWAYS_INLINE unsigned less_bits(Floats a, Floats b) { return _mm512_cmp_ps_mask(F(a), F(b), _CMP_LT_OQ); }
+ALWAYS_INLINE unsigned int_less_bits(Ints a, Ints b) { return _mm512_cmplt_epi32_mask(I(a), I(b)); }
+ALWAYS_INLINE unsigned int_equal_bits(Ints a, Ints b) { return _mm512_cmpeq_epi32_mask(I(a), I(b)); }
+
+LANEWISE(Floats, minimum(Floats a, Floats b), (float_part)_mm512_min_ps(F(a), F(b)))
+LANEWISE(Floats, maximum(Floats a, Floats b), (float_part)_mm512_max_ps(F(a), F(b)))
+LANEWISE(Floats, square_root(Floats a), (float_part)_mm512_sqrt_ps(F(a)))
+LANEWISE(Ints, int_minimum(Ints a, Ints b), (int_part)_mm512_min_epi32(I(a), I(b)))
+LANEWISE(Floats, where_less(Floats a, Floats b, Floats yes, Floats no),
+         (float_part)_mm512_mask_blend_ps(less_bits(a, b), F(no), F(yes)))
+LANEWISE(Ints, int_where_less(Ints a, Ints b, Ints yes, Ints no),
+         (int_part)_mm512_mask_blend_epi32(int_less_bits(a, b), I(no), I(yes)))
+
+ALWAYS_INLINE float least(Floats a) { return _mm512_reduce_min_ps(F(a)); }
+ALWAYS_INLINE int32_t int_least(Ints a) { return _mm512_reduce_min_epi32(I(a)); }
+
+ALWAYS_INLINE unsigned flag_bits(const uint8_t *flags, int mask, int unwanted) {
+    __m128i masked = _mm_and_si128(_mm_loadu_si128((const __m128i *)flags), _mm_set1_epi8((char)mask));
+    return _mm_cmpneq_epi8_mask(masked, _mm_set1_epi8((char)unwanted));
+}
+
+/* Compressing in a register and then storing is much quicker on AMD than the fused instruction. */
+ALWAYS_INLINE void pack(int32_t *to, Ints a, unsigned bits) {
+    _mm512_storeu_si512(to, _mm512_mask_compress_epi32(I(a), (__mmask16)bits, I(a)));
+}
+
+#undef F
+#undef I

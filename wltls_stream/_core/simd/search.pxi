@@ -1,0 +1,110 @@
+# Branch and bound down the trie, a batch of prefixes at a time. Viterbi's bounds make it exact; the first batches
+# act as a beam, which finds a limit that prunes nearly all the rest. It visits far more prefixes a second than a heap.
+
+cdef enum:
+    LARGEST_FINITE = 0x7F7FFFFF
+
+
+cdef void find_cheapest(Search* search, Py_ssize_t k, bint wants_free) noexcept nogil:
+    """After `viterbi`, leave the k cheapest taken paths, or free ones, in `search.found`."""
+    search.k = k
+    search.wants_free = wants_free
+    search.limit_cost = LARGEST_FINITE
+    search.limit_rank = NEVER
+    search.found.n = 0
+    search.expansions = 0
+    search.batch.costs[0] = search.batch.ranks[0] = 0
+    search.batch.n = 1
+    descend(search, 0)
+    if search.found.n < k:
+        put_in_order(&search.found, &search.spare)
+
+
+cdef void descend(Search* search, int depth) noexcept nogil:
+    """Search everything that follows the batch, whose prefixes lead into slice `depth`."""
+    cdef const Trellis* trellis = &search.paths.trellis
+    cdef Py_ssize_t found_before = search.found.n
+    cdef int full_mark = trellis.n_slices << 2
+    search.expansions += search.batch.n
+    if trellis.slices[depth].exits:
+        expand(search, depth, search.exit_costs[depth], TAKEN, TAKEN if search.wants_free else 0, &search.found)
+        if search.found.n > found_before and search.found.n >= search.k:
+            tighten(search)
+    if depth + 1 == trellis.n_slices:
+        return
+    cdef Candidates* frontier = &search.frontiers[depth]
+    frontier.n = 0
+    if search.wants_free:
+        expand(search, depth, search.onward_costs[depth], FULL_BEYOND, full_mark, frontier)
+    else:
+        expand(search, depth, search.onward_costs[depth], USED_BEYOND, 0, frontier)
+    while take_batch(search, frontier):
+        descend(search, depth + 1)
+
+
+cdef inline void expand(
+    Search* search, int depth, const float* remaining, int mask, int unwanted, Candidates* children
+) noexcept nogil:
+    """Append each child of the batch that has the wanted flags and is within the limit."""
+    cdef Slice layer = search.paths.trellis.slices[depth]
+    cdef const uint8_t* flags = search.paths.flags[depth]
+    cdef const float* edges = search.costs + layer.first_edge
+    cdef const float* promised = search.onward_costs[depth - 1] if depth else &search.cheapest
+    cdef Candidates batch = search.batch, out = children[0]
+    cdef Py_ssize_t i, n = out.n
+    cdef int32_t prefix, tail, head, stride = layer.stride * layer.heads
+    cdef Ints costs, ranks, beyond = int_splat(search.limit_cost + 1)
+    cdef Ints offsets = int_add(int_mul(lane_numbers(), int_splat(layer.stride)), int_splat(depth))
+    cdef Floats excess
+    for i in range(batch.n):
+        prefix = quotient(batch.ranks[i], stride)
+        tail = remainder(prefix, layer.tails)
+        prefix *= layer.heads
+        for head in range(0, layer.heads, 16):
+            # Viterbi took its minimum over these very sums, so rounding never makes an excess negative.
+            excess = sub(add(load(edges + tail * layer.heads + head), load(remaining + head)), splat(promised[tail]))
+            costs = as_ints(add(as_floats(int_splat(batch.costs[i])), excess))
+            ranks = int_add(int_splat((prefix + head) * layer.stride), offsets)
+            n = append(out, n, costs, ranks, flag_bits(flags + prefix + head, mask, unwanted) & int_less_bits(costs, beyond))
+    children.n = n
+
+
+cdef bint take_batch(Search* search, Candidates* frontier) noexcept nogil:
+    """Move the cheapest prefixes that are still within the limit from the frontier to the batch."""
+    if search.limit_rank != NEVER:
+        keep_within(frontier, search.limit_cost, search.limit_rank)
+    cdef Candidates own = frontier[0], batch = search.batch
+    cdef Py_ssize_t i, left = 0, taken = 0, most = batch_limit(search.k)
+    cdef int32_t pivot = LARGEST_FINITE
+    cdef Ints costs, ranks
+    cdef unsigned present, chosen
+    if own.n > most:
+        pivot = kth_bound(own.costs, own.n, beam_for(search.k))
+    for i in range(0, own.n, 16):
+        costs = int_load(own.costs + i)
+        ranks = int_load(own.ranks + i)
+        present = first_lanes(own.n - i)
+        chosen = int_less_bits(costs, int_splat(pivot + 1)) & present if taken < most else 0
+        taken = append(batch, taken, costs, ranks, chosen)
+        left = append(own, left, costs, ranks, present & ~chosen)
+    frontier.n = left
+    search.batch.n = taken
+    return taken > 0
+
+
+cdef void tighten(Search* search) noexcept nogil:
+    """Keep the k cheapest paths found so far, in order, and make the last of them the limit."""
+    cdef Candidates* found = &search.found
+    cdef Py_ssize_t i, k = search.k
+    cdef int32_t pivot
+    if found.n > padded(k + k // 2):
+        pivot = kth_bound(found.costs, found.n, k)
+        keep_within(found, pivot, NEVER)
+        if found.n > 2 * k + 32:  # Many ties: choose among them by rank.
+            for i in range(found.n):
+                search.spare.costs[i] = found.ranks[i] if found.costs[i] == pivot else 0
+            keep_within(found, pivot, kth_bound(search.spare.costs, found.n, k))
+    put_in_order(found, &search.spare)
+    found.n = k
+    search.limit_cost = found.costs[k - 1]
+    search.limit_rank = found.ranks[k - 1]

@@ -1,0 +1,53 @@
+# One call's working memory. It belongs to the call, so any number of threads can predict at once.
+
+from libc.stdint cimport int32_t
+
+from .arow cimport Inputs, Update
+from .example cimport Example
+from .features cimport Feature
+from .keys cimport Key
+from .rerank cimport Shortlist
+from .rows cimport Row
+from .search cimport Search
+from .sums cimport Term
+from .trellis cimport Trellis
+
+
+cdef struct Reservation:  # The memory that one feature of an example will take over when the example is committed.
+    Key key
+    Row row
+    Term* term
+
+cdef struct Work:
+    Example example
+    Feature** features  # For each entry of the example; `unknown` where the model has none.
+    Py_ssize_t n_unknown
+    Feature unknown
+    double* raw_values
+    Inputs inputs
+    float* margins
+    float* costs
+    float* assignment_costs
+    Search search
+    int32_t* ranking  # The classes in the trellis's order.
+    int32_t* ranked_paths
+    Py_ssize_t n_ranked
+    Shortlist shortlist
+    int32_t* answers
+    double* probabilities
+    Update update
+    Reservation* reservations
+
+    # A loss that is written in Python. It returns False if that raised.
+    bint (*custom_costs)(void* context, const float* margins, float* costs, int n_edges) noexcept nogil
+    void* context
+
+    void* block
+    size_t block_size
+    size_t hits_capacity
+    int edge_room
+    Py_ssize_t feature_room
+    Py_ssize_t class_room
+
+cdef bint work_reserve(Work* work, const Trellis* trellis, Py_ssize_t n_features, Py_ssize_t k) noexcept nogil
+cdef void work_free(Work* work) noexcept nogil

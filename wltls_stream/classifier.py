@@ -1,0 +1,281 @@
+"""The River estimator. It validates and delegates; the compiled core computes."""
+
+from __future__ import annotations
+
+import copy
+import math
+import os
+import sys
+from collections.abc import Callable, Hashable, Iterable
+from typing import TYPE_CHECKING, Any, Self
+
+from river import base
+
+from ._core.engine import Engine
+from ._settings import MUTABLE, Setting, checked, checked_together, real_number, whole_number
+from ._state import FORMAT_VERSION, State, check_version
+
+if TYPE_CHECKING:
+    from ._recipe import Recipe
+
+
+class WLTLSClassifier(base.MiniBatchClassifier):
+    """An online classifier for hundreds to millions of classes that nobody lists in advance.
+
+    Each class is a path through a trellis, and each edge has a linear AROW learner. Decoding finds the classes with
+    the least total loss, in time that grows with the logarithm of their number, and a small reranker orders them.
+
+    Parameters
+    ----------
+    width
+        The number of vertices in each slice of the trellis. Wider is more accurate, larger and slower.
+    loss
+        The decoding loss: "exponential", "squared", "log", "hinge", "squared_hinge", "hamming", a
+        `river.optim.losses.BinaryLoss`, or a function `L(z)` of an array. It can change on a trained model.
+    rerank
+        How many classes the reranker orders. With 0, the loss alone chooses the answer.
+    idf
+        Whether to damp the values and weigh them by inverse document frequency. Use it for raw counts of words.
+    top_k
+        The default of both probability methods; `None` gives every class. It can change on a trained model.
+    max_size
+        The memory budget in MiB. The model drops what matters least to stay inside it. It can change on a trained
+        model.
+    seed
+        The seed of the random choices.
+    forgetting
+        How much of what was learned fades with each example: 0.0001 is a memory of about 10,000 examples. It can
+        change on a trained model.
+    assignment
+        How a new class gets its path: "balanced", "greedy" or "random".
+    paper_classes
+        Turns on the paper's recipe, for that many classes. `paper` fills it in.
+
+    Examples
+    --------
+    >>> from river import feature_extraction
+    >>> from wltls_stream import WLTLSClassifier
+    >>> model = feature_extraction.BagOfWords() | WLTLSClassifier(idf=True, seed=0)
+    >>> model.learn_one("my card was charged twice", "billing")
+    >>> model.learn_one("the app crashes on start", "bugs")
+    >>> model.predict_one("charged twice again")
+    'billing'
+
+    References
+    ----------
+    [^1]: Evron, Moroshko and Crammer. Efficient loss-based decoding on graphs for extreme classification. NeurIPS 2018.
+    [^2]: Joshi, Amini, Partalas, Ralaivola, Usunier and Gaussier. Multi-class to binary reduction of large-scale
+        classification problems. BigTargets workshop, ECML 2015.
+    """
+
+    width = Setting()
+    loss = Setting()
+    rerank = Setting()
+    idf = Setting()
+    top_k = Setting()
+    max_size = Setting()
+    seed = Setting()
+    forgetting = Setting()
+    assignment = Setting()
+    paper_classes = Setting()
+
+    def __init__(
+        self,
+        width: int = 16,
+        loss: str | Callable[..., Any] = "exponential",
+        rerank: int = 32,
+        idf: bool = False,
+        top_k: int | None = None,
+        max_size: float | None = None,
+        seed: int | None = None,
+        *,
+        forgetting: float = 0.0,
+        assignment: str = "balanced",
+        paper_classes: int | None = None,
+    ) -> None:
+        settings = checked_together(
+            width=width,
+            loss=loss,
+            rerank=rerank,
+            idf=idf,
+            top_k=top_k,
+            max_size=max_size,
+            seed=seed,
+            forgetting=forgetting,
+            assignment=assignment,
+            paper_classes=paper_classes,
+        )
+        self._engine = Engine(settings, int.from_bytes(os.urandom(8)) if seed is None else settings["seed"] % 2**64)
+        self._recipe: Recipe | None = None  # How the command line made features of a file's columns.
+
+    @classmethod
+    def paper(
+        cls,
+        n_classes: int,
+        width: int = 16,
+        seed: int | None = None,
+        *,
+        loss: str | Callable[..., Any] = "exponential",
+        assignment: str = "random",
+    ) -> Self:
+        """The W-LTLS paper's recipe: a graph of exactly `n_classes` paths, where every edge learns every example.
+
+        It has no scaling, constant feature, offset or reranker. One class more than `n_classes` is an error.
+        """
+        n_classes = whole_number("n_classes", n_classes, 2, 2**31 - 1)
+        return cls(width=width, loss=loss, rerank=0, seed=seed, assignment=assignment, paper_classes=n_classes)
+
+    def learn_one(self, x: Any, y: Hashable, w: float = 1.0) -> None:
+        """Learn that the dict `x` has the label `y`, with the weight `w`. After an error the model is unchanged."""
+        self._engine.learn_one(x if self._recipe is None else self._recipe(x), y, w)
+
+    def predict_one(self, x: Any) -> Any:  # type: ignore[override]
+        """Return the likeliest class, or `None` while there is none."""
+        return self._engine.predict_one(x if self._recipe is None else self._recipe(x))
+
+    def predict_proba_one(self, x: Any, top_k: int | None = None) -> dict[Any, float]:  # type: ignore[override]
+        """Return the classes' probabilities, best first: all of them, or the `top_k` best, not renormalised."""
+        return self._engine.predict_proba_one(self._features(x), self._top(top_k) or sys.maxsize)
+
+    def learn_many(self, X: Any, y: Any, w: Any = 1) -> None:
+        """Learn the rows of a frame, a sparse matrix or an array, just as a loop over `learn_one` would.
+
+        A bad row refuses the whole batch. If the call is interrupted, the exception's `rows_learned` says how far
+        it got.
+        """
+        from . import _batches
+
+        _batches.learn(self._engine, self._recipe, X, y, w)
+
+    def predict_many(self, X: Any) -> Any:
+        """Return each row's likeliest class: a series for a frame, and an array for a matrix."""
+        from . import _batches
+
+        return _batches.predict(self._engine, self._recipe, X)
+
+    def predict_proba_many(self, X: Any, top_k: int | None = None) -> Any:
+        """Return a frame or an array with a column for each of `classes`.
+
+        With `top_k`, a frame has the columns `label_1`, `probability_1`, `label_2` and so on, and a matrix gets a
+        pair of arrays, the labels and the probabilities, with `top_k` columns each.
+        """
+        from . import _batches
+
+        return _batches.predict_proba(self._engine, self._recipe, X, self._top(top_k))
+
+    def debug_one(self, x: Any) -> str:
+        """Return a report of the best classes, and of the features that spoke most for and against each."""
+        from ._explanation import explain
+
+        return explain(self._engine, self._features(x))
+
+    @property
+    def classes(self) -> list[Any]:
+        """The labels in the order of their arrival, except that a new class fills the place of a removed one."""
+        return self._engine.classes()
+
+    def stats(self) -> dict[str, Any]:
+        """Return the counts of examples, classes, edges, features, weights, bytes and evictions, and the recall.
+
+        `shortlist_recall` is the share of about the last thousand examples whose class was on the shortlist.
+        """
+        return self._engine.stats()
+
+    def remove_class(self, y: Hashable) -> None:
+        """Stop predicting `y`, and free its path and sums. The shared edges keep what they learned from it."""
+        self._engine.remove_class(y)
+
+    def rename_class(self, old: Hashable, new: Hashable) -> None:
+        """Give a class another label, and keep all that was learned."""
+        self._engine.rename_class(old, new)
+
+    def prune(
+        self,
+        threshold: float | None = None,
+        *,
+        validation: Iterable[tuple[Any, Hashable]] | None = None,
+        max_loss: float = 0.01,
+    ) -> dict[str, Any]:
+        """Drop the edge weights in `[-threshold, threshold]`, and return what that did.
+
+        In place of a threshold, give `validation` pairs `(x, y)`: it then takes the largest threshold that lowers
+        their accuracy by at most `max_loss`, where 0.01 is one point.
+        """
+        if (threshold is None) == (validation is None):
+            raise ValueError("prune takes either a threshold or validation examples")
+        accuracies = {}
+        if validation is not None:
+            from ._pruning import largest_threshold
+
+            max_loss = real_number("max_loss", max_loss, 0, 1)
+            examples = [(self._features(x), y) for x, y in validation]
+            if not examples:
+                raise ValueError("validation has no examples")
+            threshold, *found = largest_threshold(State.of(self._engine), examples, max_loss)
+            accuracies = dict(zip(("accuracy_before", "accuracy_after"), found, strict=True))
+        threshold = real_number("threshold", threshold, 0, math.inf)
+        before, after = self._engine.prune(threshold)
+        report = {"threshold": threshold}
+        for name in ("weights", "bytes"):
+            report |= {f"{name}_before": before[name], f"{name}_after": after[name]}
+        return report | accuracies
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one file. A crash leaves the old file or the new one, whole."""
+        from . import _files
+
+        _files.save(path, State.of(self._engine), self._recipe)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a model that `save` wrote. It runs no code from the file, and a bad file is a `ValueError`."""
+        from . import _files
+
+        model = cls.__new__(cls)
+        model._engine, model._recipe = _files.load(path)
+        return model
+
+    def clone(self, new_params: dict[str, Any] | None = None, include_attributes: bool = False) -> Self:
+        """Return an untrained model with the same parameters, or with `include_attributes`, a trained copy."""
+        fresh = super().clone(new_params)
+        fresh._recipe = self._recipe
+        if not include_attributes:
+            return fresh
+        trained = copy.deepcopy(self)
+        for name in new_params or {}:
+            if getattr(fresh, name) != getattr(self, name):
+                setattr(trained, name, getattr(fresh, name))
+        return trained
+
+    def __getstate__(self) -> dict[str, Any]:
+        own = {name: value for name, value in vars(self).items() if name not in ("_engine", "_recipe")}
+        recipe = self._recipe and self._recipe.to_json()
+        return {"version": FORMAT_VERSION, **vars(State.of(self._engine)), "recipe": recipe, "attributes": own}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        try:
+            check_version(state["version"])
+            engine = State(state["settings"], state["labels"], state["columns"]).engine()
+        except ValueError as error:
+            raise ValueError(f"cannot unpickle the model: {error}") from None
+        vars(self).update(state["attributes"], _engine=engine, _recipe=None)
+        if state["recipe"] is not None:
+            from ._recipe import Recipe
+
+            self._recipe = Recipe.from_json(state["recipe"])
+
+    def _features(self, x: Any) -> Any:
+        return x if self._recipe is None else self._recipe(x)
+
+    def _top(self, top_k: int | None) -> int | None:
+        if top_k is None:
+            return self._engine.settings["top_k"]
+        return top_k if type(top_k) is int and 0 < top_k <= sys.maxsize else checked("top_k", top_k)
+
+    @property
+    def _multiclass(self) -> bool:
+        return True
+
+    @property
+    def _mutable_attributes(self) -> set[str]:
+        return set(MUTABLE)

@@ -1,0 +1,64 @@
+"""Small synthetic streams, and ways to look at a model."""
+
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from wltls_stream import WLTLSClassifier
+from wltls_stream._core import inspection
+from wltls_stream._state import State
+
+
+def topics(n, n_classes=30, seed=0, noise=200, signed=False):
+    """Each class has five words of its own. An example has two of them, and four that mean nothing."""
+    rng = random.Random(seed)
+    stream = []
+    for _ in range(n):
+        y = rng.randrange(n_classes)
+        words = [f"w{y}_{rng.randrange(5)}" for _ in range(2)]
+        words += [f"a word that means nothing {int(noise * rng.random() ** 3)}" for _ in range(4)]
+        stream.append(({word: rng.uniform(-1 if signed and " " in word else 0.5, 2) for word in words}, f"c{y}"))
+    return stream
+
+
+def teach(model, stream):
+    for x, y in stream:
+        model.learn_one(x, y)
+    return model
+
+
+def trained(n=600, n_classes=30, **parameters):
+    return teach(WLTLSClassifier(seed=0, **parameters), topics(n, n_classes, signed=True))
+
+
+def accuracy(model, stream):
+    return sum(model.predict_one(x) == y for x, y in stream) / len(stream)
+
+
+def state(model):
+    return State.of(model._engine)
+
+
+def margins(model, x):
+    return np.frombuffer(inspection.margins(model._engine, x), np.float32)
+
+
+def paths(model):
+    return dict(inspection.codewords(model._engine))
+
+
+def run_python(code, *arguments, **options):
+    """Run code in another process that can import this module, and return its output."""
+    done = subprocess.run(
+        [sys.executable, "-c", code, *map(str, arguments)],
+        cwd=Path(__file__).parent,
+        capture_output=True,
+        text=True,
+        timeout=300,
+        **options,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout

@@ -1,0 +1,132 @@
+"""Margins, AROW and the choice of paths against a plain NumPy twin."""
+
+import collections
+import itertools
+import math
+import os
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from streams import accuracy, margins, paths, run_python, state, teach, topics, trained
+
+from wltls_stream import WLTLSClassifier
+from wltls_stream._core import simd
+from wltls_stream._core.inspection import decode
+
+MOST_EDGES = 1100
+
+
+class Arow:
+    def __init__(self, paper=False, idf=False):
+        self.paper, self.idf = paper, idf
+        self.means = collections.defaultdict(lambda: np.zeros(MOST_EDGES))
+        self.variances = collections.defaultdict(lambda: np.ones(MOST_EDGES))
+        self.seen, self.n = collections.Counter(), 0
+
+    def scaled(self, x):
+        if self.paper:
+            return x
+        if self.idf:
+            rarity = {key: 1 + math.log((self.n + 1) / (self.seen[key] + 1)) for key in x}
+            x = {key: math.copysign(math.log1p(abs(v)), v) * rarity[key] for key, v in x.items()}
+            x = {key: v / math.hypot(*x.values()) for key, v in x.items()}
+        x = x | {"the constant": 0.3}
+        return {key: v / math.hypot(*x.values()) for key, v in x.items()}
+
+    def margins(self, x):
+        return sum(self.means[key] * v for key, v in self.scaled(x).items()) - (not self.paper)
+
+    def learn(self, x, sides, w):
+        f, scaled = self.margins(x), self.scaled(x)
+        learns = (sides != 0) & (sides * f < 1)
+        beta = learns / (sum(self.variances[key] * v * v for key, v in scaled.items()) + 1 / w)
+        for key, v in scaled.items():
+            self.means[key] += (1 - sides * f) * beta * sides * self.variances[key] * v
+            self.variances[key] -= beta * (self.variances[key] * v) ** 2
+        self.seen.update(dict.fromkeys(x, w))
+        self.n += w
+
+
+@settings(max_examples=25)
+@given(st.sampled_from([2, 3, 16, 20]), st.sampled_from(["paper", "plain", "idf"]), st.integers(0, 999))
+def test_learning_equals_numpy_arow(width, recipe, seed):
+    twin = Arow(paper=recipe == "paper", idf=recipe == "idf")
+    model = WLTLSClassifier(width=width, rerank=0, idf=twin.idf, seed=seed)
+    if twin.paper:
+        model = WLTLSClassifier.paper(40, width, seed)
+    stream = topics(150, 40, seed, noise=20, signed=True)
+    for (x, y), w in zip(stream, itertools.cycle([1, 0.5, 1, 3])):
+        ranking = decode(model._engine, margins(model, x).copy(), 11)[0]
+        model.learn_one(x, y, w)
+        sides, edges = np.zeros(MOST_EDGES), paths(model)
+        for rival in [label for label in ranking if label != y][:10]:
+            sides[edges[rival]] = -1
+        if twin.paper:
+            sides[:] = -1
+        sides[edges[y]] = 1
+        twin.learn(x, sides, w)
+    # An edge whose margin is within rounding of 1 may learn in one and not in the other, which shrinks its variance.
+    errors = np.array([abs(margins(model, x) - twin.margins(x)[: model.stats()["edges"]]) for x, _ in stream[-20:]])
+    assert np.mean(errors.max(axis=0) < 1e-4) > 0.97
+
+
+@pytest.mark.parametrize("assignment", ["balanced", "greedy"])
+def test_a_new_class_takes_the_best_free_path(assignment):
+    model = WLTLSClassifier(width=3, rerank=0, assignment=assignment)
+    free = [(a, 3 + 3 * a + b, 12 + 3 * b + c, 21 + c) for a, b, c in itertools.product(range(3), repeat=3)]
+    layer_sizes = np.array([3] * 3 + [9] * 18 + [3] * 3)
+    for n, (x, _) in enumerate(topics(27, 5, noise=5)):
+        users = np.bincount([edge for path in paths(model).values() for edge in path], minlength=24)
+        appeal = margins(model, x) - (assignment == "balanced") * users * layer_sizes / (n + 1 + layer_sizes)
+        model.learn_one(x, n)
+        assert appeal[paths(model)[n]].sum() == pytest.approx(max(appeal[list(path)].sum() for path in free), abs=1e-5)
+        free.remove(tuple(paths(model)[n]))
+
+
+def test_growth_forgets_nothing():
+    model = trained(3000, 64, width=4, rerank=0)
+    test = topics(300, 64, seed=1)
+    before, old_margins = accuracy(model, test), margins(model, test[0][0])
+    model.learn_one({"new": 1}, "the first class on the new slice", w=1e-9)
+    assert model.stats()["edges"] > len(old_margins)
+    np.testing.assert_allclose(margins(model, test[0][0])[: len(old_margins)], old_margins, atol=1e-6)
+    assert accuracy(model, test) == before > 0.9
+
+
+def test_key_order_does_not_matter():
+    stream = [(dict(x for part, _ in topics(i % 9 + 1, seed=i) for x in part.items()), i % 20) for i in range(300)]
+    backwards = [(dict(reversed(x.items())), y) for x, y in stream]
+    assert state(teach(WLTLSClassifier(seed=0), stream)) == state(teach(WLTLSClassifier(seed=0), backwards))
+
+
+FINGERPRINT = """
+import hashlib, pickle, streams
+from wltls_stream import WLTLSClassifier as Model
+from wltls_stream._core import simd
+digest = hashlib.sha256()
+stream = streams.topics(1500, 300, signed=True) + sorted(streams.topics(300, 12), key=lambda pair: pair[1])
+for model in [
+    Model(seed=1), Model(seed=1, width=5, idf=True, rerank=200, forgetting=0.01), Model.paper(300, 20, seed=1),
+    Model(seed=1, max_size=0.3), *[Model(seed=1, rerank=0, loss=loss) for loss in ["squared_hinge", "hamming", "log"]],
+]:
+    streams.teach(model, stream)
+    digest.update(pickle.dumps([model, [model.predict_proba_one(x) for x, _ in stream[:30]]]))
+print(simd.NAME, digest.hexdigest())
+"""
+
+
+def test_every_instruction_set_and_hash_seed_gives_the_same_bits():
+    names = [*simd.supported(), "portable"]
+    runs = [
+        run_python(FINGERPRINT, env=os.environ | {"WLTLS_SIMD": name, "PYTHONHASHSEED": str(seed)}).split()
+        for seed, name in enumerate(names)
+    ]
+    assert [name for name, _ in runs] == names
+    assert len({digest for _, digest in runs}) == 1
+
+
+def test_an_unknown_instruction_set_is_refused():
+    with pytest.raises(AssertionError, match="WLTLS_SIMD is 'mmx'"):
+        run_python("import wltls_stream", env=os.environ | {"WLTLS_SIMD": "mmx"})

@@ -1,0 +1,118 @@
+"""The classifier among River's own tools."""
+
+import copy
+import pickle
+import sys
+import tracemalloc
+
+import pytest
+from river import checks, datasets, ensemble, evaluate, feature_extraction, metrics, model_selection, preprocessing
+from streams import state, teach, topics, trained
+
+from wltls_stream import WLTLSClassifier
+from wltls_stream.metrics import ClassCoverage, TopKAccuracy
+
+TEXTS = [(" ".join(x), y) for x, y in topics(1200)]
+
+
+def score(model, stream, metric=None, **options):
+    return evaluate.progressive_val_score(stream, model, metric or metrics.Accuracy(), **options).get()
+
+
+@pytest.mark.parametrize(
+    "model", [WLTLSClassifier(), WLTLSClassifier(rerank=0, idf=True), WLTLSClassifier.paper(7, 2)], ids=range(3)
+)
+def test_check_estimator_with_nothing_skipped(model):
+    assert not model._unit_test_skips()
+    assert "check_learn_many_matches_learn_one" in {check.__name__ for check in checks.yield_checks(model)}
+    checks.check_estimator(model)
+
+
+def test_an_untrained_model_has_no_answer():
+    model = WLTLSClassifier()
+    assert (model.predict_one({"a": 1}), model.predict_proba_one({"a": 1}), model.classes) == (None, {}, [])
+
+
+def test_text_pipelines():
+    assert score(feature_extraction.TFIDF() | WLTLSClassifier(seed=0), TEXTS) > 0.75
+    pipeline = feature_extraction.BagOfWords() | WLTLSClassifier(idf=True, seed=0)
+    assert score(pipeline, TEXTS) > 0.75
+    assert len(pipeline.predict_proba_one(TEXTS[0][0], top_k=3)) == 3
+
+
+def test_scaled_numbers_and_delayed_labels():
+    model = preprocessing.StandardScaler() | WLTLSClassifier(seed=0)
+    assert score(model, datasets.ImageSegments(), delay=20) > 0.75
+
+
+def test_bagging_and_model_selection():
+    assert score(ensemble.BaggingClassifier(WLTLSClassifier(seed=0), n_models=3, seed=0), topics(1000)) > 0.75
+    candidates = [WLTLSClassifier(width=width, seed=0) for width in (2, 8, 16)]
+    selector = model_selection.SuccessiveHalvingClassifier(candidates, metrics.Accuracy(), budget=1500)
+    assert score(selector, topics(1000)) > 0.75
+
+
+@pytest.mark.parametrize(
+    "duplicate",
+    [copy.deepcopy, copy.copy, lambda m: pickle.loads(pickle.dumps(m)), lambda m: m.clone(include_attributes=True)],
+)
+def test_a_copy_is_independent_and_goes_on_to_the_same_bits(duplicate):
+    model = trained(width=3)
+    twin = duplicate(model)
+    assert pickle.dumps(twin) == pickle.dumps(model)
+    assert state(teach(model, topics(300, 90, seed=1))) != state(twin)
+    assert state(teach(twin, topics(300, 90, seed=1))) == state(model)
+
+
+def test_clone_and_repr_keep_the_papers_recipe():
+    model = teach(WLTLSClassifier.paper(105, 5, seed=0), topics(10))
+    assert "paper_classes=105" in repr(model)
+    assert state(model.clone()) == state(WLTLSClassifier.paper(105, 5, seed=0))
+
+
+def test_mutate():
+    model = trained()
+    model.mutate({"top_k": 2, "loss": "hinge", "max_size": 10, "forgetting": 0.001})
+    assert len(model.predict_proba_one({})) == 2
+    assert (model.clone().loss, model.clone({"top_k": 3}, include_attributes=True).top_k) == ("hinge", 3)
+    with pytest.raises(ValueError, match="width"):
+        model.mutate({"width": 8})
+
+
+def test_the_reported_size_bounds_the_real_one():
+    stream = topics(5000, 500, noise=20_000)
+    tracemalloc.start()
+    try:
+        model = WLTLSClassifier(seed=0)
+        assert tracemalloc.get_traced_memory()[0] < 10_000
+        used = tracemalloc.get_traced_memory()[0] if teach(model, stream) else 0
+    finally:
+        tracemalloc.stop()
+    assert 0.7 < used / model.stats()["bytes"] <= 1
+    assert sys.getsizeof(model._engine) <= model._raw_memory_usage < 1.1 * model.stats()["bytes"]
+
+
+def test_top_k_accuracy():
+    metric = TopKAccuracy(k=2)
+    metric.update("a", {"c": 0.2, "b": 0.3, "a": 0.5}, w=3)
+    metric.update("c", {"c": 0.2, "b": 0.3, "a": 0.5})
+    assert metric.get() == 0.75
+    metric.revert("c", {"c": 0.2, "b": 0.3, "a": 0.5})
+    assert (metric.get(), metric.clone().get(), metric.clone().k) == (1, 0, 2)
+
+
+def test_class_coverage():
+    metric = ClassCoverage()
+    for pair in ["aa", "aa", "ba", "cz", "dd"]:
+        metric.update(*pair)
+    assert metric.get() == 2 / 4
+    metric.revert(*"dd")
+    metric.revert(*"aa")
+    assert metric.get() == 1 / 3
+
+
+def test_the_metrics_in_progressive_validation():
+    together = metrics.Accuracy() + TopKAccuracy(1) + TopKAccuracy(5) + ClassCoverage()
+    best, top_1, top_5, coverage = score(WLTLSClassifier(top_k=5, seed=0), topics(800), together)
+    assert best == pytest.approx(top_1)
+    assert top_1 < top_5 < coverage == 1

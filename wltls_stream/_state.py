@@ -38,6 +38,7 @@ COLUMNS = {  # In the order of _core/columns.pxd.
     "term_sizes": "<u4",
     "term_dense_slots": "<u4",
     "term_totals": "<f8",
+    "term_bonuses": "<f4",
     "posting_classes": "<i4",
     "posting_values": "<f4",
 }

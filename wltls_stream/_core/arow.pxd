@@ -18,6 +18,7 @@ cdef struct Update:
     int32_t* vectors  # The first edge of each vector that holds one of them.
     Py_ssize_t n_vectors
     int32_t highest_edge
+    bint keeps_shape  # Only the places that the rows already have learn, so nothing needs allocating.
 
     # For each edge of the trellis. Between updates, all are 0.
     uint8_t* is_learning

@@ -11,7 +11,8 @@ from .learning cimport admit_class, learn
 from .lock cimport AT_LENGTH, READING, WRITING, Hold, unlock
 from .matrix cimport Matrix
 from .model cimport DONE, NO_MEMORY, Model, Status
-from .scoring cimport best_class, best_classes, measure, unlisted_probability
+from .scoring cimport measure
+from .shortlist cimport best_class, best_classes, unlisted_probability
 from .trellis cimport Trellis
 from .work cimport Work
 

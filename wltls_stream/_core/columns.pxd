@@ -20,6 +20,7 @@ cdef enum:  # The flat arrays of the saved state, in the order of `_state.COLUMN
     TERM_SIZES
     TERM_DENSE_SLOTS
     TERM_TOTALS
+    TERM_BONUSES
     POSTING_CLASSES
     POSTING_VALUES
     N_COLUMNS

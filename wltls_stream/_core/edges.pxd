@@ -10,3 +10,4 @@ cdef void choose_edges(const Model* model, Work* work, int32_t owner, int32_t pa
 cdef bint reserve_edges(const Model* model, Work* work, double weight) noexcept nogil
 cdef void commit_edges(Model* model, Work* work) noexcept nogil
 cdef void cancel_edges(Work* work) noexcept nogil
+cdef void adjust_edges(Model* model, Work* work, double weight) noexcept nogil

@@ -48,10 +48,12 @@ cdef bint reserve_edges(const Model* model, Work* work, double weight) noexcept 
     for i in range(work.inputs.n):
         work.reservations[i].row.block = NULL
         most_hits += min(work.inputs.rows[i].n, update.n_edges)
-    if update.n_edges == 0:
-        return True
+    if model.settings.rerank:  # A rehearsal may follow, and must not need memory.
+        most_hits = 1 + work.inputs.n * (RIVALS + 1) * (model.paths.trellis.n_slices + 1)
     if not grow(<void**>&update.hits, &work.hits_capacity, 2 * most_hits):
         return False
+    if update.n_edges == 0:
+        return True
     kernels.plan_update(update, &work.inputs, 1 / weight)
     for i in range(work.inputs.n):
         row = work.inputs.rows[i]
@@ -82,4 +84,13 @@ cdef void cancel_edges(Work* work) noexcept nogil:
     cdef Py_ssize_t i
     for i in range(work.inputs.n):
         release(work.reservations[i].row.block)
+    update_clear(&work.update)
+
+
+cdef void adjust_edges(Model* model, Work* work, double weight) noexcept nogil:
+    """Update only the weights that exist, in place of reserving and committing. It cannot fail."""
+    work.update.keeps_shape = True
+    kernels.plan_update(&work.update, &work.inputs, 1 / weight)
+    model.n_weights += kernels.apply_update(&work.update, &work.inputs)
+    work.update.keeps_shape = False
     update_clear(&work.update)

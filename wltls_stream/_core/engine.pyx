@@ -10,7 +10,8 @@ from .losses cimport CUSTOM, Loss
 from .model cimport (
     DONE, LOSS_RAISED, NO_FREE_PATH, NO_MEMORY, Assignment, least_bytes, model_bytes, model_free, model_start,
 )
-from .scoring cimport best_class, best_classes, measure
+from .scoring cimport measure
+from .shortlist cimport best_class, best_classes
 from .trellis cimport MAX_EDGES, MAX_PREFIXES
 from .upkeep cimport keep_within_budget, prune_weights, remove_class
 

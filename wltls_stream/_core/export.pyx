@@ -44,8 +44,8 @@ cdef void write_term(Sink* sinks, const Term* term) noexcept nogil:
         return
     cdef uint32_t dense_slots = term_slots(term) if is_dense(term) else 0
     put(&sinks[TERM_DENSE_SLOTS], &dense_slots, 4)
-    put(&sinks[TERM_TOTALS], &term.examples, 8)
-    put(&sinks[TERM_TOTALS], &term.total, 8)
+    put(&sinks[TERM_TOTALS], &term.totals, sizeof(term.totals))
+    put(&sinks[TERM_BONUSES], &term.bonus, sizeof(term.bonus))
     cdef int32_t* owners = <int32_t*>claim(&sinks[POSTING_CLASSES], 4 * <size_t>n)
     cdef Posting* postings = <Posting*>claim(&sinks[POSTING_VALUES], 8 * <size_t>n)
     if owners == NULL:

@@ -4,16 +4,12 @@ from .assignment cimport choose_free_path
 from .classes cimport NO_CLASS, blank_class, classes_reserve, lowest_free_number
 from .edges cimport cancel_edges, choose_edges, commit_edges, reserve_edges
 from .features cimport Feature, features_add, features_reserve, key_cost, own_key, release_key
-from .maths cimport natural_log
 from .model cimport DONE, NO_FREE_PATH, NO_MEMORY, OVER_BUDGET, least_bytes
 from .paths cimport paths_allocate, paths_set_owner, paths_shrink
-from .rerank cimport Shortlist, listed_chance
-from .scoring cimport make_shortlist
-from .simd.table cimport Kernels, chosen_kernels
+from .reranking cimport cancel_sums, reserve_sums, teach_reranker
+from .shortlist cimport make_shortlist
 from .trellis cimport trellis_grow
 from .upkeep cimport catch_up, keep_within_budget, pass_time
-
-cdef const Kernels* kernels = chosen_kernels()
 
 
 cdef Status learn(Model* model, Work* work, int32_t* owner, double weight) noexcept nogil:
@@ -61,8 +57,10 @@ cdef Status learn_new_class(Model* model, Work* work, int32_t* owner, double wei
 
 cdef bint reserve(Model* model, Work* work, int32_t owner, int32_t path, double weight) noexcept nogil:
     choose_edges(model, work, owner, path)
-    if reserve_edges(model, work, weight) and reserve_features(model, work):
-        return True
+    if reserve_edges(model, work, weight):
+        if reserve_sums(model, work, owner) and reserve_features(model, work):
+            return True
+        cancel_sums(model, work)
     cancel_edges(work)
     return False
 
@@ -111,20 +109,3 @@ cdef void commit(Model* model, Work* work, int32_t owner, double weight) noexcep
         pass_time(model, weight)
     if model.settings.budget:
         keep_within_budget(model)
-
-
-cdef void teach_reranker(Model* model, Work* work, int32_t owner, double weight) noexcept nogil:
-    cdef const Shortlist* shortlist = &work.shortlist
-    cdef Py_ssize_t i, place = -1
-    for i in range(shortlist.n):
-        place = i if shortlist.classes[i] == owner else place
-    model.totals.recall += ((place >= 0) - model.totals.recall) / min(<double>model.counters.examples, 1e3)
-    if shortlist.n == 0:
-        return
-    cdef double surprise = 0.02 * min(weight, 10.0) * ((place >= 0) - listed_chance(&model.reranker, shortlist))
-    model.reranker.listed_intercept += surprise
-    model.reranker.listed_slope -= surprise * natural_log(shortlist.total_odds)
-    if place >= 0:
-        kernels.step_reranker(&model.reranker, shortlist, place, min(weight, 1e4))
-        if not model.settings.rerank:  # The order must stay the loss's.
-            model.reranker.weights[0] = max(model.reranker.weights[0], 1e-3)

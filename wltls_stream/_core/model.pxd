@@ -41,10 +41,14 @@ cdef struct Counters:
     uint64_t examples
     uint64_t evictions
     uint64_t random_state
+    uint64_t latest_class  # Its number plus one; 0 for none.
+    uint64_t run  # How many examples in a row it has had.
+    uint64_t bursts  # How many examples came in a burst.
 
 cdef struct Totals:
     double examples  # Weighted, and less what was forgotten.
     double recall
+    double burstiness  # The share of the latest labels that came back too soon.
     double eviction_level  # The logarithm of the importance below which the budget drops things.
 
 cdef struct Model:

@@ -1,5 +1,6 @@
 from .classes cimport CLASS_BYTES
 from .features cimport PAGE, features_free
+from .joint cimport N_JOINT, first_weight
 from .memory cimport BLOCK_OVERHEAD, release
 from .paths cimport paths_bytes, paths_free
 from .platform cimport padded
@@ -14,7 +15,9 @@ cdef bint model_start(Model* model, uint64_t seed) noexcept nogil:
     model.version = 1
     model.counters.random_state = seed
     model.totals.eviction_level = -5
-    model.reranker.weights[0] = 3 if model.settings.rerank else 1
+    model.totals.burstiness = 1
+    for feature in range(N_JOINT if model.settings.rerank else 1):
+        model.reranker.weights[feature] = first_weight(feature)
     model.reranker.listed_intercept = 3
     for feature in range(MAX_JOINT):
         model.reranker.covariance[feature][feature] = 1

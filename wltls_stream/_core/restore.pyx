@@ -91,7 +91,8 @@ cdef class Restorer:
         self.read_numbers(TOTALS, &model.totals, sizeof(model.totals), -100, LARGEST)
         self.read_numbers(RERANKER, &model.reranker, sizeof(model.reranker), -1e15, 1e15)
         require(model.counters.examples < 1ULL << 62 and model.totals.examples >= 0, "the number of examples")
-        require(0 <= model.totals.recall <= 1, "the recall")
+        require(0 <= model.totals.recall <= 1 and 0 <= model.totals.burstiness <= 1, "a running share")
+        require(max(model.counters.run, model.counters.bursts) <= model.counters.examples, "the number of repeats")
         while <uint64_t>model.paths.trellis.n_slices != n_slices:
             require(not model.settings.paper_classes and trellis_grow(&model.paths.trellis), "the number of slices")
         return 0
@@ -163,8 +164,10 @@ cdef class Restorer:
         require(self.model.settings.rerank and n <= <uint32_t>bound and dense_slots <= capacity_for(bound), "a term's size")
         term[0] = term_allocate(n, dense_slots)
         allocated(term[0] != NULL)
-        self.read_numbers(TERM_TOTALS, &term[0].examples, 8, 0, LARGEST)
-        self.read_numbers(TERM_TOTALS, &term[0].total, 8, 0, LARGEST)
+        self.read_numbers(TERM_TOTALS, &term[0].totals, sizeof(term[0].totals), 0, LARGEST)
+        self.read(TERM_BONUSES, &term[0].bonus, sizeof(term[0].bonus))
+        require(fabs(term[0].bonus.value) <= LARGEST and 0 <= term[0].bonus.squares <= LARGEST, "a term's bonus")
+        require(0 <= term[0].bonus.correction_squares <= LARGEST, "a term's step size")
         for _ in range(n):
             self.read(POSTING_CLASSES, &owner, 4)
             self.read(POSTING_VALUES, &posting, 8)
@@ -218,6 +221,8 @@ def restore(dict settings, list labels, dict columns):
     restorer.read_scalars(shape[0])
     restorer.edge_marks = memoryview(bytearray(4 * engine.model.paths.trellis.n_edges)).cast("I")
     restorer.read_classes(engine, labels)
+    cdef uint64_t latest = engine.model.counters.latest_class
+    require(latest == 0 or latest <= <uint64_t>len(labels) and labels[latest - 1] is not None, "the latest class")
     restorer.read_row(&engine.model.constant.row)
     for _ in range(shape[2]):
         restorer.read_feature()

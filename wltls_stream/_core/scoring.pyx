@@ -1,6 +1,5 @@
 from libc.math cimport copysign, fabs, sqrt
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy
 
 from .clock cimport kept_since
 from .example cimport Entry
@@ -8,11 +7,10 @@ from .features cimport Feature, features_find, home_slot
 from .keys cimport same_key
 from .losses cimport CUSTOM
 from .maths cimport log_one_plus, natural_log
-from .model cimport DONE, LOSS_RAISED, NO_MEMORY, learning_depth, margin_offset, shortlist_length
-from .platform cimport prefetch
-from .rerank cimport Shortlist, listed_chance
+from .memory cimport grow
+from .model cimport DONE, LOSS_RAISED, NO_MEMORY, learning_depth, margin_offset
+from .platform cimport padded, prefetch
 from .rows cimport Row
-from .search cimport Candidates
 from .simd.table cimport Kernels, chosen_kernels
 from .trellis cimport Trellis, quotient, trellis_grow
 from .work cimport work_reserve
@@ -30,7 +28,10 @@ cdef bint prepare(const Model* model, Work* work, Py_ssize_t k) noexcept nogil:
         trellis_grow(&grown)
         trellis = &grown
     k = min(max(k, learning_depth(model)), model.classes.n)
-    if not work_reserve(work, trellis, work.example.n + 1, max(k, 1)):
+    if not work_reserve(work, trellis, work.example.n + 1, max(k, 1), model.settings.rerank):
+        return False
+    cdef size_t vectors = padded(min(model.settings.rerank, model.classes.n)) // 16
+    if not grow(<void**>&work.terms.holders, &work.holders_capacity, 2 * vectors * work.example.n):
         return False
     work.search.paths = &model.paths
     work.n_ranked = work.shortlist.n = 0
@@ -153,57 +154,3 @@ cdef void rank_classes(const Model* model, Work* work, Py_ssize_t k) noexcept no
         prefix = quotient(rank, trellis.slices[depth].stride)
         work.ranking[i] = model.paths.owners[depth][prefix]
         work.ranked_paths[i] = trellis.slices[depth].first_path + prefix
-
-
-cdef void make_shortlist(const Model* model, Work* work) noexcept nogil:
-    cdef Shortlist* shortlist = &work.shortlist
-    cdef Py_ssize_t i
-    if shortlist.n or model.classes.n == 0:
-        return
-    rank_classes(model, work, learning_depth(model))
-    shortlist.n = min(shortlist_length(model), work.n_ranked)
-    shortlist.n_joint = 1
-    cdef float excess
-    for i in range(shortlist.n):
-        shortlist.classes[i] = work.ranking[i]
-        memcpy(&excess, work.search.found.costs + i, 4)
-        shortlist.joint[0][i] = -min(excess, 1e4)
-    kernels.score_shortlist(&model.reranker, shortlist)
-
-
-cdef int best_class(const Model* model, Work* work) noexcept nogil:
-    if model.settings.rerank:
-        make_shortlist(model, work)
-        return work.shortlist.classes[work.shortlist.best]
-    rank_classes(model, work, 1)
-    return work.ranking[0]
-
-
-cdef double unlisted_probability(const Model* model, Work* work) noexcept nogil:
-    make_shortlist(model, work)
-    return (1 - listed_chance(&model.reranker, &work.shortlist)) / model.classes.n
-
-
-cdef Py_ssize_t best_classes(const Model* model, Work* work, Py_ssize_t k) noexcept nogil:
-    """Write up to k answers and their probabilities, best first. Past the shortlist the order is the trellis's."""
-    cdef const Shortlist* shortlist = &work.shortlist
-    cdef Candidates* order = &work.search.found
-    cdef Py_ssize_t i
-    cdef int32_t odds
-    k = min(k, model.classes.n)
-    rank_classes(model, work, max(k, learning_depth(model)))
-    make_shortlist(model, work)
-    for i in range(shortlist.n):
-        memcpy(&odds, shortlist.odds + i, 4)
-        order.costs[i] = 0x3F800000 - odds  # The bits of 1.0, which no odds exceed.
-        order.ranks[i] = i
-    order.n = shortlist.n
-    kernels.put_in_order(order, &work.search.spare)
-    cdef double listed = listed_chance(&model.reranker, shortlist), unlisted = unlisted_probability(model, work)
-    for i in range(min(k, shortlist.n)):
-        work.answers[i] = shortlist.classes[order.ranks[i]]
-        work.probabilities[i] = min(1.0, listed * shortlist.odds[order.ranks[i]] / shortlist.total_odds + unlisted)
-    for i in range(shortlist.n, k):
-        work.answers[i] = work.ranking[i]
-        work.probabilities[i] = unlisted
-    return k

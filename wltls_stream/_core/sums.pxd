@@ -13,13 +13,22 @@ cdef enum:
     GROUP = 16
     VACANT = -1
 
+cdef struct TermTotals:  # The order of these fields, and of the next ones, is part of the file format.
+    double examples
+    double total
+
+cdef struct TermBonus:
+    float value  # For every class that has the term.
+    float squares  # Of the bonus's gradients.
+    float correction_squares  # Of the corrections' gradients.
+
 # The header of a block that has one of three forms:
 #   listed  up to GROUP class numbers, then their postings
 #   hashed  groups of GROUP class numbers, each compared at once and filled from its start, then their postings
 #   dense   postings alone, indexed by class
 cdef struct Term:
-    double examples
-    double total
+    TermTotals totals
+    TermBonus bonus
     uint32_t n
     uint32_t shape  # Twice the number of slots, and one more in the dense form.
 
@@ -27,7 +36,7 @@ cdef Term* term_allocate(unsigned n, unsigned dense_slots) noexcept nogil
 cdef bint term_reserve(const Term* term, int32_t owner, unsigned n_owners, Term** larger) noexcept nogil
 cdef void term_move(Term** term, Term* other) noexcept nogil
 cdef Posting* term_add(Term* term, int32_t owner) noexcept nogil
-cdef float term_remove(Term** term, int32_t owner) noexcept nogil
+cdef void term_remove(Term** term, int32_t owner) noexcept nogil
 cdef void term_compact(Term** term) noexcept nogil
 cdef void term_drop(Term* term, unsigned slot) noexcept nogil
 cdef void term_forget(Term* term, float kept) noexcept nogil

@@ -10,7 +10,8 @@ cdef Term* term_allocate(unsigned n, unsigned dense_slots) noexcept nogil:
     cdef Term* term = <Term*>allocate(sizeof(Term) + (8 if dense_slots else 12) * slots)
     if term == NULL:
         return NULL
-    term[0] = Term(examples=0, total=0, n=0, shape=2 * slots + (dense_slots > 0))
+    memset(term, 0, sizeof(Term))
+    term.shape = 2 * slots + (dense_slots > 0)
     if dense_slots:
         memset(term_postings(term), 0, 8 * slots)
     else:
@@ -19,10 +20,12 @@ cdef Term* term_allocate(unsigned n, unsigned dense_slots) noexcept nogil:
 
 
 cdef bint term_reserve(const Term* term, int32_t owner, unsigned n_owners, Term** larger) noexcept nogil:
-    """If there is no room for a class that the term lacks, allocate a larger term. Change nothing else."""
+    """If the term neither has the class nor room for it, allocate a larger term. Change nothing else."""
     cdef unsigned n = term.n + 1 if term else 1, dense_slots = 0
     larger[0] = NULL
     if term and (<unsigned>owner < term_slots(term) if is_dense(term) else slots_for(n) == slots_for(n - 1)):
+        return True
+    if term_find(term, owner):
         return True
     if n > GROUP and 4 * n >= n_owners:
         dense_slots = capacity_for(n_owners)
@@ -37,8 +40,8 @@ cdef void term_move(Term** term, Term* other) noexcept nogil:
     term[0] = other
     if old == NULL:
         return
-    other.examples = old.examples
-    other.total = old.total
+    other.totals = old.totals
+    other.bonus = old.bonus
     if is_dense(old) and is_dense(other):
         memcpy(term_postings(other), term_postings(old), 8 * <size_t>min(term_slots(old), term_slots(other)))
         other.n = old.n
@@ -119,24 +122,23 @@ cdef void term_compact(Term** term) noexcept nogil:
             term_move(term, smaller)
 
 
-cdef float term_remove(Term** term, int32_t owner) noexcept nogil:
-    """Take a class out of the term, and return its sum."""
+cdef void term_remove(Term** term, int32_t owner) noexcept nogil:
     cdef Posting* posting = term_find(term[0], owner)
     if posting == NULL:
-        return 0
-    cdef float total = posting.total
-    term[0].total = max(term[0].total - total, smallest_total())
+        return
+    term[0].totals.total = max(term[0].totals.total - posting.total, smallest_total())
     term_drop(term[0], posting - term_postings(term[0]))
     term_compact(term)
-    return total
 
 
 cdef void term_forget(Term* term, float kept) noexcept nogil:
     """The floors keep a listed class listed, and slow subnormal numbers away."""
     cdef unsigned slot
     cdef Posting* posting
-    term.examples *= kept
-    term.total = max(term.total * kept, smallest_total())
+    term.totals.examples = term.totals.examples * kept if term.totals.examples > 1e-12 else 0
+    term.totals.total = max(term.totals.total * kept, smallest_total())
+    term.bonus.squares = max(term.bonus.squares * kept, smallest_total())
+    term.bonus.correction_squares = max(term.bonus.correction_squares * kept, smallest_total())
     for slot in range(term_slots(term)):
         posting = term_postings(term) + slot
         if owner_at(term, slot) != VACANT:

@@ -5,6 +5,7 @@ from libc.stdint cimport int32_t
 from .arow cimport Inputs, Update
 from .example cimport Example
 from .features cimport Feature
+from .joint cimport Ballot, Terms
 from .keys cimport Key
 from .rerank cimport Shortlist
 from .rows cimport Row
@@ -32,6 +33,8 @@ cdef struct Work:
     int32_t* ranking  # The classes in the trellis's order.
     int32_t* ranked_paths
     Py_ssize_t n_ranked
+    Terms terms
+    Ballot ballot
     Shortlist shortlist
     int32_t* answers
     double* probabilities
@@ -45,9 +48,10 @@ cdef struct Work:
     void* block
     size_t block_size
     size_t hits_capacity
+    size_t holders_capacity
     int edge_room
     Py_ssize_t feature_room
     Py_ssize_t class_room
 
-cdef bint work_reserve(Work* work, const Trellis* trellis, Py_ssize_t n_features, Py_ssize_t k) noexcept nogil
+cdef bint work_reserve(Work* work, const Trellis* trellis, Py_ssize_t n, Py_ssize_t k, bint reranks) noexcept nogil
 cdef void work_free(Work* work) noexcept nogil

@@ -2,6 +2,7 @@ from libc.stdint cimport uint8_t
 from libc.string cimport memset
 
 from .example cimport example_free
+from .joint cimport BALLOT, RARE_TERM
 from .memory cimport allocate_zeroed, release
 from .platform cimport line_aligned, padded
 from .rerank cimport MAX_JOINT
@@ -38,7 +39,7 @@ cdef void lay_out_search(Search* search, Cursor* cursor, const Trellis* trellis,
     search.spare = take_candidates(cursor, min(k + children, path_bound(trellis)))
 
 
-cdef void lay_out(Work* work, Cursor* cursor, const Trellis* trellis, size_t n, size_t k) noexcept nogil:
+cdef void lay_out(Work* work, Cursor* cursor, const Trellis* trellis, size_t n, size_t k, bint reranks) noexcept nogil:
     cdef size_t edges = padded(trellis.n_edges)
     cdef int feature
     work.margins = <float*>take(cursor, edges, 4)
@@ -70,16 +71,26 @@ cdef void lay_out(Work* work, Cursor* cursor, const Trellis* trellis, size_t n, 
     for feature in range(MAX_JOINT):
         work.shortlist.joint[feature] = <float*>take(cursor, k, 4)
     lay_out_search(&work.search, cursor, trellis, k)
+    cdef size_t votes = min(<size_t>BALLOT, RARE_TERM * n)
+    if reranks:
+        work.terms.terms = <Term**>take(cursor, n, sizeof(Term*))
+        work.terms.sizes = <float*>take(cursor, n, 4)
+        work.terms.kept = <float*>take(cursor, n, 4)
+        work.ballot.classes = <int32_t*>take(cursor, BALLOT, 4)
+        work.ballot.votes = <float*>take(cursor, BALLOT, 4)
+        work.ballot.used = <int32_t*>take(cursor, votes, 4)
+        work.ballot.nominees = take_candidates(cursor, votes)
+        work.ballot.spare = take_candidates(cursor, votes)
 
 
-cdef bint work_reserve(Work* work, const Trellis* trellis, Py_ssize_t n_features, Py_ssize_t k) noexcept nogil:
-    """Make room for that trellis, that many features and k classes. If it has to allocate, results are lost."""
-    if trellis.n_edges <= work.edge_room and n_features <= work.feature_room and k <= work.class_room:
+cdef bint work_reserve(Work* work, const Trellis* trellis, Py_ssize_t n, Py_ssize_t k, bint reranks) noexcept nogil:
+    """Make room for that trellis, n features and k classes. If it has to allocate, results are lost."""
+    if trellis.n_edges <= work.edge_room and n <= work.feature_room and k <= work.class_room:
         return True
-    n_features = max(work.feature_room, n_features + n_features // 2)
+    n = max(work.feature_room, n + n // 2)
     k = max(work.class_room, padded(k))
     cdef Cursor cursor = Cursor(at=0)
-    lay_out(work, &cursor, trellis, n_features, k)
+    lay_out(work, &cursor, trellis, n, k, reranks)
     release(work.block)
     work.edge_room = 0
     work.block_size = cursor.at + 64
@@ -87,9 +98,9 @@ cdef bint work_reserve(Work* work, const Trellis* trellis, Py_ssize_t n_features
     if work.block == NULL:
         return False
     cursor.at = <size_t>line_aligned(work.block)
-    lay_out(work, &cursor, trellis, n_features, k)
+    lay_out(work, &cursor, trellis, n, k, reranks)
     work.edge_room = trellis.n_edges
-    work.feature_room = n_features
+    work.feature_room = n
     work.class_room = k
     return True
 
@@ -98,4 +109,5 @@ cdef void work_free(Work* work) noexcept nogil:
     example_free(&work.example)
     release(work.block)
     release(work.update.hits)
+    release(work.terms.holders)
     memset(work, 0, sizeof(Work))

@@ -129,6 +129,8 @@ cdef inline void step_dense(const Update* update, Row* row, float value) noexcep
     cdef int edge
     for j in range(update.n_vectors):
         edge = vectors[j]
+        if edge >= 16 * row.vectors:
+            continue
         variance = load(variances + edge)
         rate = load(rates + edge)
         scaled = mul(variance, splat(value))
@@ -143,7 +145,7 @@ cdef inline void step_dense(const Update* update, Row* row, float value) noexcep
 cdef inline void step_sparse(
     Update* update, Row* row, float value, const uint16_t* hits, Py_ssize_t n_hits, int32_t stamp
 ) noexcept nogil:
-    cdef Py_ssize_t j, place, n = row.n, n_after = n + update.n_edges - n_hits
+    cdef Py_ssize_t j, place, n = row.n, n_after = n if update.keeps_shape else n + update.n_edges - n_hits
     cdef uint16_t* edges = sparse_edges(row)
     cdef float* means = sparse_means(row, row_capacity(n_after))
     cdef float* variances = means + row_capacity(n_after)

@@ -1,10 +1,13 @@
 # One set of loops. portable.pyx, avx2.pyx and avx512.pyx each include it, and differ only in compiler flags.
 
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, sqrtf
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 from libc.stdlib cimport qsort
+from libc.string cimport memcpy
 
 from ..arow cimport Inputs, Update
+from ..classes cimport ClassTotals
+from ..joint cimport *
 from ..losses cimport EXPONENTIAL, HAMMING, HINGE, LOG, SQUARED, Loss, margin_limit
 from ..paths cimport FULL_BEYOND, TAKEN, USED_BEYOND, Paths
 from ..platform cimport count_bits, lowest_bit, padded
@@ -13,6 +16,7 @@ from ..rows cimport (
     Row, dense_means, dense_variances, largest_variance, row_capacity, smallest_variance, sparse_edges, sparse_means,
 )
 from ..search cimport Candidates, Search, batch_limit, beam_for
+from ..sums cimport *
 from ..trellis cimport Slice, Trellis, quotient, remainder
 from .lanes cimport *
 from .table cimport Kernels
@@ -23,7 +27,10 @@ include "losses.pxi"
 include "viterbi.pxi"
 include "selection.pxi"
 include "search.pxi"
+include "nominees.pxi"
+include "joint.pxi"
 include "rerank.pxi"
+include "corrections.pxi"
 
 cdef Kernels table = Kernels(
     compute_margins=compute_margins,
@@ -35,6 +42,11 @@ cdef Kernels table = Kernels(
     put_in_order=put_in_order,
     score_shortlist=score_shortlist,
     step_reranker=step_reranker,
+    nominate=nominate,
+    joint_features=joint_features,
+    add_to_sums=add_to_sums,
+    step_bonuses=step_bonuses,
+    step_corrections=step_corrections,
 )
 
 

@@ -71,6 +71,11 @@ ALWAYS_INLINE Ints lane_numbers(void) {
     return int_load(numbers);
 }
 
+ALWAYS_INLINE Ints lane_bits(void) {
+    static const int32_t bits[16] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+    return int_load(bits);
+}
+
 #if PER_PART == 16
 #include "lanes_avx512.h"
 #elif PER_PART == 8
@@ -89,6 +94,17 @@ ALWAYS_INLINE Floats where_less(Floats a, Floats b, Floats yes, Floats no) {
     return as_floats(blend(less_mask(a, b), as_ints(yes), as_ints(no)));
 }
 ALWAYS_INLINE Ints int_where_less(Ints a, Ints b, Ints yes, Ints no) { return blend(int_less_mask(a, b), yes, no); }
+ALWAYS_INLINE Floats where_equal(Ints a, Ints b, Floats yes, Floats no) {
+    return as_floats(blend(int_equal_mask(a, b), as_ints(yes), as_ints(no)));
+}
+ALWAYS_INLINE Floats where_bits(unsigned bits, Floats yes) {
+    return where_equal(int_and(int_splat((int32_t)bits), lane_bits()), lane_bits(), yes, splat(0));
+}
+ALWAYS_INLINE Floats load_alternate(const float *pairs, int which) {
+    float lanes[16];
+    for (int i = 0; i < 16; i++) lanes[i] = pairs[2 * i + which];
+    return load(lanes);
+}
 ALWAYS_INLINE unsigned less_bits(Floats a, Floats b) { return bits_of(less_mask(a, b)); }
 ALWAYS_INLINE unsigned int_less_bits(Ints a, Ints b) { return bits_of(int_less_mask(a, b)); }
 ALWAYS_INLINE unsigned int_equal_bits(Ints a, Ints b) { return bits_of(int_equal_mask(a, b)); }

@@ -19,6 +19,9 @@ cdef extern from "simd/lanes.h" nogil:
     Floats minimum(Floats a, Floats b)
     Floats maximum(Floats a, Floats b)
     Floats where_less(Floats a, Floats b, Floats yes, Floats no)
+    Floats where_equal(Ints a, Ints b, Floats yes, Floats no)
+    Floats where_bits(unsigned bits, Floats yes)  # 0 in the other lanes.
+    Floats load_alternate(const float* pairs, int which)  # The first or the second of sixteen pairs.
     float least(Floats a)
     float total(Floats a)
 

@@ -15,6 +15,12 @@ LANEWISE(Floats, where_less(Floats a, Floats b, Floats yes, Floats no),
 LANEWISE(Ints, int_where_less(Ints a, Ints b, Ints yes, Ints no),
          (int_part)_mm512_mask_blend_epi32(int_less_bits(a, b), I(no), I(yes)))
 
+LANEWISE(Floats, where_equal(Ints a, Ints b, Floats yes, Floats no),
+         (float_part)_mm512_mask_blend_ps(int_equal_bits(a, b), F(no), F(yes)))
+LANEWISE(Floats, where_bits(unsigned bits, Floats yes), (float_part)_mm512_maskz_mov_ps((__mmask16)bits, F(yes)))
+LANEWISE(Floats, load_alternate(const float *pairs, int which), (float_part)_mm512_permutex2var_ps(
+         F(load(pairs)), I(int_add(shift_left(lane_numbers(), 1), int_splat(which))), F(load(pairs + 16))))
+
 ALWAYS_INLINE float least(Floats a) { return _mm512_reduce_min_ps(F(a)); }
 ALWAYS_INLINE int32_t int_least(Ints a) { return _mm512_reduce_min_epi32(I(a)); }
 

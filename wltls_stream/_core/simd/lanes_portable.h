@@ -30,10 +30,9 @@ ALWAYS_INLINE Floats square_root(Floats a) {
 }
 
 ALWAYS_INLINE unsigned bits_of(Ints mask) {
-    static const int32_t lane_bits[16] = {1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
     int32_t x[16];
     unsigned bits = 0;
-    int_store(x, int_and(mask, int_load(lane_bits)));
+    int_store(x, int_and(mask, lane_bits()));
     for (int i = 0; i < 16; i++) bits |= x[i];
     return bits;
 }

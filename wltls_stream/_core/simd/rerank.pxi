@@ -52,6 +52,6 @@ cdef void step_reranker(Reranker* reranker, const Shortlist* shortlist, Py_ssize
         return
     cdef double scale = 1 / (1 / weight + curvature)
     for a in range(n):
-        reranker.weights[a] += 3 * scale * direction[a]
+        reranker.weights[a] += 5 * scale * direction[a]
         for b in range(MAX_JOINT):
             reranker.covariance[a][b] -= direction[a] * direction[b] * scale

@@ -94,17 +94,6 @@ cdef bint take_batch(Search* search, Candidates* frontier) noexcept nogil:
 
 cdef void tighten(Search* search) noexcept nogil:
     """Keep the k cheapest paths found so far, in order, and make the last of them the limit."""
-    cdef Candidates* found = &search.found
-    cdef Py_ssize_t i, k = search.k
-    cdef int32_t pivot
-    if found.n > padded(k + k // 2):
-        pivot = kth_bound(found.costs, found.n, k)
-        keep_within(found, pivot, NEVER)
-        if found.n > 2 * k + 32:  # Many ties: choose among them by rank.
-            for i in range(found.n):
-                search.spare.costs[i] = found.ranks[i] if found.costs[i] == pivot else 0
-            keep_within(found, pivot, kth_bound(search.spare.costs, found.n, k))
-    put_in_order(found, &search.spare)
-    found.n = k
-    search.limit_cost = found.costs[k - 1]
-    search.limit_rank = found.ranks[k - 1]
+    keep_cheapest(&search.found, &search.spare, search.k)
+    search.limit_cost = search.found.costs[search.k - 1]
+    search.limit_rank = search.found.ranks[search.k - 1]

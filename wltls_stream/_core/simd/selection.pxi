@@ -112,3 +112,18 @@ cdef void put_in_order(Candidates* candidates, Candidates* spare) noexcept nogil
     ordered.n = own.n
     candidates[0] = ordered
     spare[0] = own
+
+
+cdef void keep_cheapest(Candidates* candidates, Candidates* spare, Py_ssize_t k) noexcept nogil:
+    """Keep the k cheapest, in order."""
+    cdef Py_ssize_t i
+    cdef int32_t pivot
+    if candidates.n > padded(k + k // 2):
+        pivot = kth_bound(candidates.costs, candidates.n, k)
+        keep_within(candidates, pivot, NEVER)
+        if candidates.n > 2 * k + 32:  # Many ties: choose among them by rank.
+            for i in range(candidates.n):
+                spare.costs[i] = candidates.ranks[i] if candidates.costs[i] == pivot else 0
+            keep_within(candidates, pivot, kth_bound(spare.costs, candidates.n, k))
+    put_in_order(candidates, spare)
+    candidates.n = min(candidates.n, k)

@@ -1,6 +1,10 @@
 # The kernels of the instruction set that was chosen at import.
 
+from libc.stdint cimport int32_t
+
 from ..arow cimport Inputs, Update
+from ..classes cimport ClassTotals
+from ..joint cimport Ballot, Terms
 from ..losses cimport Loss
 from ..paths cimport Paths
 from ..rerank cimport Reranker, Shortlist
@@ -17,6 +21,11 @@ cdef struct Kernels:
     void (*put_in_order)(Candidates* candidates, Candidates* spare) noexcept nogil
     void (*score_shortlist)(const Reranker* reranker, Shortlist* shortlist) noexcept nogil
     void (*step_reranker)(Reranker* reranker, const Shortlist* shortlist, Py_ssize_t right, double w) noexcept nogil
+    Py_ssize_t (*nominate)(const Terms* example, Ballot* ballot, const Shortlist* listed, Py_ssize_t k) noexcept nogil
+    void (*joint_features)(Terms* example, Shortlist* shortlist) noexcept nogil
+    Py_ssize_t (*add_to_sums)(Terms* example, int32_t owner, double w, ClassTotals* totals) noexcept nogil
+    void (*step_bonuses)(Terms* example, const Shortlist* shortlist, Py_ssize_t right, float w) noexcept nogil
+    void (*step_corrections)(Terms* example, const Shortlist* shortlist, Py_ssize_t right, float w) noexcept nogil
 
 
 cdef inline const Kernels* chosen_kernels() except NULL:

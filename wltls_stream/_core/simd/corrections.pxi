@@ -1,0 +1,94 @@
+# What each term learns from the reranker's mistakes. Both steps are AdaGrad's, with one rate for each term.
+
+cdef enum:
+    CORRECTED_RIVALS = 3
+
+
+cdef inline Posting* find_present(const Term* term, int32_t owner) noexcept nogil:
+    if is_dense(term):
+        return term_postings(term) + owner
+    if term_slots(term) > GROUP:
+        return <Posting*>look_up(term, owner, NULL)
+    cdef unsigned i, found = 0
+    for i in range(term.n):
+        found = i if term_owners(term)[i] == owner else found
+    return term_postings(term) + found
+
+
+cdef inline bint holds(const Terms* example, Py_ssize_t i, Py_ssize_t vectors, Py_ssize_t place) noexcept nogil:
+    return example.holders[i * vectors + place // 16] >> place % 16 & 1
+
+
+cdef void step_bonuses(Terms* example, const Shortlist* shortlist, Py_ssize_t right, float weight) noexcept nogil:
+    """A term's bonus grows if the right class had the term more surely than the reranker expected."""
+    cdef Py_ssize_t i, at, vectors = padded(shortlist.n) // 16
+    cdef float gradient, share = 1 / shortlist.total_odds
+    cdef Floats expected
+    cdef Term* term
+    for i in range(example.n):
+        term = example.terms[i]
+        expected = splat(0)
+        for at in range(vectors):
+            expected = add(expected, where_bits(example.holders[i * vectors + at], load(shortlist.odds + 16 * at)))
+        gradient = example.sizes[i] * (holds(example, i, vectors, right) - total(expected) * share)
+        term.bonus.squares += weight * gradient * gradient
+        term.bonus.value += weight * gradient / sqrtf(term.bonus.squares + <float>0.03)
+
+
+cdef void step_corrections(Terms* example, const Shortlist* shortlist, Py_ssize_t right, float weight) noexcept nogil:
+    """Raise the right class on the example's terms, which it has by now, and lower its likeliest rivals on theirs."""
+    cdef Py_ssize_t places[CORRECTED_RIVALS + 1]
+    cdef float errors[CORRECTED_RIVALS + 1]
+    cdef Py_ssize_t i, j, n = 1, vectors = padded(shortlist.n) // 16
+    cdef float step, squares = 0, share = 1 / shortlist.total_odds
+    cdef float* odds = shortlist.odds
+    cdef Floats lowest
+    cdef Term* term
+    places[0] = right
+    while True:  # Each chosen class's odds are hidden, by their sign, while the next is chosen.
+        errors[n - 1] = (n == 1) - odds[places[n - 1]] * share
+        squares += errors[n - 1] * errors[n - 1]
+        odds[places[n - 1]] *= -1
+        if n == min(CORRECTED_RIVALS + 1, shortlist.n):
+            break
+        lowest = splat(0)
+        for j in range(vectors):
+            lowest = minimum(lowest, sub(splat(0), load(odds + 16 * j)))
+        lowest = splat(-least(lowest))
+        for j in range(vectors - 1, -1, -1):
+            i = less_bits(load(odds + 16 * j), lowest) ^ 0xFFFF
+            places[n] = 16 * j + lowest_bit(i | 0x10000) if i else places[n]
+        n += 1
+    for j in range(n):
+        odds[places[j]] *= -1
+    for i in range(example.n):
+        term = example.terms[i]
+        step = example.sizes[i]
+        term.bonus.correction_squares += weight * squares * step * step
+        step = weight * step / sqrtf(term.bonus.correction_squares + <float>0.3)
+        for j in range(n):
+            if j == 0 or holds(example, i, vectors, places[j]):
+                find_present(term, shortlist.classes[places[j]]).correction += errors[j] * step
+
+
+cdef Py_ssize_t add_to_sums(Terms* example, int32_t owner, double weight, ClassTotals* totals) noexcept nogil:
+    """The terms must exist and have room for the class. Returns how much their size grew."""
+    cdef Py_ssize_t i, grown = 0
+    cdef Term* term
+    cdef Posting* posting
+    cdef double size
+    for i in range(example.n):
+        term = example.terms[i]
+        size = weight * example.sizes[i]
+        posting = term_find(term, owner) if is_dense(term) or is_listed(term) else <Posting*>look_up(term, owner, NULL)
+        if posting == NULL:
+            grown -= term_bytes(term)
+            posting = term_add(term, owner)
+            grown += term_bytes(term)
+        term.totals.examples += weight
+        term.totals.total += size
+        totals.total += size
+        totals.squares += size * (2 * <double>posting.total + size)
+        posting.total += size
+    totals.examples += weight
+    return grown

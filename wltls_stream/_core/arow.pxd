@@ -10,6 +10,8 @@ cdef struct Inputs:  # A scaled example, with the constant feature last.
     Row** rows
     float* values
     Py_ssize_t n
+    const Row** dense_rows  # `compute_margins` lists these, and `plan_update` prefetches by them.
+    float* dense_values
 
 cdef struct Update:
     int32_t* edges  # The edges that learn, each once.

@@ -7,6 +7,7 @@ cdef class Call:
     cdef Work work
     cdef uint64_t version  # The version of the model that the work's results hold for; 0 for none.
     cdef bint is_sealed
+    cdef bint last_learned
     cdef object custom_costs
     cdef object error
 

@@ -11,7 +11,7 @@ from .model cimport (
     DONE, LOSS_RAISED, NO_FREE_PATH, NO_MEMORY, Assignment, least_bytes, model_bytes, model_free, model_start,
 )
 from .scoring cimport measure
-from .shortlist cimport best_class, best_classes
+from .shortlist cimport best_class, best_classes, make_shortlist
 from .trellis cimport MAX_EDGES, MAX_PREFIXES
 from .upkeep cimport keep_within_budget, prune_weights, remove_class
 
@@ -172,6 +172,7 @@ cdef class Engine:
             self.check(learn(&self.model, &call.work, &number, weight), call)
             if is_new:
                 self.labels.add(number, y, hashed)
+            call.last_learned = True
         finally:
             unlock(&self.lock, &hold)
         self.give_back(call)
@@ -185,6 +186,9 @@ cdef class Engine:
         try:
             if self.model.classes.n:
                 self.ensure_measured(call, 1)
+                if call.last_learned:  # Learning will probably follow again, and one search can serve both.
+                    make_shortlist(&self.model, &call.work)
+                call.last_learned = False
                 label = self.labels.objects[best_class(&self.model, &call.work)]
         finally:
             unlock(&self.lock, &hold)

@@ -14,3 +14,9 @@ cdef inline Py_ssize_t padded(Py_ssize_t n) noexcept nogil:
 
 cdef inline void* line_aligned(const void* address) noexcept nogil:
     return <void*>((<size_t>address + 63) & ~<size_t>63)
+
+
+cdef inline void prefetch_bytes(const void* address, size_t size) noexcept nogil:
+    cdef size_t line
+    for line in range((size + 63) // 64):
+        prefetch(<const char*>address + 64 * line)

@@ -9,7 +9,7 @@ from .losses cimport CUSTOM
 from .maths cimport log_one_plus, natural_log
 from .memory cimport grow
 from .model cimport DONE, LOSS_RAISED, NO_MEMORY, learning_depth, margin_offset
-from .platform cimport padded, prefetch
+from .platform cimport padded, prefetch, prefetch_bytes
 from .rows cimport Row
 from .simd.table cimport Kernels, chosen_kernels
 from .trellis cimport Trellis, quotient, trellis_grow
@@ -56,10 +56,8 @@ cdef void find_features(const Model* model, Work* work) noexcept nogil:
             if feature and not same_key(&feature.key, &entries[i].key):
                 feature = features_find(&model.features, &entries[i].key, entries[i].hash)
         if feature:
-            prefetch(feature.row.block)
-            prefetch(<char*>feature.row.block + 64)
-            prefetch(<char*>feature.row.block + 128)
-            prefetch(feature.terms[entries[i].value < 0])
+            prefetch_bytes(feature.row.block, 192)
+            prefetch_bytes(feature.terms[entries[i].value < 0], 128 if model.settings.rerank else 0)
         n_unknown += feature == NULL
         work.features[i] = feature if feature else &work.unknown
         work.inputs.rows[i] = &work.features[i].row

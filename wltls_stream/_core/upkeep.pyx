@@ -108,6 +108,8 @@ cdef void remove_class(Model* model, int32_t owner) noexcept nogil:
         model.feature_bytes += feature_bytes(feature)
     paths_set_owner(&model.paths, model.classes.records[owner].path, -1)
     model.classes.records[owner] = blank_class(-1, 0)
+    if model.counters.latest_class == <size_t>owner + 1:
+        model.counters.latest_class = model.counters.run = 0
     model.classes.n -= 1
     model.classes.first_free = min(model.classes.first_free, owner)
     model.version += 1

@@ -59,6 +59,8 @@ cdef void lay_out(Work* work, Cursor* cursor, const Trellis* trellis, size_t n, 
     work.inputs.rows = <Row**>take(cursor, n, sizeof(Row*))
     work.raw_values = <double*>take(cursor, n, 8)
     work.inputs.values = <float*>take(cursor, n, 4)
+    work.inputs.dense_rows = <const Row**>take(cursor, n, sizeof(Row*))
+    work.inputs.dense_values = <float*>take(cursor, n, 4)
     work.update.n_hits = <int32_t*>take(cursor, n, 4)
     work.reservations = <Reservation*>take(cursor, n, sizeof(Reservation))
 

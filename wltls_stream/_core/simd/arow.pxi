@@ -1,3 +1,7 @@
+cdef enum:
+    AHEAD = 4  # How many rows ahead to prefetch.
+
+
 cdef void compute_margins(const Inputs* inputs, float offset, int n_edges, float* margins) noexcept nogil:
     cdef Py_ssize_t i, j, n_dense = 0
     cdef const Row* row
@@ -5,21 +9,24 @@ cdef void compute_margins(const Inputs* inputs, float offset, int n_edges, float
     cdef const uint16_t* edges
     cdef float value
     cdef int edge
-    cdef const Row* held[4]
-    cdef float held_values[4]
+    cdef const Row** dense = inputs.dense_rows
+    cdef float* dense_values = inputs.dense_values
     for edge in range(0, n_edges, 16):
         store(margins + edge, splat(offset))
     # Dense rows go first, so that no vector load waits for the sparse rows' single stores.
     for i in range(inputs.n):
-        held[n_dense] = inputs.rows[i]
-        held_values[n_dense] = inputs.values[i]
+        dense[n_dense] = inputs.rows[i]
+        dense_values[n_dense] = inputs.values[i]
         n_dense += inputs.rows[i].vectors != 0
-        if n_dense == 4:
-            add_four_rows(held, held_values, margins)
-            n_dense = 0
-    for i in range(n_dense):
-        add_row(held[i], held_values[i], 0, margins)
+    for i in range(8 if n_dense else 0):  # Fill the last four, and the four that they prefetch.
+        dense[n_dense + i] = dense[n_dense - 1]
+        dense_values[n_dense + i] = 0
+    for i in range(0, n_dense, 4):
+        add_four_rows(dense + i, dense_values + i, margins)
     for i in range(inputs.n):
+        row = inputs.rows[min(i + AHEAD, inputs.n - 1)]
+        if row.vectors == 0:
+            prefetch_bytes(row.block, 10 * row_capacity(row.n))
         row = inputs.rows[i]
         if row.vectors == 0 and row.n:
             edges = sparse_edges(row)
@@ -31,28 +38,25 @@ cdef void compute_margins(const Inputs* inputs, float offset, int n_edges, float
         store(margins + edge, clamp(load(margins + edge), margin_limit()))
 
 
-cdef inline void add_row(const Row* row, float value, int first, float* margins) noexcept nogil:
-    cdef const float* means = dense_means(row)
-    cdef int edge
-    for edge in range(first, 16 * row.vectors, 16):
-        accumulate(margins + edge, mul(load(means + edge), splat(value)))
-
-
 cdef inline void add_four_rows(const Row** rows, const float* values, float* margins) noexcept nogil:
+    """Meanwhile, prefetch the four rows that follow."""
     cdef int i, edge, shared = 16 * min(rows[0].vectors, rows[1].vectors, rows[2].vectors, rows[3].vectors)
-    cdef const float* means[4]
+    cdef const float* means[8]
     cdef Floats factors[4]
     cdef Floats margin
-    for i in range(4):
+    for i in range(8):
         means[i] = dense_means(rows[i])
+    for i in range(4):
         factors[i] = splat(values[i])
     for edge in range(0, shared, 16):
         margin = load(margins + edge)
         for i in range(4):
+            prefetch(means[i + 4] + edge)
             margin = add(margin, mul(load(means[i] + edge), factors[i]))
         store(margins + edge, margin)
     for i in range(4):
-        add_row(rows[i], values[i], shared, margins)
+        for edge in range(shared, 16 * rows[i].vectors, 16):
+            accumulate(margins + edge, mul(load(means[i] + edge), factors[i]))
 
 
 cdef void plan_update(Update* update, const Inputs* inputs, double regulariser) noexcept nogil:
@@ -68,6 +72,8 @@ cdef void plan_update(Update* update, const Inputs* inputs, double regulariser) 
     cdef double square, unknown = 0
     cdef int edge, length
     cdef Floats squares
+    cdef const float* later
+    cdef Py_ssize_t n_dense = 0, n_vectors = update.n_vectors
     for i in range(inputs.n):
         row = inputs.rows[i]
         square = <double>inputs.values[i] * inputs.values[i]
@@ -76,8 +82,11 @@ cdef void plan_update(Update* update, const Inputs* inputs, double regulariser) 
             variances = dense_variances(row)
             length = 16 * row.vectors
             squares = splat(square)
-            for j in range(update.n_vectors):
+            later = dense_variances(inputs.dense_rows[n_dense + AHEAD])
+            n_dense += 1
+            for j in range(n_vectors):
                 edge = vectors[j]
+                prefetch(later + edge)
                 accumulate(spreads + edge, mul(load(variances + edge), squares) if edge < length else squares)
         else:
             unknown += square
@@ -110,7 +119,7 @@ cdef Py_ssize_t apply_update(Update* update, const Inputs* inputs) noexcept nogi
         row = inputs.rows[i]
         added -= row.n
         if row.vectors:
-            step_dense(update, row, inputs.values[i])
+            step_dense(update, row, inputs.values[i], inputs.rows[min(i + 2, inputs.n - 1)])
         else:
             step_sparse(update, row, inputs.values[i], hits, update.n_hits[i], i + 1)
         hits += update.n_hits[i]
@@ -118,19 +127,21 @@ cdef Py_ssize_t apply_update(Update* update, const Inputs* inputs) noexcept nogi
     return added
 
 
-cdef inline void step_dense(const Update* update, Row* row, float value) noexcept nogil:
+cdef inline void step_dense(const Update* update, Row* row, float value, const Row* later) noexcept nogil:
     cdef float* means = dense_means(row)
+    cdef const float* later_means = dense_means(later if later.vectors else row)
     cdef float* variances = dense_variances(row)
     cdef const float* rates = update.rates
     cdef const float* steps = update.steps
     cdef const int32_t* vectors = update.vectors
     cdef Floats variance, scaled, rate, smaller, zero = splat(0), added = zero
-    cdef Py_ssize_t j
-    cdef int edge
-    for j in range(update.n_vectors):
+    cdef Py_ssize_t j, n_vectors = update.n_vectors
+    cdef int edge, length = 16 * row.vectors
+    for j in range(n_vectors):
         edge = vectors[j]
-        if edge >= 16 * row.vectors:
+        if edge >= length:
             continue
+        prefetch(later_means + edge)
         variance = load(variances + edge)
         rate = load(rates + edge)
         scaled = mul(variance, splat(value))

@@ -30,6 +30,21 @@ cdef inline void fetch(const Term* term, const int32_t* classes, Posting* postin
             postings[lane] = look_up(term, classes[lane], &absent)[0]
 
 
+cdef inline void prefetch_postings(const Term* term, const int32_t* classes, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef unsigned slots = term_slots(term), group
+    if is_dense(term) and slots > 8 * n:
+        for i in range(n):
+            prefetch(term_postings(term) + classes[i])
+    elif slots > 8 * n and not is_dense(term):
+        for i in range(n):
+            group = home_group(classes[i], slots)
+            prefetch(term_owners(term) + group)
+            prefetch(term_owners(term) + group + GROUP - 1)
+    else:
+        prefetch_bytes(term + 1, (8 if is_dense(term) else 12) * slots)
+
+
 cdef inline bint is_listed(const Term* term) noexcept nogil:
     return term_slots(term) <= GROUP and not is_dense(term)
 
@@ -65,6 +80,7 @@ cdef void sum_over_terms(Terms* example, Shortlist* shortlist, Py_ssize_t first,
     cdef Floats dot, share, hellinger, root_share, repeated_share, repeated_match, bonus, correction
     for i in range(first, end):
         if example.terms[i]:
+            prefetch_postings(example.terms[i], shortlist.classes, shortlist.n)
             factors[i - first] = factors_of(example, i)
     for at in range(0, shortlist.n, 16):
         for i in range(first, end):

@@ -10,7 +10,7 @@ from ..classes cimport ClassTotals
 from ..joint cimport *
 from ..losses cimport EXPONENTIAL, HAMMING, HINGE, LOG, SQUARED, Loss, margin_limit
 from ..paths cimport FULL_BEYOND, TAKEN, USED_BEYOND, Paths
-from ..platform cimport count_bits, lowest_bit, padded
+from ..platform cimport count_bits, lowest_bit, padded, prefetch, prefetch_bytes
 from ..rerank cimport MAX_JOINT, Reranker, Shortlist
 from ..rows cimport (
     Row, dense_means, dense_variances, largest_variance, row_capacity, smallest_variance, sparse_edges, sparse_means,

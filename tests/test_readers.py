@@ -1,0 +1,80 @@
+import gzip
+import io
+
+import pytest
+
+from wltls_stream.readers import Reader, ReadError
+
+CLEAN = "label,text,price\n007,café au lait,1.5\nNA,a 12 pizza,1234.25\n1.10,naïve tea,-3\n"
+
+
+def reader(data, **options):
+    return Reader(io.BytesIO(data.encode() if isinstance(data, str) else data), **options)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        *(CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")),
+        gzip.compress(CLEAN.encode()),
+        CLEAN.replace("\n", "\r\n\r\n,,\r\n"),
+        CLEAN.replace(",", ";").replace(".5", ",5").replace("1234.25", "1.234,25"),
+        "My export, 2024\n\n" + CLEAN.replace("label,text", " LABEL , Text"),
+        CLEAN.replace("café au lait", '"café,\n""au"" lait"'),
+        CLEAN.replace(",", "\t").replace("12 ", '12" ').replace("café", '"café'),
+        '{"label":"007","text":"café au lait","price":1.5}\n{"label":["NA"],"text":"a 12 pizza","price":1234.25}\n'
+        '{"label":1.10,"text":"naïve tea","price":"-3"}',
+    ],
+)
+def test_files_as_people_save_them(data):
+    pairs = list(reader(data))
+    assert pairs == list(reader(CLEAN))
+    assert [y for _, y in pairs] == ["007", "NA", "1.10"]
+
+
+def test_libsvm_keeps_its_indices():
+    pairs = reader("3 9 2\n# note\n07\t0:1\t8:2.5 # why\n 1:1\n+1 qid:3 1:1\n")
+    assert list(pairs) == [({0: 1, 8: 2.5}, "07"), ({1: 1}, "+1")]
+    assert (pairs.rows, pairs.unlabelled, pairs.recipe.idf) == (3, 1, False)
+
+
+def test_fasttext_lines_are_predicted_without_labels():
+    train = reader("__label__a One one\ntwo __label__b\n")
+    assert list(train) == [({"one": 2}, "a"), ({"two": 1}, "b")]
+    assert list(reader("x, y\n!\n", recipe=train.recipe, labels=False)) == [({"x": 1, "y": 1}, None), ({}, None)]
+
+
+def test_skipping_and_progress(tmp_path):
+    path = tmp_path / "rows.csv.gz"
+    path.write_bytes(gzip.compress(CLEAN.encode()))
+    pairs = Reader(path, skip=2)
+    assert list(pairs) == list(reader(CLEAN))[2:]
+    assert (pairs.rows, pairs.bytes_read) == (3, path.stat().st_size)
+
+
+def test_an_accent_far_into_the_file_sets_the_encoding():
+    pairs = reader(b"label,text\n" + b"a,plain\n" * 20_000 + b"b,caf\xe9\n")
+    assert list(pairs)[-1] == ({"café": 1}, "b")
+
+
+@pytest.mark.parametrize(
+    ("data", "line", "cause"),
+    [
+        ("label,text\na,b\nc,d,e\n", 3, "3 cells"),
+        ('label,text\na,"b\nc,d\n', 2, "not closed"),
+        ("class,text\na,b\n", 1, "no column 'label'"),
+        ("label;n\na;1\nb;1.234\n", 3, "decimal mark"),
+        ("label,n\na,1\nb,2\nc,\x1b\x07x\n", 4, "not a finite number"),
+        ("label,text\na,éé\n".encode() + b"b,\xff\n", 3, "not utf-8"),
+        pytest.param("label,text\na," + "x" * 4_000_001, 2, "limit", id="long line"),
+        ("1 1:1\n1,2 1:1\n", 2, "several labels"),
+        ("1 1:1\n1 1:nan\n", 2, "finite"),
+        ("__label__a __label__b text\n", 1, "several labels"),
+        ('{"label":["a","b"],"t":"x"}', 1, "several labels"),
+    ],
+)
+def test_faults_name_their_line_and_cause(data, line, cause):
+    with pytest.raises(ReadError, match=cause) as caught:
+        list(reader(data))
+    assert caught.value.line == line
+    assert str(caught.value).isprintable()

@@ -1,0 +1,42 @@
+import csv
+import io
+import math
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from wltls_stream._recipe import count_tokens
+from wltls_stream.readers import Reader, ReadError
+
+quick = settings(derandomize=True, max_examples=100, deadline=None, database=None)
+STARTS = [b"", b"label,t\n", b"label\tt\n", b"label;n\na;1\n", b"1 1:1\n", b"__label__a b\n", b'{"label":1,"t":2}\n']
+PIECES = [*(bytes([c]) for c in b'\t\n\r ,;:."#-{}[]01a\0\xe9\xff'), b"1e999", b"__label__", b'{"label":', b',"t":']
+
+
+@pytest.mark.parametrize("start", STARTS)
+@quick
+@given(st.lists(st.sampled_from(PIECES), max_size=25))
+def test_any_bytes_give_sound_rows_or_a_read_error(start, pieces):
+    try:
+        pairs = list(Reader(io.BytesIO(start + b"".join(pieces))))
+    except ReadError as error:
+        assert str(error).isprintable()
+    else:
+        assert all(y and all(map(math.isfinite, x.values())) for x, y in pairs)
+
+
+@quick
+@given(st.lists(st.text('ab ,;"\né', max_size=10), min_size=1, max_size=5), st.sampled_from(",;\t"))
+def test_what_csv_writes_is_read_back(texts, delimiter):
+    file = io.StringIO()
+    csv.writer(file, delimiter=delimiter).writerows([("label", "t"), *(("y", text) for text in texts)])
+    pairs = Reader(io.BytesIO(file.getvalue().encode()), columns={"t": "text"})
+    assert list(pairs) == [(count_tokens(text), "y") for text in texts]
+
+
+@quick
+@given(st.dictionaries(st.integers(0, 10**12), st.floats(allow_nan=False, allow_infinity=False), min_size=1))
+def test_libsvm_is_read_back(x):
+    line = "1 " + " ".join(f"{index}:{value!r}" for index, value in x.items())
+    assert list(Reader(io.BytesIO(line.encode()))) == [(x, "1")]

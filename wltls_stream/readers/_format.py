@@ -1,0 +1,58 @@
+"""What the reader needs from each format."""
+
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from .._recipe import Features, Recipe, show
+
+Parser = Callable[[Any], tuple[Features, str | None]]
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the caller asked of a file."""
+
+    label: str
+    labels: bool
+    recipe: Recipe | None
+    delimiter: str | None
+    note: Callable[[str], None]
+
+
+class Format(ABC):
+    """Finds rows in one step and parses them in another, so that skipping costs only the first.
+
+    Faults in a single row are `ValueError`s, to which the reader adds the file and the line.
+    """
+
+    records: Iterator[tuple[int, Any]]  # each row's first line, and the row unparsed
+    delimiter: str | None = None
+
+    @abstractmethod
+    def cells(self, record: Any) -> dict[Any, Any]:
+        """Return a record's values by column, from which a recipe is inferred."""
+
+    @abstractmethod
+    def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
+        """Return the function from a record to its features and label."""
+
+
+def clean_label(text: str) -> str | None:
+    """Keep a label as typed, but for the spaces around it and the way that its accents are stored."""
+    return (text if text.isascii() else unicodedata.normalize("NFC", text)).strip() or None
+
+
+def only_label(labels: list[str]) -> str | None:
+    distinct = [label for label in dict.fromkeys(map(clean_label, labels)) if label]
+    if len(distinct) > 1:
+        listed = ", ".join(map(show, distinct[:5])) + ", ..." * (len(distinct) > 5)
+        raise ValueError(f"the row has several labels ({listed}), and the model learns one label a row")
+    return distinct[0] if distinct else None
+
+
+def show_names(names: Any) -> str:
+    names = list(names)
+    return ", ".join(map(show, names[:12])) + ", ..." * (len(names) > 12)

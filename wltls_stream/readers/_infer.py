@@ -1,0 +1,124 @@
+"""Infer a recipe from a file's first rows. Unlike the recipe's own rules, these can change between versions."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from .._recipe import Recipe, count_tokens, fold, means_no_number, number_readings, show, to_number, to_text
+from ._format import show_names
+
+BINS = 16
+MAX_BINNED = 32  # more number columns than this are an embedding or an image, which bins would only blur
+
+Sample = list[tuple[int, dict[Any, Any]]]
+
+_CODE = re.compile(r"\s*0\d+\s*")  # a postcode, not a quantity
+_WITH_UNIT = re.compile(r"[$€£¥]\s?-?[\d.,]+|-?[\d.,]+\s?(?:[%$€£¥]|[^\W\d]{1,3})")
+
+
+def by_column(sample: Sample) -> dict[Any, list[Any]]:
+    """Return the values that each column holds, without its empty cells."""
+    columns: dict[Any, list[Any]] = defaultdict(list)
+    for _, row in sample:
+        for name, value in row.items():
+            values = columns[name]
+            if value is not None and value == value and (not isinstance(value, str) or value.strip()):
+                values.append(value)
+    return dict(columns)
+
+
+def infer_kinds(columns: dict[str, list[Any]], given: Mapping[str, str], note: Callable[[str], None]) -> dict[str, str]:
+    if unknown := [name for name in given if name not in columns]:
+        raise ValueError(f"there is no feature column {show_names(unknown)}; there is {show_names(columns)}")
+    kinds = {name: given.get(name) or _kind(values) for name, values in columns.items()}
+    used = [name for name, kind in kinds.items() if kind != "ignore"]
+    if not used:
+        raise ValueError("there is no column to learn from besides the label")
+    if len(used) == 1 and used[0] not in given and kinds[used[0]] == "category":
+        kinds[used[0]] = "text"  # repetitive first rows must not stop the only column from generalising
+    for name in used:
+        values = columns[name]
+        if name in given or kinds[name] not in ("text", "category"):
+            continue
+        if not values:
+            note(f"column {show(name)} is empty in the first rows, and was read as {kinds[name]}")
+        elif all(_WITH_UNIT.fullmatch(str(value).strip()) for value in values):
+            note(f"column {show(name)} was read as {kinds[name]}, not numbers, because of units: {show(values[0])}")
+    return kinds
+
+
+def _kind(values: list[Any]) -> str:
+    if any(isinstance(value, list | dict) for value in values):
+        return "nested"
+    texts = [to_text(value) for value in values]
+    stated = [text for text in texts if not means_no_number(text)]
+    # A majority is enough: a stray word among numbers is then reported, and does not quietly change the kind.
+    if 2 * sum(map(_is_number, stated)) > len(stated):
+        return "category" if any(map(_CODE.fullmatch, stated)) else "number"
+    lengths = [sum(count_tokens(text).values()) for text in texts]
+    short_and_repeated = sum(lengths) <= 3 * len(texts) and 2 * len(set(map(fold, texts))) <= len(texts)
+    return "category" if short_and_repeated or max(lengths) <= 1 else "text"
+
+
+def _is_number(text: str) -> bool:
+    return text.removeprefix("-").replace(".", "", 1).isdecimal() or _is_spelled_number(text)
+
+
+def _is_spelled_number(text: str) -> bool:
+    return fold(text).lstrip("+-") in ("inf", "infinity") or bool(number_readings(text))
+
+
+def infer_decimal(columns: list[list[Any]], delimiter: str | None, fallback: str | None) -> str | None:
+    """Return the decimal mark that the numbers show. 1,5 shows it, and 1,234 does not."""
+    shown: set[str] = set()
+    doubtful = None
+    for values in columns:
+        for text in values:
+            if not isinstance(text, str) or ("," not in text and ("." not in text or ("." in shown and doubtful))):
+                continue
+            if len(readings := number_readings(text)) == 1:
+                shown.update(readings)
+            elif readings:
+                doubtful = text
+    if len(shown) == 1:
+        return shown.pop()
+    # Only a file that is not itself delimited by commas is likely to be from the same place as one with decimal commas.
+    if not shown and fallback and (fallback == "." or delimiter not in (",", None)):
+        return fallback
+    if doubtful and (shown or delimiter == ";"):
+        raise DoubtfulNumber(doubtful)
+    return None
+
+
+class DoubtfulNumber(ValueError):
+    def __str__(self) -> str:
+        readings = number_readings(self.args[0])
+        return f"{show(self.args[0])} can be {readings['.']:g} or {readings[',']:g}; set the decimal mark"
+
+
+def infer_scales(columns: dict[str, list[Any]], decimal: str | None) -> dict[str, list[float]]:
+    scales = {}
+    for name, values in columns.items():
+        numbers = []
+        for value in values:
+            with suppress(ValueError):  # reported with its line when its row is read
+                if (number := to_number(value, decimal)) is not None:
+                    numbers.append(number)
+        scales[name] = _scale(sorted(numbers) or [0.0], binned=len(columns) <= MAX_BINNED)
+    return scales
+
+
+def _scale(numbers: list[float], binned: bool) -> list[float]:
+    """Use quantiles, which outliers do not move, and which leave a column of mostly zeros sparse."""
+    count = len(numbers)
+    centre = numbers[count // 2]
+    spread = numbers[count * 5 // 6] / 2 - numbers[count // 6] / 2 or numbers[-1] / 2 - numbers[0] / 2
+    cuts = sorted({numbers[count * i // BINS] for i in range(1, BINS)} - {numbers[0]}) if binned else []
+    return [centre, spread or abs(centre) or 1.0, *cuts]
+
+
+def libsvm_recipe(sample: Sample, label: str) -> Recipe:
+    counts = all(value >= 0 and value.is_integer() for _, row in sample for value in row.values())
+    return Recipe(label, {}, format="libsvm", idf=counts)

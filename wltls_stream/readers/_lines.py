@@ -1,0 +1,57 @@
+"""Numbered lines of bounded length, with a look at those to come."""
+
+import io
+import zlib
+from collections.abc import Iterator
+from itertools import chain
+
+from ._errors import ReadError
+
+MAX_LINE = 4_000_000  # characters; also the limit of a row that spans lines
+MAX_HEAD = 1000  # lines
+
+Line = tuple[int, str]
+
+
+class Lines:
+    """Splits a block at a time, so that iterating runs no Python code for each line."""
+
+    def __init__(self, texts: Iterator[str], file: str) -> None:
+        self.file = file
+        self.characters = 0
+        self._blocks = self._split(texts)
+        self._head: list[str] = []
+
+    def head(self, count: int) -> list[str]:
+        """Return the first lines that have arrived, after waiting for `count` that are not blank."""
+        while sum(1 for line in self._head if line.strip()) < count:
+            full = len(self._head) >= MAX_HEAD or self.characters > MAX_LINE
+            if full or (block := next(self._blocks, None)) is None:
+                break
+            self._head += block
+        return self._head[:MAX_HEAD]
+
+    def __iter__(self) -> Iterator[Line]:
+        return enumerate(chain(self._head, chain.from_iterable(self._blocks)), 1)
+
+    def _split(self, texts: Iterator[str]) -> Iterator[list[str]]:
+        newlines = io.IncrementalNewlineDecoder(None, translate=True)
+        done, unfinished = 0, ""
+        try:
+            for text in texts:
+                # Files that were joined have a byte-order mark in the middle too.
+                lines = newlines.decode(text).replace("\ufeff", "").split("\n")
+                lines[0] = unfinished + lines[0]
+                if len(lines[0]) > MAX_LINE:
+                    raise ValueError(f"the line is longer than the limit of {MAX_LINE:,} characters")
+                unfinished = lines.pop()
+                done += len(lines)
+                self.characters += len(text)
+                yield lines
+        except (EOFError, zlib.error) as error:
+            raise ReadError(self.file, done + 1, f"the gzip data is damaged or cut short ({error})") from None
+        except (OSError, ValueError) as error:
+            held_back = newlines.getstate()[1] & 1  # a CR that was waiting to see whether LF follows
+            raise ReadError(self.file, done + held_back + 1, str(error)) from None
+        if unfinished:
+            yield [unfinished]

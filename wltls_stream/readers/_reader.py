@@ -1,0 +1,194 @@
+"""The iterator of `(x, y)` over a file of any format."""
+
+import sys
+from collections.abc import Callable, Generator, Iterator, Mapping
+from itertools import islice
+from typing import Self
+
+from .._recipe import FORMATS, Features, Recipe, column_name, show
+from ._detect import detect_format
+from ._encoding import decode
+from ._errors import ReadError
+from ._fasttext import FastText
+from ._format import Format, Parser, Request
+from ._jsonl import JsonLines
+from ._libsvm import Libsvm
+from ._lines import MAX_HEAD, Lines
+from ._plan import plan
+from ._source import Openable, Source, name_of
+from ._table import Table
+
+Pairs = Generator[tuple[Features, str | None], None, None]
+
+MAX_NOTES = 20
+_FORMATS: dict[str, Callable[[Lines, Request], Format]] = {
+    "csv": Table,
+    "jsonl": JsonLines,
+    "libsvm": Libsvm,
+    "fasttext": FastText,
+}
+
+
+class Reader:
+    r"""An iterator of `(x, y)` over a CSV, TSV, JSON Lines, LIBSVM or fastText file, in constant memory.
+
+    `x` is a dict of features and `y` is the label as typed, always a string. Blank lines are not rows. A line may have
+    4,000,000 characters. Whatever is broken or ambiguous raises `ReadError`.
+
+    Parameters
+    ----------
+    source
+        A path, `"-"` for standard input, or a binary stream, which is left open. Any of them may be gzipped.
+    label
+        The label's column, in any letter case. The default is the recipe's, or else `"label"`.
+    recipe
+        How columns become features. Pass the training file's to read any other file for the same model.
+        By default it is inferred from the first 1,000 rows.
+    columns
+        Kinds that override the inferred ones: `"text"`, `"number"`, `"category"`, `"nested"` or `"ignore"`, by column.
+    labels
+        If true, rows with no label are counted and passed over. If false, every row is yielded, and `y` is None.
+    skip
+        How many rows to pass over without parsing them: the `rows` of an earlier reader, to go on where it stopped.
+    format
+        `"csv"`, `"tsv"`, `"jsonl"`, `"libsvm"` or `"fasttext"`, to override the guess.
+    encoding
+        A Python codec's name, to override the guess.
+    delimiter
+        One character, to override the guess among tab, comma, semicolon and bar.
+    decimal
+        `"."` or `","`, to settle numbers such as `1,234`.
+
+    Attributes
+    ----------
+    recipe
+        The recipe in use. Its `idf` says whether the model should have `idf=True`.
+    rows
+        Rows consumed so far, the skipped and the unlabelled included.
+    unlabelled
+        Rows passed over so far because they have no label.
+    line
+        The line on which the latest row starts.
+    notes
+        Sentences for the user about what was guessed or left out. Reading can add to them.
+    size
+        The file's size in bytes, or None for a stream.
+
+    Examples
+    --------
+    >>> import io
+    >>> train = Reader(io.BytesIO(b"Intent;Text\n007;Book a flight\n;No label\n"), label="intent")
+    >>> list(train)
+    [({'book': 1, 'a': 1, 'flight': 1}, '007')]
+    >>> train.rows, train.unlabelled
+    (2, 1)
+    >>> list(Reader(io.BytesIO(b'{"text": "Book it"}'), recipe=train.recipe, labels=False))
+    [({'book': 1, 'it': 1}, None)]
+    """
+
+    def __init__(
+        self,
+        source: Openable,
+        label: str | None = None,
+        *,
+        recipe: Recipe | None = None,
+        columns: Mapping[str, str] | None = None,
+        labels: bool = True,
+        skip: int = 0,
+        format: str | None = None,
+        encoding: str | None = None,
+        delimiter: str | None = None,
+        decimal: str | None = None,
+    ) -> None:
+        self.rows = self.unlabelled = self.line = 0
+        self.notes: list[str] = []
+        self._name = name_of(source)
+        label = column_name(label) if label is not None else recipe.label if recipe else "label"
+        if format == "tsv":
+            format, delimiter = "csv", delimiter or "\t"
+        request = Request(label, labels, recipe, "\t" if delimiter == "\\t" else delimiter, self._note)
+        try:
+            _check_options(request, skip, format, decimal)
+            self._source = Source(source)
+        except (OSError, ValueError) as error:
+            raise ReadError(self._name, None, getattr(error, "strerror", None) or str(error)) from None
+        self.size = self._source.size
+        try:
+            lines = Lines(decode(self._source.blocks(), encoding, self._note), self._name)
+            format = _settle_format(lines, request, format)
+            file = _FORMATS[format](lines, request)
+            kinds = {column_name(name): kind for name, kind in (columns or {}).items()}
+            self.recipe, decimal = plan(format, file, lines, request, kinds, decimal)
+            self._pairs = self._read(file, file.parser(self.recipe, decimal), skip, labels)
+        except BaseException as error:
+            self._source.close()
+            if isinstance(error, ValueError) and not isinstance(error, ReadError):
+                raise ReadError(self._name, None, str(error)) from None
+            raise
+
+    @property
+    def bytes_read(self) -> int:
+        """How much of `size` has been read, for a progress bar."""
+        return self._source.bytes_read
+
+    def __iter__(self) -> Iterator[tuple[Features, str | None]]:
+        return self._pairs  # spares a loop the call of __next__ for each row
+
+    def __next__(self) -> tuple[Features, str | None]:
+        return next(self._pairs)
+
+    def close(self) -> None:
+        """Close the file. Reaching its end or an error does so too."""
+        self._pairs.close()
+        self._source.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _note(self, sentence: str) -> None:
+        if len(self.notes) < MAX_NOTES:
+            self.notes.append(sentence)
+
+    def _read(self, file: Format, parse: Parser, skip: int, labels: bool) -> Pairs:
+        with self._source:
+            for self.line, _ in islice(file.records, min(skip, sys.maxsize)):
+                self.rows += 1
+            for self.line, record in file.records:
+                try:
+                    pair = parse(record)
+                except ValueError as error:
+                    raise ReadError(self._name, self.line, str(error)) from None
+                self.rows += 1
+                if pair[1] is None and labels:
+                    self.unlabelled += 1
+                else:
+                    yield pair
+
+
+def _check_options(request: Request, skip: int, format: str | None, decimal: str | None) -> None:
+    if not request.label:
+        raise ValueError("the label's column needs a name")
+    if request.recipe and request.label in request.recipe.used:
+        raise ValueError(f"column {show(request.label)} cannot be the label, because the model learned from it")
+    if skip < 0:
+        raise ValueError("the number of rows to skip cannot be negative")
+    if format not in (None, *FORMATS):
+        raise ValueError(f"the format must be tsv, {', '.join(FORMATS)}, not {show(format)}")
+    if (delimiter := request.delimiter) is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0'):
+        raise ValueError(f"the delimiter must be one character, and no quote or line break, not {show(delimiter)}")
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"the decimal mark must be '.' or ',', not {show(decimal)}")
+
+
+def _settle_format(lines: Lines, request: Request, format: str | None) -> str:
+    recipe = request.recipe
+    head = lines.head(1 if recipe else 20)  # a model that predicts from a pipe must not wait for more rows
+    if not any(line.strip() for line in head):
+        raise ValueError("the file is empty" if len(head) < MAX_HEAD else f"the first {MAX_HEAD:,} lines are blank")
+    format = format or ("csv" if request.delimiter else detect_format(lines.file, head, request.label, recipe))
+    if recipe and (format == "libsvm") != (recipe.format == "libsvm"):
+        raise ValueError(f"the file is {format}, and the model learned from {recipe.format}")
+    return format

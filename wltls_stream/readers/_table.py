@@ -1,0 +1,49 @@
+"""CSV and TSV, with a header."""
+
+from collections import Counter
+from itertools import islice
+
+from .._recipe import Features, Recipe, count_tokens
+from ._errors import ReadError
+from ._format import Format, Parser, Request, clean_label, show_names
+from ._header import find_header
+from ._lines import Lines
+from ._rows import Rows
+
+
+class Table(Format):
+    def __init__(self, lines: Lines, request: Request) -> None:
+        recipe = request.recipe
+        wanted = set(recipe.used if recipe else ()) | ({request.label} if request.labels else set())
+        header = find_header(lines, wanted, request.delimiter, min_width=1 if recipe else 2)
+        self._names = header.names
+        counts = Counter(name for name in self._names if name and (not recipe or name in wanted))
+        if repeated := [name for name, count in counts.items() if count > 1]:
+            raise ReadError(lines.file, header.first_line, f"the header has {show_names(repeated)} more than once")
+        if any(line.strip() for line in lines.head(1)[: header.first_line - 1]):
+            request.note(f"the header is on line {header.first_line}; the lines above it were left out")
+        if recipe and (new := [n for n in self._names if n and n != request.label and n not in recipe.columns]):
+            request.note(f"columns that the model did not learn from were left out: {show_names(new)}")
+        self._label_at = self._names.index(request.label) if request.labels else None
+        self.delimiter = header.delimiter
+        below = iter(lines)
+        next(islice(below, header.last_line, header.last_line), None)
+        self.records = iter(Rows(below, header, lines.file, request.note))
+
+    def cells(self, record: list[str]) -> dict[str, str]:
+        return dict(zip(self._names, record, strict=True))
+
+    def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
+        label_at, cells = self._label_at, self.cells
+
+        def parse(record: list[str]) -> tuple[Features, str | None]:
+            return recipe._encode(cells(record), decimal), None if label_at is None else clean_label(record[label_at])
+
+        if list(recipe.used.values()) != ["text"]:
+            return parse
+        text_at = self._names.index(next(iter(recipe.used)))
+
+        def parse_one_text(record: list[str]) -> tuple[Features, str | None]:
+            return count_tokens(record[text_at]), None if label_at is None else clean_label(record[label_at])
+
+        return parse_one_text

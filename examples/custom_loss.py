@@ -17,6 +17,11 @@ model = preprocessing.StandardScaler() | classifier
 for x, y in examples[:1800]:
     model.learn_one(x, y)
 
-for name, loss in {"exponential": "exponential", "hamming": "hamming", "River's Log": optim.losses.Log(), "savage": savage}.items():
+for name, loss in {
+    "exponential": "exponential",
+    "hamming": "hamming",
+    "River's Log": optim.losses.Log(),
+    "savage": savage,
+}.items():
     classifier.loss = loss
     print(f"{name:12} {np.mean([model.predict_one(x) == y for x, y in examples[1800:]]):.1%}")

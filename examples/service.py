@@ -34,7 +34,9 @@ class Router:
     def __init__(self, folder: Path, checkpoint_every: int) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.path, self.checkpoint_every = folder / "model.wltls", checkpoint_every
-        self.model = WLTLSClassifier.load(self.path) if self.path.exists() else WLTLSClassifier(idf=True, max_size=512, seed=0)
+        self.model = (
+            WLTLSClassifier.load(self.path) if self.path.exists() else WLTLSClassifier(idf=True, max_size=512, seed=0)
+        )
         self.in_order = threading.Lock()  # The model has its own lock; this one keeps the journal in its order.
         self.journal = (folder / "journal.jsonl").open("a+b")
         self.journal.seek(0)

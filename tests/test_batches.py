@@ -70,7 +70,9 @@ def test_top_k_of_a_matrix_is_a_pair_of_arrays(k):
     labels, probabilities = model.predict_proba_many(BATCHES["csr"])
     assert labels.shape == probabilities.shape == (1500, min(k, 40))
     assert labels.dtype.kind == "i"
-    assert list(zip(labels[-1], probabilities[-1], strict=True)) == list(model.predict_proba_one(dicts(VALUES)[-1]).items())
+    assert list(zip(labels[-1], probabilities[-1], strict=True)) == list(
+        model.predict_proba_one(dicts(VALUES)[-1]).items()
+    )
 
 
 @pytest.mark.parametrize("X", [FRAME[:4], BATCHES["polars"][:4], VALUES[:4]], ids=["pandas", "polars", "array"])

@@ -38,7 +38,10 @@ def service(folder):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, EXAMPLES / "service.py", "--folder", folder, f"--port={port}", "--checkpoint-every=25"]
-    with subprocess.Popen(command) as process, httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as client:
+    with (
+        subprocess.Popen(command) as process,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as client,
+    ):
         try:
             for _ in range(1200):
                 with contextlib.suppress(httpx.ConnectError):

@@ -85,7 +85,8 @@ def test_a_bad_parameter_is_named(name, value):
 
 
 @pytest.mark.parametrize(
-    ("loss", "error"), [(lambda z: z * math.nan, ValueError), (lambda z: 1.0, ValueError), (lambda z: z.no, AttributeError)]
+    ("loss", "error"),
+    [(lambda z: z * math.nan, ValueError), (lambda z: 1.0, ValueError), (lambda z: z.no, AttributeError)],
 )
 def test_a_broken_loss_changes_nothing(loss, error):
     model = trained(50)

@@ -60,4 +60,6 @@ def predict_proba(engine: Engine, recipe: Featuriser, X: Any, top_k: int | None)
     if top_k is None:
         return _frames.probabilities_like(X, *batch.all_probabilities(engine, matrix))
     probabilities = np.zeros((matrix.n_rows, min(top_k, engine.stats()["classes"])))
-    return _frames.ranking_like(X, batch.best_labels(engine, matrix, probabilities.shape[1], probabilities), probabilities)
+    return _frames.ranking_like(
+        X, batch.best_labels(engine, matrix, probabilities.shape[1], probabilities), probabilities
+    )

@@ -4,14 +4,17 @@ import math
 from typing import Any
 
 from ._core.engine import Engine
+from ._core.inspection import shortlist_odds
 
 SHOWN_CLASSES = 5
 SHOWN_FEATURES = 4
 MOST_TRIED = 500  # Each feature costs a prediction, so a huge example has only its largest values tried.
 
 
-def log_odds(p: float) -> float:
-    return math.log(max(p, 1e-12) / max(1 - p, 1e-12))
+def log_odds(odds: dict[Any, float], label: Any) -> float:
+    """A class that is not listed counts as the last of those that are."""
+    others = math.fsum(odds[other] for other in odds.keys() - {label})
+    return math.log(odds.get(label, min(odds.values())) / others) if others else 0.0
 
 
 def explain(engine: Engine, x: Any) -> str:
@@ -21,11 +24,11 @@ def explain(engine: Engine, x: Any) -> str:
         return "The model has no class yet."
     x = {key: value for key, value in x.items() if value}
     effects: dict[Any, dict[Any, float]] = {label: {} for label in best}
+    odds = shortlist_odds(engine, x)
     for key in sorted(x, key=lambda key: -abs(float(x[key])))[:MOST_TRIED]:
-        without = engine.predict_proba_one(x | {key: 0}, max(engine.settings["rerank"], 32) + 1)
-        unlisted = min(without.values(), default=0.0)
-        for label, probability in best.items():
-            effects[label][key] = log_odds(probability) - log_odds(without.get(label, unlisted))
+        without = shortlist_odds(engine, x | {key: 0})
+        for label in best:
+            effects[label][key] = log_odds(odds, label) - log_odds(without, label)
     lines = ["The best classes, and each feature's effect on their log-odds"]
     for label, probability in best.items():
         lines.append(f"{probability:6.1%}  {label!r}")

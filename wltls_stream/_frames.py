@@ -89,7 +89,9 @@ def as_matrix(X: Any, largest: float) -> Matrix:
     indices = starts = None
     if is_sparse(X):
         if X.dtype.kind not in NUMERIC_KINDS or n_columns >= 2**31:
-            raise TypeError(f"a sparse X must hold real numbers in fewer than 2**31 columns, not {X.dtype} in {n_columns}")
+            raise TypeError(
+                f"a sparse X must hold real numbers in fewer than 2**31 columns, not {X.dtype} in {n_columns}"
+            )
         X = X.tocsr()
         starts = X.indptr.astype(np.int64)
         values, indices = X.data[: starts[-1]], X.indices[: starts[-1]]
@@ -135,7 +137,9 @@ def label_array(labels: Sequence[Any]) -> np.ndarray:
     kinds = set(map(type, labels))
     if len(kinds) == 1 and issubclass(kinds.pop(), int | float | np.number | np.bool_):
         typed = np.array(labels)
-        if typed.dtype.kind in NUMERIC_KINDS and (typed.dtype.kind == "f") == isinstance(labels[0], float | np.floating):
+        if typed.dtype.kind in NUMERIC_KINDS and (typed.dtype.kind == "f") == isinstance(
+            labels[0], float | np.floating
+        ):
             return typed
     return np.fromiter(labels, object, len(labels))
 
@@ -159,7 +163,9 @@ def frame_like(X: Any, columns: dict[str, np.ndarray]) -> Any:
     library = nw.get_native_namespace(nw.from_native(X, eager_only=True))
     if nw.dependencies.is_pandas_like_dataframe(X):
         return library.DataFrame(columns, index=X.index)
-    series = {name: nw.from_native(native_column(X, name, values), series_only=True) for name, values in columns.items()}
+    series = {
+        name: nw.from_native(native_column(X, name, values), series_only=True) for name, values in columns.items()
+    }
     return nw.from_dict(series, backend=library).to_native()
 
 

@@ -16,7 +16,9 @@ def whole_number(name: str, value: Any, least: float = -math.inf, most: float = 
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise TypeError(f"{name} must be a whole number, not {value!r:.80}")
     if not least <= int(value) <= most:
-        raise ValueError(f"{name} must be {f'at least {least}' if int(value) < least else f'at most {most}'}, not {value}")
+        raise ValueError(
+            f"{name} must be {f'at least {least}' if int(value) < least else f'at most {most}'}, not {value}"
+        )
     return int(value)
 
 
@@ -93,5 +95,7 @@ class Setting:
 
     def __set__(self, model: Any, value: Any) -> None:
         if self.name not in MUTABLE:
-            raise AttributeError(f"{self.name} is fixed when a model is made; clone({{{self.name!r}: ...}}) makes a new one")
+            raise AttributeError(
+                f"{self.name} is fixed when a model is made; clone({{{self.name!r}: ...}}) makes a new one"
+            )
         model._engine.configure({self.name: checked(self.name, value)})

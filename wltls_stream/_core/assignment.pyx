@@ -25,7 +25,7 @@ cdef int32_t choose_free_path(const Model* model, Work* work, uint64_t* random_s
     cdef int i
     cdef int32_t path
     if model.settings.assignment == RANDOM:
-        for i in range(256):
+        for _ in range(256):
             path = random_below(random_state, path_bound(trellis))
             if path_exists(trellis, path) and not is_taken(&model.paths, path):
                 return path

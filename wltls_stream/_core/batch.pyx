@@ -1,5 +1,6 @@
 """The batch loops. They run the steps of a single call on chunks of rows, without the GIL."""
 
+cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t
 
@@ -25,6 +26,7 @@ cdef inline Status measure_row(Engine engine, Work* work, Matrix matrix, Py_ssiz
     return measure(&engine.model, work, k)
 
 
+@cython.final
 cdef class Lesson:
     """A batch that is being learned. Each row has the code of its label, which is a place in `labels`."""
 
@@ -117,11 +119,13 @@ cdef class Lesson:
     cdef Status learn_rows(self, Py_ssize_t end) noexcept nogil:
         cdef Status status
         cdef Py_ssize_t row
+        cdef int32_t* owner
         for row in range(self.rows_learned, end):
             if self.codes[row] >= 0:
                 status = measure_row(self.engine, &self.call.work, self.matrix, row, 1)
                 if status == DONE:
-                    status = learn(&self.engine.model, &self.call.work, &self.numbers[self.codes[row]], self.weights[row])
+                    owner = &self.numbers[self.codes[row]]
+                    status = learn(&self.engine.model, &self.call.work, owner, self.weights[row])
                 if status != DONE:
                     return status
             self.rows_learned += 1

@@ -2,7 +2,7 @@ from libc.math cimport sqrt
 from libc.stdint cimport uint64_t
 
 from .classes cimport Class
-from .clock cimport kept_since
+from .clock cimport evidence_kept
 from .edges cimport adjust_edges, choose_edges
 from .joint cimport N_JOINT, first_weight
 from .losses cimport EXPONENTIAL
@@ -49,7 +49,7 @@ cdef void rehearse(Model* model, Work* work, int32_t owner) noexcept nogil:
     """Teach the edges a random other class again, from its sums on the features that have just been changed."""
     cdef int32_t other = random_below(&model.counters.random_state, model.classes.bound)
     cdef const Class* record = &model.classes.records[other]
-    cdef double length = sqrt(record.totals.squares) * kept_since(&model.clock, record.epoch)
+    cdef double length = sqrt(record.totals.squares) * evidence_kept(&model.clock, record.epoch, record.totals.examples)
     cdef Py_ssize_t i, n = 0
     cdef const Posting* positive
     cdef const Posting* negative

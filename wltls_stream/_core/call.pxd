@@ -1,8 +1,10 @@
+cimport cython
 from libc.stdint cimport uint64_t
 
 from .work cimport Work
 
 
+@cython.final
 cdef class Call:
     cdef Work work
     cdef uint64_t version  # The version of the model that the work's results hold for; 0 for none.

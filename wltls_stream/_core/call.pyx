@@ -1,3 +1,4 @@
+cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from libc.string cimport memcpy
 
@@ -6,6 +7,7 @@ from .inputs cimport read_example
 from .work cimport work_free
 
 
+@cython.final
 cdef class Call:
     """The owner of a call's working memory. An engine keeps the last one, to save allocations and repeated work."""
 

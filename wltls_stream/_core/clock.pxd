@@ -20,6 +20,13 @@ cdef inline double kept_since(const Clock* clock, uint32_t epoch) noexcept nogil
     return exponential(-min(<double><uint32_t>(clock.epoch - epoch) / EPOCHS_PER_UNIT, 14.0))
 
 
+cdef inline double evidence_kept(const Clock* clock, uint32_t epoch, double examples) noexcept nogil:
+    """The same for a feature's or a class's sums, which keep one example's worth: rare is not the same as outdated."""
+    if epoch == clock.epoch or examples <= 1:
+        return 1
+    return max(kept_since(clock, epoch), 1 / examples)
+
+
 cdef inline void clock_advance(Clock* clock, double time) noexcept nogil:
     clock.phase += min(time, 14.0) * EPOCHS_PER_UNIT
     clock.epoch += <uint32_t>clock.phase

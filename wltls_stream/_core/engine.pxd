@@ -1,3 +1,4 @@
+cimport cython
 from libc.stdint cimport int32_t
 
 from .call cimport Call
@@ -6,6 +7,7 @@ from .lock cimport Hold, Lock
 from .model cimport Model, Status
 
 
+@cython.final
 cdef class Engine:
     cdef Model model
     cdef Lock lock

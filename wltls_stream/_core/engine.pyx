@@ -1,5 +1,6 @@
 """The model's face towards Python: it reads the input, takes the lock, and turns a status into an exception."""
 
+cimport cython
 from libc.float cimport DBL_MAX
 
 from .classes cimport NO_CLASS
@@ -17,12 +18,11 @@ from .upkeep cimport keep_within_budget, prune_weights, remove_class
 
 import numbers
 
-from wltls_stream._losses import LOSSES, custom_costs_of
-from wltls_stream._settings import ASSIGNMENTS, MAX_WEIGHT
+from wltls_stream import _losses, _settings
 
 cdef size_t MIB = 1 << 20
 cdef size_t MOST_KEPT_WORK = 4 * MIB
-cdef double HEAVIEST = MAX_WEIGHT
+cdef double HEAVIEST = _settings.MAX_WEIGHT
 
 
 cpdef double weight_of(object w) except -1:
@@ -35,6 +35,7 @@ cpdef double weight_of(object w) except -1:
     return float(w)
 
 
+@cython.final
 cdef class Engine:
     """Takes settings that `_settings.checked` has passed."""
 
@@ -44,7 +45,7 @@ cdef class Engine:
         self.model.settings.paper_classes = settings["paper_classes"] or 0
         self.model.settings.rerank = min(settings["rerank"], 1 << 30)
         self.model.settings.idf = settings["idf"]
-        self.model.settings.assignment = <Assignment><int>ASSIGNMENTS.index(settings["assignment"])
+        self.model.settings.assignment = <Assignment><int>_settings.ASSIGNMENTS.index(settings["assignment"])
         # Without scaling, the squares of a million such values still fit in single precision.
         self.largest_value = 1e15 if settings["paper_classes"] else DBL_MAX
         if not model_start(&self.model, seed):
@@ -65,10 +66,12 @@ cdef class Engine:
         """Change those settings that can change."""
         cdef Hold hold
         cdef int loss = -1
-        cdef size_t needed, budget = max(1, int(min(changes["max_size"], 2 ** 40) * MIB)) if changes.get("max_size") else 0
-        custom_costs = custom_costs_of(changes["loss"]) if "loss" in changes else None
+        cdef size_t needed, budget = 0
+        if changes.get("max_size"):
+            budget = max(1, int(min(changes["max_size"], 1 << 30) * MIB))
+        custom_costs = _losses.custom_costs_of(changes["loss"]) if "loss" in changes else None
         if "loss" in changes:
-            loss = CUSTOM if custom_costs else LOSSES.index(changes["loss"])
+            loss = CUSTOM if custom_costs else _losses.LOSSES.index(changes["loss"])
         acquire(&self.lock, &hold, WRITING | AT_LENGTH)
         replaced = self.settings, self.custom_costs  # Their finalisers must not run under the lock.
         try:

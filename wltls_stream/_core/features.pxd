@@ -67,4 +67,5 @@ cdef inline size_t key_cost(const Key* key) noexcept nogil:
 
 
 cdef inline size_t feature_bytes(const Feature* feature) noexcept nogil:
-    return key_cost(&feature.key) + row_bytes(&feature.row) + term_bytes(feature.terms[0]) + term_bytes(feature.terms[1])
+    cdef size_t sums = term_bytes(feature.terms[0]) + term_bytes(feature.terms[1])
+    return key_cost(&feature.key) + row_bytes(&feature.row) + sums

@@ -93,7 +93,8 @@ cdef int write_key(Reader* reader, object key, int nesting) except -1:
         write_text(reader, &real, 8)
         return REAL
     raise TypeError(
-        f"the feature key {key!r:.80} is a {type(key).__name__}; keys are str, bytes, int, float, None or tuples of these"
+        f"the feature key {key!r:.80} is a {type(key).__name__};"
+        " keys are str, bytes, int, float, None or tuples of these"
     )
 
 
@@ -148,7 +149,8 @@ cdef double read_value(object key, object value, double largest) except? -1:
         raise ValueError(f"the feature {key!r:.80} has the value {number}, which is not finite")
     if fabs(number) > largest:
         raise ValueError(
-            f"the feature {key!r:.80} has the value {number}; the paper's recipe does not scale, and takes up to {largest}"
+            f"the feature {key!r:.80} has the value {number};"
+            f" the paper's recipe does not scale, and takes up to {largest}"
         )
     return number
 

@@ -8,7 +8,9 @@ from .engine cimport Engine
 from .lock cimport AT_LENGTH, READING, Hold, acquire, unlock
 from .losses cimport margin_limit
 from .model cimport Model
+from .rerank cimport Shortlist
 from .scoring cimport prepare, price_edges, rank_classes
+from .shortlist cimport make_shortlist
 from .trellis cimport MAX_SLICES, path_edges
 
 
@@ -43,6 +45,23 @@ def margins(Engine engine, x):
         unlock(&engine.lock, &hold)
     engine.give_back(call)
     return answer
+
+
+def shortlist_odds(Engine engine, x):
+    """Return the listed classes' odds. Unlike probabilities, they do not level off when the model is sure."""
+    cdef Hold hold
+    cdef Call call = engine.take_call()
+    cdef const Shortlist* shortlist = &call.work.shortlist
+    call.read(x, engine.largest_value)
+    engine.lock_for(call, &hold, READING)
+    try:
+        engine.ensure_measured(call, 1)
+        make_shortlist(&engine.model, &call.work)
+        pairs = [(engine.labels.objects[shortlist.classes[i]], shortlist.odds[i]) for i in range(shortlist.n)]
+    finally:
+        unlock(&engine.lock, &hold)
+    engine.give_back(call)
+    return dict(pairs)
 
 
 def decode(Engine engine, const float[::1] margins, Py_ssize_t k):

@@ -1,3 +1,4 @@
+cimport cython
 from libc.stdint cimport int32_t
 
 
@@ -10,6 +11,7 @@ cdef struct Link:
     int32_t first  # The head of the chain of the bucket that has this link's number.
 
 
+@cython.final
 cdef class Labels:
     cdef list objects
     cdef Link* links

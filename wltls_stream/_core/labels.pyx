@@ -4,6 +4,7 @@ A label's `__hash__` and `__eq__` may do anything, even call the model, so they 
 That rules out a dict. `find` compares built-in types itself; for others it asks the caller to unlock and `settle`.
 """
 
+cimport cython
 from libc.string cimport memcpy
 
 from .classes cimport NO_CLASS
@@ -40,6 +41,7 @@ cdef int settle(list verdicts) except -1:
     return 0
 
 
+@cython.final
 cdef class Labels:
     def __cinit__(self):
         self.objects = []

@@ -1,8 +1,10 @@
+cimport cython
 from libc.stdint cimport int32_t, int64_t
 
 from .example cimport Example
 
 
+@cython.final
 cdef class Matrix:
     cdef readonly Py_ssize_t n_rows
     cdef Py_ssize_t n_columns

@@ -1,3 +1,4 @@
+cimport cython
 from libc.math cimport fabs
 
 from .example cimport MAX_EXAMPLE_FEATURES, Item, example_free, example_reserve, example_seal
@@ -8,6 +9,7 @@ cdef enum:
     CHUNK_COST = 40000  # In values, with 16 for a row: a few milliseconds, which is how long others wait for the lock.
 
 
+@cython.final
 cdef class Matrix:
     """Rows of examples: CSR arrays, or with no `indices` and `starts`, dense rows one after another."""
 
@@ -18,7 +20,8 @@ cdef class Matrix:
         self.is_sparse = starts is not None
         if self.is_sparse:
             self.indices, self.starts = indices, starts.copy()  # No other thread can change a copy.
-            if self.starts.shape[0] != n_rows + 1 or self.starts[0] != 0 or not self.starts[n_rows] == len(values) == len(indices):
+            size = len(values)
+            if not (len(starts) == n_rows + 1 and self.starts[0] == 0 and self.starts[n_rows] == size == len(indices)):
                 raise ValueError("X is not a valid sparse matrix: its index pointers do not match its data")
         elif len(values) != n_rows * n_columns:
             raise ValueError("X does not have as many values as its shape says")

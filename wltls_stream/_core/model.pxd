@@ -44,6 +44,7 @@ cdef struct Counters:
     uint64_t latest_class  # Its number plus one; 0 for none.
     uint64_t run  # How many examples in a row it has had.
     uint64_t bursts  # How many examples came in a burst.
+    uint64_t edits  # Rises whenever something is dropped, which copies that are to be merged must not do.
 
 cdef struct Totals:
     double examples  # Weighted, and less what was forgotten.

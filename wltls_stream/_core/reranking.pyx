@@ -1,6 +1,6 @@
 from .bursts cimport notice_burst, rehearse
 from .classes cimport Class
-from .clock cimport kept_since
+from .clock cimport evidence_kept
 from .maths cimport natural_log
 from .memory cimport release
 from .rerank cimport Shortlist, listed_chance
@@ -41,7 +41,7 @@ cdef void commit_sums(Model* model, Work* work, int32_t owner, double weight) no
 
 
 cdef void catch_up_class(const Model* model, Class* record) noexcept nogil:
-    cdef double kept = kept_since(&model.clock, record.epoch)
+    cdef double kept = evidence_kept(&model.clock, record.epoch, record.totals.examples)
     record.epoch = model.clock.epoch
     record.totals.examples *= kept
     record.totals.total *= kept

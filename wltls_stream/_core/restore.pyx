@@ -1,5 +1,6 @@
 """Builds a model from flat arrays. They may come from anywhere, so every index and number is checked first."""
 
+cimport cython
 from libc.math cimport fabs
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
@@ -21,6 +22,8 @@ from .trellis cimport path_exists, trellis_grow
 cdef double LARGEST = 1e30
 
 
+@cython.internal
+@cython.final
 cdef class Source:
     """A column that arrives in pieces, so that a file is never in memory beside its model."""
 
@@ -67,6 +70,8 @@ cdef inline int allocated(bint success) except -1:
     return 0
 
 
+@cython.internal
+@cython.final
 cdef class Restorer:
     cdef list sources
     cdef Model* model
@@ -116,7 +121,8 @@ cdef class Restorer:
             require(record.last_seen <= model.counters.examples, "a class's last example")
             if label is None and record.path == -1:
                 continue
-            require(path_exists(&model.paths.trellis, record.path) and not is_taken(&model.paths, record.path), "a path")
+            require(path_exists(&model.paths.trellis, record.path), "a path")
+            require(not is_taken(&model.paths, record.path), "a path that two classes share")
             hashed, verdicts = checked_hash(label), []
             while (holder := engine.labels.find(label, hashed, verdicts)) == UNDECIDED:
                 settle(verdicts)
@@ -161,7 +167,8 @@ cdef class Restorer:
         if n == 0:
             return 0
         self.read(TERM_DENSE_SLOTS, &dense_slots, 4)
-        require(self.model.settings.rerank and n <= <uint32_t>bound and dense_slots <= capacity_for(bound), "a term's size")
+        require(self.model.settings.rerank, "a class sum without the reranker")
+        require(n <= <uint32_t>bound and dense_slots <= capacity_for(bound), "a term's size")
         term[0] = term_allocate(n, dense_slots)
         allocated(term[0] != NULL)
         self.read_numbers(TERM_TOTALS, &term[0].totals, sizeof(term[0].totals), 0, LARGEST)
@@ -173,7 +180,8 @@ cdef class Restorer:
             self.read(POSTING_VALUES, &posting, 8)
             require(previous < owner < bound and (<uint32_t>owner < dense_slots or not dense_slots), "a term's class")
             require(self.model.classes.records[owner].path >= 0, "a sum of a removed class")
-            require(smallest_total() <= posting.total <= LARGEST and fabs(posting.correction) <= LARGEST, "a class's sum")
+            require(smallest_total() <= posting.total <= LARGEST, "a class's sum")
+            require(fabs(posting.correction) <= LARGEST, "a class's correction")
             term_add(term[0], owner)[0] = posting
             previous = owner
         return 0

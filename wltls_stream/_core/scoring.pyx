@@ -1,7 +1,7 @@
 from libc.math cimport copysign, fabs, sqrt
 from libc.stdint cimport int32_t
 
-from .clock cimport kept_since
+from .clock cimport evidence_kept
 from .example cimport Entry
 from .features cimport Feature, features_find, home_slot
 from .keys cimport same_key
@@ -93,7 +93,7 @@ cdef void scale_values(const Model* model, Work* work) noexcept nogil:
     if model.settings.idf and n:
         for i in range(n):
             feature = work.features[i]
-            seen = feature.examples * kept_since(&model.clock, feature.row.epoch)
+            seen = feature.examples * evidence_kept(&model.clock, feature.row.epoch, feature.examples)
             value = 1 + max(0.0, natural_log((model.totals.examples + 1) / (seen + 1)))
             raw[i] = copysign(log_one_plus(fabs(raw[i])) * value, raw[i])
         length = length_of(raw, n, 0, &largest)

@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
 from .classes cimport Class
-from .clock cimport kept_since
+from .clock cimport evidence_kept
 from .features cimport Feature
 from .joint cimport LOG_EXAMPLES, MARGIN, MOST_NOMINEES, N_JOINT, ROOT_COSINE, TIGHTNESS
 from .model cimport learning_depth, shortlist_length
@@ -38,7 +38,7 @@ cdef void gather_terms(const Model* model, Work* work) noexcept nogil:
         feature = work.features[i]
         work.terms.terms[i] = feature.terms[work.example.entries[i].value < 0]
         work.terms.sizes[i] = fabsf(work.inputs.values[i])
-        work.terms.kept[i] = kept_since(&model.clock, feature.row.epoch) if work.terms.terms[i] else 1
+        work.terms.kept[i] = evidence_kept(&model.clock, feature.row.epoch, feature.examples)
 
 
 cdef void choose_classes(const Model* model, Work* work) noexcept nogil:
@@ -82,7 +82,7 @@ cdef void describe_classes(const Model* model, Work* work) noexcept nogil:
         margin = 0
         for j in range(n_edges):
             margin += work.margins[edges[j]]
-        kept = kept_since(&model.clock, record.epoch)
+        kept = evidence_kept(&model.clock, record.epoch, record.totals.examples)
         shortlist.joint[MARGIN][i] = margin / n_edges
         shortlist.joint[LOG_EXAMPLES][i] = min(record.totals.examples * kept, 1e30)
         shortlist.joint[ROOT_COSINE][i] = min(record.totals.total * kept, 1e30)

@@ -2,14 +2,16 @@ from libc.math cimport fabsf, sqrt
 from libc.stdint cimport uint32_t
 
 from .classes cimport blank_class
-from .clock cimport clock_advance, kept_since
+from .clock cimport clock_advance, evidence_kept, kept_since
 from .features cimport feature_at, feature_bytes, features_drop
 from .maths cimport exponential, random_below
 from .model cimport model_bytes
 from .paths cimport paths_set_owner
 from .rerank cimport MAX_JOINT
 from .rows cimport row_forget, row_thin
-from .sums cimport VACANT, Posting, Term, owner_at, term_compact, term_drop, term_forget, term_postings, term_remove, term_slots
+from .sums cimport (
+    VACANT, Posting, Term, owner_at, term_compact, term_drop, term_forget, term_postings, term_remove, term_slots,
+)
 
 
 cdef void pass_time(Model* model, double weight) noexcept nogil:
@@ -32,11 +34,11 @@ cdef void pass_time(Model* model, double weight) noexcept nogil:
 
 
 cdef void catch_up(const Model* model, Feature* feature) noexcept nogil:
-    cdef double kept = kept_since(&model.clock, feature.row.epoch)
+    cdef double kept = evidence_kept(&model.clock, feature.row.epoch, feature.examples)
     cdef int sign
+    row_forget(&feature.row, kept_since(&model.clock, feature.row.epoch))
     feature.row.epoch = model.clock.epoch
     feature.examples *= kept
-    row_forget(&feature.row, kept)
     for sign in range(2):
         if feature.terms[sign]:
             term_forget(feature.terms[sign], kept)
@@ -44,9 +46,10 @@ cdef void catch_up(const Model* model, Feature* feature) noexcept nogil:
 
 cdef void thin_term(Term** term, float threshold) noexcept nogil:
     cdef unsigned slot
-    cdef Posting* postings = term_postings(term[0])
+    cdef Posting* posting
     for slot in range(term_slots(term[0])):
-        while owner_at(term[0], slot) != VACANT and postings[slot].total + fabsf(postings[slot].correction) <= threshold:
+        posting = term_postings(term[0]) + slot
+        while owner_at(term[0], slot) != VACANT and posting.total + fabsf(posting.correction) <= threshold:
             term_drop(term[0], slot)
     term_compact(term)
 
@@ -69,22 +72,24 @@ cdef void thin_feature(Model* model, size_t number, float least_weight, float le
 
 
 cdef void keep_within_budget(Model* model) noexcept nogil:
-    """Thin random features until the model fits. The level of importance adapts so that a visit frees a tenth."""
+    """Thin random features until the model fits. The level of the thresholds adapts so that a visit frees a tenth."""
     cdef size_t number, before, size, n_features
     cdef const Feature* feature
-    cdef double threshold, use, window = min(model.settings.budget / 8.0, 262144.0)
+    cdef double threshold, step, window = min(model.settings.budget / 8.0, 262144.0)
     while model.features.n and model_bytes(model) > model.settings.budget:
         n_features = model.features.n
         number = random_below(&model.counters.random_state, n_features)
         feature = feature_at(&model.features, number)
         size = feature_bytes(feature)
         before = model.feature_bytes
-        use = (feature.examples + 1e-9) / (1 + (model.counters.examples - feature.last_seen) / <double>n_features)
+        # A weight matters by its size and by how often its feature comes. What has not come for long matters less.
         threshold = exponential(model.totals.eviction_level)
-        thin_feature(model, number, min(threshold / sqrt(use), 1e30), min(0.5 * threshold / sqrt(use), 1e30))
+        threshold *= sqrt(1 + (model.counters.examples - feature.last_seen) / <double>n_features)
+        thin_feature(model, number, min(threshold / sqrt(feature.examples + 1e-9), 1e38), min(0.06 * threshold, 1e38))
+        model.counters.edits += 1
         model.counters.evictions += n_features - model.features.n
-        model.totals.eviction_level += max(-1.0, min(1.0, (0.1 * size - (<double>before - model.feature_bytes)) / window))
-        model.totals.eviction_level = max(-20.0, min(80.0, model.totals.eviction_level))
+        step = (0.1 * size - (<double>before - model.feature_bytes)) / window
+        model.totals.eviction_level = max(-20.0, min(model.totals.eviction_level + max(-1.0, min(step, 1.0)), 80.0))
     model.version += 1
 
 
@@ -92,6 +97,7 @@ cdef void prune_weights(Model* model, float threshold) noexcept nogil:
     cdef size_t left
     for left in range(model.features.n, 0, -1):
         thin_feature(model, left - 1, threshold, 0)
+    model.counters.edits += 1
     model.version += 1
 
 
@@ -110,6 +116,7 @@ cdef void remove_class(Model* model, int32_t owner) noexcept nogil:
     model.classes.records[owner] = blank_class(-1, 0)
     if model.counters.latest_class == <size_t>owner + 1:
         model.counters.latest_class = model.counters.run = 0
+    model.counters.edits += 1
     model.classes.n -= 1
     model.classes.first_free = min(model.classes.first_free, owner)
     model.version += 1

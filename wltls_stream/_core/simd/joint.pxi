@@ -129,7 +129,7 @@ cdef void sum_over_terms(Terms* example, Shortlist* shortlist, Py_ssize_t first,
 
 
 cdef void joint_features(Terms* example, Shortlist* shortlist) noexcept nogil:
-    """The caller gives MARGIN, and each class's examples, total and squares in LOG_EXAMPLES, ROOT_COSINE and TIGHTNESS."""
+    """The caller gives MARGIN, and puts examples, total and squares in LOG_EXAMPLES, ROOT_COSINE and TIGHTNESS."""
     cdef float** joint = shortlist.joint
     cdef Py_ssize_t i, at
     cdef float length = 1e-20, squares = 1e-20

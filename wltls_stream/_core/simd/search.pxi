@@ -56,6 +56,7 @@ cdef inline void expand(
     cdef Ints costs, ranks, beyond = int_splat(search.limit_cost + 1)
     cdef Ints offsets = int_add(int_mul(lane_numbers(), int_splat(layer.stride)), int_splat(depth))
     cdef Floats excess
+    cdef unsigned wanted
     for i in range(batch.n):
         prefix = quotient(batch.ranks[i], stride)
         tail = remainder(prefix, layer.tails)
@@ -65,7 +66,8 @@ cdef inline void expand(
             excess = sub(add(load(edges + tail * layer.heads + head), load(remaining + head)), splat(promised[tail]))
             costs = as_ints(add(as_floats(int_splat(batch.costs[i])), excess))
             ranks = int_add(int_splat((prefix + head) * layer.stride), offsets)
-            n = append(out, n, costs, ranks, flag_bits(flags + prefix + head, mask, unwanted) & int_less_bits(costs, beyond))
+            wanted = flag_bits(flags + prefix + head, mask, unwanted) & int_less_bits(costs, beyond)
+            n = append(out, n, costs, ranks, wanted)
     children.n = n
 
 

@@ -1,0 +1,212 @@
+"""The reranker against a plain Python twin of the formulas in docs/how-it-works.md, and what it promises users."""
+
+import collections
+import dataclasses
+import itertools
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from river import datasets, evaluate, linear_model, metrics, preprocessing
+from streams import accuracy, margins, paths, state, teach, topics, trained
+
+from wltls_stream import WLTLSClassifier
+from wltls_stream._core.inspection import decode
+
+FIRST_WEIGHTS = np.array([1, 0.1, 8, -6, 0, 10, 10, 0.8, -2, 1.6, 7, 0.3, 0.1])
+
+
+@dataclasses.dataclass
+class Term:
+    sums: collections.Counter = dataclasses.field(default_factory=collections.Counter)
+    corrections: collections.Counter = dataclasses.field(default_factory=collections.Counter)
+    examples: float = 0
+    bonus: float = 0
+    bonus_squares: float = 0
+    correction_squares: float = 0
+
+
+class Twin:
+    """Takes the margins, paths and ranking from the model, which other tests check, and does the rest itself."""
+
+    def __init__(self, model):
+        self.model, self.terms, self.examples = model, collections.defaultdict(Term), collections.Counter()
+        self.weights, self.covariance, self.intercept, self.slope = FIRST_WEIGHTS.copy(), np.eye(13), 3, 0
+        self.now, self.last_seen, self.latest, self.run, self.burstiness, self.bursts = 0, {}, None, 0, 1, 0
+
+    def sizes(self, x):
+        return [(self.terms[key, v < 0], abs(v) / math.hypot(0.3, *x.values())) for key, v in x.items()]
+
+    def shortlist(self, x):
+        length, classes = self.model.rerank, self.model.classes
+        ranking = decode(self.model._engine, margins(self.model, x).copy(), length)[0]
+        if len(classes) <= length:
+            return ranking
+        votes = collections.Counter()
+        for term, v in self.sizes(x):
+            for y, total in term.sums.items() if len(term.sums) <= 32 else ():
+                votes[y] += v * total / (term.sums.total() + 1)
+        nominees = sorted(votes, key=lambda y: (-votes[y], classes.index(y)))
+        return list(dict.fromkeys([*ranking[: length - length // 4], self.latest, *nominees, *ranking]))[:length]
+
+    def joint(self, x, y, margin):
+        own = np.array([term.sums[y] for term in self.terms.values()])
+        sizes, counted = self.sizes(x), max(self.examples[y], 1)
+        rows = [
+            (
+                v,
+                t.sums[y],
+                1 / (t.sums.total() + 1),
+                max(0, 1 - len(t.sums) / (t.examples + 1)),
+                t.bonus,
+                t.corrections[y],
+            )
+            for t, v in sizes
+        ]
+        v, total, share, repetition, bonus, correction = np.array(rows).T
+        cosine = v @ total / np.linalg.norm(v) / np.linalg.norm(own)
+        return [
+            *[margin, math.log(counted), 1 / counted, own @ own / self.examples[y] ** 2, cosine**0.5, cosine],
+            *[v @ np.sqrt(total / own.sum()), math.log(0.005 + v @ (share * total)), v @ np.sqrt(share * total)],
+            *[v @ (repetition * np.sqrt(share * total)), v @ (repetition * (total > 0)) / v.sum()],
+            *[v @ (bonus * (total > 0)), v @ correction],
+        ]
+
+    def score(self, x):
+        self.listed, f, edges = self.shortlist(x), margins(self.model, x), paths(self.model)
+        if not self.listed:
+            return {}
+        self.features = np.array([self.joint(x, y, f[edges[y]].mean()) for y in self.listed])
+        odds = np.exp(self.features @ self.weights)
+        self.p = dict(zip(self.listed, odds / odds.sum(), strict=True))
+        self.chance = 1 / (1 + math.exp(-self.intercept - self.slope * math.log(max(self.p.values()))))
+        return {y: self.chance * self.p.get(y, 0) + (1 - self.chance) / len(edges) for y in edges}
+
+    def in_burst(self, y, w):
+        run = self.run * (y == self.latest)
+        gap = self.now + 1 - self.last_seen[y] if y in self.last_seen else None
+        overall = self.examples.total() / w - run + 3 * (run > 0)
+        self.now += 1
+        self.latest, self.run, self.last_seen[y] = y, run + 1, self.now
+        if gap is not None:
+            soon = gap <= 64 and 2 * gap * (self.examples[y] / w - run + 1) < overall
+            self.burstiness += 0.1 * (soon - self.burstiness)
+        return gap is not None and self.burstiness > 0.7
+
+    def learn(self, x, y, w):
+        if self.listed:
+            surprise = 0.02 * w * ((y in self.listed) - self.chance)
+            self.intercept += surprise
+            self.slope += surprise * math.log(max(self.p.values()))
+        if burst := self.in_burst(y, w):
+            self.bursts += 1
+            self.weights += 0.5 * (FIRST_WEIGHTS - self.weights) / (self.now - self.bursts + 1)
+        if y in self.listed and not burst:
+            gradient = self.features[self.listed.index(y)] - list(self.p.values()) @ self.features
+            direction = self.covariance @ gradient
+            self.weights += 5 * direction / (1 / w + gradient @ direction)
+            self.covariance -= np.outer(direction, direction) / (1 / w + gradient @ direction)
+        for term, v in self.sizes(x):
+            if y in self.listed:
+                self.correct(term, v, y, w, burst)
+            term.sums[y] += w * v
+            term.examples += w
+        self.examples[y] += w
+
+    def correct(self, term, v, y, w, burst):
+        if not burst:
+            gradient = v * ((y in term.sums) - sum(p for label, p in self.p.items() if label in term.sums))
+            term.bonus_squares += w * gradient**2
+            term.bonus += w * gradient / math.sqrt(term.bonus_squares + 0.03)
+        rivals = sorted(set(self.listed) - {y}, key=self.p.get)[-3:]
+        errors = {label: (label == y) - self.p[label] for label in [y, *rivals]}
+        term.correction_squares += w * v * v * sum(error**2 for error in errors.values())
+        for label, error in errors.items():
+            if label == y or label in term.sums:
+                term.corrections[label] += w * v * error / math.sqrt(term.correction_squares + 0.3)
+
+
+@settings(max_examples=8)
+@given(st.sampled_from([1, 6, 32, 100]), st.sampled_from([5, 50, 150]), st.integers(0, 999))
+def test_probabilities_equal_the_twins(rerank, n_classes, seed):
+    model = WLTLSClassifier(rerank=rerank, seed=seed)
+    twin = Twin(model)
+    stream = topics(170, n_classes, seed, noise=30, signed=True) + topics(30, 2, seed)
+    for (x, y), w in zip(stream, itertools.cycle([1, 1, 0.5, 2])):
+        assert model.predict_proba_one(x) == pytest.approx(twin.score(x), abs=2e-3)
+        twin.learn(x, y, w)
+        model.learn_one(x, y, w)
+    np.testing.assert_allclose(state(model).array("reranker")[:13], twin.weights, atol=0.02)
+    assert twin.bursts > 0
+
+
+@pytest.mark.parametrize("parameters", [{}, {"rerank": 0}, {"rerank": 5}, {"rerank": 0, "loss": "hamming"}])
+def test_probabilities_are_ordered_and_do_not_depend_on_top_k(parameters):
+    model = trained(2000, 150, **parameters)
+    for x, _ in [*topics(30, 150, seed=1), ({}, None)]:
+        everything = model.predict_proba_one(x)
+        assert sorted(everything) == sorted(model.classes)
+        assert math.isclose(sum(everything.values()), 1, abs_tol=1e-12)
+        assert list(everything.values()) == sorted(everything.values(), reverse=True)
+        assert model.predict_one(x) == max(everything, key=everything.get)
+        for k in [1, 5, 33, 149, 10**30]:
+            assert list(model.predict_proba_one(x, top_k=k).items()) == list(everything.items())[:k]
+
+
+@pytest.mark.parametrize("rerank", [0, 32])
+def test_confidence_is_calibrated_on_noisy_labels(rerank):
+    rng = np.random.default_rng(0)
+    stream = [(x, y if rng.random() < 0.7 else f"c{rng.integers(100)}") for x, y in topics(14_000, 100)]
+    model = teach(WLTLSClassifier(rerank=rerank, seed=0), stream[:12_000])
+    confidence = np.mean([max(model.predict_proba_one(x, top_k=1).values()) for x, _ in stream[12_000:]])
+    assert confidence == pytest.approx(accuracy(model, stream[12_000:]), abs=0.08)
+
+
+@pytest.fixture(scope="module")
+def many_classes():
+    return teach(WLTLSClassifier(seed=0), topics(20_000, 2000))
+
+
+def test_no_known_feature_gets_a_low_confidence(many_classes):
+    for x in [{}, {"never seen": 1, "nor this": 2}]:
+        assert max(many_classes.predict_proba_one(x, top_k=1).values()) < 0.2
+
+
+def test_a_class_is_usable_from_its_first_example(many_classes):
+    lessons = [({f"own {n} {word}": 1 for word in range(1 + n % 5)}, f"new {n}") for n in range(50)]
+    assert accuracy(teach(many_classes, lessons), lessons) == 1
+
+
+def test_a_correction_raises_the_right_class(many_classes):
+    for (x, _), y in zip(topics(200, 2000, seed=1), many_classes.classes, strict=False):
+        before = many_classes.predict_proba_one(x)[y]
+        many_classes.learn_one(x, y)
+        assert many_classes.predict_proba_one(x)[y] > before
+
+
+@pytest.mark.parametrize("at_a_time", [1, 5])
+def test_a_few_labels_at_a_time_do_not_wipe_out_the_others(at_a_time):
+    stream = sorted(topics(8000, 200), key=lambda pair: int(pair[1][1:]) // at_a_time)
+    test = [({**x, "a word that means nothing 0": 4}, y) for x, y in topics(500, 200, seed=1)]
+    assert accuracy(teach(WLTLSClassifier(seed=0), stream), test) > 0.9
+
+
+@pytest.mark.parametrize("dataset", [datasets.ImageSegments, datasets.Phishing])
+def test_few_classes_and_numbers_keep_up_with_softmax_regression(dataset):
+    ours, peer = (
+        evaluate.progressive_val_score(dataset(), preprocessing.StandardScaler() | model, metrics.Accuracy()).get()
+        for model in (WLTLSClassifier(seed=0), linear_model.SoftmaxRegression())
+    )
+    assert ours >= peer - 0.01
+
+
+def test_debug_one_names_the_features_for_and_against():
+    model = trained()
+    model.rename_class("c3", "\x1b[2J")
+    lines = model.debug_one({"w3_1": 1, "w3_2": 1, "w4_1": 1}).splitlines()
+    assert lines[1].endswith(repr("\x1b[2J"))
+    assert lines[2].split()[0] == "for" and "'w3_1' +" in lines[2] and "w4_1" not in lines[2]
+    assert lines[3].split()[:2] == ["against", "'w4_1'"]
+    assert "'c4'" in lines[4]

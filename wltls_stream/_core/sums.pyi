@@ -1,0 +1,1 @@
+# This extension has only C functions, which sums.pxd declares.

@@ -4,6 +4,7 @@ from .model cimport Model
 from .work cimport Work
 
 
+cdef void describe_classes(const Model* model, Work* work) noexcept nogil
 cdef void make_shortlist(const Model* model, Work* work) noexcept nogil
 cdef int best_class(const Model* model, Work* work) noexcept nogil
 cdef double unlisted_probability(const Model* model, Work* work) noexcept nogil

@@ -1,0 +1,36 @@
+"""Each kernel's time on each instruction set. `WLTLS_SIMD` forces one, so each runs in a new process."""
+
+import os
+from unittest import mock
+
+import corpora
+import footprint
+import timing
+
+from wltls_stream import WLTLSClassifier
+from wltls_stream._core import simd
+from wltls_stream._core.stopwatch import time_kernels
+
+
+def measure(X, y, rows) -> dict[str, float]:
+    model = WLTLSClassifier(seed=0)
+    whole = 1e9 * timing.seconds(model.learn_many, X, y) / len(y)
+    times = [time_kernels(model._engine, x, 200) for x in rows]
+    return {name: sum(row[name] for row in times) / len(times) for name in times[0]} | {"all of learn_many": whole}
+
+
+def run(corpus, options) -> dict:
+    """Nanoseconds a call, with the data in cache."""
+    arguments = corpus.X[:20_000], corpus.y[:20_000], corpora.dicts(corpus.X[:200])
+
+    def one_round():
+        times = {}
+        for name in simd.supported():
+            with mock.patch.dict(os.environ, WLTLS_SIMD=name):
+                times |= {(kernel, name): t for kernel, t in footprint.in_new_process(measure, *arguments).items()}
+        return times
+
+    figures = {}
+    for (kernel, name), nanoseconds in timing.medians(one_round, options.repeats).items():
+        figures.setdefault(kernel, {})[name] = nanoseconds
+    return figures

@@ -1,0 +1,101 @@
+"""Runs the benchmarks, writes their figures as JSON, and draws the plots and tables from that."""
+
+import argparse
+import dataclasses
+import importlib
+import importlib.metadata
+import json
+import platform
+import tempfile
+from pathlib import Path
+
+import corpora
+import plots
+import tables
+
+from wltls_stream._core import simd
+
+# Each part's function, and the sets that it runs on: None for all, and () for a part that makes its own stream.
+PARTS = {
+    "accuracy": ("accuracy.of_ours", None),
+    "vowpal_wabbit": ("accuracy.of_vowpal_wabbit", None),
+    "river": ("accuracy.of_river", None),
+    "batch_peers": ("accuracy.of_batch_peers", None),
+    "hard": ("accuracy.on_hard_streams", None),
+    "single": ("speed.single", None),
+    "batch_learning": ("speed.batch_learning", None),
+    "batch_prediction": ("speed.batch_prediction", None),
+    "kernels": ("kernels.run", ("wiki2000",)),
+    "classes": ("scaling.by_classes", ()),
+    "length": ("scaling.by_length", ()),
+    "latency": ("scaling.latency", ()),
+    "memory": ("footprint.run", ("clinc150", "wiki2000", "buildroot")),
+    "budget": ("production.budget", ("wiki2000", "buildroot")),
+    "time_order": ("production.in_time_order", ("buildroot",)),
+    "swapped": ("production.swapped_labels", ("clinc150",)),
+    "soak": ("production.soak", ()),
+    "command_line": ("command_line.run", ("kjv", "wordnet")),
+    "cluster_accuracy": ("cluster.accuracy", ("wiki2000", "wordnet", "onet")),
+    "cluster_speed": ("cluster.speed", ()),
+}
+
+
+@dataclasses.dataclass
+class Options:
+    data: Path
+    tiny: bool
+    repeats: int
+    bits: int  # Of Vowpal Wabbit's table of weights.
+
+    def scaled(self, n: int) -> int:
+        return max(n // 500, 2) if self.tiny else n
+
+
+def run_part(part: str, names: list[str], options: Options, output: Path) -> None:
+    """Each set's figures are written as they come, and replace that set's earlier ones."""
+    function, wanted = PARTS[part]
+    module, _, attribute = function.partition(".")
+    job = getattr(importlib.import_module(module), attribute)
+    path = output / f"{part}.json"
+    figures = json.loads(path.read_text()) if path.exists() else {}
+    for name in ["synthetic"] if wanted == () else [n for n in names if wanted is None or options.tiny or n in wanted]:
+        print(part, name, flush=True)
+        figures[name] = job(options) if wanted == () else job(corpora.load(options.data, name), options)
+        path.write_text(json.dumps(figures, indent=1))
+
+
+def describe_machine() -> dict:
+    packages = ["wltls_stream", "river", "vowpalwabbit", "napkinxc", "scikit-learn", "fasttext", "dask"]
+    versions = {dist.name: dist.version for dist in importlib.metadata.distributions() if dist.name in packages}
+    return {"machine": platform.machine(), "kernels": simd.NAME, "python": platform.python_version(), **versions}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, nargs="?", help="a folder with a folder for each set")
+    parser.add_argument("--tiny", action="store_true", help="run on a tiny made-up set, only to see that all works")
+    parser.add_argument("--only", nargs="*", choices=PARTS, default=list(PARTS), help="with none, only draw")
+    parser.add_argument("--sets", nargs="+", metavar="SET")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--output", type=Path, default=Path("results"))
+    arguments = parser.parse_args()
+    arguments.output.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        if arguments.tiny:
+            corpora.write_tiny(Path(scratch))
+            options = Options(Path(scratch), tiny=True, repeats=1, bits=18)
+        elif arguments.data and corpora.names_in(arguments.data):
+            options = Options(arguments.data, tiny=False, repeats=arguments.repeats, bits=26)
+        else:
+            parser.error("give a folder that holds the sets, or --tiny")
+        for part in arguments.only:
+            run_part(part, arguments.sets or corpora.names_in(options.data), options, arguments.output)
+    (arguments.output / "machine.json").write_text(json.dumps(describe_machine(), indent=1))
+    results = {path.stem: json.loads(path.read_text()) for path in arguments.output.glob("*.json")}
+    plots.draw_all(results, arguments.output)
+    (arguments.output / "tables.md").write_text(tables.as_markdown(results))
+    print(f"The figures, plots and tables are in {arguments.output}")
+
+
+if __name__ == "__main__":
+    main()

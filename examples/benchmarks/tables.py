@@ -1,0 +1,103 @@
+"""The benchmarks' main tables as Markdown, made from their JSON."""
+
+import statistics
+
+from scores import FREQUENCY_BANDS
+from vowpal import MODES
+
+OURS = ("wltls", "wltls rerank=0")
+
+
+def table(header: list, rows: list[list]) -> str:
+    cells = [[f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row] for row in [header, *rows]]
+    cells.insert(1, ["---"] * len(header))
+    return "\n".join(f"| {' | '.join(row)} |" for row in cells)
+
+
+def quality_of(results: dict, name: str) -> dict:
+    parts = [results.get(part, {}).get(name, {}) for part in ("accuracy", "vowpal_wabbit", "river", "batch_peers")]
+    return {contestant: quality for part in parts for contestant, quality in part.items() if quality}
+
+
+def accuracy(results: dict) -> str:
+    sets = {name: quality_of(results, name) for name in results["accuracy"]}
+    contestants = list(dict.fromkeys(contestant for qualities in sets.values() for contestant in qualities))
+    rows = [
+        [name, *["{accuracy:.1f} / {macro_f1:.1f}".format(**own[c]) if c in own else "-" for c in contestants]]
+        for name, own in sets.items()
+    ]
+    return table(["set", *contestants], rows)
+
+
+def by_frequency(results: dict) -> str:
+    rows = []
+    for name in results["accuracy"]:
+        qualities = quality_of(results, name)
+        peer = max(qualities.keys() - set(OURS), key=lambda c: qualities[c]["accuracy"], default=OURS[1])
+        ours, theirs = qualities["wltls"]["by_frequency"], qualities[peer]["by_frequency"]
+        bands = [f"{ours[band]:.1f} / {theirs[band]:.1f}" if band in ours else "-" for band in FREQUENCY_BANDS]
+        rows.append([name, peer, *bands, f"{qualities['wltls']['coverage']:.1f} / {qualities[peer]['coverage']:.1f}"])
+    return table(["set", "best peer", *FREQUENCY_BANDS, "class coverage"], rows)
+
+
+def hard(results: dict) -> str:
+    cases, rows = ["counts", "1 at a time", "5 at a time"], []
+    for name, own in results["hard"].items():
+        figures = [quality_of(results, name).get("wltls"), *map(own.get, cases)]
+        rows.append([name, *["{accuracy:.1f} ({calibration_error:.1f})".format(**f) if f else "-" for f in figures]])
+    return table(["set", "as it comes", *cases], rows)
+
+
+def single(results: dict) -> str:
+    cases = [OURS[1], OURS[0], f"{OURS[1]} changed", f"{OURS[0]} changed"]
+    peers = {name: min(times[mode] for mode in MODES) for name, times in results["single"].items()}
+    rows = [
+        [name, peers[name], *[f"{times[case]:.1f} ({peers[name] / times[case]:.1f}x)" for case in cases]]
+        for name, times in results["single"].items()
+    ]
+    means = [statistics.geometric_mean(peers[n] / results["single"][n][case] for n in peers) for case in cases]
+    return table(["set", "fastest VW", *cases], [*rows, ["geometric mean", "", *[f"{mean:.1f}x" for mean in means]]])
+
+
+def batch_learning(results: dict) -> str:
+    pairs = {name: (times["VW log_multi"], times[OURS[1]]) for name, times in results["batch_learning"].items()}
+    rows = [[name, peer, f"{ours:.1f} ({peer / ours:.1f}x)"] for name, (peer, ours) in pairs.items()]
+    return table(["set", "VW log_multi", OURS[1]], rows)
+
+
+def batch_prediction(results: dict) -> str:
+    rows = [
+        [
+            *[name, times["napkinXC PLT"]],
+            *[f"{times[ours]:.1f} ({times['napkinXC PLT'] / times[ours]:.1f}x)" for ours in OURS],
+            f"{times['one thread'] / times['two threads']:.2f}x",
+        ]
+        for name, times in results["batch_prediction"].items()
+    ]
+    return table(["set", "napkinXC PLT", *OURS, "two threads against one"], rows)
+
+
+def kernels(results: dict) -> str:
+    figures = next(iter(results["kernels"].values()))
+    rows = [
+        [kernel, *[f"{time:,.0f} ({times['portable'] / time:.1f}x)" for time in times.values()]]
+        for kernel, times in figures.items()
+    ]
+    return table(["kernel", *next(iter(figures.values()))], rows)
+
+
+def memory(results: dict) -> str:
+    rows = [
+        [
+            *[name, own["wltls"]["bytes"] / own["wltls"]["weights"]],
+            *[f"{figures['peak'] / 2**20:,.0f} / {figures['file'] / 2**20:,.0f}" for figures in own.values()],
+        ]
+        for name, own in results["memory"].items()
+    ]
+    return table(["set", "bytes a weight", *next(iter(results["memory"].values()))], rows)
+
+
+def as_markdown(results: dict) -> str:
+    makers = [accuracy, by_frequency, hard, single, batch_learning, batch_prediction, kernels, memory]
+    ready = [make for make in makers if ("accuracy" if make is by_frequency else make.__name__) in results]
+    return "\n\n".join(f"## {make.__name__}\n\n{make(results)}" for make in ready) + "\n"

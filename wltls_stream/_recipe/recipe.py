@@ -1,173 +1,23 @@
-"""How a raw row becomes features.
-
-Saved models depend on every rule in this file. A change to what any row gives needs a new `VERSION`.
-"""
+"""The kind of each column, saved with a model."""
 
 from __future__ import annotations
 
-import re
-import unicodedata
 from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cached_property
 from math import isfinite
 from typing import Any
+
+from .cells import Features, column_name, fold, show, to_text
+from .nested import flatten
+from .numbers import to_number
+from .tokens import count_tokens
 
 VERSION = 1
 FORMATS = ("csv", "jsonl", "libsvm", "fasttext")
 KINDS = ("text", "number", "category", "nested", "ignore")
 MAX_SPREADS = 5.0  # an outlier must not drown the rest of a row that is scaled to unit length
-MAX_DEPTH = 16
-
-Features = dict[Any, float]
-
-_ASCII_WORDS = bytes(c if c < 128 and (chr(c).isalnum() or chr(c) == "_") else 32 for c in range(256)).lower()
-_HAN_KANA_HANGUL = "\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
-_THAI_LAO_MYANMAR_KHMER = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
-_SCRIPT_RUN = f"([{_HAN_KANA_HANGUL}]+)|([{_THAI_LAO_MYANMAR_KHMER}]+)"
-
-_NO_NUMBER = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
-_PLAIN = r"(?:\d+(?:{mark}\d*)?|{mark}\d+)(?:e[-+]?\d+)?"
-_GROUPED = r"[1-9]\d{{0,2}}(?:(?:{group}\d\d)*|(?:{group}\d{{3}})*){group}\d{{3}}(?:{mark}\d*)?"
-_SPELLINGS = {
-    mark: re.compile(f"[-+]?(?:{_PLAIN}|{_GROUPED})".format(mark=f"[{mark}]", group=f"[{group} ']"))
-    for mark, group in (".,", ",.")
-}
-
-
-def show(value: object) -> str:
-    """Quote a user's value for a message: short, and with control characters escaped."""
-    return repr(value[:60]) + "..." * (len(value) > 60) if isinstance(value, str) else repr(value)[:80]
-
-
-def fold(text: str) -> str:
-    """Drop what people do not mean as a difference: letter case, spacing and Unicode form."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
-    return " ".join(text.casefold().split())
-
-
-@lru_cache(maxsize=8192)
-def column_name(name: str) -> str:
-    # Folding can leave a form that folds again, and a saved name has to match itself.
-    while (folded := fold(name)) != name:
-        name = folded
-    return name
-
-
-class _WordCharacters(dict[int, str]):
-    """A `str.translate` table, filled on use because listing all of Unicode is slow."""
-
-    def __missing__(self, code: int) -> str:
-        character = chr(code)
-        category = unicodedata.category(character)
-        if (category == "Cf" and code != 0x200B) or 0xFE00 <= code <= 0xFE0F:
-            kept = ""  # joiners, soft hyphens and variation selectors only change how a word is drawn
-        elif category[0] in "LMN" or character == "_":
-            kept = character  # unlike \w, this keeps the vowel signs of Hindi and Thai
-        else:
-            kept = f" {character} " if category == "So" else " "  # an emoji is a word
-        if code < 0x20000:
-            self[code] = kept
-        return kept
-
-
-_WORD_CHARACTERS = _WordCharacters()
-
-
-@lru_cache(maxsize=1)
-def _script_runs() -> re.Pattern[str]:
-    return re.compile(_SCRIPT_RUN)  # slow to compile, and ASCII text never needs it
-
-
-def _unicode_tokens(text: str) -> list[str]:
-    text = unicodedata.normalize("NFKC", text).casefold().replace("i\u0307", "i").translate(_WORD_CHARACTERS)
-    parts = _script_runs().split(text)
-    tokens = " ".join(parts[::3]).split()
-    # Spaces do not mark the words of these scripts, so short overlapping pieces stand for them.
-    for runs, sizes in ((parts[1::3], (1, 2)), (parts[2::3], (2, 3))):
-        for run in filter(None, runs):
-            tokens += [run[i : i + n] for n in sizes for i in range(len(run) - n + 1)] or [run]
-    return tokens
-
-
-def count_tokens(text: str) -> Features:
-    tokens = text.encode().translate(_ASCII_WORDS).decode().split() if text.isascii() else _unicode_tokens(text)
-    counts: Features = {}
-    for token in tokens:
-        counts[token] = counts[token] + 1 if token in counts else 1
-    return counts
-
-
-def number_readings(text: str) -> dict[str, float]:
-    """Return the value of `text` under each decimal mark that it can be read with."""
-    text = fold(text).replace("\u2212", "-").replace("\u2019", "'")
-    if text.startswith("(") and text.endswith(")"):
-        text = "-" + text[1:-1]
-    elif text.endswith("-"):
-        text = "-" + text[:-1]
-    return {
-        mark: float(re.sub(f"[^-+e\\d{mark}]", "", text).replace(",", "."))
-        for mark, spelling in _SPELLINGS.items()
-        if len(text) < 400 and spelling.fullmatch(text)
-    }
-
-
-def means_no_number(text: str) -> bool:
-    return fold(text) in _NO_NUMBER
-
-
-def to_number(value: Any, decimal: str | None) -> float | None:
-    """Return a finite number, or None for a missing one. `decimal` only settles the likes of 1,234 and 1.234."""
-    if not isinstance(value, str):
-        value, decimal = to_text(int(value) if isinstance(value, bool) else value), "."
-    if decimal != "," and "_" not in value:
-        try:
-            if isfinite(number := float(value)):
-                return number
-        except ValueError:
-            pass
-    if means_no_number(value):
-        return None
-    readings = number_readings(value)
-    if len(set(readings.values())) > 1:
-        if decimal is None and "," in value:
-            raise ValueError(f"{show(value)} can be {readings['.']:g} or {readings[',']:g}; set the decimal mark")
-        return readings[decimal or "."]
-    for number in readings.values():
-        if isfinite(number):
-            return number
-    raise ValueError(f"{show(value)} is not a finite number")
-
-
-def to_text(value: Any) -> str:
-    """Return a Python value as a file would spell it, and a missing one as an empty cell."""
-    if isinstance(value, str):
-        return value
-    if isinstance(value, list | tuple | set | dict | bytes) or getattr(value, "ndim", 0) > 0:
-        raise ValueError(f"expected one text or number, not a {type(value).__name__}")
-    text = str(value)
-    # Data frames turn whole numbers into floats as soon as one is missing.
-    return "" if text in ("None", "nan", "<NA>", "NaT") else text.removesuffix(".0")
-
-
-def _flatten(path: str, value: Any, features: Features, depth: int = 0) -> None:
-    if depth > MAX_DEPTH:
-        raise ValueError(f"values are nested more than {MAX_DEPTH} deep")
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        for key, item in value.items():
-            _flatten(f"{path}.{to_text(key).encode(errors='replace').decode()}", item, features, depth + 1)
-    elif isinstance(value, list | tuple):
-        for position, item in enumerate(value):
-            _flatten(path if isinstance(item, str) else f"{path}.{position}", item, features, depth + 1)
-    elif isinstance(value, str):
-        if tag := fold(value):
-            features[f"{path}={tag}"] = 1
-    elif number := to_number(value, "."):
-        features[f"#{path}"] = number
 
 
 @dataclass(frozen=True)
@@ -288,7 +138,7 @@ class Recipe:
                     if category := fold(to_text(value)):
                         features[f"{name}={category}"] = 1
                 elif kind == "nested":
-                    _flatten(name, value, features)
+                    flatten(name, value, features)
                 elif (number := to_number(value, decimal)) is not None:
                     self._add_number(name, number, features)
             except ValueError as error:

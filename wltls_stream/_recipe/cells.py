@@ -1,0 +1,38 @@
+"""Cells and column names as text."""
+
+import unicodedata
+from functools import lru_cache
+from typing import Any
+
+Features = dict[Any, float]
+
+
+def show(value: object) -> str:
+    """Quote a user's value for a message: short, and with control characters escaped."""
+    return repr(value[:60]) + "..." * (len(value) > 60) if isinstance(value, str) else repr(value)[:80]
+
+
+def fold(text: str) -> str:
+    """Drop what people do not mean as a difference: letter case, spacing and Unicode form."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
+    return " ".join(text.casefold().split())
+
+
+@lru_cache(maxsize=8192)
+def column_name(name: str) -> str:
+    # Folding can leave a form that folds again, and a saved name has to match itself.
+    while (folded := fold(name)) != name:
+        name = folded
+    return name
+
+
+def to_text(value: Any) -> str:
+    """Return a Python value as a file would spell it, and a missing one as an empty cell."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | tuple | set | dict | bytes) or getattr(value, "ndim", 0) > 0:
+        raise ValueError(f"expected one text or number, not a {type(value).__name__}")
+    text = str(value)
+    # Data frames turn whole numbers into floats as soon as one is missing.
+    return "" if text in ("None", "nan", "<NA>", "NaT") else text.removesuffix(".0")

@@ -1,4 +1,8 @@
-"""The one exception of the readers."""
+"""The exceptions of the readers."""
+
+
+class StopReading(Exception):
+    """Raised by a stream to end the file at its last whole line."""
 
 
 class ReadError(ValueError):

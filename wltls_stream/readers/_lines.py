@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from itertools import chain
 
-from ._errors import ReadError
+from ._errors import ReadError, StopReading
 
 MAX_LINE = 4_000_000  # characters; also the limit of a row that spans lines
 MAX_HEAD = 1000  # lines
@@ -48,6 +48,8 @@ class Lines:
                 done += len(lines)
                 self.characters += len(text)
                 yield lines
+        except StopReading:
+            return
         except (EOFError, zlib.error) as error:
             raise ReadError(self.file, done + 1, f"the gzip data is damaged or cut short ({error})") from None
         except (OSError, ValueError) as error:

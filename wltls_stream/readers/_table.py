@@ -15,7 +15,7 @@ class Table(Format):
     def __init__(self, lines: Lines, request: Request) -> None:
         recipe = request.recipe
         wanted = set(recipe.used if recipe else ()) | ({request.label} if request.labels else set())
-        header = find_header(lines, wanted, request.delimiter, min_width=1 if recipe else 2)
+        header = find_header(lines, wanted, request.delimiter, min_width=2 if request.labels and not recipe else 1)
         self._names = header.names
         counts = Counter(name for name in self._names if name and (not recipe or name in wanted))
         if repeated := [name for name, count in counts.items() if count > 1]:

@@ -1,0 +1,64 @@
+"""Print users' text so that neither a terminal nor a spreadsheet acts on it."""
+
+import io
+import json
+import os
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+# Controls, line separators, changes of writing direction and lone surrogates. Joiners stay: Persian needs them.
+_CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
+_NUMBER = re.compile(r"[-+]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
+_json_of = json.JSONEncoder(ensure_ascii=False).encode
+
+
+def prepare_stdout() -> None:
+    if sys.stdout is None:
+        sys.stdout = open(os.devnull, "w")  # noqa: SIM115
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+
+
+def printable(text: str) -> str:
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def csv_cell(text: str) -> str:
+    text = printable(text)
+    if text.lstrip().startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(text):
+        text = "'" + text
+    # Much of Europe opens CSV with the semicolon as its delimiter, which would start a new cell inside this one.
+    return '"' + text.replace('"', '""') + '"' if any(mark in text for mark in ',;"') else text
+
+
+def as_json(value: Any) -> str:
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", _json_of(value))
+
+
+def json_label(label: Any) -> Any:
+    """A model from Python can have labels that JSON has no type for."""
+    return label if label is None or isinstance(label, str | int) or _is_finite(label) else str(label)
+
+
+def _is_finite(label: Any) -> bool:
+    return isinstance(label, float) and abs(label) < float("inf")
+
+
+def note(sentence: str) -> None:
+    if sys.stderr is not None:
+        print(printable(sentence), file=sys.stderr, flush=True)
+
+
+def print_table(rows: Iterable[Sequence[object]], align: str) -> None:
+    """`align` has a `<` or a `>` for each column."""
+    cells = [[printable(f"{cell:,}" if type(cell) is int else str(cell)) for cell in row] for row in rows]
+    sizes = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(f"{cell:{side}{size}}" for cell, side, size in zip(row, align, sizes, strict=True)).rstrip())
+
+
+def mebibytes(size: int) -> str:
+    return f"{size / 2**20:,.2f} MiB"

@@ -1,0 +1,32 @@
+"""One pass over the rows, with checkpoints."""
+
+import time
+from collections.abc import Iterable
+
+from ._inputs import Inputs, Pair
+from ._model_file import ModelFile
+
+
+class Training:
+    def __init__(self, saved: ModelFile, path: str, inputs: Inputs, seconds_between_saves: float) -> None:
+        self.learned = self.correct = 0
+        self._saved, self._path, self._inputs = saved, path, inputs
+        self._seconds_between_saves = seconds_between_saves
+        self._learned_at_save = 0
+        self._time_of_save = time.monotonic()
+
+    def learn(self, rows: Iterable[Pair]) -> None:
+        predict_one, learn_one = self._saved.model.predict_one, self._saved.model.learn_one
+        with self._inputs.naming_the_row():
+            for x, y in rows:
+                self.correct += predict_one(x) == y
+                learn_one(x, y)
+                self.learned += 1
+
+    def checkpoint_if_due(self) -> None:
+        is_due = time.monotonic() - self._time_of_save >= self._seconds_between_saves
+        if is_due and self.learned > self._learned_at_save:
+            self._saved.save(self._path)
+            self._learned_at_save, self._time_of_save = self.learned, time.monotonic()
+            # After a crash or a bad row, this line is the only record of where to go on.
+            self._inputs.tell(f"Checkpoint saved; --skip {self._inputs.rows} goes on from it")

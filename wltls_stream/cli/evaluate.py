@@ -1,0 +1,63 @@
+"""`wltls evaluate`."""
+
+from typing import Any
+
+import click
+
+from . import _options, _plots
+from ._fitting import rows_for
+from ._inputs import Inputs
+from ._model_file import ModelFile
+from ._output import as_json, print_table
+from ._scores import TOP_K, Scores
+
+
+@click.command()
+@click.argument("file", type=click.Path(allow_dash=True))
+@_options.model
+@_options.label
+@_options.json
+@click.option("--plot", type=click.Path(), metavar="IMAGE", help="Draw accuracy by class frequency, and calibration.")
+@_options.reading
+def evaluate(file: str, model_path: str, wants_json: bool, plot: str | None, **options: Any) -> None:
+    """Score a model on labelled rows, without learning them."""
+    if plot is not None:
+        _plots.check_drawable(plot)
+    saved = ModelFile.load(model_path)
+    classes = set(saved.model.classes)
+    if not classes:
+        raise ValueError(f"{model_path}: the model has no classes yet")
+    scores = Scores()
+    with Inputs([file], saved.recipe, "evaluating", **options) as inputs, inputs.naming_the_row():
+        for x, y in rows_for(saved, inputs):
+            scores.update(y, saved.model.predict_proba_one(x, TOP_K))
+    if not scores.rows:
+        raise inputs.fault("there is no row with a label")
+    report = {
+        "rows": scores.rows.total(),
+        "rows_without_label": inputs.unlabelled,
+        "rows_of_unknown_classes": sum(rows for label, rows in scores.rows.items() if label not in classes),
+        **scores.summary(),
+    }
+    if wants_json:
+        print(as_json(report))
+    else:
+        _print(report)
+    if plot is not None:
+        _plots.draw_evaluation(plot, scores, saved.examples_by_class())
+
+
+def _print(report: dict[str, Any]) -> None:
+    shares = {
+        "accuracy": "accuracy",
+        "top_5_accuracy": "top-5 accuracy",
+        "macro_f1": "macro-F1",
+        "class_coverage": "class coverage",
+    }
+    counts = ("classes", "rows", "rows_without_label", "rows_of_unknown_classes")
+    rows = [(title, f"{report[key]:.2%}") for key, title in shares.items()]
+    print_table([*rows, *((key.replace("_", " "), report[key]) for key in counts)], "<>")
+    if report["confusions"]:
+        print("\nWorst confusions")
+        confusions = [(item["rows"], str(item["label"]), str(item["predicted"])) for item in report["confusions"]]
+        print_table([("rows", "label", "predicted"), *confusions], "><<")

@@ -1,0 +1,38 @@
+"""`wltls info`."""
+
+import os
+from typing import Any
+
+import click
+
+from . import _options
+from ._model_file import ModelFile
+from ._output import as_json, mebibytes, print_table
+
+
+@click.command()
+@_options.model
+@_options.json
+def info(model_path: str, wants_json: bool) -> None:
+    """Show a model's size, parameters and columns."""
+    saved = ModelFile.load(model_path)
+    stats, parameters, recipe = saved.model.stats(), saved.model._get_params(), saved.recipe
+    file_bytes = os.path.getsize(model_path)
+    if wants_json:
+        print(
+            as_json(stats | {"file_bytes": file_bytes, "parameters": parameters, "recipe": recipe and recipe.to_json()})
+        )
+        return
+    shown: dict[str, Any] = {name: value for name, value in stats.items() if name != "bytes"}
+    shown["shortlist_recall"] = f"{stats['shortlist_recall']:.2%}"
+    shown |= {"memory": mebibytes(stats["bytes"]), "file": mebibytes(file_bytes)}
+    print_table([(name.replace("_", " "), value) for name, value in shown.items()], "<>")
+    print("\nParameters")
+    print_table([(name, str(value)) for name, value in parameters.items()], "<<")
+    if recipe is None:
+        print("\nThe model was trained in Python, and has no columns.")
+    elif recipe.format == "libsvm":
+        print("\nThe model reads LIBSVM, which has no columns.")
+    else:
+        print("\nColumns")
+        print_table([(recipe.label, "label"), *recipe.columns.items()], "<<")

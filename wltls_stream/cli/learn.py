@@ -1,0 +1,111 @@
+"""`wltls learn`."""
+
+import os
+from itertools import chain
+from typing import Any
+
+import click
+
+from .._recipe import Recipe
+from .._settings import MUTABLE
+from ..classifier import WLTLSClassifier
+from . import _options
+from ._fitting import rows_for
+from ._inputs import Inputs
+from ._model_file import ModelFile, check_writable
+from ._output import as_json, note, print_table
+from ._signals import deferred_signals
+from ._training import Training
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=click.Path(allow_dash=True), metavar="FILE...")
+@_options.model
+@_options.label
+@click.option("--skip", type=click.IntRange(0), default=0, metavar="N", help="Pass over rows consumed last time.")
+@click.option(
+    "--checkpoint", type=click.FloatRange(0), default=60, metavar="SECONDS", help="Time between saves.  [default: 60]"
+)
+@click.option("--width", type=int, metavar="N", help="Wider is more accurate, larger and slower.  [default: 16]")
+@_options.parameters
+@_options.columns
+@_options.reading
+@_options.json
+def learn(
+    files: tuple[str, ...], model_path: str, skip: int, checkpoint: float, wants_json: bool, **options: Any
+) -> None:
+    """Learn from files in one pass.
+
+    If MODEL exists, it goes on learning. It is saved at checkpoints, at the end, and on Ctrl-C or SIGTERM.
+    """
+    parameters = _options.given(**{name: options.pop(name) for name in _options.PARAMETERS})
+    check_writable(model_path)
+    saved = _resume(model_path, parameters) if os.path.exists(model_path) else None
+    if saved is None:
+        WLTLSClassifier(**parameters)  # Refuses a bad parameter before any waiting for rows.
+    inputs = Inputs(files, saved.recipe if saved else None, "learning", skip=skip, **options)
+    with deferred_signals() as signals:
+        with inputs:
+            training = None
+
+            def watch() -> bool:
+                if training and not signals:
+                    training.checkpoint_if_due()
+                return bool(signals)
+
+            inputs.watch = watch
+            rows = rows_for(saved, inputs) if saved else iter(inputs)
+            if first := next(rows, None):
+                saved = saved or _start(inputs.recipe, parameters)
+                training = Training(saved, model_path, inputs, checkpoint)
+                training.learn(chain([first], rows))
+        if not signals:
+            _check_rows(inputs, skip, has_model=saved is not None)
+        if saved and (training or parameters):
+            saved.save(model_path)
+    consumed = max(skip, inputs.rows)
+    learned = training.learned if training else 0
+    report = {
+        "rows_consumed": consumed,
+        "rows_learned": learned,
+        "rows_without_label": inputs.unlabelled,
+        "classes": saved.model.stats()["classes"] if saved else 0,
+        "progressive_accuracy": training.correct / learned if training else None,
+    }
+    _print(report, wants_json)
+    if signals:
+        note(f"Stopped and saved; --skip {consumed} goes on from here" if learned else "Stopped before learning a row")
+        raise click.exceptions.Exit(128 + signals[0])
+
+
+def _start(recipe: Recipe | None, parameters: dict[str, Any]) -> ModelFile:
+    assert recipe, "a row has been read, so its columns are known"
+    defaults: dict[str, Any] = {"idf": recipe.idf, "seed": 0}
+    return ModelFile(WLTLSClassifier(**defaults | parameters), recipe)
+
+
+def _resume(path: str, parameters: dict[str, Any]) -> ModelFile:
+    saved = ModelFile.load(path)
+    for name, value in parameters.items():
+        if name in MUTABLE:
+            setattr(saved.model, name, value)
+        elif value != (fixed := getattr(saved.model, name)):
+            raise ValueError(f"{path} has {name} {fixed}, which cannot change; leave --{name} out, or name a new model")
+    return saved
+
+
+def _check_rows(inputs: Inputs, skip: int, has_model: bool) -> None:
+    if inputs.rows < skip:
+        raise ValueError(f"--skip {skip} is more than the {inputs.rows} rows that there are")
+    if not has_model:
+        raise ValueError(f"there is no row to learn from: {skip} were skipped, and {inputs.unlabelled} have no label")
+
+
+def _print(report: dict[str, Any], wants_json: bool) -> None:
+    if wants_json:
+        print(as_json(report))
+        return
+    # No thousands separators, so that the rows consumed can be pasted after --skip.
+    shown = {name.replace("_", " "): str(value) for name, value in report.items()}
+    accuracy = report["progressive_accuracy"]
+    print_table((shown | {"progressive accuracy": "none" if accuracy is None else f"{accuracy:.2%}"}).items(), "<>")

@@ -1,0 +1,77 @@
+"""`wltls prune`."""
+
+from itertools import islice
+from typing import Any
+
+import click
+
+from . import _options
+from ._fitting import rows_for
+from ._inputs import Inputs, Pair
+from ._model_file import ModelFile, check_writable
+from ._output import as_json, mebibytes, print_table
+
+MAX_VALIDATION_ROWS = 20_000  # They are held in memory, and predicted once for each threshold tried.
+
+
+@click.command()
+@click.argument("file", required=False, type=click.Path(allow_dash=True))
+@_options.model
+@click.option(
+    "--max-loss",
+    type=click.FloatRange(0, 1, max_open=True),
+    metavar="SHARE",
+    help="The accuracy on FILE that may be lost; 0.01 is one point.  [default: 0.01]",
+)
+@click.option("--threshold", type=click.FloatRange(0), metavar="SIZE", help="Drop weights up to this size; no FILE.")
+@click.option("--output", "-o", type=click.Path(), metavar="PATH", help="Save here instead of replacing MODEL.")
+@_options.label
+@_options.json
+@_options.reading
+def prune(
+    file: str | None,
+    model_path: str,
+    max_loss: float | None,
+    threshold: float | None,
+    output: str | None,
+    wants_json: bool,
+    **options: Any,
+) -> None:
+    """Shrink a model by dropping its smallest weights.
+
+    Give a FILE of labelled rows that the model has not learned, to drop as many as --max-loss allows, or a --threshold.
+    """
+    if (file is None) == (threshold is None):
+        raise click.UsageError("give either a FILE of labelled rows or --threshold")
+    if file is None and max_loss is not None:
+        raise click.UsageError("--max-loss needs a FILE, not --threshold")
+    output = model_path if output is None else output
+    check_writable(output)
+    saved = ModelFile.load(model_path)
+    validation = None if file is None else _validation_rows(file, saved, options)
+    report = saved.model.prune(threshold, validation=validation, **_options.given(max_loss=max_loss))
+    saved.save(output)
+    if wants_json:
+        print(as_json(report))
+        return
+    rows = [
+        ("", "before", "after"),
+        ("weights", report["weights_before"], report["weights_after"]),
+        ("memory", mebibytes(report["bytes_before"]), mebibytes(report["bytes_after"])),
+    ]
+    if validation:
+        rows.append(("accuracy", f"{report['accuracy_before']:.2%}", f"{report['accuracy_after']:.2%}"))
+    print(f"threshold {report['threshold']:.6g}\n")
+    print_table(rows, "<>>")
+
+
+def _validation_rows(file: str, saved: ModelFile, options: dict[str, Any]) -> list[Pair]:
+    with Inputs([file], saved.recipe, "reading", **options) as inputs:
+        rows = list(islice(rows_for(saved, inputs), MAX_VALIDATION_ROWS))
+    if not rows:
+        raise inputs.fault("there is no row with a label")
+    if inputs.unlabelled:
+        inputs.tell(f"Note: rows without a label were left out: {inputs.unlabelled:,}")
+    if len(rows) == MAX_VALIDATION_ROWS:
+        inputs.tell(f"Note: only the first {MAX_VALIDATION_ROWS:,} labelled rows are used")
+    return rows

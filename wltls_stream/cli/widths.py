@@ -1,0 +1,91 @@
+"""`wltls widths`."""
+
+import tempfile
+from typing import Any
+
+import click
+
+from ..classifier import WLTLSClassifier
+from . import _options, _plots
+from ._inputs import Inputs
+from ._output import as_json, mebibytes, print_table
+from ._progress import Progress
+from ._replay import Replay
+
+CAVEAT = "The bound on the training error is a heuristic, and is often above 1, where it promises nothing."
+
+
+def _whole_numbers(context: click.Context, option: click.Parameter, text: str) -> list[int]:
+    try:
+        return sorted({int(part) for part in text.split(",")})
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a list such as 4,8,16") from None
+
+
+@click.command()
+@click.argument("file", type=click.Path(allow_dash=True))
+@_options.label
+@click.option(
+    "--widths",
+    default="4,8,16,32,64",
+    show_default=True,
+    metavar="N,N,...",
+    callback=_whole_numbers,
+    help="The widths to try.",
+)
+@_options.json
+@click.option("--plot", type=click.Path(), metavar="IMAGE", help="Draw accuracy, size, time and the bound.")
+@_options.parameters
+@_options.columns
+@_options.reading
+def widths(file: str, widths: list[int], wants_json: bool, plot: str | None, **options: Any) -> None:
+    """Choose a width from training data alone.
+
+    It learns FILE once at each width, and saves nothing. Accuracy is progressive: each row is predicted before it is
+    learned.
+    """
+    from ..bounds import choose_width, compare_widths
+
+    parameters = _options.given(**{name: options.pop(name, None) for name in _options.PARAMETERS})
+    for width in widths:
+        WLTLSClassifier(width, **parameters)  # Refuses a bad parameter before any waiting for rows.
+    if plot is not None:
+        _plots.check_drawable(plot)
+    progress = Progress("comparing")
+    with tempfile.TemporaryFile() as scratch:
+        with Inputs([file], None, "reading", **options) as inputs:
+            examples = Replay(inputs, scratch, progress, passes=2 * len(widths))
+        if not examples.rows or not inputs.recipe:
+            raise inputs.fault("there is no row with a label")
+        if inputs.unlabelled:
+            inputs.tell(f"Note: rows without a label were left out: {inputs.unlabelled:,}")
+        try:
+            rows = compare_widths(examples, widths, idf=inputs.recipe.idf, **parameters)
+        finally:
+            progress.clear()
+    chosen = choose_width(rows)
+    if wants_json:
+        print(as_json({"widths": rows, "chosen_width": chosen, "note": CAVEAT}))
+    else:
+        _print(rows, chosen)
+    if plot is not None:
+        _plots.draw_widths(plot, rows, chosen)
+
+
+def _print(rows: list[dict[str, Any]], chosen: int) -> None:
+    table = [("width", "edges", "accuracy", "memory", "seconds", "training error", "binary loss", "bound")]
+    table += [
+        (
+            str(row["width"]),
+            f"{row['edges']:,}",
+            f"{row['accuracy']:.2%}",
+            mebibytes(row["bytes"]),
+            f"{row['seconds']:.2f}",
+            f"{row['training_error']:.4f}",
+            f"{row['binary_loss']:.4f}",
+            f"{row['bound']:.3f}",
+        )
+        for row in rows
+    ]
+    print_table(table, ">" * 8)
+    print(f"\nUse --width {chosen}: it is the narrowest whose progressive accuracy is about the best.\n{CAVEAT}")

@@ -1,5 +1,6 @@
 import gzip
 import io
+import tracemalloc
 
 import pytest
 
@@ -44,6 +45,12 @@ def test_fasttext_lines_are_predicted_without_labels():
     assert list(reader("x, y\n!\n", recipe=train.recipe, labels=False)) == [({"x": 1, "y": 1}, None), ({}, None)]
 
 
+def test_a_single_column_keeps_every_value():
+    recipe = reader("label,text\na,b\n").recipe
+    pairs = reader('text\n""\n\ntext\none, two\n', recipe=recipe, labels=False)
+    assert [x for x, _ in pairs] == [{}, {"text": 1}, {"one": 1, "two": 1}]
+
+
 def test_skipping_and_progress(tmp_path):
     path = tmp_path / "rows.csv.gz"
     path.write_bytes(gzip.compress(CLEAN.encode()))
@@ -78,3 +85,24 @@ def test_faults_name_their_line_and_cause(data, line, cause):
         list(reader(data))
     assert caught.value.line == line
     assert str(caught.value).isprintable()
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("label,text,n\n", 'a,"one, two",1.5\n'),
+        ("", '{"label":"a","t":"one two"}\n'),
+        ("", "a 1:1 2:1.5 3:1 4:1\n"),
+        ("", "__label__a one two\n"),
+    ],
+)
+def test_memory_does_not_grow_with_the_file(header, row):
+    peaks = []
+    for count in (10_000, 30_000):
+        stream = io.BytesIO((header + row * count).encode())
+        tracemalloc.start()
+        rows = sum(1 for _ in Reader(stream))
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        assert rows == count
+    assert peaks[1] < 1.1 * peaks[0]

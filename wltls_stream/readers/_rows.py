@@ -30,8 +30,9 @@ class Rows:
                 quoted = '"' in line and any(cell.lstrip(" ").startswith('"') for cell in cells)
                 if quoted:
                     cells = self._unquote(number, line, cells)
-                # Blank rows are not rows, nor is the header again where files were joined.
-                if (cells[0].strip() or "".join(cells).strip()) and cells != header:
+                # Blank rows are not rows, nor is the header again where files were joined. In a single
+                # column, though, "" and the column's own name are values, and dropping one would shift the predictions.
+                if ((cells[0].strip() or "".join(cells).strip()) and cells != header) or (width == 1 and line.strip()):
                     yield number, cells if len(cells) == width else self._fit(number, cells)
                 if quoted and put_back:
                     lines = chain(self._take_back(), self._lines)

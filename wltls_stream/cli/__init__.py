@@ -13,13 +13,24 @@ from .widths import widths
 __all__ = ["main"]
 
 
+def _print_version(context: click.Context, option: click.Parameter, wanted: bool) -> None:
+    if wanted:
+        from importlib import metadata
+
+        try:
+            print("wltls", metadata.version("wltls_stream"))
+        except metadata.PackageNotFoundError:  # click's own option ends in a traceback here.
+            print("wltls, run from its source folder")
+        context.exit()
+
+
 @click.group(
     "wltls",
     cls=CleanGroup,
     commands=[learn, predict, evaluate, info, prune, widths],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-@click.version_option(package_name="wltls_stream")
+@click.option("--version", is_flag=True, expose_value=False, callback=_print_version, help="Show the version and exit.")
 def main() -> None:
     """Learn and predict among very many classes, from CSV, TSV, JSON Lines, LIBSVM and fastText files.
 

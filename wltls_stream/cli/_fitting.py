@@ -39,7 +39,7 @@ def _without_recipe(model: WLTLSClassifier, inputs: Inputs) -> Iterator[Pair]:
         if not is_libsvm and list(inputs.recipe.used.values()) != ["text"]:
             cause = "the model was trained in Python, so it reads only LIBSVM or a single column of text"
             raise inputs.fault(f"{cause}; {_ADVICE}")
-        if not model.stats()["features"] or _knows_a_feature(model, x):
+        if model.stats()["classes"] < 2 or _knows_a_feature(model, x):
             features = "whole-number indices" if is_libsvm else "counts of lower-case words"
             inputs.tell(f"Note: the model was trained in Python; its features are taken to be {features}")
             break

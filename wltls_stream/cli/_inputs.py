@@ -1,5 +1,6 @@
 """The rows of a command's files, as one stream with progress and notes."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -37,7 +38,8 @@ class Inputs:
         self._paths, self._skip, self._options = paths, skip, reader_options
         self._sizes = [size_of(path) for path in paths]  # A wrong name must not wait for the files before it.
         self._total_size = None if None in self._sizes else sum(filter(None, self._sizes))
-        self._progress = Progress(title)
+        is_typed = "-" in paths and sys.stdin is not None and sys.stdin.isatty()
+        self._progress = Progress(None if is_typed else title)
         self._path = paths[0]
         self._reader: Reader | None = None
         self._earlier_rows = self._earlier_bytes = self._unlabelled = self._notes_told = 0

@@ -7,6 +7,7 @@ from typing import Any, Self
 from .._recipe import Recipe
 from .._state import State
 from ..classifier import WLTLSClassifier
+from ._streams import size_of
 
 
 @dataclass
@@ -16,6 +17,8 @@ class ModelFile:
 
     @classmethod
     def load(cls, path: str) -> Self:
+        if size_of(path) is None:
+            raise ValueError(f"{path}: a model must be a regular file")
         model = WLTLSClassifier.load(path)
         recipe, model._recipe = model._recipe, None
         return cls(model, recipe)
@@ -27,7 +30,10 @@ class ModelFile:
         finally:
             self.model._recipe = None
 
-    def examples_by_class(self) -> dict[Any, float]:
+    def examples_by_class(self) -> dict[Any, float] | None:
+        """Return None if the counts are not there: only the reranker keeps them, and forgetting fades them."""
+        if not self.model.rerank or self.model.forgetting:
+            return None
         state = State.of(self.model._engine)
         examples = state.array("class_totals").reshape(len(state.labels), -1)[:, 0]
         return dict(zip(state.labels, examples.tolist(), strict=True))
@@ -35,6 +41,8 @@ class ModelFile:
 
 def check_writable(path: str) -> None:
     """Refuse now what would otherwise fail after all the work."""
+    if path in ("", "-"):
+        raise ValueError(f"{path!r} cannot be the name of a file to write")
     folder = os.path.dirname(os.path.realpath(path))
     if os.path.isdir(os.path.realpath(path)) or path.endswith(("/", os.sep)):
         raise ValueError(f"{path}: it is a folder, not a file")

@@ -21,9 +21,10 @@ def check_drawable(path: str) -> None:
         raise ValueError("--plot needs matplotlib; install it with: pip install 'wltls_stream[plot]'") from None
 
 
-def draw_evaluation(path: str, scores: Scores, examples_by_class: dict[Any, float]) -> None:
+def draw_evaluation(path: str, scores: Scores, examples_by_class: dict[Any, float] | None) -> None:
     figure, (frequency, calibration) = _figure(rows=1)
-    _draw_accuracy_by_frequency(frequency, scores, examples_by_class)
+    _draw_accuracy_by_frequency(frequency, scores, examples_by_class or dict(scores.rows))
+    frequency.set_xlabel("training examples of the class" if examples_by_class else "rows of the class in this file")
     _draw_calibration(calibration, scores)
     figure.savefig(path)
 
@@ -70,7 +71,7 @@ def _draw_accuracy_by_frequency(panel: Any, scores: Scores, examples_by_class: d
     bars = panel.bar(names, [100 * correct[power] / rows[power] for power in powers])
     panel.bar_label(bars, [f"{rows[power]:,}\nrows" for power in powers], fontsize=8, padding=2)
     panel.tick_params(axis="x", labelsize=8)
-    panel.set(title="Accuracy by class frequency", xlabel="training examples of the class", ylabel="accuracy, %")
+    panel.set(title="Accuracy by class frequency", ylabel="accuracy, %")
     panel.set(ylim=(0, 112), yticks=range(0, 101, 20))
     if len(powers) < 3:
         panel.set_xlim(-1.5, len(powers) + 0.5)

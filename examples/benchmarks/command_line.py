@@ -1,0 +1,67 @@
+"""Time the whole `wltls learn` process against fastText's training with hierarchical softmax on one thread.
+
+Usage: python command_line.py FOLDER NAME [REPEATS], where FOLDER/NAME holds train.tsv.gz and test.tsv.gz.
+
+The comparison leans towards fastText. Its time is that of `train_supervised` alone, on a plain file, whereas that of
+`wltls learn` includes starting Python, unzipping, predicting each row, and saving the model.
+"""
+
+import gzip
+import json
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+
+def run(folder: Path, name: str, repeats: int) -> dict[str, Any]:
+    import fasttext
+
+    if repeats < 1:
+        raise ValueError("repeats must be at least 1")
+    train, test = folder / name / "train.tsv.gz", folder / name / "test.tsv.gz"
+    our_seconds, their_seconds = [], []
+    with tempfile.TemporaryDirectory() as scratch:
+        model, lines = Path(scratch, "model.wltls"), Path(scratch, "train.txt")
+        lines.write_text("".join(f"{label} {text}\n" for label, text in fasttext_rows(train)), encoding="utf-8")
+        for _ in range(repeats):  # Interleaved, so that a busy moment slows both.
+            model.unlink(missing_ok=True)
+            start = time.perf_counter()
+            wltls("learn", train, "--label", "label", "--model", model)
+            our_seconds.append(time.perf_counter() - start)
+            start = time.perf_counter()
+            theirs = fasttext.train_supervised(str(lines), loss="hs", thread=1, verbose=0)
+            their_seconds.append(time.perf_counter() - start)
+        our_accuracy = json.loads(wltls("evaluate", test, "--model", model, "--json"))["accuracy"]
+    # fastText's own test leaves out the rows whose class training never showed. Here they are wrong for both.
+    labels, texts = zip(*fasttext_rows(test), strict=True)
+    answers, _ = theirs.predict(list(texts))
+    their_accuracy = statistics.fmean(label in answer for label, answer in zip(labels, answers, strict=True))
+    return {
+        "set": name,
+        "repeats": repeats,
+        "wltls": {"seconds": statistics.median(our_seconds), "accuracy": our_accuracy},
+        "fasttext": {"seconds": statistics.median(their_seconds), "accuracy": their_accuracy},
+    }
+
+
+def wltls(*arguments: str | Path) -> bytes:
+    return subprocess.check_output([sys.executable, "-m", "wltls_stream.cli", *arguments])
+
+
+def fasttext_rows(path: Path) -> list[tuple[str, str]]:
+    """fastText splits only at spaces, so it is given the lower-case words that wltls finds for itself."""
+    with gzip.open(path, "rt", encoding="utf-8", newline="\n") as lines:
+        next(lines)
+        rows = (line.split("\t", 1) for line in lines)
+        return [
+            ("__label__" + "_".join(label.split()), " ".join(re.findall(r"\w+", text.lower()))) for label, text in rows
+        ]
+
+
+if __name__ == "__main__":
+    print(json.dumps(run(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]) if len(sys.argv) > 3 else 3), indent=2))

@@ -1,5 +1,6 @@
 """Saving and loading: nothing is lost, and no file can harm the process."""
 
+import ast
 import enum
 import json
 import os
@@ -98,10 +99,11 @@ def test_every_format_version_opens_whole(version, kind):
     expected = json.loads(file.with_suffix(".json").read_text())
     assert repr(model.classes) == expected["classes"]
     assert {name: model.stats()[name] for name in expected["counts"]} == expected["counts"]
-    for row, probabilities in expected["answers"]:
-        answer = {repr(label): p for label, p in model.predict_proba_one(row, top_k=3).items()}
-        assert answer == pytest.approx(probabilities, abs=1e-6)
-    model.learn_one(row, "a new class")
+    for part in ("raw rows", "features"):
+        for x, probabilities in ast.literal_eval(expected[part]):
+            assert model.predict_proba_one(x, top_k=3) == pytest.approx(probabilities, abs=1e-6)
+        model._recipe = None
+    model.learn_one(x, "a new class")
     assert model.classes.count("a new class") == 1
 
 

@@ -18,17 +18,15 @@ from pathlib import Path
 from typing import Any
 
 
-def run(folder: Path, name: str, repeats: int) -> dict[str, Any]:
+def run(corpus, options) -> dict[str, Any]:
     import fasttext
 
-    if repeats < 1:
-        raise ValueError("repeats must be at least 1")
-    train, test = folder / name / "train.tsv.gz", folder / name / "test.tsv.gz"
+    train, test = options.data / corpus.name / "train.tsv.gz", options.data / corpus.name / "test.tsv.gz"
     our_seconds, their_seconds = [], []
     with tempfile.TemporaryDirectory() as scratch:
         model, lines = Path(scratch, "model.wltls"), Path(scratch, "train.txt")
         lines.write_text("".join(f"{label} {text}\n" for label, text in fasttext_rows(train)), encoding="utf-8")
-        for _ in range(repeats):  # Interleaved, so that a busy moment slows both.
+        for _ in range(options.repeats):  # Interleaved, so that a busy moment slows both.
             model.unlink(missing_ok=True)
             start = time.perf_counter()
             wltls("learn", train, "--label", "label", "--model", model)
@@ -42,8 +40,6 @@ def run(folder: Path, name: str, repeats: int) -> dict[str, Any]:
     answers, _ = theirs.predict(list(texts))
     their_accuracy = statistics.fmean(label in answer for label, answer in zip(labels, answers, strict=True))
     return {
-        "set": name,
-        "repeats": repeats,
         "wltls": {"seconds": statistics.median(our_seconds), "accuracy": our_accuracy},
         "fasttext": {"seconds": statistics.median(their_seconds), "accuracy": their_accuracy},
     }
@@ -61,7 +57,3 @@ def fasttext_rows(path: Path) -> list[tuple[str, str]]:
         return [
             ("__label__" + "_".join(label.split()), " ".join(re.findall(r"\w+", text.lower()))) for label, text in rows
         ]
-
-
-if __name__ == "__main__":
-    print(json.dumps(run(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]) if len(sys.argv) > 3 else 3), indent=2))

@@ -1,0 +1,49 @@
+"""Runs every code block of the manual, a page at a time in an empty folder, and follows its links."""
+
+import doctest
+import importlib
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+on_every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+@on_every_page
+def test_the_code_runs(page, tmp_path):
+    steps = []
+    for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if language == "python":
+            steps.append(f"exec({code!r}, globals())")
+        elif language == "bash":
+            steps.append(f"__import__('subprocess').run(['bash', '-eu', '-o', 'pipefail', '-c', {code!r}], check=True)")
+        else:  # The README's two commands set up the checkout, and .ci/run runs them.
+            assert language == "text" or (language, page.name) == ("console", "README.md")
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    done = subprocess.run(
+        [sys.executable, "-c", "\n".join(steps)], cwd=tmp_path, env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+
+
+@on_every_page
+def test_the_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("module", ["classifier", "metrics", "bounds"])
+def test_the_docstrings_examples(module):
+    results = doctest.testmod(importlib.import_module(f"wltls_stream.{module}"))
+    assert results.attempted and not results.failed

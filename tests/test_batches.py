@@ -1,5 +1,6 @@
 """The mini-batch methods against loops over the single ones."""
 
+import enum
 import math
 import signal
 
@@ -86,6 +87,16 @@ def test_mixed_labels_keep_their_types(X):
     assert len(model.predict_many(X[:0])) == 0
 
 
+@pytest.mark.parametrize("X", [FRAME[:2], BATCHES["polars"][:2], VALUES[:2]], ids=["pandas", "polars", "array"])
+@pytest.mark.parametrize(
+    "labels", [list(enum.IntEnum("E", "a b")), list(enum.StrEnum("E", "a b")), np.array([1, 2], "M8[ns]")], ids="isd"
+)
+def test_labels_that_look_like_plain_ones_keep_their_types(X, labels):
+    model = WLTLSClassifier(seed=0)
+    model.learn_many(X, labels)
+    assert {type(label) for label in model.predict_many(X)} == {type(labels[0])}
+
+
 def test_repeated_entries_of_a_sparse_row_add_up():
     X = sparse.csr_array(([1.0, 2.0, 4.0, 5.0, -5.0], [3, 1, 3, 2, 2], [0, 5]), shape=(1, 9))
     model = WLTLSClassifier(seed=0)
@@ -117,6 +128,11 @@ def spoilt(values, value):
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), ["y"], 1, "several columns named 'a'"),
         (VALUES, spoilt(LABELS, None), 1, "row 1400: the label"),
         (VALUES, LABELS, spoilt(np.ones(1500), -1.0), "row 1400: the weight"),
+        (pd.DataFrame({"a": pd.arrays.SparseArray([0, 0, "x"], fill_value=0)}), list("abc"), 1, "row 2.*'a'"),
+        (pl.DataFrame({"a": np.ones((2, 3))}), list("ab"), 1, "row 0.*'a'"),
+        (np.ma.array(np.ones((2, 1), object), mask=[[0], [1]]), list("ab"), 1, "row 1"),
+        (VALUES[:2], list("ab"), np.ma.array([1, 2], mask=[0, 1]), "row 1: the weight"),
+        (VALUES[:2], {0: "a", 1: "b"}, 1, "y must be"),
         (VALUES, LABELS[1:], 1, "1500 rows, but y has 1499"),
         (VALUES[0], ["y"], 1, "two dimensions"),
         ([{"a": 1}], ["y"], 1, "X must be"),

@@ -43,6 +43,8 @@ keys = st.recursive(
         (GOOD, None, 1, ValueError, "label y"),
         (GOOD, math.nan, 1, ValueError, "label y"),
         (GOOD, np.float32("nan"), 1, ValueError, "label y"),
+        (GOOD, (("a", np.float32("nan")),), 1, ValueError, "label y"),
+        (GOOD | {"bad": np.timedelta64(1, "D")}, "y", 1, TypeError, "'bad'"),
         (GOOD, pd.NA, 1, ValueError, "label y"),
         (GOOD, ["list"], 1, TypeError, "label y"),
         (GOOD, "y", -1, ValueError, "weight w"),

@@ -76,7 +76,8 @@ def test_mutate():
     assert len(model.predict_proba_one({})) == 2
     assert (model.clone().loss, model.clone({"top_k": 3}, include_attributes=True).top_k) == ("hinge", 3)
     with pytest.raises(ValueError, match="width"):
-        model.mutate({"width": 8})
+        model.mutate({"top_k": 9, "width": 8})
+    assert model.top_k == 2
 
 
 def test_the_reported_size_bounds_the_real_one():

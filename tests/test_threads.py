@@ -1,5 +1,6 @@
 """One model shared between threads, and code that calls back into it."""
 
+import os
 import signal
 import sys
 import threading
@@ -136,3 +137,28 @@ def test_a_signal_handler_may_use_the_model_during_batches():
         other.join()
     assert seen and seen == sorted(seen)
     assert model.stats()["examples"] == 40_020
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("learning", [False, True])
+def test_a_forked_child_does_not_wait_for_its_parents_threads(learning):
+    model, inside, forked = trained(20), threading.Event(), threading.Event()
+    model.loss = lambda z: inside.set() or forked.wait(60) * -z
+    X = np.ones((1, 2))
+    other = threading.Thread(target=lambda: model.learn_many(X, ["y"]) if learning else model.predict_many(X))
+    other.start()
+    inside.wait(60)
+    if (child := os.fork()) == 0:
+        status = 1
+        try:
+            signal.signal(signal.SIGALRM, signal.SIG_DFL)
+            signal.alarm(30)
+            model.loss = "log"
+            status = 0
+        except RuntimeError:
+            status = 2
+        finally:
+            os._exit(status)
+    forked.set()
+    other.join()
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == (2 if learning else 0)

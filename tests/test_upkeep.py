@@ -223,3 +223,17 @@ def test_stats():
     features = len({key for x, _ in stream for key in x})
     assert stats.items() >= {"examples": 600, "classes": 30, "features": features, "evictions": 0}.items()
     assert stats["shortlist_recall"] == pytest.approx(570 / 600)  # All are listed, but for each one's first example.
+
+
+def test_one_heavy_example_does_not_age_the_model():
+    model = trained(2000, forgetting=0.001)
+    model.learn_one({"w1_1": 1}, "c1", w=1e4)
+    assert accuracy(model, topics(300, seed=1)) > 0.9
+
+
+def test_light_examples_are_not_drowned_by_rehearsal():
+    models = [WLTLSClassifier(seed=0, rerank=rerank) for rerank in (0, 1)]
+    for model, (x, y) in itertools.product(models, topics(4000)):
+        model.learn_one(x, y, w=0.01)
+    without, with_one = (accuracy(model, topics(300, seed=1)) for model in models)
+    assert with_one > without - 0.1 > 0.2

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import hashlib
 import itertools
 import json
@@ -55,16 +56,19 @@ def tensors_of(state: State) -> dict[str, np.ndarray]:
 
 def write(path: str | os.PathLike[str], header: dict[str, Any], tensors: dict[str, np.ndarray]) -> None:
     header = header | {"sha256": checksum(header, sorted(tensors.items()))}
+    path = os.fsdecode(path)
     try:
+        if path.endswith(("/", os.sep)):
+            raise OSError(errno.EISDIR, "the path names a folder")
         with replacing(Path(path)) as draft:
             safetensors.numpy.save_file(tensors, draft, metadata={METADATA_KEY: as_json(header)})
     except safetensors.SafetensorError as error:
         number = re.search(r"os error (\d+)", str(error))
-        raise OSError(number and int(number[1]), f"cannot save the model: {error}", os.fspath(path)) from error
+        raise OSError(number and int(number[1]), f"cannot save the model: {error}", path) from error
     except OSError as error:
         if error.errno is None:
             raise
-        raise OSError(error.errno, f"cannot save the model: {error.strerror}", os.fspath(path)) from error
+        raise OSError(error.errno, f"cannot save the model: {error.strerror}", path) from error
 
 
 def save(path: str | os.PathLike[str], state: State, recipe: Recipe | None) -> None:
@@ -104,6 +108,7 @@ def read(file: Any) -> tuple[Engine, Recipe | None]:
 
 
 def load(path: str | os.PathLike[str]) -> tuple[Engine, Recipe | None]:
+    path = os.fsdecode(path)
     open(path, "rb").close()  # For the usual errors of a file that is missing or forbidden.
     try:
         # The default backend maps the file, which would count as a second copy in memory.
@@ -117,4 +122,4 @@ def load(path: str | os.PathLike[str]) -> tuple[Engine, Recipe | None]:
         cause = str(error)
     except (TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
         cause = f"its contents are impossible ({error!r:.200})"
-    raise ValueError(f"cannot load {os.fspath(path)!r}: {cause}")
+    raise ValueError(f"cannot load {path!r}: {cause}")

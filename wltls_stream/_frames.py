@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -13,7 +13,6 @@ import numpy as np
 from ._core.engine import weight_of
 from ._core.inputs import number_of
 from ._core.matrix import Matrix
-from ._settings import MAX_WEIGHT
 
 NUMERIC_KINDS = "biuf"
 
@@ -26,29 +25,30 @@ def is_frame(X: Any) -> bool:
     return not (isinstance(X, np.ndarray) or is_sparse(X)) and nw.dependencies.is_into_dataframe(X)
 
 
-def as_numbers(values: np.ndarray, name: Any) -> np.ndarray:
+def as_numbers(values: np.ndarray, name: Any, rows: np.ndarray | None = None) -> np.ndarray:
     """Convert one column, by the rules of a single example."""
-    if values.dtype.kind not in NUMERIC_KINDS:
+    if values.dtype.kind not in NUMERIC_KINDS or values.ndim != 1:
         converted = np.empty(len(values))
         for row, value in enumerate(values):
             try:
                 converted[row] = number_of(name, value)
             except (TypeError, ValueError) as error:
-                raise type(error)(f"row {row}: {error}") from None
+                raise type(error)(f"row {row if rows is None else rows[row]}: {error}") from None
         return converted
     return values
 
 
 def sparse_frame_rows(X: Any) -> Any:
     """Return a pandas frame that has sparse columns as a CSR matrix. A NaN fill value is an absent feature."""
+    import pandas
     from scipy import sparse
 
     rows, values = [], []
     for name, column in X.items():
         array = column.array
-        if hasattr(array, "sp_index") and (array.fill_value == 0 or array.fill_value != array.fill_value):
+        if hasattr(array, "sp_index") and (pandas.isna(array.fill_value) or array.fill_value == 0):
             rows.append(array.sp_index.to_int_index().indices)
-            values.append(as_numbers(array.sp_values, name))
+            values.append(as_numbers(array.sp_values, name, rows[-1]))
         else:
             dense = as_numbers(column.to_numpy(), name)
             rows.append(np.flatnonzero(dense))
@@ -99,7 +99,12 @@ def as_matrix(X: Any, largest: float) -> Matrix:
             raise ValueError("X is not a valid sparse matrix: it has a column index outside its shape")
         indices = np.ascontiguousarray(indices, np.int32)
     elif X.dtype.kind not in NUMERIC_KINDS and X.size:
-        values = np.column_stack([as_numbers(column, place) for place, column in enumerate(np.asarray(X).T)])
+        values = np.column_stack(
+            [
+                as_numbers(column, place)
+                for place, column in enumerate(X.T if np.ma.isMaskedArray(X) else np.asarray(X).T)
+            ]
+        )
     else:
         values = np.ma.filled(X.astype(np.float64), np.nan) if np.ma.isMaskedArray(X) else X
     values = np.ascontiguousarray(values, np.float64).reshape(-1)
@@ -109,8 +114,14 @@ def as_matrix(X: Any, largest: float) -> Matrix:
 
 
 def as_list(values: Any, name: str) -> list[Any]:
-    if getattr(values, "ndim", 1) != 1 or isinstance(values, str | bytes) or not hasattr(values, "__len__"):
+    if (
+        getattr(values, "ndim", 1) != 1
+        or isinstance(values, str | bytes | Mapping | Set)
+        or not hasattr(values, "__len__")
+    ):
         raise TypeError(f"{name} must be a series, an array or a list with one value for each row")
+    if isinstance(values, np.ndarray) and values.dtype.kind in "mM":  # tolist would make integers of some.
+        return list(values)
     for method in ("tolist", "to_list", "to_pylist"):
         if hasattr(values, method):
             return getattr(values, method)()
@@ -118,11 +129,8 @@ def as_list(values: Any, name: str) -> list[Any]:
 
 
 def as_weights(w: Any, n_rows: int) -> np.ndarray:
-    if np.ndim(w) == 0:
+    if not hasattr(w, "__len__"):
         return np.full(n_rows, weight_of(w))
-    weights = np.array(w)
-    if weights.ndim == 1 and weights.dtype.kind in NUMERIC_KINDS and np.all((weights >= 0) & (weights <= MAX_WEIGHT)):
-        return weights.astype(np.float64)
     checked = []
     for row, weight in enumerate(as_list(w, "w")):
         try:
@@ -135,7 +143,7 @@ def as_weights(w: Any, n_rows: int) -> np.ndarray:
 def label_array(labels: Sequence[Any]) -> np.ndarray:
     """Numbers of one type get their dtype. Anything else stays as it is, in an array of objects."""
     kinds = set(map(type, labels))
-    if len(kinds) == 1 and issubclass(kinds.pop(), int | float | np.number | np.bool_):
+    if len(kinds) == 1 and (kinds <= {int, float, bool} or issubclass(kinds.pop(), np.number | np.bool_)):
         typed = np.array(labels)
         if typed.dtype.kind in NUMERIC_KINDS and (typed.dtype.kind == "f") == isinstance(
             labels[0], float | np.floating
@@ -146,11 +154,11 @@ def label_array(labels: Sequence[Any]) -> np.ndarray:
 
 def native_column(X: Any, name: str | None, values: np.ndarray) -> Any:
     library = nw.get_native_namespace(nw.from_native(X, eager_only=True))
+    is_text = values.dtype == object and set(map(type, values)) <= {str, np.str_, type(None)}
     if nw.dependencies.is_pandas_like_dataframe(X):
-        return library.Series(values, index=X.index, name=name)
+        return library.Series(values, index=X.index, name=name, dtype=None if is_text else values.dtype)
     items = values.tolist() if values.dtype == object else values
     if nw.dependencies.is_polars_dataframe(X) and values.dtype == object:
-        is_text = all(isinstance(item, str | None) for item in items)
         return library.Series(name or "", items, dtype=library.String if is_text else library.Object)
     return nw.new_series(name or "", items, backend=library).to_native()
 
@@ -162,7 +170,7 @@ def labels_like(X: Any, labels: list[Any]) -> Any:
 def frame_like(X: Any, columns: dict[str, np.ndarray]) -> Any:
     library = nw.get_native_namespace(nw.from_native(X, eager_only=True))
     if nw.dependencies.is_pandas_like_dataframe(X):
-        return library.DataFrame(columns, index=X.index)
+        return library.concat([native_column(X, *column) for column in columns.items()] or [X[[]]], axis=1)
     series = {
         name: nw.from_native(native_column(X, name, values), series_only=True) for name, values in columns.items()
     }

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -35,11 +36,20 @@ def loss_function(loss: Any) -> Callable[[np.ndarray], np.ndarray]:
     }[loss]
 
 
+@contextlib.contextmanager
+def noted(note: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        error.add_note(note)
+        raise
+
+
 def sided_losses(loss: Any, margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return each edge's loss if it is on the class's path, and if it is off it."""
     import numpy as np
 
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore"), noted("loss is called with a NumPy array of margins, and raised this"):
         if is_river_loss(loss):  # It may weigh the two sides differently.
             sides = [loss(np.full_like(margins, side), margins.copy()) for side in (1, 0)]
         else:

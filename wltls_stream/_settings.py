@@ -95,7 +95,5 @@ class Setting:
 
     def __set__(self, model: Any, value: Any) -> None:
         if self.name not in MUTABLE:
-            raise AttributeError(
-                f"{self.name} is fixed when a model is made; clone({{{self.name!r}: ...}}) makes a new one"
-            )
+            raise AttributeError(f"{self.name} is fixed when a model is made, and cannot change on a trained one")
         model._engine.configure({self.name: checked(self.name, value)})

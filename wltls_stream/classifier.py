@@ -209,8 +209,8 @@ class WLTLSClassifier(base.MiniBatchClassifier):
 
             max_loss = real_number("max_loss", max_loss, 0, 1)
             examples = [(self._features(x), y) for x, y in validation]
-            if not examples:
-                raise ValueError("validation has no examples")
+            if not examples or any(y is None for _, y in examples):
+                raise ValueError("validation must have examples, each with a label")
             threshold, *found = largest_threshold(State.of(self._engine), examples, max_loss)
             accuracies = dict(zip(("accuracy_before", "accuracy_after"), found, strict=True))
         threshold = real_number("threshold", threshold, 0, math.inf)
@@ -246,6 +246,12 @@ class WLTLSClassifier(base.MiniBatchClassifier):
             if getattr(fresh, name) != getattr(self, name):
                 setattr(trained, name, getattr(fresh, name))
         return trained
+
+    def mutate(self, new_attrs: dict[str, Any]) -> None:
+        """Change parameters on a trained model: all of them, or after an error none."""
+        trial = self.clone({"max_size": None})
+        base.Base.mutate(trial, new_attrs)
+        self._engine.configure({name: getattr(trial, name) for name in new_attrs})
 
     def __getstate__(self) -> dict[str, Any]:
         own = {name: value for name, value in vars(self).items() if name not in ("_engine", "_recipe")}

@@ -1,7 +1,5 @@
 """Time the whole `wltls learn` process against fastText's training with hierarchical softmax on one thread.
 
-Usage: python command_line.py FOLDER NAME [REPEATS], where FOLDER/NAME holds train.tsv.gz and test.tsv.gz.
-
 The comparison leans towards fastText. Its time is that of `train_supervised` alone, on a plain file, whereas that of
 `wltls learn` includes starting Python, unzipping, predicting each row, and saving the model.
 """

@@ -7,4 +7,4 @@ from .work cimport Work
 
 
 cdef bint notice_burst(Model* model, int32_t owner, double weight) noexcept nogil
-cdef void rehearse(Model* model, Work* work, int32_t owner) noexcept nogil
+cdef void rehearse(Model* model, Work* work, int32_t owner, double weight) noexcept nogil

@@ -45,7 +45,7 @@ cdef bint notice_burst(Model* model, int32_t owner, double weight) noexcept nogi
     return True
 
 
-cdef void rehearse(Model* model, Work* work, int32_t owner) noexcept nogil:
+cdef void rehearse(Model* model, Work* work, int32_t owner, double weight) noexcept nogil:
     """Teach the edges a random other class again, from its sums on the features that have just been changed."""
     cdef int32_t other = random_below(&model.counters.random_state, model.classes.bound)
     cdef const Class* record = &model.classes.records[other]
@@ -76,4 +76,4 @@ cdef void rehearse(Model* model, Work* work, int32_t owner) noexcept nogil:
     work.n_ranked = 0
     rank_classes(model, work, RIVALS + 1)
     choose_edges(model, work, other, record.path)
-    adjust_edges(model, work, REHEARSAL_WEIGHT)
+    adjust_edges(model, work, REHEARSAL_WEIGHT * min(weight, 1.0))

@@ -49,8 +49,9 @@ cdef class Engine:
         # Without scaling, the squares of a million such values still fit in single precision.
         self.largest_value = 1e15 if settings["paper_classes"] else DBL_MAX
         if not model_start(&self.model, seed):
+            with_classes = f" with n_classes={settings['paper_classes']}" if settings["paper_classes"] else ""
             raise ValueError(
-                f"width={settings['width']} needs a trellis beyond the limits of {<int>MAX_EDGES} edges"
+                f"width={settings['width']}{with_classes} needs a trellis beyond the limits of {<int>MAX_EDGES} edges"
                 f" and {<int>MAX_PREFIXES} paths of one length"
             )
         self.settings = {}
@@ -78,8 +79,8 @@ cdef class Engine:
             needed = least_bytes(&self.model.paths.trellis, max(1, self.model.classes.bound))
             if 0 < budget < needed:
                 raise ValueError(
-                    f"max_size={changes['max_size']} MiB is too small: the trellis and the classes,"
-                    f" which are never dropped, need {needed / <double>MIB:.3f} MiB"
+                    f"max_size={changes['max_size']} MiB is too small: classes are never dropped, and the trellis"
+                    f" with the most that the model has had needs {needed / <double>MIB:.3f} MiB"
                 )
             self.settings = self.settings | changes
             self.model.settings.forgetting = self.settings["forgetting"]

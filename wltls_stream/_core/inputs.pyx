@@ -42,8 +42,8 @@ cdef int write_text(Reader* reader, const void* data, size_t length) except -1:
     return 0
 
 
-cdef inline bint is_numpy_bool(object value):
-    return "numpy" in sys.modules and isinstance(value, sys.modules["numpy"].bool_)
+cdef inline bint is_numpy(object value, str kind):
+    return "numpy" in sys.modules and isinstance(value, getattr(sys.modules["numpy"], kind))
 
 
 cdef int write_key(Reader* reader, object key, int nesting) except -1:
@@ -82,7 +82,7 @@ cdef int write_key(Reader* reader, object key, int nesting) except -1:
         return BYTES
     if key is None:
         return NOTHING
-    if isinstance(key, numbers.Integral) or is_numpy_bool(key):
+    if isinstance(key, numbers.Integral) or is_numpy(key, "bool_"):
         return write_key(reader, int(key), nesting)
     if isinstance(key, numbers.Real) and not isinstance(key, numbers.Rational):
         real = float(key)
@@ -135,7 +135,8 @@ cdef inline double plain_value(PyObject* value) noexcept:
 
 
 cdef double read_value(object key, object value, double largest) except? -1:
-    if not (isinstance(value, numbers.Real) or is_numpy_bool(value) or is_decimal(value)):
+    is_real = isinstance(value, numbers.Real) and not is_numpy(value, "timedelta64")
+    if not (is_real or is_numpy(value, "bool_") or is_decimal(value)):
         advice = ""
         if isinstance(value, (str, bytes)):
             advice = "; encode it first, with River's preprocessing.OneHotEncoder or feature_extraction.BagOfWords"

@@ -11,6 +11,16 @@ from .classes cimport NO_CLASS
 from .memory cimport allocate, release
 
 
+def _is_missing(label):
+    """A NaN equals nothing, so each one would make a class of its own, and so would a tuple that holds one."""
+    if isinstance(label, tuple):
+        return any(map(_is_missing, label))
+    try:
+        return not label == label
+    except TypeError:  # pandas.NA refuses to say.
+        return True
+
+
 cdef Py_hash_t checked_hash(object label) except -1:
     if type(label) is str or type(label) is int:
         return hash(label)
@@ -20,11 +30,7 @@ cdef Py_hash_t checked_hash(object label) except -1:
         hashed = hash(label)
     except TypeError as error:
         raise TypeError(f"the label y must be hashable, and {label!r:.80} is not") from error
-    try:
-        is_itself = bool(label == label)
-    except TypeError:  # pandas.NA refuses to say.
-        is_itself = False
-    if not is_itself or isinstance(label, tuple) and any([isinstance(v, float) and v != v for v in label]):
+    if _is_missing(label):
         raise ValueError(f"the label y is {label!r:.80}, a missing value, which cannot be a class")
     return hashed
 

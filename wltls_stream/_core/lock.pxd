@@ -18,6 +18,8 @@ cdef struct Hold:  # On the stack of the thread that holds or waits.
 cdef struct Lock:
     Hold* holders
     Hold* waiters
+    bint is_writing
+    long forks  # The process that the rest is about.
 
 cdef int acquire(Lock* lock, Hold* hold, int mode) except -1
 cdef void unlock(Lock* lock, Hold* hold) noexcept

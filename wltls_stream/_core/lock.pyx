@@ -3,9 +3,30 @@ from cpython.pythread cimport (
     PyThread_release_lock,
 )
 
+import os
+
+cdef long forks = 0
+
+
+def _count_fork():
+    global forks
+    forks += 1
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_count_fork)
+
+
+cdef int forget_parents_threads(Lock* lock) except -1:
+    """A forked child inherits the holds of threads that it does not have, and would wait for them for ever."""
+    if lock.holders and lock.is_writing:
+        raise RuntimeError("the process was forked while the model was learning, so this copy may be half updated")
+    lock[0] = Lock(holders=NULL, waiters=NULL, is_writing=False, forks=forks)
+    return 0
+
 
 cdef inline bint is_open_to(const Lock* lock, const Hold* hold) noexcept:
-    return lock.holders == NULL or not (lock.holders.mode | hold.mode) & WRITING
+    return lock.holders == NULL or not (lock.is_writing or hold.mode & WRITING)
 
 
 cdef inline void wake_first(Lock* lock) noexcept:
@@ -36,6 +57,8 @@ cdef int wait_for_turn(Lock* lock, Hold* hold) except -1:
 
 
 cdef int acquire(Lock* lock, Hold* hold, int mode) except -1:
+    if lock.forks != forks:
+        forget_parents_threads(lock)
     cdef Hold* holder = lock.holders
     hold.thread = PyThread_get_thread_ident()
     hold.mode = mode
@@ -47,12 +70,14 @@ cdef int acquire(Lock* lock, Hold* hold, int mode) except -1:
         wait_for_turn(lock, hold)
     hold.next = lock.holders
     lock.holders = hold
+    lock.is_writing = mode & WRITING
     return 0
 
 
 cdef void unlock(Lock* lock, Hold* hold) noexcept:
     cdef Hold** link = &lock.holders
-    while link[0] != hold:
+    while link[0] and link[0] != hold:
         link = &link[0].next
-    link[0] = hold.next
+    if link[0]:  # A fork may have cleared it.
+        link[0] = hold.next
     wake_first(lock)

@@ -78,7 +78,7 @@ cdef void teach_reranker(Model* model, Work* work, int32_t owner, double weight)
     if place >= 0:
         kernels.step_corrections(&work.terms, shortlist, place, step)
     if in_burst:
-        rehearse(model, work, owner)
+        rehearse(model, work, owner, weight)
     elif place >= 0:
         kernels.step_reranker(&model.reranker, shortlist, place, step)
         kernels.step_bonuses(&work.terms, shortlist, place, step)

@@ -18,7 +18,7 @@ cdef void pass_time(Model* model, double weight) noexcept nogil:
     """Age what every example uses. The rest catches up when it is next used."""
     cdef uint32_t before = model.clock.epoch
     cdef int a, b
-    clock_advance(&model.clock, model.settings.forgetting * weight)
+    clock_advance(&model.clock, model.settings.forgetting * min(weight, 1.0))  # A heavy example is still one.
     if model.clock.epoch == before:
         return
     cdef double kept = kept_since(&model.clock, before)

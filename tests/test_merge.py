@@ -1,0 +1,191 @@
+"""Merging, against a twin that works on dicts, one number at a time."""
+
+import copy
+import functools
+import math
+import operator
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from streams import accuracy, state, teach, topics, trained
+
+from wltls_stream import WLTLSClassifier
+from wltls_stream._cluster import contents, merge
+
+
+def merged(ancestor, copies):
+    start = state(ancestor)
+    change = functools.reduce(operator.add, [merge.change_between(start, state(model)) for model in copies])
+    result = ancestor.clone()
+    result._engine = merge.merged(start, change, ancestor.stats()["edges"]).engine()
+    return result
+
+
+def parted(ancestor, shards):
+    return [teach(copy.deepcopy(ancestor), shard) for shard in shards]
+
+
+def as_dicts(model):
+    saved = state(model)
+    column = {name: iter(saved.array(name).tolist()) for name in saved.columns}
+    found = {"features": {}, "weights": {}, "terms": {}, "postings": {}}
+
+    def take(name, n):
+        return tuple(next(column[name]) for _ in range(n))
+
+    def read_row(key):
+        for edge in take("weight_edges", next(column["row_sizes"])):
+            found["weights"][key, edge] = take("weight_means", 1) + take("weight_variances", 1)
+
+    read_row("constant")
+    for kind in column["key_kinds"]:
+        key = kind, take("key_bytes", next(column["key_lengths"]))
+        found["features"][key] = take("feature_examples", 1)
+        read_row(key)
+        for sign in "+-":
+            if size := next(column["term_sizes"]):
+                found["terms"][key, sign] = take("term_totals", 2) + take("term_bonuses", 3)
+                for owner in take("posting_classes", size):
+                    found["postings"][(key, sign), owner] = take("posting_values", 2)
+    return found | {"classes": {label: take("class_totals", 3) for label in saved.labels}}
+
+
+def naive_merge(old, copies):
+    def versions(table, absent):
+        for key in set().union(*[model[table] for model in copies]):
+            yield key, old[table].get(key, absent), [model[table].get(key, absent) for model in copies]
+
+    def added(before, afters):
+        return [value + sum(after[i] - value for after in afters) for i, value in enumerate(before)]
+
+    def adagrad(before, afters, squares, all_squares, floor):
+        gradient = sum((after - before) * math.sqrt(own + floor) for after, own in zip(afters, squares, strict=True))
+        return before + gradient / math.sqrt(all_squares + floor)
+
+    new = defaultdict(dict)
+    new["features"] = {key: added(*found) for key, *found in versions("features", (0,))}
+    for key, (mean, variance), afters in versions("weights", (0, 1)):
+        gains = [1 / after - 1 / variance for _, after in afters]
+        pulls = [(m - mean) * (1 / variance + merge.DAMPING * gain) for (m, _), gain in zip(afters, gains, strict=True)]
+        moved = mean + sum(pulls) / (1 / variance + merge.DAMPING * sum(gains))
+        new["weights"][key] = moved, 1 / (1 / variance + sum(gains))
+    for key, before, afters in versions("terms", (0,) * 5):
+        term = new["terms"][key] = added(before, afters)
+        term[2] = adagrad(before[2], [a[2] for a in afters], [a[3] for a in afters], term[3], 0.03)
+    squares = defaultdict(float)
+    for (term, owner), before, afters in versions("postings", (0, 0)):
+        own = [model["terms"].get(term, (0,) * 5)[4] for model in copies]
+        total = added(before, afters)[0]
+        correction = adagrad(before[1], [a[1] for a in afters], own, new["terms"][term][4], 0.3)
+        new["postings"][term, owner] = total, correction
+        squares[owner] += total**2
+    for label, before, afters in versions("classes", None):
+        new["classes"][label] = *added(before, afters)[:2], squares[list(old["classes"]).index(label)]
+    return new
+
+
+def assert_close(found, expected):
+    for name, table in found.items():
+        assert table.keys() == expected[name].keys(), name
+        wanted = [expected[name][key] for key in table]
+        np.testing.assert_allclose(list(table.values()), wanted, rtol=1e-4, atol=1e-5, err_msg=name)
+
+
+KEYS = st.sampled_from([*"abcdef", b"a", 1, "1", 2**70, 0.5, None, ("a", 1), "", "a key of more than fifteen bytes"])
+EXAMPLES = st.dictionaries(KEYS, st.sampled_from([-2, -0.5, 0, 0.25, 1, 3]), max_size=5)
+STREAMS = st.lists(st.tuples(EXAMPLES, st.integers(0, 4)), max_size=15)
+SETTINGS = [{}, {"width": 2}, {"rerank": 0}, {"idf": True}, {"rerank": 0, "paper_classes": 5, "width": 2}]
+
+
+@given(st.sampled_from(SETTINGS), STREAMS, st.lists(STREAMS, min_size=1, max_size=4))
+def test_a_merge_equals_its_twin(settings, shared, shards):
+    ancestor = teach(WLTLSClassifier(seed=0, **settings), [({"a": 1}, y) for y in range(5)] + shared)
+    copies = parted(ancestor, shards)
+    model = merged(ancestor, copies)
+    assert_close(as_dicts(model), naive_merge(as_dicts(ancestor), [as_dicts(each) for each in copies]))
+    assert model.stats()["examples"] == 5 + len(shared) + sum(map(len, shards))
+
+
+def test_dense_rows_and_terms_merge_and_go_on_learning():
+    ancestor = trained(300, width=4)
+    copies = parted(ancestor, [topics(300, seed=seed, signed=True) for seed in (1, 2, 3)])
+    model = merged(ancestor, copies)
+    assert_close(as_dicts(model), naive_merge(as_dicts(ancestor), [as_dicts(each) for each in copies]))
+    assert state(model).array("row_vectors").any() and state(model).array("term_dense_slots").any()
+    assert accuracy(teach(model, topics(2000, 60, seed=4)), topics(300, 60, seed=5)) > 0.9
+
+
+@pytest.mark.parametrize("past_forgetting", [0, 0.01])
+def test_one_copy_merges_into_itself(past_forgetting):
+    ancestor = trained(forgetting=past_forgetting)
+    ancestor.forgetting = 0
+    [only] = parted(ancestor, [topics(100, seed=1)])
+    found, expected = (contents.read(state(model)) for model in (merged(ancestor, [only]), only))
+    for name in ("weights", "terms", "postings"):
+        np.testing.assert_array_equal(getattr(found, name).keys, getattr(expected, name).keys)
+        np.testing.assert_allclose(getattr(found, name).values, getattr(expected, name).values, rtol=1e-4, atol=1e-5)
+
+
+def test_forgetting_that_is_due_is_applied_as_the_core_would():
+    model = trained(forgetting=0.01)
+    model.forgetting = 0
+    before = contents.read(state(model))
+    model.learn_one({key: 1 for x, _ in topics(600, signed=True) for key in x}, "c0", w=1e-12)
+    after = contents.read(state(model))
+    assert len(set(state(model).array("feature_epochs"))) == 1
+    for name in ("weights", "postings"):
+        table = getattr(before, name)
+        np.testing.assert_allclose(table.values, getattr(after, name).at(table.keys), rtol=1e-4, atol=1e-5)
+
+
+def test_copies_that_make_the_same_correction_do_not_overshoot():
+    x = {f"word {i}": 1 for i in range(30)}
+    ancestor = teach(WLTLSClassifier(seed=0, rerank=0), [(x, "old"), ({"other": 1}, "new")] * 20)
+    [corrected] = parted(ancestor, [[(x, "new")] * 20])
+    start, one, many = (as_dicts(m)["weights"] for m in (ancestor, corrected, merged(ancestor, [corrected] * 16)))
+
+    def distance(weights):
+        return sum(abs(mean - start.get(key, (0, 1))[0]) for key, (mean, _) in weights.items())
+
+    assert distance(one) <= distance(many) < 1.5 * distance(one)
+
+
+def forget(model):
+    model.forgetting = 1e-6
+    model.learn_one({"a": 1}, "c0")
+
+
+def replace_a_class(model):
+    model.remove_class("c0")
+    model.learn_one({"a": 1}, "c0")
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        (forget, "forgotten"),
+        (lambda model: model.prune(0.01), "pruned"),
+        (replace_a_class, "lost a class"),
+        (lambda model: setattr(model, "max_size", 0.9 * model.stats()["bytes"] / 2**20), "thinned"),
+        (lambda model: model.learn_one({"a": 1}, "a new class"), "same classes"),
+        (lambda model: model.rename_class("c0", "renamed"), "same classes"),
+    ],
+)
+def test_a_copy_that_has_gone_its_own_way_is_refused(edit, message):
+    ancestor = trained()
+    other = copy.deepcopy(ancestor)
+    edit(other)
+    with pytest.raises(ValueError, match=message):
+        merged(ancestor, [other])
+
+
+@pytest.mark.parametrize(
+    ("other", "message"),
+    [({"width": 8}, "another width"), ({"assignment": "random"}, "paths"), ({"n": 500}, "descend")],
+)
+def test_a_stranger_is_refused(other, message):
+    with pytest.raises(ValueError, match=message):
+        merged(trained(), [trained(**other)])

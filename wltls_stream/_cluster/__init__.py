@@ -1,0 +1,1 @@
+"""The parts of `wltls_stream.distributed`. Only that module builds Dask graphs."""

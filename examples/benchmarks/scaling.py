@@ -55,8 +55,8 @@ def by_length(options) -> dict:
 def latency(options) -> dict:
     """Microseconds a call, from an empty model through the growth of every table and two new slices."""
     rows, y = examples(options.scaled(300_000), options.scaled(100_000), seed=1)
-    model, clock = WLTLSClassifier(seed=0), time.perf_counter_ns
-    predicting, learning = np.empty(len(y)), np.empty(len(y))
+    model, alone, clock = WLTLSClassifier(seed=0), WLTLSClassifier(seed=0), time.perf_counter_ns
+    predicting, learning, only_learning = np.empty((3, len(y)))
     gc.collect()
     gc.freeze()  # Collecting the benchmark's own input is not the model's latency.
     for i, (x, label) in enumerate(zip(rows, y, strict=True)):
@@ -65,8 +65,17 @@ def latency(options) -> dict:
         middle = clock()
         model.learn_one(x, label)
         learning[i], predicting[i] = clock() - middle, middle - start
+    for i, (x, label) in enumerate(zip(rows, y, strict=True)):
+        start = clock()
+        alone.learn_one(x, label)
+        only_learning[i] = clock() - start
     gc.unfreeze()
-    calls = {"predict_one": predicting, "learn_one": learning}
+    calls = {
+        "predict_one": predicting,
+        "learn_one": only_learning,
+        "learn_one after predict_one": learning,
+        "the two together": predicting + learning,
+    }
     return {
         name: dict(zip(("p50", "p99", "max"), np.percentile(times / 1000, [50, 99, 100]), strict=True))
         for name, times in calls.items()

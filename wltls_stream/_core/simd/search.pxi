@@ -81,7 +81,7 @@ cdef bint take_batch(Search* search, Candidates* frontier) noexcept nogil:
     cdef Ints costs, ranks
     cdef unsigned present, chosen
     if own.n > most:
-        pivot = kth_bound(own.costs, own.n, beam_for(search.k))
+        pivot = kth_bound(own.costs, own.n, beam_for(search.k) if search.limit_rank == NEVER else most * 2 // 3)
     for i in range(0, own.n, 16):
         costs = int_load(own.costs + i)
         ranks = int_load(own.ranks + i)

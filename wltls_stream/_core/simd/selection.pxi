@@ -26,7 +26,7 @@ cdef int32_t kth_bound(const int32_t* values, Py_ssize_t n, Py_ssize_t k) noexce
         i = first
         while i < n:
             own = int_minimum(own, load_or_never(values + i, n - i))
-            i += groups
+            i += groups + 1 + groups // 24  # The skip turns the lanes, or a good vertex would fill just one of them.
         int_store(minima + first, own)
     cdef Ints even, odd, wanted = int_splat(groups - k + 1)  # Two counts of larger minima halve the latency.
     for first in range(0, groups, 16):
@@ -116,14 +116,18 @@ cdef void put_in_order(Candidates* candidates, Candidates* spare) noexcept nogil
 
 cdef void keep_cheapest(Candidates* candidates, Candidates* spare, Py_ssize_t k) noexcept nogil:
     """Keep the k cheapest, in order."""
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, before, enough = padded(k + k // 2)
     cdef int32_t pivot
-    if candidates.n > padded(k + k // 2):
+    while candidates.n > enough:
+        before = candidates.n
         pivot = kth_bound(candidates.costs, candidates.n, k)
         keep_within(candidates, pivot, NEVER)
-        if candidates.n > 2 * k + 32:  # Many ties: choose among them by rank.
+        enough = 2 * k + 24
+        if candidates.n > enough and 4 * candidates.n > 3 * before:  # Many ties: choose among them by rank.
             for i in range(candidates.n):
                 spare.costs[i] = candidates.ranks[i] if candidates.costs[i] == pivot else 0
             keep_within(candidates, pivot, kth_bound(spare.costs, candidates.n, k))
+        if candidates.n == before:
+            break
     put_in_order(candidates, spare)
     candidates.n = min(candidates.n, k)

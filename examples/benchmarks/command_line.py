@@ -15,10 +15,23 @@ import time
 from pathlib import Path
 from typing import Any
 
+import footprint
 
-def run(corpus, options) -> dict[str, Any]:
+
+def fasttext_run(lines: Path, test: Path) -> tuple[float, float]:
+    """Return the seconds and the accuracy. In a used process, training on one thread can end in NaN."""
     import fasttext
 
+    start = time.perf_counter()
+    model = fasttext.train_supervised(str(lines), loss="hs", thread=1, verbose=0)
+    seconds = time.perf_counter() - start
+    # fastText's own test leaves out the rows whose class training never showed. Here they are wrong for both.
+    labels, texts = zip(*fasttext_rows(test), strict=True)
+    answers, _ = model.predict(list(texts))
+    return seconds, statistics.fmean(label in answer for label, answer in zip(labels, answers, strict=True))
+
+
+def run(corpus, options) -> dict[str, Any]:
     train, test = options.data / corpus.name / "train.tsv.gz", options.data / corpus.name / "test.tsv.gz"
     our_seconds, their_seconds = [], []
     with tempfile.TemporaryDirectory() as scratch:
@@ -29,14 +42,9 @@ def run(corpus, options) -> dict[str, Any]:
             start = time.perf_counter()
             wltls("learn", train, "--label", "label", "--model", model)
             our_seconds.append(time.perf_counter() - start)
-            start = time.perf_counter()
-            theirs = fasttext.train_supervised(str(lines), loss="hs", thread=1, verbose=0)
-            their_seconds.append(time.perf_counter() - start)
+            seconds, their_accuracy = footprint.in_new_process(fasttext_run, lines, test)
+            their_seconds.append(seconds)
         our_accuracy = json.loads(wltls("evaluate", test, "--model", model, "--json"))["accuracy"]
-    # fastText's own test leaves out the rows whose class training never showed. Here they are wrong for both.
-    labels, texts = zip(*fasttext_rows(test), strict=True)
-    answers, _ = theirs.predict(list(texts))
-    their_accuracy = statistics.fmean(label in answer for label, answer in zip(labels, answers, strict=True))
     return {
         "wltls": {"seconds": statistics.median(our_seconds), "accuracy": our_accuracy},
         "fasttext": {"seconds": statistics.median(their_seconds), "accuracy": their_accuracy},

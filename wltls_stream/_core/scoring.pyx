@@ -10,12 +10,13 @@ from .maths cimport log_one_plus, natural_log
 from .memory cimport grow
 from .model cimport DONE, LOSS_RAISED, NO_MEMORY, learning_depth, margin_offset
 from .platform cimport padded, prefetch, prefetch_bytes
-from .rows cimport Row
+from .rows cimport Row, row_capacity
 from .simd.table cimport Kernels, chosen_kernels
 from .trellis cimport Trellis, quotient, trellis_grow
 from .work cimport work_reserve
 
 cdef const Kernels* kernels = chosen_kernels()
+cdef int PREFETCHED_ROWS = 24  # More would push each other out of the cache. The kernels prefetch the rest as they go.
 cdef double CONSTANT = 0.3  # Keeps the magnitude of a few numeric features visible at unit length.
 
 
@@ -38,6 +39,11 @@ cdef bint prepare(const Model* model, Work* work, Py_ssize_t k) noexcept nogil:
     return True
 
 
+cdef inline size_t first_bytes(const Row* row) noexcept nogil:
+    """All of a sparse row, and enough of a dense one for the processor to see a stream."""
+    return 1024 if row.vectors else 10 * row_capacity(row.n)
+
+
 cdef void find_features(const Model* model, Work* work) noexcept nogil:
     """Each loop prefetches what the next one reads, so that the cache misses overlap."""
     cdef const Entry* entries = work.example.entries
@@ -56,7 +62,7 @@ cdef void find_features(const Model* model, Work* work) noexcept nogil:
             if feature and not same_key(&feature.key, &entries[i].key):
                 feature = features_find(&model.features, &entries[i].key, entries[i].hash)
         if feature:
-            prefetch_bytes(feature.row.block, 192)
+            prefetch_bytes(feature.row.block, first_bytes(&feature.row) if i < PREFETCHED_ROWS else 64)
             prefetch_bytes(feature.terms[entries[i].value < 0], 128 if model.settings.rerank else 0)
         n_unknown += feature == NULL
         work.features[i] = feature if feature else &work.unknown

@@ -76,6 +76,7 @@ cdef void describe_classes(const Model* model, Work* work) noexcept nogil:
     cdef double kept
     for i in range(shortlist.n):
         prefetch(&model.classes.records[shortlist.classes[i]])
+        prefetch(&model.classes.records[shortlist.classes[i]].path)
     for i in range(padded(shortlist.n)):
         record = &model.classes.records[shortlist.classes[i]]
         n_edges = path_edges(&model.paths.trellis, record.path, edges)

@@ -134,9 +134,10 @@ cdef inline void step_dense(const Update* update, Row* row, float value, const R
     cdef const float* rates = update.rates
     cdef const float* steps = update.steps
     cdef const int32_t* vectors = update.vectors
-    cdef Floats variance, scaled, rate, smaller, zero = splat(0), added = zero
+    cdef Floats variance, scaled, rate, smaller, ceiling, one = splat(1)
     cdef Py_ssize_t j, n_vectors = update.n_vectors
-    cdef int edge, length = 16 * row.vectors
+    cdef int edge, length = 16 * row.vectors, added = 0
+    cdef bint has_gaps = row.n < length
     for j in range(n_vectors):
         edge = vectors[j]
         if edge >= length:
@@ -147,10 +148,12 @@ cdef inline void step_dense(const Update* update, Row* row, float value, const R
         scaled = mul(variance, splat(value))
         accumulate(means + edge, mul(load(steps + edge), scaled))
         smaller = maximum(sub(variance, mul(mul(rate, scaled), scaled)), splat(smallest_variance()))
-        smaller = where_less(zero, rate, minimum(smaller, splat(largest_variance())), variance)
+        if has_gaps:  # A weight that learns must end below 1, which is what marks it as present.
+            ceiling = where_less(splat(0), rate, splat(largest_variance()), one)
+            smaller = minimum(smaller, ceiling)
+            added += count_bits(less_bits(ceiling, variance))
         store(variances + edge, smaller)
-        added = where_less(smaller, variance, where_less(variance, splat(1), added, add(added, splat(1))), added)
-    row.n += <int>total(added)
+    row.n += added
 
 
 cdef inline void step_sparse(

@@ -3,7 +3,6 @@
 import os
 from unittest import mock
 
-import corpora
 import footprint
 import timing
 
@@ -21,7 +20,8 @@ def measure(X, y, rows) -> dict[str, float]:
 
 def run(corpus, options) -> dict:
     """Nanoseconds a call, with the data in cache."""
-    arguments = corpus.X[:20_000], corpus.y[:20_000], corpora.dicts(corpus.X[:200])
+    rows = [dict(zip(x.indices.tolist(), x.data.tolist(), strict=True)) for x in corpus.X[:200]]
+    arguments = corpus.X[:20_000], corpus.y[:20_000], rows
 
     def one_round():
         times = {}

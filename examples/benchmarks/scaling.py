@@ -1,6 +1,5 @@
 """Time against the number of classes and the length of the stream, and the latency of single calls."""
 
-import gc
 import time
 
 import corpora
@@ -52,13 +51,9 @@ def by_length(options) -> dict:
     return figures
 
 
-def latency(options) -> dict:
-    """Microseconds a call, from an empty model through the growth of every table and two new slices."""
-    rows, y = examples(options.scaled(300_000), options.scaled(100_000), seed=1)
+def percentiles(rows: list[dict], y: list[int]) -> dict[str, float]:
     model, alone, clock = WLTLSClassifier(seed=0), WLTLSClassifier(seed=0), time.perf_counter_ns
     predicting, learning, only_learning = np.empty((3, len(y)))
-    gc.collect()
-    gc.freeze()  # Collecting the benchmark's own input is not the model's latency.
     for i, (x, label) in enumerate(zip(rows, y, strict=True)):
         start = clock()
         model.predict_one(x)
@@ -69,14 +64,16 @@ def latency(options) -> dict:
         start = clock()
         alone.learn_one(x, label)
         only_learning[i] = clock() - start
-    gc.unfreeze()
     calls = {
         "predict_one": predicting,
         "learn_one": only_learning,
         "learn_one after predict_one": learning,
         "the two together": predicting + learning,
     }
-    return {
-        name: dict(zip(("p50", "p99", "max"), np.percentile(times / 1000, [50, 99, 100]), strict=True))
-        for name, times in calls.items()
-    } | {"model": model.stats()}
+    return {f"{name}, p{p}": np.percentile(times, p) / 1000 for name, times in calls.items() for p in (50, 99, 100)}
+
+
+def latency(options) -> dict:
+    """Microseconds a call, from an empty model through the growth of every table and two new slices."""
+    rows, y = examples(options.scaled(300_000), options.scaled(100_000), seed=1)
+    return timing.medians(lambda: percentiles(rows, y), options.repeats)

@@ -8,7 +8,8 @@
 
 #if defined(__GNUC__)
 #define ALWAYS_INLINE static inline __attribute__((always_inline, unused))
-#define prefetch(address) __builtin_prefetch(address)
+/* Without the asm, GCC takes a function that only prefetches to do nothing, and drops the calls to it. */
+#define prefetch(address) do { __builtin_prefetch(address); __asm__ volatile(""); } while (0)
 #define lowest_bit(bits) __builtin_ctz(bits)
 #define highest_bit(bits) (31 - __builtin_clz(bits))
 #else

@@ -3,6 +3,7 @@
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from .memory cimport BLOCK_OVERHEAD, capacity_for
+from .platform cimport line_aligned
 
 
 cdef struct Posting:
@@ -55,7 +56,7 @@ cdef inline unsigned term_slots(const Term* term) noexcept nogil:
 
 
 cdef inline int32_t* term_owners(const Term* term) noexcept nogil:
-    return <int32_t*>(term + 1)
+    return <int32_t*>(line_aligned(term + 1) if term.shape > 2 * GROUP else <void*>(term + 1))
 
 
 cdef inline Posting* term_postings(const Term* term) noexcept nogil:
@@ -72,10 +73,15 @@ cdef inline unsigned slots_for(unsigned n) noexcept nogil:
     return capacity_for(n) if n <= GROUP else GROUP * capacity_for((n + 10) // 11)
 
 
+cdef inline size_t term_size(size_t slots, bint dense) noexcept nogil:
+    """A large term has room to start its groups on cache lines."""
+    return sizeof(Term) + (8 if dense else 12) * slots + (56 if 2 * slots + dense > 2 * GROUP else 0)
+
+
 cdef inline size_t term_bytes(const Term* term) noexcept nogil:
     if term == NULL:
         return 0
-    return sizeof(Term) + BLOCK_OVERHEAD + (8 * term_slots(term) if is_dense(term) else 12 * slots_for(term.n))
+    return BLOCK_OVERHEAD + term_size(term_slots(term) if is_dense(term) else slots_for(term.n), is_dense(term))
 
 
 cdef inline unsigned home_group(int32_t owner, unsigned slots) noexcept nogil:

@@ -7,7 +7,7 @@ from .memory cimport allocate, release
 cdef Term* term_allocate(unsigned n, unsigned dense_slots) noexcept nogil:
     """Return an empty term that is dense, or has room for n classes."""
     cdef size_t slots = dense_slots or slots_for(n)
-    cdef Term* term = <Term*>allocate(sizeof(Term) + (8 if dense_slots else 12) * slots)
+    cdef Term* term = <Term*>allocate(term_size(slots, dense_slots > 0))
     if term == NULL:
         return NULL
     memset(term, 0, sizeof(Term))

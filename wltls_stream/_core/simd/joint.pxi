@@ -1,6 +1,8 @@
 cdef enum:
     TERMS_AT_ONCE = 16
 
+cdef Posting ABSENT = Posting(total=0, correction=0)
+
 
 cdef inline const Posting* look_up(const Term* term, int32_t owner, const Posting* absent) noexcept nogil:
     """`term_find` for a hashed term, with no branch on whether the class is there."""
@@ -16,33 +18,32 @@ cdef inline const Posting* look_up(const Term* term, int32_t owner, const Postin
         group = next_group(group, slots)
 
 
-cdef inline void fetch(const Term* term, const int32_t* classes, Posting* postings) noexcept nogil:
-    """Copy the postings of sixteen classes from a term that is dense or hashed."""
-    cdef Posting absent = Posting(total=0, correction=0)
+cdef inline void locate(const Term* term, const int32_t* classes, const Posting** places) noexcept nogil:
+    """Find and prefetch the postings of sixteen classes in a term that is dense or hashed."""
     cdef const Posting* stored = term_postings(term)
     cdef unsigned slots = term_slots(term)
     cdef int lane
     if is_dense(term):
         for lane in range(16):
-            postings[lane] = (stored + classes[lane] if <unsigned>classes[lane] < slots else &absent)[0]
+            places[lane] = stored + classes[lane] if <unsigned>classes[lane] < slots else &ABSENT
+            prefetch(places[lane])
     else:
         for lane in range(16):
-            postings[lane] = look_up(term, classes[lane], &absent)[0]
+            places[lane] = look_up(term, classes[lane], &ABSENT)
+            prefetch(places[lane])
 
 
-cdef inline void prefetch_postings(const Term* term, const int32_t* classes, Py_ssize_t n) noexcept nogil:
+cdef inline void prefetch_owners(const Term* term, const int32_t* classes, Py_ssize_t n) noexcept nogil:
+    """Cache misses are most of the reranker's time, so this asks for no line that will not be read."""
     cdef Py_ssize_t i
-    cdef unsigned slots = term_slots(term), group
-    if is_dense(term) and slots > 8 * n:
-        for i in range(n):
-            prefetch(term_postings(term) + classes[i])
-    elif slots > 8 * n and not is_dense(term):
-        for i in range(n):
-            group = home_group(classes[i], slots)
-            prefetch(term_owners(term) + group)
-            prefetch(term_owners(term) + group + GROUP - 1)
+    cdef unsigned slots = term_slots(term)
+    if is_dense(term):
+        return
+    if slots <= GROUP * n:
+        prefetch_bytes(term_owners(term), 12 * slots if slots <= GROUP else 4 * slots)
     else:
-        prefetch_bytes(term + 1, (8 if is_dense(term) else 12) * slots)
+        for i in range(n):
+            prefetch(term_owners(term) + home_group(classes[i], slots))
 
 
 cdef inline bint is_listed(const Term* term) noexcept nogil:
@@ -69,6 +70,8 @@ cdef inline TermFactors factors_of(const Terms* example, Py_ssize_t i) noexcept 
 cdef void sum_over_terms(Terms* example, Shortlist* shortlist, Py_ssize_t first, Py_ssize_t end) noexcept nogil:
     """Add a few terms to the sums behind the joint features. All their look-ups start before any is used."""
     cdef Posting fetched[TERMS_AT_ONCE][16]
+    cdef const Posting* places[TERMS_AT_ONCE][16]
+    cdef int lane
     cdef TermFactors factors[TERMS_AT_ONCE]
     cdef TermFactors own
     cdef Py_ssize_t i, at, vectors = padded(shortlist.n) // 16
@@ -80,12 +83,16 @@ cdef void sum_over_terms(Terms* example, Shortlist* shortlist, Py_ssize_t first,
     cdef Floats dot, share, hellinger, root_share, repeated_share, repeated_match, bonus, correction
     for i in range(first, end):
         if example.terms[i]:
-            prefetch_postings(example.terms[i], shortlist.classes, shortlist.n)
+            prefetch_owners(example.terms[i], shortlist.classes, shortlist.n)
             factors[i - first] = factors_of(example, i)
     for at in range(0, shortlist.n, 16):
         for i in range(first, end):
             if example.terms[i] and not is_listed(example.terms[i]):
-                fetch(example.terms[i], shortlist.classes + at, fetched[i - first])
+                locate(example.terms[i], shortlist.classes + at, places[i - first])
+        for i in range(first, end):
+            if example.terms[i] and not is_listed(example.terms[i]):
+                for lane in range(16):
+                    fetched[i - first][lane] = places[i - first][lane][0]
         classes = int_load(shortlist.classes + at)
         dot = share = hellinger = root_share = repeated_share = repeated_match = bonus = correction = zero
         for i in range(first, end):

@@ -1,11 +1,5 @@
 # An edge's cost is L(f) - L(-f): what a path pays for having the edge, over not having it.
 
-cdef inline Floats exponential_cost(Floats f) noexcept nogil:
-    cdef SplitExp parts = split_exp(f)
-    cdef Floats on = as_floats(int_sub(as_ints(sub(parts.even, parts.odd)), parts.exponent))
-    return sub(on, as_floats(int_add(as_ints(add(parts.even, parts.odd)), parts.exponent)))
-
-
 cdef inline Floats edge_cost(Loss loss, Floats f) noexcept nogil:
     cdef Floats zero = splat(0), one = splat(1)
     if loss == SQUARED:
@@ -23,7 +17,7 @@ cdef void edge_costs(Loss loss, const float* margins, const Paths* paths, float*
     cdef int edge, n_edges = paths.trellis.n_edges
     if loss == EXPONENTIAL:
         for edge in range(0, n_edges, 16):
-            store(costs + edge, add(exponential_cost(load(margins + edge)), load(blocked + edge)))
+            store(costs + edge, add(lanes_exp(load(margins + edge), True), load(blocked + edge)))
     else:
         for edge in range(0, n_edges, 16):
             store(costs + edge, add(edge_cost(loss, load(margins + edge)), load(blocked + edge)))

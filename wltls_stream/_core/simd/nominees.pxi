@@ -19,7 +19,7 @@ cdef Py_ssize_t nominate(const Terms* example, Ballot* ballot, const Shortlist* 
     for i in range(example.n):
         term = example.terms[i]
         if term and term.n <= RARE_TERM:
-            prefetch_bytes(term + 1, 12 * term_slots(term))
+            prefetch_bytes(term_owners(term), 12 * term_slots(term))
     for i in range(example.n):
         term = example.terms[i]
         if term == NULL or term.n > RARE_TERM or n_used > BALLOT * 3 // 4:

@@ -13,7 +13,7 @@ cdef void score_shortlist(const Reranker* reranker, Shortlist* shortlist) noexce
     lowest = splat(least(lowest))
     cdef unsigned best
     for i in range(padded(n) - 16, -1, -16):
-        score = minimum(lanes_exp(clamp(sub(lowest, load(odds + i)), 60)), splat(1))
+        score = minimum(lanes_exp(clamp(sub(lowest, load(odds + i)), 60), False), splat(1))
         score = where_less(to_floats(lane_numbers()), splat(n - i), score, zero)
         store(odds + i, score)
         best = less_bits(score, splat(1)) ^ 0xFFFF

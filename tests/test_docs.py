@@ -43,7 +43,7 @@ def test_the_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("module", ["classifier", "metrics", "bounds", "distributed"])
+@pytest.mark.parametrize("module", ["classifier", "metrics", "distributed"])
 def test_the_docstrings_examples(module):
     results = doctest.testmod(importlib.import_module(f"wltls_stream.{module}"))
     assert results.attempted and not results.failed

@@ -6,7 +6,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from . import _frames
+from . import _answers, _frames
 from ._core import batch
 from ._core.engine import Engine
 from ._core.inputs import check_example
@@ -52,14 +52,14 @@ def learn(engine: Engine, recipe: Featuriser, X: Any, y: Any, w: Any) -> None:
 
 
 def predict(engine: Engine, recipe: Featuriser, X: Any) -> Any:
-    return _frames.labels_like(X, batch.best_labels(engine, matrix_for(engine, X, recipe), 1))
+    return _answers.labels_like(X, batch.best_labels(engine, matrix_for(engine, X, recipe), 1))
 
 
 def predict_proba(engine: Engine, recipe: Featuriser, X: Any, top_k: int | None) -> Any:
     matrix = matrix_for(engine, X, recipe)
     if top_k is None:
-        return _frames.probabilities_like(X, *batch.all_probabilities(engine, matrix))
+        return _answers.probabilities_like(X, *batch.all_probabilities(engine, matrix))
     probabilities = np.zeros((matrix.n_rows, min(top_k, engine.stats()["classes"])))
-    return _frames.ranking_like(
+    return _answers.ranking_like(
         X, batch.best_labels(engine, matrix, probabilities.shape[1], probabilities), probabilities
     )

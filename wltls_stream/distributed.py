@@ -9,8 +9,8 @@ import uuid
 from collections.abc import Hashable
 from typing import Any, TypeVar
 
+from ._answers import label_array
 from ._cluster import blocks, contents, plan, tasks
-from ._frames import label_array
 from ._settings import whole_number
 from .classifier import WLTLSClassifier
 

@@ -1,6 +1,5 @@
 """Saving and loading: nothing is lost, and no file can harm the process."""
 
-import ast
 import enum
 import json
 import os
@@ -10,7 +9,6 @@ import stat
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -20,9 +18,8 @@ from hypothesis import strategies as st
 from streams import run_python, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier, _files
-from wltls_stream._state import COLUMNS, FORMAT_VERSION
+from wltls_stream._state import COLUMNS
 
-FORMATS = Path(__file__).with_name("formats")
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc or uses Linux's limits")
 labels = st.recursive(
     st.booleans() | st.integers() | st.floats(allow_nan=False) | st.binary() | st.text(st.characters()),
@@ -89,22 +86,6 @@ def test_what_save_cannot_store_points_to_pickle(path, label, loss):
         model.save(path)
     assert list(path.parent.iterdir()) == []
     assert state(pickle.loads(pickle.dumps(model))) == state(model)
-
-
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
-@pytest.mark.parametrize("kind", ["wltls", "pickle"])
-def test_every_format_version_opens_whole(version, kind):
-    file = FORMATS / f"version{version}.{kind}"
-    model = WLTLSClassifier.load(file) if kind == "wltls" else pickle.loads(file.read_bytes())
-    expected = json.loads(file.with_suffix(".json").read_text())
-    assert repr(model.classes) == expected["classes"]
-    assert {name: model.stats()[name] for name in expected["counts"]} == expected["counts"]
-    for part in ("raw rows", "features"):
-        for x, probabilities in ast.literal_eval(expected[part]):
-            assert model.predict_proba_one(x, top_k=3) == pytest.approx(probabilities, abs=1e-6)
-        model._recipe = None
-    model.learn_one(x, "a new class")
-    assert model.classes.count("a new class") == 1
 
 
 def test_permissions_are_ordinary_or_those_of_the_old_file(path):

@@ -1,0 +1,77 @@
+"""Files and pickles that releases wrote. They open whole, answer as they did, and go on learning."""
+
+import ast
+import io
+import json
+import pickle
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from streams import state
+
+from wltls_stream import WLTLSClassifier
+from wltls_stream.cli import main
+from wltls_stream.readers import Reader
+
+FORMATS = Path(__file__).parent.parent / "formats"
+MODELS = sorted(path.stem for path in FORMATS.glob("version*-*.wltls"))
+in_both_forms = pytest.mark.parametrize("form", ["wltls", "pickle"])
+
+
+def opened(name, form):
+    file = FORMATS / f"{name}.{form}"
+    return WLTLSClassifier.load(file) if form == "wltls" else pickle.loads(file.read_bytes())
+
+
+def expected_of(name):
+    return json.loads((FORMATS / f"{name}.json").read_text())
+
+
+def assert_answers(model, answers):
+    for x, probabilities in ast.literal_eval(answers):
+        assert model.predict_proba_one(x, top_k=3) == pytest.approx(probabilities, abs=1e-6)
+
+
+@in_both_forms
+def test_every_kind_of_label_and_key(form):
+    model, expected = opened("version1", form), expected_of("version1")
+    assert repr(model.classes) == expected["classes"]
+    assert model.stats().items() >= expected["counts"].items()
+    assert_answers(model, expected["raw rows"])
+    model._recipe = None
+    assert_answers(model, expected["features"])
+
+
+@in_both_forms
+@pytest.mark.parametrize("name", MODELS)
+def test_a_model_opens_whole_and_goes_on(name, form, tmp_path):
+    model, expected = opened(name, form), expected_of(name)
+    assert repr(model.classes) == expected["classes"]
+    assert model.stats().items() >= expected["stats"].items()
+    assert model._get_params().items() >= expected["parameters"].items()
+    assert_answers(model, expected["answers"])
+    model.save(tmp_path / "again")
+    assert state(WLTLSClassifier.load(tmp_path / "again")) == state(model)
+    for x, _ in ast.literal_eval(expected["answers"]):
+        model.learn_one(x, model.classes[0])
+    assert model.stats()["examples"] > expected["stats"]["examples"]
+    assert model.max_size is None or model.stats()["bytes"] <= model.max_size * 2**20
+
+
+def test_a_model_of_the_command_line_gives_the_same_lines():
+    expected = expected_of("version1-columns")["predict"]
+    line = ["predict", "-", "--top-k", "2", "--json", "--model", str(FORMATS / "version1-columns.wltls")]
+    assert CliRunner().invoke(main, line, input=expected["input"]).stdout == expected["output"]
+
+
+def test_a_pickled_recipe_gives_the_same_features():
+    recipe, expected = opened("version1-recipe", "pickle"), expected_of("version1-recipe")
+    assert recipe.to_json() == expected["recipe"]
+    rows = Reader(io.BytesIO(expected["input"].encode()), recipe=recipe, labels=False)
+    assert [x for x, _ in rows] == ast.literal_eval(expected["features"])
+
+
+def test_pickled_errors_and_metrics():
+    error, top_k, coverage = opened("version1-others", "pickle")
+    assert (str(error), top_k.get(), coverage.get()) == ("a.csv, line 7: a cause", 0.5, 0.5)

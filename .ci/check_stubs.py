@@ -5,10 +5,10 @@ from pathlib import Path
 
 from mypy import stubtest
 
-from wltls_stream._core import simd
+from wltls_stream._core import kernels
 
-cannot_run = {"avx2", "avx512"} - set(simd.supported())
-stubs = [path for path in Path("wltls_stream").rglob("*.pyx") if path.stem not in cannot_run]
+cannot_run = {"avx2", "avx512"} - set(kernels.supported())
+stubs = [path for path in Path("wltls_stream").rglob("*.pyi") if path.stem not in cannot_run]
 modules = [".".join(path.with_suffix("").parts) for path in sorted(stubs)]
 allowlist = ["--allowlist", ".ci/stubtest-allowlist", "--ignore-unused-allowlist"]
 sys.exit(stubtest.test_stubs(stubtest.parse_options([*modules, *allowlist, "--mypy-config-file", "pyproject.toml"])))

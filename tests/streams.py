@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._core import inspection
-from wltls_stream._state import State
+from wltls_stream._core.python import inspection
+from wltls_stream._storage.state import State
 
 
 def topics(n, n_classes=30, seed=0, noise=200, signed=False):

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from ._core.inspection import codewords, margins
-from ._losses import sided_losses
-from ._settings import checked_loss
+from ._core.python.inspection import codewords, margins
+from ._estimator.losses import sided_losses
+from ._estimator.settings import checked_loss
 from .classifier import WLTLSClassifier
 
 __all__ = ["choose_width", "compare_widths", "error_bound"]

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from river import base
 
-from ._core.engine import Engine
-from ._settings import MUTABLE, Setting, checked, checked_together, real_number, whole_number
-from ._state import FORMAT_VERSION, State, check_version
+from ._core.python.engine import Engine
+from ._estimator.settings import MUTABLE, Setting, checked, checked_together, real_number, whole_number
+from ._storage.state import FORMAT_VERSION, State, check_version
 
 if TYPE_CHECKING:
     from ._recipe import Recipe
@@ -143,15 +143,15 @@ class WLTLSClassifier(base.MiniBatchClassifier):
         A bad row refuses the whole batch. If the call is interrupted, the exception's `rows_learned` says how far
         it got.
         """
-        from . import _batches
+        from ._estimator import batches
 
-        _batches.learn(self._engine, self._recipe, X, y, w)
+        batches.learn(self._engine, self._recipe, X, y, w)
 
     def predict_many(self, X: Any) -> Any:
         """Return each row's likeliest class: a series for a frame, and an array for a matrix."""
-        from . import _batches
+        from ._estimator import batches
 
-        return _batches.predict(self._engine, self._recipe, X)
+        return batches.predict(self._engine, self._recipe, X)
 
     def predict_proba_many(self, X: Any, top_k: int | None = None) -> Any:
         """Return a frame or an array with a column for each of `classes`.
@@ -159,13 +159,13 @@ class WLTLSClassifier(base.MiniBatchClassifier):
         With `top_k`, a frame has the columns `label_1`, `probability_1`, `label_2` and so on, and a matrix gets a
         pair of arrays, the labels and the probabilities, with `top_k` columns each.
         """
-        from . import _batches
+        from ._estimator import batches
 
-        return _batches.predict_proba(self._engine, self._recipe, X, self._top(top_k))
+        return batches.predict_proba(self._engine, self._recipe, X, self._top(top_k))
 
     def debug_one(self, x: Any) -> str:
         """Return a report of the best classes, and of the features that spoke most for and against each."""
-        from ._explanation import explain
+        from ._estimator.explanation import explain
 
         return explain(self._engine, self._features(x))
 
@@ -205,7 +205,7 @@ class WLTLSClassifier(base.MiniBatchClassifier):
             raise ValueError("prune takes either a threshold or validation examples")
         accuracies = {}
         if validation is not None:
-            from ._pruning import largest_threshold
+            from ._estimator.pruning import largest_threshold
 
             max_loss = real_number("max_loss", max_loss, 0, 1)
             examples = [(self._features(x), y) for x, y in validation]
@@ -222,17 +222,17 @@ class WLTLSClassifier(base.MiniBatchClassifier):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to one file. A crash leaves the old file or the new one, whole."""
-        from . import _files
+        from ._storage import files
 
-        _files.save(path, State.of(self._engine), self._recipe)
+        files.save(path, State.of(self._engine), self._recipe)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a model that `save` wrote. It runs no code from the file, and a bad file is a `ValueError`."""
-        from . import _files
+        from ._storage import files
 
         model = cls.__new__(cls)
-        model._engine, model._recipe = _files.load(path)
+        model._engine, model._recipe = files.load(path)
         return model
 
     def clone(self, new_params: dict[str, Any] | None = None, include_attributes: bool = False) -> Self:

@@ -8,7 +8,7 @@ from typing import Any
 
 from river.metrics import base
 
-from ._settings import whole_number
+from ._estimator.settings import whole_number
 
 __all__ = ["ClassCoverage", "TopKAccuracy"]
 

@@ -12,8 +12,8 @@ import timing
 from dask.distributed import Client, LocalCluster
 
 from wltls_stream import WLTLSClassifier, distributed
-from wltls_stream._cluster import merge
-from wltls_stream._state import State
+from wltls_stream._storage.state import State
+from wltls_stream.distributed import _merge as merge
 
 LAYOUTS = [(4, 1), (4, 4), (16, 1), (16, 4)]  # Shards and rounds.
 N_CLASSES = 1000

@@ -7,8 +7,8 @@ import footprint
 import timing
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._core import simd
-from wltls_stream._core.stopwatch import time_kernels
+from wltls_stream._core import kernels
+from wltls_stream._core.python.stopwatch import time_kernels
 
 
 def measure(X, y, rows) -> dict[str, float]:
@@ -25,7 +25,7 @@ def run(corpus, options) -> dict:
 
     def one_round():
         times = {}
-        for name in simd.supported():
+        for name in kernels.supported():
             with mock.patch.dict(os.environ, WLTLS_SIMD=name):
                 times |= {(kernel, name): t for kernel, t in footprint.in_new_process(measure, *arguments).items()}
         return times

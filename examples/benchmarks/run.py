@@ -13,7 +13,7 @@ import corpora
 import plots
 import tables
 
-from wltls_stream._core import simd
+from wltls_stream._core import kernels
 
 # Each part's function, and the sets that it runs on: None for all, and () for a part that makes its own stream.
 PARTS = {
@@ -67,7 +67,7 @@ def run_part(part: str, names: list[str], options: Options, output: Path) -> Non
 def describe_machine() -> dict:
     packages = ["wltls_stream", "river", "vowpalwabbit", "napkinxc", "scikit-learn", "fasttext", "dask"]
     versions = {dist.name: dist.version for dist in importlib.metadata.distributions() if dist.name in packages}
-    return {"machine": platform.machine(), "kernels": simd.NAME, "python": platform.python_version(), **versions}
+    return {"machine": platform.machine(), "kernels": kernels.NAME, "python": platform.python_version(), **versions}
 
 
 def main() -> None:

@@ -22,8 +22,10 @@ from river.utils import VectorDict
 from streams import accuracy, run_python, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._cluster import blocks, contents, plan
 from wltls_stream._recipe import Recipe
+from wltls_stream.distributed import _blocks as blocks
+from wltls_stream.distributed import _contents as contents
+from wltls_stream.distributed import _plan as plan
 from wltls_stream.distributed import learn, predict
 
 STREAM = topics(3000, signed=True)

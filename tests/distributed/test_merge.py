@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 from streams import accuracy, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._cluster import contents, merge
+from wltls_stream.distributed import _contents as contents
+from wltls_stream.distributed import _merge as merge
 
 
 def merged(ancestor, copies):

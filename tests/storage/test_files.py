@@ -17,8 +17,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from streams import run_python, state, teach, topics, trained
 
-from wltls_stream import WLTLSClassifier, _files
-from wltls_stream._state import COLUMNS
+from wltls_stream import WLTLSClassifier
+from wltls_stream._storage import files
+from wltls_stream._storage.state import COLUMNS
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc or uses Linux's limits")
 labels = st.recursive(
@@ -35,7 +36,7 @@ def path(tmp_path):
 
 def parts(path):
     with safetensors.safe_open(path, "np") as file:
-        return json.loads(file.metadata()[_files.METADATA_KEY]), file.get_tensors()
+        return json.loads(file.metadata()[files.METADATA_KEY]), file.get_tensors()
 
 
 @pytest.mark.parametrize(
@@ -144,7 +145,7 @@ def test_loading_holds_no_second_copy(path):
     model = teach(WLTLSClassifier(seed=0), topics(40_000, 3000, noise=10**6))
     model.save(path)
     code = """
-import re, sys, wltls_stream, wltls_stream._files
+import re, sys, wltls_stream, wltls_stream._storage.files
 def kilobytes(name): return int(re.search(name + r':\\s*(\\d+)', open('/proc/self/status').read())[1])
 before = kilobytes('VmRSS')
 model = wltls_stream.WLTLSClassifier.load(sys.argv[1])
@@ -165,10 +166,10 @@ def test_bad_files_are_named_with_their_cause(path):
         ("not a wltls_stream model", lambda: safetensors.numpy.save_file({"a": np.ones(3)}, path)),
         ("checksum", lambda: path.write_bytes(good[:-99] + bytes([good[-99] ^ 1]) + good[-98:])),
         ("checksum", lambda: path.write_bytes(good.replace(b'rerank\\":32', b'rerank\\":33'))),
-        ("version 99.*upgrade", lambda: _files.write(path, header | {"version": 99}, tensors)),
-        ("impossible", lambda: _files.write(path, header | {"settings": {}}, tensors)),
-        ("edge is impossible", lambda: _files.write(path, header, tensors | {"weight_edges.0": np.uint16([544])})),
-        ("unknown array", lambda: _files.write(path, header, tensors | {"more": np.ones(1)})),
+        ("version 99.*upgrade", lambda: files.write(path, header | {"version": 99}, tensors)),
+        ("impossible", lambda: files.write(path, header | {"settings": {}}, tensors)),
+        ("edge is impossible", lambda: files.write(path, header, tensors | {"weight_edges.0": np.uint16([544])})),
+        ("unknown array", lambda: files.write(path, header, tensors | {"more": np.ones(1)})),
     ]:
         spoil()
         with pytest.raises(ValueError, match=rf"model\.wltls.*{cause}"):
@@ -215,7 +216,7 @@ def test_impossible_contents_under_a_good_checksum_are_refused_or_harmless(good_
             array[place] = rng.choice(array)
         case _:
             array[place] = rng.choice(extremes)
-    _files.write(path, header, tensors | {f"{column}.0": array})
+    files.write(path, header, tensors | {f"{column}.0": array})
     try:
         model = WLTLSClassifier.load(path)
     except ValueError as error:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from .._recipe import Recipe
-from .._state import State
+from .._storage.state import State
 from ..classifier import WLTLSClassifier
 from ._streams import size_of
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
+from .._estimator.settings import MUTABLE
 from .._recipe import Recipe
-from .._settings import MUTABLE
 from ..classifier import WLTLSClassifier
 from . import _options
 from ._fitting import rows_for

@@ -8,7 +8,7 @@ from river import optim
 from streams import paths, state, topics, trained
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._core.inspection import decode
+from wltls_stream._core.python.inspection import decode
 
 LOSSES = {
     "exponential": lambda z: np.exp(-z),

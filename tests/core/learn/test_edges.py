@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from streams import accuracy, margins, paths, run_python, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._core import simd
-from wltls_stream._core.inspection import decode
+from wltls_stream._core import kernels
+from wltls_stream._core.python.inspection import decode
 
 MOST_EDGES = 1100
 
@@ -104,7 +104,7 @@ def test_key_order_does_not_matter():
 FINGERPRINT = """
 import hashlib, pickle, streams
 from wltls_stream import WLTLSClassifier as Model
-from wltls_stream._core import simd
+from wltls_stream._core import kernels
 digest = hashlib.sha256()
 stream = streams.topics(1500, 300, signed=True) + sorted(streams.topics(300, 12), key=lambda pair: pair[1])
 for model in [
@@ -113,12 +113,12 @@ for model in [
 ]:
     streams.teach(model, stream)
     digest.update(pickle.dumps([model, [model.predict_proba_one(x) for x, _ in stream[:30]]]))
-print(simd.NAME, digest.hexdigest())
+print(kernels.NAME, digest.hexdigest())
 """
 
 
 def test_every_instruction_set_and_hash_seed_gives_the_same_bits():
-    names = [*simd.supported(), "portable"]
+    names = [*kernels.supported(), "portable"]
     runs = [
         run_python(FINGERPRINT, env=os.environ | {"WLTLS_SIMD": name, "PYTHONHASHSEED": str(seed)}).split()
         for seed, name in enumerate(names)

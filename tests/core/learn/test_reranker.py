@@ -13,7 +13,7 @@ from river import datasets, evaluate, linear_model, metrics, preprocessing
 from streams import accuracy, margins, paths, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._core.inspection import decode
+from wltls_stream._core.python.inspection import decode
 
 FIRST_WEIGHTS = np.array([1, 0.1, 8, -6, 0, 10, 10, 0.8, -2, 1.6, 7, 0.3, 0.1])
 

@@ -1,0 +1,1 @@
+"""Memory, portable maths, time, and what differs between compilers."""

@@ -1,0 +1,22 @@
+cdef extern from "base/platform.h" nogil:
+    void prefetch(const void* address)
+    int lowest_bit(unsigned bits)
+    int highest_bit(unsigned bits)
+    int count_bits(unsigned bits)
+    bint cpu_has_avx2()
+    bint cpu_has_avx512()
+
+
+cdef inline Py_ssize_t padded(Py_ssize_t n) noexcept nogil:
+    """Round up to whole vectors of sixteen lanes."""
+    return (n + 15) & ~15
+
+
+cdef inline void* line_aligned(const void* address) noexcept nogil:
+    return <void*>((<size_t>address + 63) & ~<size_t>63)
+
+
+cdef inline void prefetch_bytes(const void* address, size_t size) noexcept nogil:
+    cdef size_t line
+    for line in range((size + 63) // 64):
+        prefetch(<const char*>address + 64 * line)

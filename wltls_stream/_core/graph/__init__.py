@@ -1,0 +1,1 @@
+"""The trellis, and which class has which path."""

@@ -1,0 +1,54 @@
+# One set of loops. portable.pyx, avx2.pyx and avx512.pyx each include it, and differ only in compiler flags.
+
+from libc.math cimport INFINITY, sqrtf
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
+from libc.stdlib cimport qsort
+from libc.string cimport memcpy
+
+from .arow cimport Inputs, Update
+from ..store.classes cimport ClassTotals
+from .joint cimport *
+from .losses cimport EXPONENTIAL, HAMMING, HINGE, LOG, SQUARED, Loss, margin_limit
+from ..graph.paths cimport FULL_BEYOND, TAKEN, USED_BEYOND, Paths
+from ..base.platform cimport count_bits, lowest_bit, padded, prefetch, prefetch_bytes
+from .rerank cimport MAX_JOINT, Reranker, Shortlist
+from ..store.rows cimport (
+    Row, dense_means, dense_variances, largest_variance, row_capacity, smallest_variance, sparse_edges, sparse_means,
+)
+from .search cimport Candidates, Search, batch_limit, beam_for
+from ..store.sums cimport *
+from ..graph.trellis cimport Slice, Trellis, quotient, remainder
+from .lanes cimport *
+from .table cimport Kernels
+
+include "functions.pxi"
+include "arow.pxi"
+include "losses.pxi"
+include "viterbi.pxi"
+include "selection.pxi"
+include "search.pxi"
+include "nominees.pxi"
+include "joint.pxi"
+include "rerank.pxi"
+include "corrections.pxi"
+
+cdef Kernels table = Kernels(
+    compute_margins=compute_margins,
+    plan_update=plan_update,
+    apply_update=apply_update,
+    edge_costs=edge_costs,
+    viterbi=viterbi,
+    find_cheapest=find_cheapest,
+    put_in_order=put_in_order,
+    score_shortlist=score_shortlist,
+    step_reranker=step_reranker,
+    nominate=nominate,
+    joint_features=joint_features,
+    add_to_sums=add_to_sums,
+    step_bonuses=step_bonuses,
+    step_corrections=step_corrections,
+)
+
+
+def table_address():
+    return <size_t>&table

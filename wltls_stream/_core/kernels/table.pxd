@@ -1,0 +1,33 @@
+# The kernels of the instruction set that was chosen at import.
+
+from libc.stdint cimport int32_t
+
+from .arow cimport Inputs, Update
+from ..store.classes cimport ClassTotals
+from .joint cimport Ballot, Terms
+from .losses cimport Loss
+from ..graph.paths cimport Paths
+from .rerank cimport Reranker, Shortlist
+from .search cimport Candidates, Search
+
+
+cdef struct Kernels:
+    void (*compute_margins)(const Inputs* inputs, float offset, int n_edges, float* margins) noexcept nogil
+    void (*plan_update)(Update* update, const Inputs* inputs, double regulariser) noexcept nogil
+    Py_ssize_t (*apply_update)(Update* update, const Inputs* inputs) noexcept nogil
+    void (*edge_costs)(Loss loss, const float* margins, const Paths* paths, float* costs) noexcept nogil
+    void (*viterbi)(Search* search) noexcept nogil
+    void (*find_cheapest)(Search* search, Py_ssize_t k, bint wants_free) noexcept nogil
+    void (*put_in_order)(Candidates* candidates, Candidates* spare) noexcept nogil
+    void (*score_shortlist)(const Reranker* reranker, Shortlist* shortlist) noexcept nogil
+    void (*step_reranker)(Reranker* reranker, const Shortlist* shortlist, Py_ssize_t right, double w) noexcept nogil
+    Py_ssize_t (*nominate)(const Terms* example, Ballot* ballot, const Shortlist* listed, Py_ssize_t k) noexcept nogil
+    void (*joint_features)(Terms* example, Shortlist* shortlist) noexcept nogil
+    Py_ssize_t (*add_to_sums)(Terms* example, int32_t owner, double w, ClassTotals* totals) noexcept nogil
+    void (*step_bonuses)(Terms* example, const Shortlist* shortlist, Py_ssize_t right, float w) noexcept nogil
+    void (*step_corrections)(Terms* example, const Shortlist* shortlist, Py_ssize_t right, float w) noexcept nogil
+
+
+cdef inline const Kernels* chosen_kernels() except NULL:
+    from wltls_stream._core.kernels import chosen
+    return <const Kernels*><size_t>chosen.table_address()

@@ -1,0 +1,13 @@
+# Changes other than learning: forgetting, the memory budget, pruning and removing a class.
+
+from libc.stdint cimport int32_t
+
+from ..store.features cimport Feature
+from ..state.model cimport Model
+
+
+cdef void pass_time(Model* model, double weight) noexcept nogil
+cdef void catch_up(const Model* model, Feature* feature) noexcept nogil
+cdef void keep_within_budget(Model* model) noexcept nogil
+cdef void prune_weights(Model* model, float threshold) noexcept nogil
+cdef void remove_class(Model* model, int32_t owner) noexcept nogil

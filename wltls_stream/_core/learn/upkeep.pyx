@@ -1,0 +1,122 @@
+from libc.math cimport fabsf, sqrt
+from libc.stdint cimport uint32_t
+
+from ..store.classes cimport blank_class
+from ..base.clock cimport clock_advance, evidence_kept, kept_since
+from ..store.features cimport feature_at, feature_bytes, features_drop
+from ..base.maths cimport exponential, random_below
+from ..state.model cimport model_bytes
+from ..graph.paths cimport paths_set_owner
+from ..kernels.rerank cimport MAX_JOINT
+from ..store.rows cimport row_forget, row_thin
+from ..store.sums cimport (
+    VACANT, Posting, Term, owner_at, term_compact, term_drop, term_forget, term_postings, term_remove, term_slots,
+)
+
+
+cdef void pass_time(Model* model, double weight) noexcept nogil:
+    """Age what every example uses. The rest catches up when it is next used."""
+    cdef uint32_t before = model.clock.epoch
+    cdef int a, b
+    clock_advance(&model.clock, model.settings.forgetting * min(weight, 1.0))  # A heavy example is still one.
+    if model.clock.epoch == before:
+        return
+    cdef double kept = kept_since(&model.clock, before)
+    model.totals.examples *= kept
+    catch_up(model, &model.constant)
+    # The reranker's precision decays too, but no direction may grow less certain than it was at the start.
+    cdef double scales[MAX_JOINT]
+    for a in range(MAX_JOINT):
+        scales[a] = 1 / sqrt(max(kept, model.reranker.covariance[a][a]))
+    for a in range(MAX_JOINT):
+        for b in range(MAX_JOINT):
+            model.reranker.covariance[a][b] *= scales[a] * scales[b]
+
+
+cdef void catch_up(const Model* model, Feature* feature) noexcept nogil:
+    cdef double kept = evidence_kept(&model.clock, feature.row.epoch, feature.examples)
+    cdef int sign
+    row_forget(&feature.row, kept_since(&model.clock, feature.row.epoch))
+    feature.row.epoch = model.clock.epoch
+    feature.examples *= kept
+    for sign in range(2):
+        if feature.terms[sign]:
+            term_forget(feature.terms[sign], kept)
+
+
+cdef void thin_term(Term** term, float threshold) noexcept nogil:
+    cdef unsigned slot
+    cdef Posting* posting
+    for slot in range(term_slots(term[0])):
+        posting = term_postings(term[0]) + slot
+        while owner_at(term[0], slot) != VACANT and posting.total + fabsf(posting.correction) <= threshold:
+            term_drop(term[0], slot)
+    term_compact(term)
+
+
+cdef void thin_feature(Model* model, size_t number, float least_weight, float least_sum) noexcept nogil:
+    """Drop a feature's small weights and sums, and the feature itself if nothing is left."""
+    cdef Feature* feature = feature_at(&model.features, number)
+    cdef int sign
+    model.feature_bytes -= feature_bytes(feature)
+    model.n_weights -= feature.row.n
+    row_thin(&feature.row, least_weight)
+    model.n_weights += feature.row.n
+    for sign in range(2):
+        if feature.terms[sign] and least_sum > 0:
+            thin_term(&feature.terms[sign], least_sum)
+    if feature.row.n or feature.terms[0] or feature.terms[1]:
+        model.feature_bytes += feature_bytes(feature)
+    else:
+        features_drop(&model.features, number)
+
+
+cdef void keep_within_budget(Model* model) noexcept nogil:
+    """Thin random features until the model fits. The level of the thresholds adapts so that a visit frees a tenth."""
+    cdef size_t number, before, size, n_features
+    cdef const Feature* feature
+    cdef double threshold, step, window = min(model.settings.budget / 8.0, 262144.0)
+    while model.features.n and model_bytes(model) > model.settings.budget:
+        n_features = model.features.n
+        number = random_below(&model.counters.random_state, n_features)
+        feature = feature_at(&model.features, number)
+        size = feature_bytes(feature)
+        before = model.feature_bytes
+        # A weight matters by its size and by how often its feature comes. What has not come for long matters less.
+        threshold = exponential(model.totals.eviction_level)
+        threshold *= sqrt(1 + (model.counters.examples - feature.last_seen) / <double>n_features)
+        thin_feature(model, number, min(threshold / sqrt(feature.examples + 1e-9), 1e38), min(0.06 * threshold, 1e38))
+        model.counters.edits += 1
+        model.counters.evictions += n_features - model.features.n
+        step = (0.1 * size - (<double>before - model.feature_bytes)) / window
+        model.totals.eviction_level = max(-20.0, min(model.totals.eviction_level + max(-1.0, min(step, 1.0)), 80.0))
+    model.version += 1
+
+
+cdef void prune_weights(Model* model, float threshold) noexcept nogil:
+    cdef size_t left
+    for left in range(model.features.n, 0, -1):
+        thin_feature(model, left - 1, threshold, 0)
+    model.counters.edits += 1
+    model.version += 1
+
+
+cdef void remove_class(Model* model, int32_t owner) noexcept nogil:
+    """Sums are stored by term, so this visits every feature."""
+    cdef size_t number
+    cdef int sign
+    cdef Feature* feature
+    for number in range(model.features.n if model.settings.rerank else 0):
+        feature = feature_at(&model.features, number)
+        model.feature_bytes -= feature_bytes(feature)
+        for sign in range(2):
+            term_remove(&feature.terms[sign], owner)
+        model.feature_bytes += feature_bytes(feature)
+    paths_set_owner(&model.paths, model.classes.records[owner].path, -1)
+    model.classes.records[owner] = blank_class(-1, 0)
+    if model.counters.latest_class == <size_t>owner + 1:
+        model.counters.latest_class = model.counters.run = 0
+    model.counters.edits += 1
+    model.classes.n -= 1
+    model.classes.first_free = min(model.classes.first_free, owner)
+    model.version += 1

@@ -1,0 +1,1 @@
+"""From an example to answers. Nothing here changes the model."""

@@ -1,0 +1,1 @@
+"""The only compiled code that sees Python objects."""

@@ -1,0 +1,1 @@
+"""The whole model, and each stage's working memory."""

@@ -1,0 +1,88 @@
+# The whole model. scoring.pyx reads it; learning.pyx and upkeep.pyx change it.
+
+from libc.stdint cimport int32_t, int64_t, uint64_t
+
+from ..store.classes cimport Classes
+from ..base.clock cimport Clock
+from ..store.features cimport Feature, Features
+from ..kernels.losses cimport Loss
+from ..graph.paths cimport Paths
+from ..kernels.rerank cimport Reranker
+from ..graph.trellis cimport Trellis
+
+
+cdef enum Status:
+    DONE
+    NO_MEMORY
+    LOSS_RAISED
+    NO_FREE_PATH
+    OVER_BUDGET
+
+cdef enum Assignment:  # In the order of `_settings.ASSIGNMENTS`.
+    BALANCED
+    GREEDY
+    RANDOM
+
+cdef enum:
+    RIVALS = 10
+
+cdef struct Settings:
+    int width
+    int64_t paper_classes  # 0 unless this is the paper's recipe.
+    Py_ssize_t rerank
+    bint idf
+    Assignment assignment
+    Loss loss
+    size_t budget  # In bytes; 0 for none.
+    double forgetting
+
+# The scalars of the saved state. Their order is part of the file format.
+cdef struct Counters:
+    uint64_t examples
+    uint64_t evictions
+    uint64_t random_state
+    uint64_t latest_class  # Its number plus one; 0 for none.
+    uint64_t run  # How many examples in a row it has had.
+    uint64_t bursts  # How many examples came in a burst.
+    uint64_t edits  # Rises whenever something is dropped, which copies that are to be merged must not do.
+
+cdef struct Totals:
+    double examples  # Weighted, and less what was forgotten.
+    double recall
+    double burstiness  # The share of the latest labels that came back too soon.
+    double eviction_level  # The logarithm of the importance below which the budget drops things.
+
+cdef struct Model:
+    Settings settings
+    Counters counters
+    Totals totals
+    Clock clock
+    Paths paths
+    Classes classes
+    Features features
+    Feature constant
+    Reranker reranker
+
+    # These follow from the rest.
+    size_t feature_bytes
+    int64_t n_weights
+    uint64_t version  # Rises with every change, so that a call can tell whether its scores still hold.
+
+cdef bint model_start(Model* model, uint64_t seed) noexcept nogil
+cdef void model_free(Model* model) noexcept nogil
+cdef size_t model_bytes(const Model* model) noexcept nogil
+cdef size_t least_bytes(const Trellis* trellis, int32_t n_classes) noexcept nogil
+
+
+cdef inline float margin_offset(const Model* model) noexcept nogil:
+    """With -1, an edge that has never seen a feature says no, so most negative updates are not needed."""
+    return 0 if model.settings.paper_classes else -1
+
+
+cdef inline Py_ssize_t shortlist_length(const Model* model) noexcept nogil:
+    return model.settings.rerank or RIVALS + 1
+
+
+cdef inline Py_ssize_t learning_depth(const Model* model) noexcept nogil:
+    """How many classes learning needs from the trellis."""
+    return max(model.settings.rerank, RIVALS + 1)

@@ -1,0 +1,47 @@
+from ..store.classes cimport CLASS_BYTES
+from ..store.features cimport PAGE, features_free
+from ..kernels.joint cimport N_JOINT, first_weight
+from ..base.memory cimport BLOCK_OVERHEAD, release
+from ..graph.paths cimport paths_bytes, paths_free
+from ..base.platform cimport padded
+from ..kernels.rerank cimport MAX_JOINT
+from ..store.rows cimport block_size
+from ..graph.trellis cimport trellis_exact, trellis_growing
+
+
+cdef bint model_start(Model* model, uint64_t seed) noexcept nogil:
+    """Set up a zeroed model that has its settings. It allocates nothing, and fails if the trellis is too large."""
+    cdef int feature
+    model.version = 1
+    model.counters.random_state = seed
+    model.totals.eviction_level = -5
+    model.totals.burstiness = 1
+    for feature in range(N_JOINT if model.settings.rerank else 1):
+        model.reranker.weights[feature] = first_weight(feature)
+    model.reranker.listed_intercept = 3
+    for feature in range(MAX_JOINT):
+        model.reranker.covariance[feature][feature] = 1
+    if model.settings.paper_classes:
+        return trellis_exact(&model.paths.trellis, model.settings.width, model.settings.paper_classes)
+    return trellis_growing(&model.paths.trellis, model.settings.width)
+
+
+cdef void model_free(Model* model) noexcept nogil:
+    paths_free(&model.paths)
+    features_free(&model.features)
+    release(model.classes.records)
+    release(model.constant.row.block)
+
+
+cdef size_t least_bytes(const Trellis* trellis, int32_t n_classes) noexcept nogil:
+    """The size of a model that has dropped every feature."""
+    if n_classes == 0:
+        return sizeof(Model)
+    cdef size_t constant_row = block_size(0, padded(trellis.n_edges) // 16) + BLOCK_OVERHEAD
+    cdef size_t spare_pages = 2 * PAGE * sizeof(Feature)
+    return sizeof(Model) + paths_bytes(trellis) + <size_t>n_classes * CLASS_BYTES + constant_row + spare_pages
+
+
+cdef size_t model_bytes(const Model* model) noexcept nogil:
+    """An upper bound that follows from the saved state alone, so a budget acts the same after a restart."""
+    return least_bytes(&model.paths.trellis, model.classes.bound) + model.feature_bytes

@@ -1,0 +1,49 @@
+# What the model knows about each class. A class's number is its place here; its label lives in labels.pyx.
+
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.string cimport memset
+
+from ..base.memory cimport grow
+
+
+cdef enum:
+    NO_CLASS = -1
+    CLASS_BYTES = 200  # What the budget counts for a class: its record, spare room, and a short label.
+
+cdef struct ClassTotals:  # Their order is part of the file format.
+    double examples
+    double total  # The sum of its terms' sums.
+    double squares  # The sum of their squares.
+
+cdef struct Class:
+    ClassTotals totals
+    uint64_t last_seen
+    uint32_t epoch
+    int32_t path  # -1 once the class is removed, until a new one takes its number.
+
+cdef struct Classes:
+    Class* records
+    size_t capacity
+    int32_t n
+    int32_t bound  # No class has, or has had, a number this high.
+    int32_t first_free  # No lower number is free.
+
+
+cdef inline bint classes_reserve(Classes* classes, size_t bound) noexcept nogil:
+    return grow(<void**>&classes.records, &classes.capacity, bound * sizeof(Class))
+
+
+cdef inline int32_t lowest_free_number(Classes* classes) noexcept nogil:
+    if classes.n == classes.bound:
+        return classes.bound
+    while classes.records[classes.first_free].path >= 0:
+        classes.first_free += 1
+    return classes.first_free
+
+
+cdef inline Class blank_class(int32_t path, uint32_t epoch) noexcept nogil:
+    cdef Class record
+    memset(&record, 0, sizeof(Class))
+    record.path = path
+    record.epoch = epoch
+    return record

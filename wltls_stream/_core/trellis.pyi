@@ -1,1 +1,0 @@
-# This extension has only C functions, which trellis.pxd declares.

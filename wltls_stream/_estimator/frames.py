@@ -1,0 +1,140 @@
+"""Reading a batch: data frames, SciPy matrices and NumPy arrays as the core's rows."""
+
+from __future__ import annotations
+
+import collections
+import sys
+from collections.abc import Mapping, Set
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from .._core.python.engine import weight_of
+from .._core.python.inputs import number_of
+from .._core.python.matrix import Matrix
+
+NUMERIC_KINDS = "biuf"
+
+
+def is_sparse(X: Any) -> bool:
+    return "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X)
+
+
+def is_frame(X: Any) -> bool:
+    return not (isinstance(X, np.ndarray) or is_sparse(X)) and nw.dependencies.is_into_dataframe(X)
+
+
+def as_numbers(values: np.ndarray, name: Any, rows: np.ndarray | None = None) -> np.ndarray:
+    """Convert one column, by the rules of a single example."""
+    if values.dtype.kind not in NUMERIC_KINDS or values.ndim != 1:
+        converted = np.empty(len(values))
+        for row, value in enumerate(values):
+            try:
+                converted[row] = number_of(name, value)
+            except (TypeError, ValueError) as error:
+                raise type(error)(f"row {row if rows is None else rows[row]}: {error}") from None
+        return converted
+    return values
+
+
+def sparse_frame_rows(X: Any) -> Any:
+    """Return a pandas frame that has sparse columns as a CSR matrix. A NaN fill value is an absent feature."""
+    import pandas
+    from scipy import sparse
+
+    rows, values = [], []
+    for name, column in X.items():
+        array = column.array
+        if hasattr(array, "sp_index") and (pandas.isna(array.fill_value) or array.fill_value == 0):
+            rows.append(array.sp_index.to_int_index().indices)
+            values.append(as_numbers(array.sp_values, name, rows[-1]))
+        else:
+            dense = as_numbers(column.to_numpy(), name)
+            rows.append(np.flatnonzero(dense))
+            values.append(dense[rows[-1]])
+    starts = np.cumsum([0, *map(len, rows)])
+    return sparse.csc_array((np.concatenate(values, dtype=np.float64), np.concatenate(rows), starts), X.shape)
+
+
+def frame_values(X: Any) -> tuple[Any, list[Any]]:
+    if nw.dependencies.is_pandas_dataframe(X):
+        names = list(X.columns)
+        if any(hasattr(dtype, "fill_value") for dtype in X.dtypes):
+            return sparse_frame_rows(X), names
+        if all(isinstance(dtype, np.dtype) and dtype.kind in NUMERIC_KINDS for dtype in X.dtypes):
+            return X.to_numpy(np.float64), names
+        columns = [column.to_numpy() for _, column in X.items()]
+    else:
+        frame = nw.from_native(X, eager_only=True)
+        names, columns = frame.columns, [column.to_numpy() for column in frame.iter_columns()]
+    values = np.empty((len(X), len(names)))
+    for place, column in enumerate(columns):
+        values[:, place] = as_numbers(column, names[place])
+    return values, names
+
+
+def as_matrix(X: Any, largest: float) -> Matrix:
+    """Check a whole batch, and return it as the core reads it."""
+    names = None
+    if is_frame(X):
+        X, names = frame_values(X)
+        if len(set(names)) < len(names):
+            raise ValueError(f"X has several columns named {collections.Counter(names).most_common(1)[0][0]!r:.80}")
+    elif not (isinstance(X, np.ndarray) or is_sparse(X)):
+        raise TypeError(f"X must be a data frame, a SciPy sparse matrix or a NumPy array, not a {type(X).__name__}")
+    if X.ndim != 2:
+        raise ValueError(f"X must have two dimensions, rows and features, not {X.ndim}")
+    n_rows, n_columns = X.shape
+    indices = starts = None
+    if is_sparse(X):
+        if X.dtype.kind not in NUMERIC_KINDS or n_columns >= 2**31:
+            raise TypeError(
+                f"a sparse X must hold real numbers in fewer than 2**31 columns, not {X.dtype} in {n_columns}"
+            )
+        X = X.tocsr()
+        starts = X.indptr.astype(np.int64)
+        values, indices = X.data[: starts[-1]], X.indices[: starts[-1]]
+        if len(indices) and not 0 <= indices.min() <= indices.max() < n_columns:
+            raise ValueError("X is not a valid sparse matrix: it has a column index outside its shape")
+        indices = np.ascontiguousarray(indices, np.int32)
+    elif X.dtype.kind not in NUMERIC_KINDS and X.size:
+        values = np.column_stack(
+            [
+                as_numbers(column, place)
+                for place, column in enumerate(X.T if np.ma.isMaskedArray(X) else np.asarray(X).T)
+            ]
+        )
+    else:
+        values = np.ma.filled(X.astype(np.float64), np.nan) if np.ma.isMaskedArray(X) else X
+    values = np.ascontiguousarray(values, np.float64).reshape(-1)
+    matrix = Matrix(n_rows, n_columns, values, indices, starts, names)
+    matrix.check_values(largest, names or range(n_columns))
+    return matrix
+
+
+def as_list(values: Any, name: str) -> list[Any]:
+    if (
+        getattr(values, "ndim", 1) != 1
+        or isinstance(values, str | bytes | Mapping | Set)
+        or not hasattr(values, "__len__")
+    ):
+        raise TypeError(f"{name} must be a series, an array or a list with one value for each row")
+    if isinstance(values, np.ndarray) and values.dtype.kind in "mM":  # tolist would make integers of some.
+        return list(values)
+    for method in ("tolist", "to_list", "to_pylist"):
+        if hasattr(values, method):
+            return getattr(values, method)()
+    return list(values)
+
+
+def as_weights(w: Any, n_rows: int) -> np.ndarray:
+    if not hasattr(w, "__len__"):
+        return np.full(n_rows, weight_of(w))
+    checked = []
+    for row, weight in enumerate(as_list(w, "w")):
+        try:
+            checked.append(weight_of(weight))
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"row {row}: {error}") from None
+    return np.array(checked, np.float64)

@@ -1,0 +1,34 @@
+"""Choosing the paper's pruning threshold from validation examples."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._core.python.engine import Engine
+from .._storage.state import State
+
+STEPS = 10  # Of bisection over the weights' quantiles: it finds the threshold to a thousandth of the weights.
+
+
+def correct_answers(engine: Engine, examples: Sequence[tuple[Any, Any]]) -> int:
+    return sum(bool(engine.predict_one(x) == y) for x, y in examples)
+
+
+def largest_threshold(state: State, examples: Sequence[tuple[Any, Any]], max_loss: float) -> tuple[float, float, float]:
+    """Return the threshold, and the accuracy before and after. Each trial prunes a copy."""
+    sizes = np.sort(np.abs(state.array("weight_means")))
+    before = after = correct_answers(state.engine(), examples)
+    threshold, passed, failed = 0.0, -1, len(sizes)
+    for _ in range(STEPS):
+        if failed - passed < 2:
+            break
+        middle = (passed + failed) // 2
+        trial = state.engine()
+        trial.prune(sizes[middle])
+        correct = correct_answers(trial, examples)
+        if before - correct <= max_loss * len(examples):
+            threshold, passed, after = float(sizes[middle]), middle, correct
+        else:
+            failed = middle
+    return threshold, before / len(examples), after / len(examples)

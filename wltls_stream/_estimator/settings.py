@@ -1,0 +1,99 @@
+"""The checks of the classifier's parameters."""
+
+import math
+import numbers
+import sys
+from typing import Any
+
+from .losses import LOSSES, is_river_loss
+
+ASSIGNMENTS = ("balanced", "greedy", "random")
+MUTABLE = frozenset({"loss", "top_k", "max_size", "forgetting"})
+MAX_WEIGHT = 1e12
+
+
+def whole_number(name: str, value: Any, least: float = -math.inf, most: float = math.inf) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"{name} must be a whole number, not {value!r:.80}")
+    if not least <= int(value) <= most:
+        raise ValueError(
+            f"{name} must be {f'at least {least}' if int(value) < least else f'at most {most}'}, not {value}"
+        )
+    return int(value)
+
+
+def real_number(name: str, value: Any, least: float, below: float) -> float:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(f"{name} must be a number, not {value!r:.80}")
+    if not least <= value < below:  # type: ignore[operator]
+        raise ValueError(f"{name} must be at least {least} and below {below}, not {value}")
+    return int(value) if isinstance(value, numbers.Integral) else float(value)
+
+
+def one_of(name: str, value: Any, choices: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r:.80}")
+    return choices[choices.index(value)]
+
+
+def checked_loss(loss: Any) -> Any:
+    if isinstance(loss, str):
+        return one_of("loss", loss, LOSSES)
+    other_river_loss = type(loss).__module__ == "river.optim.losses" and not is_river_loss(loss)
+    if other_river_loss or isinstance(loss, type) or not callable(loss):
+        raise TypeError(f"loss must be a name, an instance of a River BinaryLoss or a function L(z), not {loss!r:.80}")
+    return loss
+
+
+def checked(name: str, value: Any) -> Any:
+    """Return one parameter's value as a plain Python one, or raise an error that names the parameter."""
+    match name:
+        case "top_k" | "max_size" | "seed" | "paper_classes" if value is None:
+            return None
+        case "width":
+            return whole_number(name, value, 2, 2**31 - 1)
+        case "loss":
+            return checked_loss(value)
+        case "rerank":
+            return whole_number(name, value, 0)
+        case "idf":
+            if not isinstance(value, bool):
+                raise TypeError(f"idf must be True or False, not {value!r:.80}")
+            return value
+        case "top_k":
+            return min(whole_number(name, value, 1), sys.maxsize)
+        case "max_size":
+            if real_number(name, value, 0, math.inf) == 0:
+                raise ValueError("max_size must be above 0 MiB, or None for no limit")
+            return real_number(name, value, 0, math.inf)
+        case "forgetting":
+            return float(real_number(name, value, 0, 1))
+        case "assignment":
+            return one_of(name, value, ASSIGNMENTS)
+        case "seed":
+            return whole_number(name, value)
+        case "paper_classes":
+            return whole_number(name, value, 2, 2**31 - 1)
+    raise TypeError(f"there is no parameter {name!r:.80}")
+
+
+def checked_together(**parameters: Any) -> dict[str, Any]:
+    settings = {name: checked(name, value) for name, value in parameters.items()}
+    if settings["paper_classes"] and (settings["rerank"] or settings["idf"]):
+        raise ValueError("paper_classes is the paper's recipe, which needs rerank=0 and idf=False")
+    return settings
+
+
+class Setting:
+    """A parameter of the classifier. Its value lives in the engine, so that the two cannot disagree."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, model: Any, owner: type | None = None) -> Any:
+        return self if model is None else model._engine.settings[self.name]
+
+    def __set__(self, model: Any, value: Any) -> None:
+        if self.name not in MUTABLE:
+            raise AttributeError(f"{self.name} is fixed when a model is made, and cannot change on a trained one")
+        model._engine.configure({self.name: checked(self.name, value)})

@@ -1,0 +1,1 @@
+"""The saved form of a model: its schema, its migrations and its files."""

@@ -1,0 +1,125 @@
+"""Model files: the state as safetensors, with a checksum. docs/format.md describes them."""
+
+from __future__ import annotations
+
+import errno
+import hashlib
+import itertools
+import json
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+
+from .._core.python.engine import Engine
+from .._recipe import Recipe
+from .atomic import replacing
+from .labels import label_from_json, label_to_json
+from .state import COLUMNS, FORMAT_VERSION, State, check_version, engine_from
+
+METADATA_KEY = "wltls_stream"  # Only one: safetensors writes several in a varying order.
+STORED = {**COLUMNS, "labels": "u1"}
+LABELS_PER_LINE = 1024
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, sort_keys=True, separators=(",", ":"))
+
+
+def checksum(header: dict[str, Any], tensors: Iterable[tuple[str, np.ndarray]]) -> str:
+    digest = hashlib.sha256(as_json({key: header[key] for key in header if key != "sha256"}).encode())
+    for name, tensor in tensors:
+        digest.update(as_json([name, tensor.dtype.name, tensor.shape]).encode())
+        digest.update(tensor.data)
+    return digest.hexdigest()
+
+
+def tensors_of(state: State) -> dict[str, np.ndarray]:
+    """Cut the columns into pieces. safetensors reads whole tensors, and loading must not hold a second model."""
+    piece_bytes = max(1 << 14, sum(map(len, state.columns.values())) // 512)
+    tensors = {}
+    for name in COLUMNS:
+        array = state.array(name)
+        step = piece_bytes // array.itemsize
+        for number, start in enumerate(range(0, len(array), step)):
+            tensors[f"{name}.{number}"] = array[start : start + step]
+    for number, start in enumerate(range(0, len(state.labels), LABELS_PER_LINE)):
+        text = as_json([label_to_json(label) for label in state.labels[start : start + LABELS_PER_LINE]])
+        tensors[f"labels.{number}"] = np.frombuffer(text.encode(), np.uint8)
+    return tensors
+
+
+def write(path: str | os.PathLike[str], header: dict[str, Any], tensors: dict[str, np.ndarray]) -> None:
+    header = header | {"sha256": checksum(header, sorted(tensors.items()))}
+    path = os.fsdecode(path)
+    try:
+        if path.endswith(("/", os.sep)):
+            raise OSError(errno.EISDIR, "the path names a folder")
+        with replacing(Path(path)) as draft:
+            safetensors.numpy.save_file(tensors, draft, metadata={METADATA_KEY: as_json(header)})
+    except safetensors.SafetensorError as error:
+        number = re.search(r"os error (\d+)", str(error))
+        raise OSError(number and int(number[1]), f"cannot save the model: {error}", path) from error
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise OSError(error.errno, f"cannot save the model: {error.strerror}", path) from error
+
+
+def save(path: str | os.PathLike[str], state: State, recipe: Recipe | None) -> None:
+    if not isinstance(state.settings["loss"], str):
+        raise TypeError("save cannot store a custom loss, because loading runs no code. Use pickle for this model")
+    header = {"version": FORMAT_VERSION, "settings": state.settings, "recipe": recipe and recipe.to_json()}
+    write(path, header, tensors_of(state))
+
+
+def pieces_of(file: Any, names: set[str], column: str) -> Iterator[np.ndarray]:
+    for number in itertools.count():
+        if (name := f"{column}.{number}") not in names:
+            return
+        names.remove(name)
+        tensor = file.get_tensor(name)
+        if tensor.dtype != STORED[column] or tensor.ndim != 1:
+            raise ValueError(f"the type or shape of {name} is impossible")
+        yield tensor.view(np.uint8)
+
+
+def read(file: Any) -> tuple[Engine, Recipe | None]:
+    if METADATA_KEY not in (file.metadata() or {}):
+        raise ValueError("it is a safetensors file, but not a wltls_stream model")
+    header = json.loads(file.metadata()[METADATA_KEY])
+    check_version(header["version"])
+    names = set(file.keys())
+    if header["sha256"] != checksum(header, ((name, file.get_tensor(name)) for name in sorted(names))):
+        raise ValueError("it is damaged: its checksum does not match")
+    if not isinstance(header["settings"]["loss"], str):
+        raise ValueError("its loss is impossible")
+    lines = (json.loads(piece.tobytes()) for piece in pieces_of(file, names, "labels"))
+    labels = [label_from_json(value) for line in lines for value in line]
+    engine = engine_from(header["settings"], labels, {column: pieces_of(file, names, column) for column in COLUMNS})
+    if names:
+        raise ValueError(f"it has the unknown array {min(names)!r:.80}")
+    return engine, None if header["recipe"] is None else Recipe.from_json(header["recipe"])
+
+
+def load(path: str | os.PathLike[str]) -> tuple[Engine, Recipe | None]:
+    path = os.fsdecode(path)
+    open(path, "rb").close()  # For the usual errors of a file that is missing or forbidden.
+    try:
+        # The default backend maps the file, which would count as a second copy in memory.
+        with safetensors.safe_open(path, "np", backend="pread") as file:
+            return read(file)
+    except safetensors.SafetensorError as error:
+        cause = f"it is cut short, damaged or not a model file ({str(error)!r:.200})"
+    except json.JSONDecodeError:
+        cause = "it is damaged: it holds broken JSON"
+    except ValueError as error:
+        cause = str(error)
+    except (TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
+        cause = f"its contents are impossible ({error!r:.200})"
+    raise ValueError(f"cannot load {path!r}: {cause}")

@@ -1,0 +1,151 @@
+"""Learn a backlog, or score a table, on a Dask cluster. docs/distributed.md gives the method and its limits."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import operator
+import uuid
+from collections.abc import Hashable
+from typing import Any, TypeVar
+
+from .._estimator.answers import label_array
+from .._estimator.settings import whole_number
+from ..classifier import WLTLSClassifier
+from . import _blocks, _contents, _plan, _tasks
+
+__all__ = ["learn", "predict"]
+
+_Model = TypeVar("_Model", bound=WLTLSClassifier)
+_MOST_DEFAULT_SHARDS = 16
+
+
+def learn(model: _Model, data: Any, *, label: Hashable = None, shards: int | None = None, rounds: int = 1) -> _Model:
+    """Return a copy of `model` that has also learned every example of `data`, once and in a random order.
+
+    It runs on the current Dask client, or with none on local threads. `model` itself never changes. The same model,
+    partitions, `shards` and `rounds` give the same result on any cluster.
+
+    Parameters
+    ----------
+    model
+        A `WLTLSClassifier`, trained or not, with `forgetting=0`.
+    data
+        A Dask Bag of pairs `(x, y)`, or a Dask DataFrame.
+    label
+        The name of a DataFrame's label column. The other columns are the features.
+    shards
+        How many copies of the model learn side by side. The default is the cluster's number of threads, up to 16.
+    rounds
+        How many times the copies are merged. With more, a shard holds less data at a time, and more models are moved.
+
+    Examples
+    --------
+    >>> import dask.bag
+    >>> from wltls_stream import WLTLSClassifier, distributed
+    >>> pairs = dask.bag.from_sequence([({"card": 1}, "billing"), ({"crash": 1}, "bugs")] * 50, npartitions=4)
+    >>> model = distributed.learn(WLTLSClassifier(seed=0), pairs, shards=2)
+    >>> model.stats()["examples"], model.predict_one({"crash": 1})
+    (100, 'bugs')
+    """
+    if _is_frame(model, data, label) and (label is None or label not in data.columns):
+        raise ValueError(f"label must name the DataFrame's label column, and {label!r:.80} is not one of its columns")
+    if model.forgetting:
+        raise ValueError(
+            "copies that forget cannot be merged; set model.forgetting = 0, and set it again on the result"
+        )
+    shards = _default_shards() if shards is None else whole_number("shards", shards, 1)
+    rounds = whole_number("rounds", rounds, 1)
+    start = _tasks.Snapshot.of(model._engine)
+    seed = _contents.counters(start.state)["random_state"]
+    reader = _blocks.Reader(model._recipe, model._engine.largest_value, label, seed)
+    state = _learning(start, reader, data.to_delayed(), shards, rounds).compute().state
+    state.settings = start.state.settings  # The caller's own loss function, and not a copy of it.
+    trained = type(model).__new__(type(model))
+    vars(trained).update(vars(model), _engine=state.engine())
+    return trained
+
+
+def predict(model: WLTLSClassifier, data: Any, *, label: Hashable = None) -> Any:
+    """Return each row's likeliest class, lazily: a Dask Bag for a Bag, and a Dask Series for a DataFrame.
+
+    The answers are those of the model as it is at this call, even if it learns before they are computed.
+
+    Parameters
+    ----------
+    model
+        A `WLTLSClassifier`.
+    data
+        A Dask Bag of dicts `x` or of pairs `(x, y)`, or a Dask DataFrame.
+    label
+        The name of a DataFrame's label column, if it has one. That column is no feature, and the Series takes its name.
+    """
+    is_frame = _is_frame(model, data, label)
+    import dask.bag
+
+    frozen = _constant(copy.deepcopy(model), "model")
+    if is_frame:
+        dtype = label_array(model.classes).dtype
+        return data.map_partitions(_tasks.predict_frame, frozen, label, dtype, meta=(label, dtype))
+    answer = dask.delayed(_tasks.predict_items)
+    return dask.bag.from_delayed([answer(frozen, part, number) for number, part in enumerate(data.to_delayed())])
+
+
+def _learning(start: _tasks.Snapshot, reader: _blocks.Reader, partitions: list[Any], shards: int, rounds: int) -> Any:
+    """The whole job as one graph. Its shape alone fixes the order of every sum."""
+    import dask
+
+    task = functools.partial(dask.delayed, pure=False)
+    model, shared_reader = _constant(start, "model"), _constant(reader, "reader")
+    read = [task(_tasks.read)(shared_reader, partition, number) for number, partition in enumerate(partitions)]
+    planned = task(_tasks.plan)(model, [task(_plan.survey)(block) for block in read])
+    cut = task(_plan.cut, nout=shards * rounds + 2)
+    pieces = [cut(block, number, planned, shards, rounds) for number, block in enumerate(read)]
+    warm_up, *middle, finish = map(list, zip(*pieces, strict=True))
+    model = task(_tasks.learn_in_order)(model, warm_up)
+    for first in range(0, len(middle), shards):
+        changes = [task(_tasks.learn_shard)(model, shard) for shard in middle[first : first + shards]]
+        while len(changes) > 1:
+            sums = [task(operator.add)(*pair) for pair in zip(changes[::2], changes[1::2], strict=False)]
+            changes = sums + changes[2 * len(sums) :]
+        model = task(_tasks.apply_change)(model, changes[0])
+    return task(_tasks.learn_in_order)(model, finish)
+
+
+def _constant(value: Any, name: str) -> Any:
+    """One node of the graph. Unlike scattered data, it outlives the worker that holds it."""
+    import dask
+
+    return dask.delayed(value, name=f"{name}-{uuid.uuid4().hex}", traverse=False)
+
+
+def _is_frame(model: Any, data: Any, label: Hashable) -> bool:
+    """Check the arguments that both functions take."""
+    try:
+        import dask.bag
+        import dask.dataframe
+    except ImportError as error:
+        raise ImportError("this needs Dask: pip install 'wltls_stream[distributed]'") from error
+    if not isinstance(model, WLTLSClassifier):
+        raise TypeError(f"model must be a WLTLSClassifier, not a {type(model).__name__}; make features with data.map")
+    _blocks.check_portable(model.classes)
+    if isinstance(data, dask.dataframe.DataFrame):
+        return True
+    if not isinstance(data, dask.bag.Bag):
+        raise TypeError(
+            f"data must be a Dask Bag or a Dask DataFrame, not a {type(data).__module__}.{type(data).__name__}"
+        )
+    if label is not None:
+        raise TypeError("label names a column of a DataFrame; a Bag holds pairs (x, y)")
+    return False
+
+
+def _default_shards() -> int:
+    import dask.distributed
+    import dask.system
+
+    try:
+        threads = sum(dask.distributed.get_client().nthreads().values())
+    except ValueError:  # There is no client.
+        threads = 0
+    return min(threads or dask.system.CPU_COUNT, _MOST_DEFAULT_SHARDS)

@@ -1,0 +1,182 @@
+"""Merges copies of one model. Each copy's change is a set of sums, so changes add up in a tree of any shape."""
+
+from __future__ import annotations
+
+import dataclasses
+
+import numpy as np
+
+from .._storage.state import State
+from ._contents import COVARIANCE, ROW_SHIFT, Contents, counters, feature_names, read, term_of, totals, write
+from ._table import Table
+
+# Diagonal AROW does not see that features come together, so it underrates how much a shard's examples pin a weight
+# down. Taken at face value, as with 1 here, the copies' equal corrections add up and overshoot.
+DAMPING = 32
+BONUS_FLOOR, CORRECTION_FLOOR = 0.03, 0.3  # Under the roots of the AdaGrad steps in _core/kernels/corrections.pxi.
+NO_WEIGHT = (0.0, 1.0)
+
+
+@dataclasses.dataclass(frozen=True)
+class Change:
+    """What one or more copies have learned since they parted from their ancestor."""
+
+    n_old_features: int
+    new_names: list[tuple[int, bytes]]
+    examples: int
+    bursts: int
+    weight: float  # Of the examples.
+    recall: float  # Times `examples`, as the next one is.
+    reranker: np.ndarray
+    classes: np.ndarray  # examples, total
+    features: Table  # examples
+    weights: Table  # precision, pull on the mean
+    terms: Table  # examples, total, pull on the bonus, the bonus's squares, the corrections' squares
+    postings: Table  # total, pull on the correction
+
+    def __sizeof__(self) -> int:
+        tables = self.features, self.weights, self.terms, self.postings
+        return sum(table.keys.nbytes + table.values.nbytes for table in tables) + 128 * len(self.new_names)
+
+    def __add__(self, other: Change) -> Change:
+        places = {name: place for place, name in enumerate(self.new_names)}
+        moved = np.array([places.setdefault(name, len(places)) for name in other.new_names], np.int64)
+        shifts = np.concatenate([np.zeros(self.n_old_features + 1, np.int64), moved - np.arange(len(moved))])
+
+        def renumbered(table: Table) -> Table:
+            return Table.sorting(table.keys + (shifts[table.keys >> ROW_SHIFT] << ROW_SHIFT), table.values)
+
+        return dataclasses.replace(
+            self,
+            new_names=list(places),
+            examples=self.examples + other.examples,
+            bursts=self.bursts + other.bursts,
+            weight=self.weight + other.weight,
+            recall=self.recall + other.recall,
+            reranker=self.reranker + other.reranker,
+            classes=self.classes + other.classes,
+            features=self.features + renumbered(other.features),
+            weights=self.weights + renumbered(other.weights),
+            terms=self.terms + renumbered(other.terms),
+            postings=self.postings + renumbered(other.postings),
+        )
+
+
+def disagreement(ancestor: State, copy: State) -> str | None:
+    before, after = counters(ancestor), counters(copy)
+    for name in ("width", "rerank", "idf", "paper_classes"):
+        if ancestor.settings[name] != copy.settings[name]:
+            return f"has another {name}"
+    if (before["epoch"], totals(ancestor)["phase"]) != (after["epoch"], totals(copy)["phase"]):
+        return "has forgotten since they parted"
+    if (before["edits"], before["evictions"]) != (after["edits"], after["evictions"]):
+        return "has been pruned, lost a class or been thinned to its max_size since they parted"
+    if ancestor.labels != copy.labels or ancestor.columns["class_paths"] != copy.columns["class_paths"]:
+        return "does not have the same classes on the same paths"
+    keys = ("key_kinds", "key_lengths", "key_bytes")
+    if after["examples"] < before["examples"] or not all(copy.columns[k].startswith(ancestor.columns[k]) for k in keys):
+        return "does not descend from it"
+    return None
+
+
+def change_between(ancestor: State, copy: State) -> Change:
+    if reason := disagreement(ancestor, copy):
+        raise ValueError(f"cannot merge a copy into a model: the copy {reason}")
+    old, new, before, after = read(ancestor), read(copy), counters(ancestor), counters(copy)
+    is_used = np.concatenate([[True], new.features.values[1] > before["examples"]])
+
+    def used(table: Table) -> Table:
+        return table.where(is_used[table.keys >> ROW_SHIFT])
+
+    features, terms = used(new.features), used(new.terms)
+    examples = after["examples"] - before["examples"]
+    return Change(
+        n_old_features=before["features"],
+        new_names=feature_names(copy, before["features"]),
+        examples=examples,
+        bursts=after["bursts"] - before["bursts"],
+        weight=totals(copy)["examples"] - totals(ancestor)["examples"],
+        recall=examples * totals(copy)["recall"],
+        reranker=examples * copy.array("reranker"),
+        classes=new.classes[:2] - old.classes[:2],
+        features=Table(features.keys, (features.values - old.features.at(features.keys))[:1]),
+        weights=weight_changes(old, used(new.weights)),
+        terms=term_changes(old, terms),
+        postings=posting_changes(old, used(new.postings), terms),
+    )
+
+
+def weight_changes(old: Contents, weights: Table) -> Table:
+    old_means, old_variances = old.weights.at(weights.keys, NO_WEIGHT)
+    means, variances = weights.values
+    gain = np.maximum(1 / variances.astype(np.float64) - 1 / old_variances, 0)
+    pull = (means - old_means) * (1 / old_variances + DAMPING * gain)
+    return Table(weights.keys, np.array([gain, pull], np.float32)).where((gain != 0) | (pull != 0))
+
+
+def stiffness(floor: float, old_squares: np.ndarray, new_squares: np.ndarray) -> np.ndarray:
+    """What AdaGrad divides a gradient by. A copy's step is multiplied by its own, and divided by the merged one."""
+    return np.sqrt(floor + old_squares + np.maximum(new_squares, 0))
+
+
+def term_changes(old: Contents, terms: Table) -> Table:
+    before = old.terms.at(terms.keys)
+    changes = terms.values - before
+    changes[2] *= stiffness(BONUS_FLOOR, before[3], changes[3])
+    return Table(terms.keys, changes)
+
+
+def posting_changes(old: Contents, postings: Table, terms: Table) -> Table:
+    changes = postings.values - old.postings.at(postings.keys)
+    before = old.terms.at(terms.keys)[4]
+    factors = stiffness(CORRECTION_FLOOR, before, terms.values[4] - before)
+    changes[1] *= factors[np.searchsorted(terms.keys, term_of(postings.keys))]
+    return Table(postings.keys, changes.astype(np.float32)).where(changes.any(axis=0))
+
+
+def merged_weights(old: Contents, change: Change) -> Table:
+    keys, (gain, pull) = change.weights.keys, change.weights.values
+    means, variances = old.weights.at(keys, NO_WEIGHT)
+    return old.weights.overwritten(keys, [means + pull / (1 / variances + DAMPING * gain), 1 / (1 / variances + gain)])
+
+
+def merged_terms(old: Contents, change: Change) -> Table:
+    before, changes = old.terms.at(change.terms.keys), change.terms.values.copy()
+    changes[2] /= stiffness(BONUS_FLOOR, before[3], changes[3])
+    changes[[0, 1, 3, 4]] = np.maximum(changes[[0, 1, 3, 4]], 0)  # Forgetting that was due can round either way.
+    return old.terms + Table(change.terms.keys, changes)
+
+
+def merged_postings(old: Contents, change: Change) -> Table:
+    terms, changes = change.terms, change.postings.values.copy()
+    factors = stiffness(CORRECTION_FLOOR, old.terms.at(terms.keys)[4], terms.values[4])
+    changes[1] /= factors[np.searchsorted(terms.keys, term_of(change.postings.keys))]
+    return old.postings + Table(change.postings.keys, changes)
+
+
+def merged(ancestor: State, change: Change, n_edges: int) -> State:
+    if change.examples == 0:
+        return ancestor
+    old, counts, sums = read(ancestor), counters(ancestor), totals(ancestor)
+    counts["examples"] += change.examples
+    counts["bursts"] += change.bursts
+    counts["features"] += len(change.new_names)
+    counts["latest_class"] = counts["run"] = 0
+    sums["examples"] += change.weight
+    sums["recall"] = min(change.recall / change.examples, 1)
+    reranker = change.reranker / change.examples
+    # The copies fitted the reranker to smaller sums than it will now see, so it stays as ready to learn as it was.
+    reranker[COVARIANCE] = ancestor.array("reranker")[COVARIANCE]
+    # The copies' examples have no common order, so all that they used counts as just seen.
+    used = change.features.keys
+    seen = old.features.at(used)[0] + change.features.values[0]
+    classes_seen = np.where(change.classes[0] > 0, counts["examples"], old.classes[2])
+    contents = Contents(
+        features=old.features.overwritten(used, [seen, np.full(len(used), counts["examples"])]),
+        weights=merged_weights(old, change),
+        terms=merged_terms(old, change),
+        postings=merged_postings(old, change),
+        classes=np.vstack([old.classes[:2] + change.classes, classes_seen]),
+    )
+    scalars = {"counters": list(counts.values()), "totals": list(sums.values()), "reranker": reranker}
+    return write(ancestor, contents, change.new_names, n_edges, scalars)

@@ -10,7 +10,7 @@ from setuptools.command.build_ext import build_ext
 
 CORE = Path("wltls_stream/_core")
 # No fused multiply-add and no reordering, so that every instruction set gives the same bits.
-FLAGS = ["-O3", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno", "-fwrapv"]
+FLAGS = ["-O3", "-ffp-contract=off", "-fno-trapping-math", "-fno-math-errno"]
 AVX2 = ["-mavx2", "-mbmi", "-mbmi2", "-mpopcnt"]
 INSTRUCTION_SETS = {"avx2": AVX2, "avx512": [*AVX2, "-mavx512f", "-mavx512bw", "-mavx512dq", "-mavx512vl"]}
 DIRECTIVES = {

@@ -9,7 +9,7 @@ import numpy as np
 
 from wltls_stream import WLTLSClassifier
 from wltls_stream._core.python import inspection
-from wltls_stream._storage.state import State
+from wltls_stream._estimator import doors
 
 
 def topics(n, n_classes=30, seed=0, noise=200, signed=False):
@@ -39,7 +39,12 @@ def accuracy(model, stream):
 
 
 def state(model):
-    return State.of(model._engine)
+    return doors.state_of(model)
+
+
+def restored(saved):
+    """Restoring also checks that the state is consistent."""
+    return doors.with_state(WLTLSClassifier(), saved)
 
 
 def margins(model, x):

@@ -5,9 +5,10 @@ import pickle
 import sys
 import tracemalloc
 
+import numpy as np
 import pytest
 from river import checks, datasets, ensemble, evaluate, feature_extraction, metrics, model_selection, preprocessing
-from streams import state, teach, topics, trained
+from streams import accuracy, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
 from wltls_stream.metrics import ClassCoverage, TopKAccuracy
@@ -78,6 +79,52 @@ def test_mutate():
     with pytest.raises(ValueError, match="width"):
         model.mutate({"top_k": 9, "width": 8})
     assert model.top_k == 2
+
+
+class Cautious(WLTLSClassifier):
+    def __init__(self, floor=0.5, top_k=None):
+        super().__init__(top_k=top_k, seed=0)
+        self.floor = floor
+
+    @property
+    def _mutable_attributes(self):
+        return super()._mutable_attributes | {"floor"}
+
+
+def test_a_subclass_mutates_its_own_parameters(tmp_path):
+    model = teach(Cautious(), topics(50))
+    with pytest.raises(ValueError, match="top_k"):
+        model.mutate({"floor": 0.7, "top_k": 0})
+    assert model.floor == 0.5
+    model.mutate({"floor": 0.9, "top_k": 2})
+    model.save(tmp_path / "model")
+    assert state(WLTLSClassifier.load(tmp_path / "model")) == state(model)
+    for twin in model, pickle.loads(pickle.dumps(model)), model.clone(include_attributes=True):
+        assert (twin.floor, twin.top_k, state(twin)) == (0.9, 2, state(model))
+    assert model.clone({"floor": 0.1}, include_attributes=True).floor == 0.1
+
+
+@pytest.mark.parametrize("start", [{}, {"rerank": 0}])
+@pytest.mark.parametrize(
+    "changes", [{"seed": 5}, {"assignment": "random"}, {"idf": True}, {"rerank": 8}, {"rerank": 0}, {"max_size": 0.2}]
+)
+def test_a_trained_clone_takes_other_parameters(start, changes):
+    model = trained(1500, **start)
+    twin = model.clone(changes, include_attributes=True)
+    assert twin._get_params() == model._get_params() | changes
+    assert twin.classes == model.classes and twin.stats()["bytes"] <= (twin.max_size or 99) * 2**20
+    assert accuracy(twin, topics(200, seed=1)) > 0.85
+    assert accuracy(teach(twin, topics(2000, 50, seed=2)), topics(200, 50, seed=1)) > 0.85
+
+
+def test_only_an_untrained_clone_takes_another_width():
+    assert WLTLSClassifier().clone({"width": 8}, include_attributes=True).width == 8
+    with pytest.raises(ValueError, match="width"):
+        trained(5).clone({"width": 8}, include_attributes=True)
+
+
+def test_numpys_booleans_are_booleans():
+    assert WLTLSClassifier(idf=np.True_).idf is True
 
 
 def test_the_reported_size_bounds_the_real_one():

@@ -13,19 +13,30 @@ import pytest
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-on_every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+RUN = ("python", "bash")
 
 
-@on_every_page
+def blocks_of(page):
+    return BLOCK.findall(page.read_text(encoding="utf-8"))
+
+
+def code_of(page):
+    return [(language, code) for language, code in blocks_of(page) if language in RUN]
+
+
+def test_every_block_is_run_or_is_plain_text():
+    others = [(page.name, kind) for page in PAGES for kind, _ in blocks_of(page) if kind not in (*RUN, "text")]
+    assert others == [("README.md", "console")]  # Those two commands set up the checkout, and .ci/run runs them.
+
+
+@pytest.mark.parametrize("page", list(filter(code_of, PAGES)), ids=lambda page: page.name)
 def test_the_code_runs(page, tmp_path):
     steps = []
-    for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
+    for language, code in code_of(page):
         if language == "python":
             steps.append(f"exec({code!r}, globals())")
-        elif language == "bash":
+        else:
             steps.append(f"__import__('subprocess').run(['bash', '-eu', '-o', 'pipefail', '-c', {code!r}], check=True)")
-        else:  # The README's two commands set up the checkout, and .ci/run runs them.
-            assert language == "text" or (language, page.name) == ("console", "README.md")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     done = subprocess.run(
         [sys.executable, "-c", "\n".join(steps)], cwd=tmp_path, env=environment, capture_output=True, text=True
@@ -33,7 +44,7 @@ def test_the_code_runs(page, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
-@on_every_page
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         target = page.parent / path if path else page

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 from river import base
 
-from ._core.python.engine import Engine
-from ._estimator.settings import MUTABLE, Setting, checked, checked_together, real_number, whole_number
-from ._storage.state import FORMAT_VERSION, State, check_version
+from ._estimator import engines
+from ._estimator.settings import MUTABLE, Setting, checked, real_number, whole_number
 
 if TYPE_CHECKING:
     from ._recipe import Recipe
+    from ._storage.migrations import Stored
 
 
 class WLTLSClassifier(base.MiniBatchClassifier):
@@ -93,7 +93,7 @@ class WLTLSClassifier(base.MiniBatchClassifier):
         assignment: str = "balanced",
         paper_classes: int | None = None,
     ) -> None:
-        settings = checked_together(
+        self._engine = engines.new_engine(
             width=width,
             loss=loss,
             rerank=rerank,
@@ -105,7 +105,6 @@ class WLTLSClassifier(base.MiniBatchClassifier):
             assignment=assignment,
             paper_classes=paper_classes,
         )
-        self._engine = Engine(settings, int.from_bytes(os.urandom(8)) if seed is None else settings["seed"] % 2**64)
         self._recipe: Recipe | None = None  # How the command line made features of a file's columns.
 
     @classmethod
@@ -135,7 +134,7 @@ class WLTLSClassifier(base.MiniBatchClassifier):
 
     def predict_proba_one(self, x: Any, top_k: int | None = None) -> dict[Any, float]:  # type: ignore[override]
         """Return the classes' probabilities, best first: all of them, or the `top_k` best, not renormalised."""
-        return self._engine.predict_proba_one(self._features(x), self._top(top_k) or sys.maxsize)
+        return self._engine.predict_proba_one(self._features(x), self._top(top_k))
 
     def learn_many(self, X: Any, y: Any, w: Any = 1) -> None:
         """Learn the rows of a frame, a sparse matrix or an array, just as a loop over `learn_one` would.
@@ -211,7 +210,7 @@ class WLTLSClassifier(base.MiniBatchClassifier):
             examples = [(self._features(x), y) for x, y in validation]
             if not examples or any(y is None for _, y in examples):
                 raise ValueError("validation must have examples, each with a label")
-            threshold, *found = largest_threshold(State.of(self._engine), examples, max_loss)
+            threshold, *found = largest_threshold(self._engine, examples, max_loss)
             accuracies = dict(zip(("accuracy_before", "accuracy_after"), found, strict=True))
         threshold = real_number("threshold", threshold, 0, math.inf)
         before, after = self._engine.prune(threshold)
@@ -224,7 +223,7 @@ class WLTLSClassifier(base.MiniBatchClassifier):
         """Write the model to one file. A crash leaves the old file or the new one, whole."""
         from ._storage import files
 
-        files.save(path, State.of(self._engine), self._recipe)
+        files.save(path, engines.state_of(self._engine), self._recipe_json())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -232,43 +231,55 @@ class WLTLSClassifier(base.MiniBatchClassifier):
         from ._storage import files
 
         model = cls.__new__(cls)
-        model._engine, model._recipe = files.load(path)
+        with files.opened(path) as stored:
+            model._restore(stored)
         return model
 
     def clone(self, new_params: dict[str, Any] | None = None, include_attributes: bool = False) -> Self:
         """Return an untrained model with the same parameters, or with `include_attributes`, a trained copy."""
         fresh = super().clone(new_params)
         fresh._recipe = self._recipe
-        if not include_attributes:
-            return fresh
-        trained = copy.deepcopy(self)
-        for name in new_params or {}:
-            if getattr(fresh, name) != getattr(self, name):
-                setattr(trained, name, getattr(fresh, name))
-        return trained
+        if include_attributes:
+            fresh._engine = engines.trained_like(fresh._engine, self._engine)
+            parameters = self._get_params()
+            vars(fresh).update(copy.deepcopy({k: v for k, v in self._attributes().items() if k not in parameters}))
+        return fresh
 
     def mutate(self, new_attrs: dict[str, Any]) -> None:
         """Change parameters on a trained model: all of them, or after an error none."""
-        trial = self.clone({"max_size": None})
+        trial = object.__new__(type(self))
+        untrained = engines.new_engine(**copy.deepcopy(self._engine.settings) | {"max_size": None})
+        own = {name: copy.deepcopy(value) if name in new_attrs else value for name, value in self._attributes().items()}
+        vars(trial).update(own, _engine=untrained)
         base.Base.mutate(trial, new_attrs)
-        self._engine.configure({name: getattr(trial, name) for name in new_attrs})
+        settings = {name: value for name, value in untrained.settings.items() if name in new_attrs}
+        self._engine.configure(settings)
+        base.Base.mutate(self, {name: value for name, value in new_attrs.items() if name not in settings})
 
     def __getstate__(self) -> dict[str, Any]:
-        own = {name: value for name, value in vars(self).items() if name not in ("_engine", "_recipe")}
-        recipe = self._recipe and self._recipe.to_json()
-        return {"version": FORMAT_VERSION, **vars(State.of(self._engine)), "recipe": recipe, "attributes": own}
+        return engines.state_of(self._engine).pickled(self._recipe_json()) | {"attributes": self._attributes()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        from ._storage.state import unpickled
+
         try:
-            check_version(state["version"])
-            engine = State(state["settings"], state["labels"], state["columns"]).engine()
+            self._restore(unpickled(state))
         except ValueError as error:
             raise ValueError(f"cannot unpickle the model: {error}") from None
-        vars(self).update(state["attributes"], _engine=engine, _recipe=None)
-        if state["recipe"] is not None:
-            from ._recipe import Recipe
+        vars(self).update(state["attributes"])
 
-            self._recipe = Recipe.from_json(state["recipe"])
+    def _restore(self, stored: Stored) -> None:
+        from ._recipe import Recipe
+
+        self._engine = engines.restored(stored)
+        self._recipe = None if stored.recipe is None else Recipe.from_json(stored.recipe)
+
+    def _recipe_json(self) -> dict[str, Any] | None:
+        return None if self._recipe is None else self._recipe.to_json()
+
+    def _attributes(self) -> dict[str, Any]:
+        """What a subclass or a caller has added."""
+        return {name: value for name, value in vars(self).items() if name not in ("_engine", "_recipe")}
 
     def _features(self, x: Any) -> Any:
         return x if self._recipe is None else self._recipe(x)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from . import WLTLSClassifier
-from ._core import kernels
+from ._estimator.doors import INSTRUCTION_SET
 
 FUNCTION = re.compile(r"^( *)(?:async )?def .*\n(?:\1[ )].*\n|\s*\n)*", re.MULTILINE)
 WORD = re.compile(r"[a-z_]\w+")
@@ -33,7 +33,7 @@ def _main() -> None:
         raise SystemExit("This Python has no source files of its standard library to learn from.")
     random.Random(0).shuffle(stream)
     print(f"Which module is this function from? {len(stream):,} functions of Python's standard library.")
-    print(f"Each is predicted and then learned, once, on the {kernels.NAME} kernels.\n")
+    print(f"Each is predicted and then learned, once, on the {INSTRUCTION_SET} kernels.\n")
     print(f"{'examples':>9} {'classes':>8} {'accuracy':>9} {'lately':>7} {'examples/s':>11}")
     model = WLTLSClassifier(idf=True, seed=0)
     seen = right = 0

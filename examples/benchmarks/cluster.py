@@ -12,7 +12,7 @@ import timing
 from dask.distributed import Client, LocalCluster
 
 from wltls_stream import WLTLSClassifier, distributed
-from wltls_stream._storage.state import State
+from wltls_stream._estimator import doors
 from wltls_stream.distributed import _merge as merge
 
 LAYOUTS = [(4, 1), (4, 4), (16, 1), (16, 4)]  # Shards and rounds.
@@ -81,12 +81,12 @@ def two_workers(rows: int, test: list) -> tuple[dict, WLTLSClassifier]:
 
 def one_merge(model: WLTLSClassifier, rows: int) -> dict:
     """Merge two copies of the trained model that have each learned one more partition, in one process."""
-    ancestor, known = State.of(model._engine), set(model.classes)
+    ancestor, known = doors.state_of(model), set(model.classes)
     shards = [[(x, y) for x, y in synthetic_pairs(seed, rows) if y in known] for seed in (100, 101)]
     copies = [learn_each(model.clone(include_attributes=True), shard) for shard in shards]
     start = time.perf_counter()
-    first, second = (merge.change_between(ancestor, State.of(copy._engine)) for copy in copies)
-    merge.merged(ancestor, first + second, model.stats()["edges"]).engine()
+    first, second = (merge.change_between(ancestor, doors.state_of(copy)) for copy in copies)
+    doors.with_state(model, merge.merged(ancestor, first + second, model.stats()["edges"]))
     seconds = time.perf_counter() - start
     sizes = {"model_bytes": len(pickle.dumps(ancestor)), "change_bytes": len(pickle.dumps(first))}
     return {"seconds": seconds, "weights": model.stats()["weights"], **sizes}

@@ -10,8 +10,8 @@ from click.testing import CliRunner
 from sklearn.metrics import accuracy_score, f1_score
 
 from wltls_stream import WLTLSClassifier
+from wltls_stream._estimator import doors
 from wltls_stream.cli import _scores, main
-from wltls_stream.cli._model_file import ModelFile
 
 TOPICS = {"007": "green tea leaves", "NA": "long steel bolt", "1.10": "我的银行卡丢了"}
 ROWS = [(label, f"{text} item{n}") for n in range(10) for label, text in TOPICS.items()]
@@ -220,9 +220,9 @@ def test_plots(line, monkeypatch):
 
 
 def test_class_frequencies_are_given_only_where_the_model_counts_them():
-    assert ModelFile.load("model").examples_by_class() == dict.fromkeys(TOPICS, 10)
+    assert doors.examples_by_class(WLTLSClassifier.load("model")) == dict.fromkeys(TOPICS, 10)
     wltls("learn train.csv -m trellis --rerank 0")
-    assert ModelFile.load("trellis").examples_by_class() is None
+    assert doors.examples_by_class(WLTLSClassifier.load("trellis")) is None
 
 
 def test_version():

@@ -5,7 +5,6 @@ import enum
 import os
 import random
 import signal
-import sys
 import time
 from collections import Counter
 from decimal import Decimal
@@ -24,7 +23,6 @@ from streams import accuracy, run_python, state, teach, topics, trained
 from wltls_stream import WLTLSClassifier
 from wltls_stream._recipe import Recipe
 from wltls_stream.distributed import _blocks as blocks
-from wltls_stream.distributed import _contents as contents
 from wltls_stream.distributed import _plan as plan
 from wltls_stream.distributed import learn, predict
 
@@ -91,8 +89,8 @@ def test_every_example_is_learned_once(shards, rounds):
     saved = state(model)
     is_row_number = saved.array("key_kinds") == 2
     assert saved.array("feature_examples")[is_row_number].tolist() == [1] * 500
-    assert dict(zip(saved.labels, saved.array("class_totals")[::3], strict=True)) == Counter(y for _, y in stream)
-    assert model.stats()["examples"] == contents.totals(saved)["examples"] == 500
+    assert dict(zip(saved.labels, saved.array("class_examples"), strict=True)) == Counter(y for _, y in stream)
+    assert model.stats()["examples"] == saved.scalar("weighted_examples") == 500
 
 
 def test_data_sorted_by_label_does_no_harm():
@@ -262,7 +260,7 @@ def test_with_no_client_it_runs_on_threads():
 
 
 def test_a_partition_that_changes_when_it_is_computed_again_is_refused():
-    reader = blocks.Reader(None, sys.float_info.max, None, 0)
+    reader = blocks.Reader(fresh(), None, 0)
     planned = plan.make_plan([plan.survey(reader(STREAM, 0))], [])
     with pytest.raises(ValueError, match="partition 0 was computed again"):
         plan.cut(reader(STREAM[::-1], 0), 0, planned, 2, 1)

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from streams import accuracy, state, teach, topics, trained
+from streams import accuracy, restored, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
 from wltls_stream.distributed import _contents as contents
@@ -20,9 +20,7 @@ from wltls_stream.distributed import _merge as merge
 def merged(ancestor, copies):
     start = state(ancestor)
     change = functools.reduce(operator.add, [merge.change_between(start, state(model)) for model in copies])
-    result = ancestor.clone()
-    result._engine = merge.merged(start, change, ancestor.stats()["edges"]).engine()
-    return result
+    return restored(merge.merged(start, change, ancestor.stats()["edges"]))
 
 
 def parted(ancestor, shards):
@@ -31,11 +29,14 @@ def parted(ancestor, shards):
 
 def as_dicts(model):
     saved = state(model)
-    column = {name: iter(saved.array(name).tolist()) for name in saved.columns}
+    column = {name: iter(saved.array(name).tolist()) for name in saved.arrays}
     found = {"features": {}, "weights": {}, "terms": {}, "postings": {}}
 
     def take(name, n):
         return tuple(next(column[name]) for _ in range(n))
+
+    def one_each(*names):
+        return tuple(next(column[name]) for name in names)
 
     def read_row(key):
         for edge in take("weight_edges", next(column["row_sizes"])):
@@ -48,10 +49,12 @@ def as_dicts(model):
         read_row(key)
         for sign in "+-":
             if size := next(column["term_sizes"]):
-                found["terms"][key, sign] = take("term_totals", 2) + take("term_bonuses", 3)
+                found["terms"][key, sign] = one_each(*contents.TERM)
                 for owner in take("posting_classes", size):
-                    found["postings"][(key, sign), owner] = take("posting_values", 2)
-    return found | {"classes": {label: take("class_totals", 3) for label in saved.labels}}
+                    found["postings"][(key, sign), owner] = one_each(*contents.POSTING)
+    return found | {
+        "classes": {label: one_each("class_examples", "class_sums", "class_squares") for label in saved.labels}
+    }
 
 
 def naive_merge(old, copies):
@@ -136,7 +139,7 @@ def test_forgetting_that_is_due_is_applied_as_the_core_would():
     before = contents.read(state(model))
     model.learn_one({key: 1 for x, _ in topics(600, signed=True) for key in x}, "c0", w=1e-12)
     after = contents.read(state(model))
-    assert len(set(state(model).array("feature_epochs"))) == 1
+    assert len(set(state(model).array("row_epochs"))) == 1
     for name in ("weights", "postings"):
         table = getattr(before, name)
         np.testing.assert_allclose(table.values, getattr(after, name).at(table.keys), rtol=1e-4, atol=1e-5)

@@ -7,6 +7,7 @@ import signal
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from river import feature_extraction
 from scipy import sparse
@@ -125,6 +126,7 @@ def spoilt(values, value):
         (sparse.csr_array(spoilt(VALUES, math.inf)), LABELS, 1, "row 1400: the feature 5 .*inf"),
         (pd.DataFrame(spoilt(VALUES, "text"), columns=NAMES), LABELS, 1, "row 1400.*'column xxxxx'.*OneHotEncoder"),
         (pl.DataFrame({"a": [1, None]}), "ab", 1, "row 1: the feature 'a'"),
+        (pa.table({"a": pa.array([1.5, None, 2.5]).dictionary_encode()}), list("abc"), 1, "row 1: the feature 'a'"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), ["y"], 1, "several columns named 'a'"),
         (VALUES, spoilt(LABELS, None), 1, "row 1400: the label"),
         (VALUES, LABELS, spoilt(np.ones(1500), -1.0), "row 1400: the weight"),
@@ -182,3 +184,13 @@ def test_an_interrupt_leaves_whole_rows():
         signal.setitimer(signal.ITIMER_REAL, 0)
         signal.signal(signal.SIGALRM, previous)
     assert_learned_the_first_rows(model, caught.value, X, y)
+
+
+def test_an_interrupt_while_the_batch_is_checked_has_learned_no_rows():
+    class Impatient(float):
+        def __float__(self):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        WLTLSClassifier().learn_many(np.array([[Impatient()]], object), ["y"])
+    assert caught.value.rows_learned == 0

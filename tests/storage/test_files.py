@@ -19,7 +19,7 @@ from streams import run_python, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
 from wltls_stream._storage import files
-from wltls_stream._storage.state import COLUMNS
+from wltls_stream._storage.schema import FIELDS
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc or uses Linux's limits")
 labels = st.recursive(
@@ -102,6 +102,14 @@ def test_permissions_are_ordinary_or_those_of_the_old_file(path):
     trained(20).save(link)
     assert stat.S_IMODE(path.stat().st_mode) == 0o604
     assert WLTLSClassifier.load(path).stats()["examples"] == 20
+
+
+@pytest.mark.skipif(not hasattr(os, "geteuid") or os.geteuid(), reason="only root can give a file away")
+def test_a_save_by_root_leaves_the_file_with_its_owner(path):
+    trained(10).save(path)
+    os.chown(path, 1234, 4321)
+    trained(20).save(path)
+    assert (path.stat().st_uid, path.stat().st_gid) == (1234, 4321)
 
 
 def test_a_killed_save_leaves_a_whole_file_and_its_draft_is_cleared_later(path):
@@ -201,7 +209,7 @@ def good_parts(tmp_path_factory):
 
 
 @settings(max_examples=600)
-@given(st.sampled_from([*COLUMNS, "labels"]), st.integers(0, 2**32))
+@given(st.sampled_from([*FIELDS, "labels"]), st.integers(0, 2**32))
 def test_impossible_contents_under_a_good_checksum_are_refused_or_harmless(good_parts, column, seed):
     path, header, tensors = good_parts
     rng, array = random.Random(seed), tensors[f"{column}.0"].copy()

@@ -4,13 +4,15 @@ import ast
 import io
 import json
 import pickle
+import re
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from streams import state
+from streams import restored, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
+from wltls_stream._storage import schema
 from wltls_stream.cli import main
 from wltls_stream.readers import Reader
 
@@ -75,3 +77,24 @@ def test_a_pickled_recipe_gives_the_same_features():
 def test_pickled_errors_and_metrics():
     error, top_k, coverage = opened("version1-others", "pickle")
     assert (str(error), top_k.get(), coverage.get()) == ("a.csv, line 7: a cause", 0.5, 0.5)
+
+
+def test_the_page_names_every_array():
+    page = (FORMATS.parent.parent / "docs" / "format.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| (`.*`) \| ([uif])(\d+) \|", page, re.MULTILINE)
+    listed = {name: f"<{kind}{int(bits) // 8}" for names, kind, bits in rows for name in re.findall(r"\w+", names)}
+    assert listed == schema.TYPES | {"labels": "<u1"}
+
+
+@pytest.mark.parametrize("piece", [1, 7, 1000])
+def test_a_migration_does_not_depend_on_where_the_pieces_end(monkeypatch, piece):
+    expected = state(opened("version1-forgetting", "wltls"))
+    monkeypatch.setattr("wltls_stream._storage.state.PIECE", piece)
+    assert state(opened("version1-forgetting", "pickle")) == expected
+
+
+def test_a_model_opens_whole_even_if_it_is_now_over_its_budget():
+    model = trained()
+    tight = state(model).with_settings(max_size=0.9 * model.stats()["bytes"] / 2**20)
+    assert state(restored(tight)) == tight
+    assert teach(restored(tight), topics(1)).stats()["bytes"] <= 0.9 * model.stats()["bytes"]

@@ -1,53 +1,33 @@
 """The mini-batch methods, between the frames and the core's loops."""
 
-from collections.abc import Callable
 from typing import Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
 
 from .._core.python import batch
 from .._core.python.engine import Engine
-from .._core.python.inputs import check_example
+from .._core.python.lesson import Lesson
 from .._core.python.matrix import Matrix
 from . import answers, frames
-
-Featuriser = Callable[[Any], dict[Any, float]] | None
-
-
-def featurised(engine: Engine, X: Any, recipe: Callable[[Any], dict[Any, float]]) -> Matrix:
-    """Apply a model's column recipe to each row of a frame."""
-    places: dict[Any, int] = {}
-    indices: list[int] = []
-    values: list[float] = []
-    starts = [0]
-    for row, raw in enumerate(nw.from_native(X, eager_only=True).iter_rows(named=True)):
-        try:
-            x = recipe(raw)
-            check_example(x, engine.largest_value)
-        except (TypeError, ValueError) as error:
-            raise ValueError(f"row {row}: {error}") from None
-        indices.extend([places.setdefault(key, len(places)) for key in x])
-        values.extend(x.values())
-        starts.append(len(values))
-    arrays = np.array(values, np.float64), np.array(indices, np.int32), np.array(starts, np.int64)
-    return Matrix(len(starts) - 1, len(places), *arrays, list(places))
+from .packing import FeatureRows, Featuriser, pack
 
 
 def matrix_for(engine: Engine, X: Any, recipe: Featuriser) -> Matrix:
     if recipe is not None and frames.is_frame(X):
-        return featurised(engine, X, recipe)
-    return frames.as_matrix(X, engine.largest_value)
+        X = pack(engine, recipe, X)
+    return X.for_the_core() if isinstance(X, FeatureRows) else frames.as_matrix(X, engine.largest_value)
 
 
 def learn(engine: Engine, recipe: Featuriser, X: Any, y: Any, w: Any) -> None:
-    matrix = matrix_for(engine, X, recipe)
-    lesson = batch.Lesson(engine, matrix, frames.as_list(y, "y"), frames.as_weights(w, matrix.n_rows))
+    lesson = None
     try:
+        matrix = matrix_for(engine, X, recipe)
+        lesson = Lesson(engine, matrix, frames.as_list(y, "y"), frames.as_weights(w, matrix.n_rows))
         lesson.learn()
     except BaseException as error:
-        error.rows_learned = lesson.rows_learned  # type: ignore[attr-defined]
-        error.add_note(f"learn_many had learned the first {lesson.rows_learned} of {matrix.n_rows} rows")
+        error.rows_learned = lesson.rows_learned if lesson else 0  # type: ignore[attr-defined]
+        if lesson:
+            error.add_note(f"learn_many had learned the first {lesson.rows_learned} of {matrix.n_rows} rows")
         raise
 
 

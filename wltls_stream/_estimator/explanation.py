@@ -1,5 +1,6 @@
 """The report of `debug_one`."""
 
+import heapq
 import math
 from typing import Any
 
@@ -8,7 +9,9 @@ from .._core.python.inspection import shortlist_odds
 
 SHOWN_CLASSES = 5
 SHOWN_FEATURES = 4
-MOST_TRIED = 500  # Each feature costs a prediction, so a huge example has only its largest values tried.
+# Each feature that is tried costs a prediction, so the wider an example is, the fewer of its largest values are.
+MOST_TRIED, FEWEST_TRIED = 500, 8
+EFFORT = 1_000_000
 
 
 def log_odds(odds: dict[Any, float], label: Any) -> float:
@@ -25,8 +28,11 @@ def explain(engine: Engine, x: Any) -> str:
     x = {key: value for key, value in x.items() if value}
     effects: dict[Any, dict[Any, float]] = {label: {} for label in best}
     odds = shortlist_odds(engine, x)
-    for key in sorted(x, key=lambda key: -abs(float(x[key])))[:MOST_TRIED]:
-        without = shortlist_odds(engine, x | {key: 0})
+    n_tried = max(FEWEST_TRIED, min(MOST_TRIED, EFFORT // max(len(x), 1)))
+    for key in heapq.nlargest(n_tried, x, key=lambda key: abs(float(x[key]))):
+        value, x[key] = x[key], 0
+        without = shortlist_odds(engine, x)
+        x[key] = value
         for label in best:
             effects[label][key] = log_odds(odds, label) - log_odds(without, label)
     lines = ["The best classes, and each feature's effect on their log-odds"]

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import collections
+import functools
 import sys
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from .._core.python.engine import weight_of
+from .._core.python.errors import in_row
 from .._core.python.inputs import number_of
 from .._core.python.matrix import Matrix
 
@@ -25,17 +27,25 @@ def is_frame(X: Any) -> bool:
     return not (isinstance(X, np.ndarray) or is_sparse(X)) and nw.dependencies.is_into_dataframe(X)
 
 
+def by_row(convert: Callable[[Any], Any], values: Iterable[Any], rows: np.ndarray | None = None) -> Iterator[Any]:
+    """Like `map`, but a refusal names its row."""
+    for row, value in enumerate(values):
+        try:
+            yield convert(value)
+        except (TypeError, ValueError) as error:
+            raise in_row(error, row if rows is None else rows[row]) from None
+
+
 def as_numbers(values: np.ndarray, name: Any, rows: np.ndarray | None = None) -> np.ndarray:
     """Convert one column, by the rules of a single example."""
-    if values.dtype.kind not in NUMERIC_KINDS or values.ndim != 1:
-        converted = np.empty(len(values))
-        for row, value in enumerate(values):
-            try:
-                converted[row] = number_of(name, value)
-            except (TypeError, ValueError) as error:
-                raise type(error)(f"row {row if rows is None else rows[row]}: {error}") from None
-        return converted
-    return values
+    if values.dtype.kind in NUMERIC_KINDS and values.ndim == 1:
+        return values
+    return np.fromiter(by_row(functools.partial(number_of, name), values, rows), np.float64, len(values))
+
+
+def column_values(column: nw.Series[Any]) -> np.ndarray:
+    """pyarrow's own conversion gives a null in a dictionary column one of the dictionary's values."""
+    return np.fromiter(column.to_list(), object, len(column)) if column.null_count() else column.to_numpy()
 
 
 def sparse_frame_rows(X: Any) -> Any:
@@ -67,7 +77,7 @@ def frame_values(X: Any) -> tuple[Any, list[Any]]:
         columns = [column.to_numpy() for _, column in X.items()]
     else:
         frame = nw.from_native(X, eager_only=True)
-        names, columns = frame.columns, [column.to_numpy() for column in frame.iter_columns()]
+        names, columns = frame.columns, list(map(column_values, frame.iter_columns()))
     values = np.empty((len(X), len(names)))
     for place, column in enumerate(columns):
         values[:, place] = as_numbers(column, names[place])
@@ -76,13 +86,20 @@ def frame_values(X: Any) -> tuple[Any, list[Any]]:
 
 def as_matrix(X: Any, largest: float) -> Matrix:
     """Check a whole batch, and return it as the core reads it."""
-    names = None
     if is_frame(X):
-        X, names = frame_values(X)
-        if len(set(names)) < len(names):
-            raise ValueError(f"X has several columns named {collections.Counter(names).most_common(1)[0][0]!r:.80}")
-    elif not (isinstance(X, np.ndarray) or is_sparse(X)):
+        return numbers_as_matrix(*frame_values(X), largest)
+    if not (isinstance(X, np.ndarray) or is_sparse(X)):
         raise TypeError(f"X must be a data frame, a SciPy sparse matrix or a NumPy array, not a {type(X).__name__}")
+    return numbers_as_matrix(X, None, largest)
+
+
+def check_distinct(names: list[Any]) -> None:
+    if len(set(names)) < len(names):
+        raise ValueError(f"X has several columns named {collections.Counter(names).most_common(1)[0][0]!r:.80}")
+
+
+def numbers_as_matrix(X: Any, names: list[Any] | None, largest: float) -> Matrix:
+    check_distinct(names or [])
     if X.ndim != 2:
         raise ValueError(f"X must have two dimensions, rows and features, not {X.ndim}")
     n_rows, n_columns = X.shape
@@ -131,10 +148,4 @@ def as_list(values: Any, name: str) -> list[Any]:
 def as_weights(w: Any, n_rows: int) -> np.ndarray:
     if not hasattr(w, "__len__"):
         return np.full(n_rows, weight_of(w))
-    checked = []
-    for row, weight in enumerate(as_list(w, "w")):
-        try:
-            checked.append(weight_of(weight))
-        except (TypeError, ValueError) as error:
-            raise type(error)(f"row {row}: {error}") from None
-    return np.array(checked, np.float64)
+    return np.fromiter(by_row(weight_of, as_list(w, "w")), np.float64)

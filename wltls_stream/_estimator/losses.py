@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     import numpy as np
 
-LOSSES = ("exponential", "squared", "log", "hinge", "squared_hinge", "hamming")
 LARGEST_COST = 1e30  # The costs of a whole path still add up in single precision.
 
 
@@ -62,10 +61,8 @@ def sided_losses(loss: Any, margins: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return on.clip(-LARGEST_COST, LARGEST_COST), off.clip(-LARGEST_COST, LARGEST_COST)
 
 
-def custom_costs_of(loss: Any) -> Callable[[bytes], bytes] | None:
+def compile_loss(loss: Any) -> Callable[[bytes], bytes]:
     """Wrap a loss that is not built in as the core calls it: from single-precision margins to costs."""
-    if isinstance(loss, str):
-        return None
     import numpy as np
 
     def costs(margins: bytes) -> bytes:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._core.python.engine import Engine
-from .._storage.state import State
+from .engines import restored, state_of
 
 STEPS = 10  # Of bisection over the weights' quantiles: it finds the threshold to a thousandth of the weights.
 
@@ -15,16 +15,19 @@ def correct_answers(engine: Engine, examples: Sequence[tuple[Any, Any]]) -> int:
     return sum(bool(engine.predict_one(x) == y) for x, y in examples)
 
 
-def largest_threshold(state: State, examples: Sequence[tuple[Any, Any]], max_loss: float) -> tuple[float, float, float]:
+def largest_threshold(
+    engine: Engine, examples: Sequence[tuple[Any, Any]], max_loss: float
+) -> tuple[float, float, float]:
     """Return the threshold, and the accuracy before and after. Each trial prunes a copy."""
+    state = state_of(engine)
     sizes = np.sort(np.abs(state.array("weight_means")))
-    before = after = correct_answers(state.engine(), examples)
+    before = after = correct_answers(restored(state.stored()), examples)
     threshold, passed, failed = 0.0, -1, len(sizes)
     for _ in range(STEPS):
         if failed - passed < 2:
             break
         middle = (passed + failed) // 2
-        trial = state.engine()
+        trial = restored(state.stored())
         trial.prune(sizes[middle])
         correct = correct_answers(trial, examples)
         if before - correct <= max_loss * len(examples):

@@ -5,11 +5,10 @@ import numbers
 import sys
 from typing import Any
 
-from .losses import LOSSES, is_river_loss
+from .._core.python.engine import ASSIGNMENTS, LOSSES
+from .losses import is_river_loss
 
-ASSIGNMENTS = ("balanced", "greedy", "random")
 MUTABLE = frozenset({"loss", "top_k", "max_size", "forgetting"})
-MAX_WEIGHT = 1e12
 
 
 def whole_number(name: str, value: Any, least: float = -math.inf, most: float = math.inf) -> int:
@@ -28,6 +27,12 @@ def real_number(name: str, value: Any, least: float, below: float) -> float:
     if not least <= value < below:  # type: ignore[operator]
         raise ValueError(f"{name} must be at least {least} and below {below}, not {value}")
     return int(value) if isinstance(value, numbers.Integral) else float(value)
+
+
+def true_or_false(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | getattr(sys.modules.get("numpy"), "bool_", bool)):
+        raise TypeError(f"{name} must be True or False, not {value!r:.80}")
+    return bool(value)
 
 
 def one_of(name: str, value: Any, choices: tuple[str, ...]) -> str:
@@ -57,9 +62,7 @@ def checked(name: str, value: Any) -> Any:
         case "rerank":
             return whole_number(name, value, 0)
         case "idf":
-            if not isinstance(value, bool):
-                raise TypeError(f"idf must be True or False, not {value!r:.80}")
-            return value
+            return true_or_false(name, value)
         case "top_k":
             return min(whole_number(name, value, 1), sys.maxsize)
         case "max_size":

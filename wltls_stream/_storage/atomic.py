@@ -31,9 +31,16 @@ def remove_abandoned_drafts(folder: Path, prefix: str) -> None:
                     shutil.rmtree(entry)
 
 
+def keep_owner(draft: Path, old: os.stat_result) -> None:
+    """Only root may give a file away, but anyone may keep a group that they are in."""
+    for user, group in ((old.st_uid, -1), (-1, old.st_gid)) if os.name == "posix" else ():
+        with contextlib.suppress(OSError):
+            os.chown(draft, user, group)
+
+
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write. It then takes the place, and the permissions, of `path`."""
+    """Yield a path to write. It then takes the place, the permissions and, as far as may be, the owner of `path`."""
     path = Path(os.path.realpath(path))
     if path.exists() and not path.is_file():
         raise OSError(f"{str(path)!r} is not a regular file")
@@ -45,9 +52,10 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         draft = folder / "draft"
         draft.touch()  # Shows what the umask gives a new file.
-        mode = stat.S_IMODE((path if path.exists() else draft).stat().st_mode)
+        old = (path if path.exists() else draft).stat()
         yield draft
-        draft.chmod(mode)
+        keep_owner(draft, old)
+        draft.chmod(stat.S_IMODE(old.st_mode))
         flush_to_disk(draft)
         draft.replace(path)
     finally:

@@ -1,8 +1,8 @@
 """Model files: the state as safetensors, with a checksum. docs/format.md describes them."""
 
-from __future__ import annotations
-
+import contextlib
 import errno
+import functools
 import hashlib
 import itertools
 import json
@@ -16,14 +16,13 @@ import numpy as np
 import safetensors
 import safetensors.numpy
 
-from .._core.python.engine import Engine
-from .._recipe import Recipe
+from . import schema
 from .atomic import replacing
 from .labels import label_from_json, label_to_json
-from .state import COLUMNS, FORMAT_VERSION, State, check_version, engine_from
+from .migrations import Pieces, Stored, types_of, upgraded
+from .state import State
 
 METADATA_KEY = "wltls_stream"  # Only one: safetensors writes several in a varying order.
-STORED = {**COLUMNS, "labels": "u1"}
 LABELS_PER_LINE = 1024
 
 
@@ -40,10 +39,10 @@ def checksum(header: dict[str, Any], tensors: Iterable[tuple[str, np.ndarray]]) 
 
 
 def tensors_of(state: State) -> dict[str, np.ndarray]:
-    """Cut the columns into pieces. safetensors reads whole tensors, and loading must not hold a second model."""
-    piece_bytes = max(1 << 14, sum(map(len, state.columns.values())) // 512)
+    """Cut the arrays into pieces. safetensors reads whole tensors, and loading must not hold a second model."""
+    piece_bytes = max(1 << 14, sum(map(len, state.arrays.values())) // 512)
     tensors = {}
-    for name in COLUMNS:
+    for name in schema.FIELDS:
         array = state.array(name)
         step = piece_bytes // array.itemsize
         for number, start in enumerate(range(0, len(array), step)):
@@ -71,49 +70,56 @@ def write(path: str | os.PathLike[str], header: dict[str, Any], tensors: dict[st
         raise OSError(error.errno, f"cannot save the model: {error.strerror}", path) from error
 
 
-def save(path: str | os.PathLike[str], state: State, recipe: Recipe | None) -> None:
+def save(path: str | os.PathLike[str], state: State, recipe: dict[str, Any] | None) -> None:
     if not isinstance(state.settings["loss"], str):
         raise TypeError("save cannot store a custom loss, because loading runs no code. Use pickle for this model")
-    header = {"version": FORMAT_VERSION, "settings": state.settings, "recipe": recipe and recipe.to_json()}
+    header = {"version": schema.VERSION, "settings": state.settings, "recipe": recipe}
     write(path, header, tensors_of(state))
 
 
-def pieces_of(file: Any, names: set[str], column: str) -> Iterator[np.ndarray]:
-    for number in itertools.count():
-        if (name := f"{column}.{number}") not in names:
-            return
-        names.remove(name)
+def pieces_of(file: Any, names: list[str], dtype: str) -> Iterator[np.ndarray]:
+    for name in names:
         tensor = file.get_tensor(name)
-        if tensor.dtype != STORED[column] or tensor.ndim != 1:
+        if tensor.dtype != dtype or tensor.ndim != 1:
             raise ValueError(f"the type or shape of {name} is impossible")
-        yield tensor.view(np.uint8)
+        yield tensor
 
 
-def read(file: Any) -> tuple[Engine, Recipe | None]:
+def arrays_of(file: Any, types: dict[str, str]) -> dict[str, Pieces]:
+    unused, arrays = set(file.keys()), dict[str, Pieces]()
+    for array, dtype in types.items():
+        names = list(itertools.takewhile(unused.__contains__, (f"{array}.{number}" for number in itertools.count())))
+        unused.difference_update(names)
+        arrays[array] = functools.partial(pieces_of, file, names, dtype)
+    if unused:
+        raise ValueError(f"it has the unknown array {min(unused)!r:.80}")
+    return arrays
+
+
+def read(file: Any) -> Stored:
     if METADATA_KEY not in (file.metadata() or {}):
         raise ValueError("it is a safetensors file, but not a wltls_stream model")
     header = json.loads(file.metadata()[METADATA_KEY])
-    check_version(header["version"])
-    names = set(file.keys())
-    if header["sha256"] != checksum(header, ((name, file.get_tensor(name)) for name in sorted(names))):
+    types = types_of(header["version"])
+    if header["sha256"] != checksum(header, ((name, file.get_tensor(name)) for name in sorted(file.keys()))):
         raise ValueError("it is damaged: its checksum does not match")
     if not isinstance(header["settings"]["loss"], str):
         raise ValueError("its loss is impossible")
-    lines = (json.loads(piece.tobytes()) for piece in pieces_of(file, names, "labels"))
-    labels = [label_from_json(value) for line in lines for value in line]
-    engine = engine_from(header["settings"], labels, {column: pieces_of(file, names, column) for column in COLUMNS})
-    if names:
-        raise ValueError(f"it has the unknown array {min(names)!r:.80}")
-    return engine, None if header["recipe"] is None else Recipe.from_json(header["recipe"])
+    arrays = arrays_of(file, types | {"labels": "<u1"})
+    labels = [label_from_json(value) for piece in arrays.pop("labels")() for value in json.loads(piece.tobytes())]
+    return upgraded(Stored(header["version"], header["settings"], header["recipe"], labels, arrays))
 
 
-def load(path: str | os.PathLike[str]) -> tuple[Engine, Recipe | None]:
+@contextlib.contextmanager
+def opened(path: str | os.PathLike[str]) -> Iterator[Stored]:
+    """Whatever is found to be wrong with the contents, here or by the caller, is a ValueError that names the file."""
     path = os.fsdecode(path)
     open(path, "rb").close()  # For the usual errors of a file that is missing or forbidden.
     try:
         # The default backend maps the file, which would count as a second copy in memory.
         with safetensors.safe_open(path, "np", backend="pread") as file:
-            return read(file)
+            yield read(file)
+        return
     except safetensors.SafetensorError as error:
         cause = f"it is cut short, damaged or not a model file ({str(error)!r:.200})"
     except json.JSONDecodeError:

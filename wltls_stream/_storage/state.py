@@ -1,78 +1,74 @@
-"""The one versioned form of a model, behind pickle, deepcopy, files and merging. docs/format.md describes it."""
-
-from __future__ import annotations
+"""A model's state in memory: the one form behind pickle, deepcopy, files and merging."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+import functools
+from collections.abc import Iterator
+from typing import Any, Self
 
-from .._core.python.export import export
-from .._core.python.restore import restore
-from .._estimator.settings import checked_together
+import numpy as np
 
-if TYPE_CHECKING:
-    import numpy as np
+from .._core.python.engine import Engine
+from .._core.python.snapshot.export import export
+from .._core.python.snapshot.restore import restore
+from . import schema
+from .migrations import Pieces, Stored, types_of, upgraded
 
-    from .._core.python.engine import Engine
-
-FORMAT_VERSION = 1
-COLUMNS = {  # In the order of _core/columns.pxd.
-    "counters": "<u8",
-    "totals": "<f8",
-    "reranker": "<f8",
-    "class_paths": "<i4",
-    "class_totals": "<f8",
-    "class_last_seen": "<u8",
-    "class_epochs": "<u4",
-    "key_kinds": "u1",
-    "key_lengths": "<u4",
-    "key_bytes": "u1",
-    "feature_examples": "<f8",
-    "feature_last_seen": "<u8",
-    "feature_epochs": "<u4",
-    "row_sizes": "<u2",
-    "row_vectors": "<u2",
-    "weight_edges": "<u2",
-    "weight_means": "<f4",
-    "weight_variances": "<f4",
-    "term_sizes": "<u4",
-    "term_dense_slots": "<u4",
-    "term_totals": "<f8",
-    "term_bonuses": "<f4",
-    "posting_classes": "<i4",
-    "posting_values": "<f4",
-}
+PIECE = 1 << 18  # Numbers at a time, so that checking and migrating stay in the cache.
 
 
-@dataclasses.dataclass
+@dataclasses.dataclass(frozen=True)
 class State:
     settings: dict[str, Any]
     labels: list[Any]  # By class number, with None where a class was removed.
-    columns: dict[str, bytes]
+    arrays: dict[str, bytes]
 
     @classmethod
-    def of(cls, engine: Engine) -> State:
-        settings, labels, columns = export(engine)
-        return cls(settings, labels, dict(zip(COLUMNS, columns, strict=True)))
+    def of(cls, engine: Engine) -> Self:
+        return cls(*export(engine, schema.TYPES))
 
     def array(self, name: str) -> np.ndarray:
-        import numpy as np
+        return np.frombuffer(self.arrays[name], schema.TYPES[name])
 
-        return np.frombuffer(self.columns[name], COLUMNS[name])
+    def scalar(self, name: str) -> Any:
+        return self.array(name).item()
 
-    def engine(self) -> Engine:
-        return engine_from(self.settings, self.labels, {name: [data] for name, data in self.columns.items()})
+    def with_arrays(self, **values: Any) -> Self:
+        arrays = {name: np.asarray(value, schema.TYPES[name]).tobytes() for name, value in values.items()}
+        return dataclasses.replace(self, arrays=self.arrays | arrays)
+
+    def with_settings(self, **settings: Any) -> Self:
+        return dataclasses.replace(self, settings=self.settings | settings)
+
+    def pickled(self, recipe: dict[str, Any] | None) -> dict[str, Any]:
+        return {"version": schema.VERSION, **vars(self), "recipe": recipe}
+
+    def stored(self) -> Stored:
+        return unpickled(self.pickled(None))
 
 
-def check_version(version: Any) -> None:
-    if type(version) is not int or version < 1:
-        raise ValueError(f"its format version, {version!r:.80}, is impossible")
-    if version > FORMAT_VERSION:
-        raise ValueError(
-            f"it has format version {version}, and this wltls_stream reads up to {FORMAT_VERSION}; upgrade the package"
-        )
+def pieces_of(data: bytes, dtype: str) -> Iterator[np.ndarray]:
+    array = np.frombuffer(data, dtype)
+    return (array[start : start + PIECE] for start in range(0, len(array), PIECE))
 
 
-def engine_from(settings: dict[str, Any], labels: list[Any], pieces: Mapping[str, Iterable[Any]]) -> Engine:
-    """Each column comes as an iterable of byte buffers. Anything impossible raises ValueError or TypeError."""
-    return restore(checked_together(**settings), labels, {name: pieces[name] for name in COLUMNS})
+def unpickled(pickled: dict[str, Any]) -> Stored:
+    version = pickled["version"]
+    types = types_of(version)
+    data = pickled["columns" if version == 1 else "arrays"]
+    arrays: dict[str, Pieces] = {name: functools.partial(pieces_of, data[name], types[name]) for name in types}
+    return upgraded(Stored(version, pickled["settings"], pickled["recipe"], pickled["labels"], arrays))
+
+
+def checked_bytes(name: str, pieces: Pieces) -> Iterator[np.ndarray]:
+    _, least, most = schema.FIELDS[name]
+    for piece in pieces():
+        for extreme in (piece.min(), piece.max()) if len(piece) else ():
+            if not least <= extreme <= most:
+                raise ValueError(f"{name} holds the impossible {extreme}")
+        yield piece.view(np.uint8)
+
+
+def fill(engine: Engine, stored: Stored) -> None:
+    """Put a state of the present version into a new engine. Anything impossible raises ValueError or TypeError."""
+    arrays = {name: functools.partial(checked_bytes, name, stored.arrays[name]) for name in schema.FIELDS}
+    restore(engine, schema.TYPES, stored.labels, arrays)

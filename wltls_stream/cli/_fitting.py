@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from .._recipe import Features, to_text
+from .._estimator import doors
+from .._recipe import to_text
 from ..classifier import WLTLSClassifier
 from ._inputs import Inputs, Pair
 from ._model_file import ModelFile
@@ -39,7 +40,7 @@ def _without_recipe(model: WLTLSClassifier, inputs: Inputs) -> Iterator[Pair]:
         if not is_libsvm and list(inputs.recipe.used.values()) != ["text"]:
             cause = "the model was trained in Python, so it reads only LIBSVM or a single column of text"
             raise inputs.fault(f"{cause}; {_ADVICE}")
-        if model.stats()["classes"] < 2 or _knows_a_feature(model, x):
+        if model.stats()["classes"] < 2 or doors.knows_a_feature(model, x):
             features = "whole-number indices" if is_libsvm else "counts of lower-case words"
             inputs.tell(f"Note: the model was trained in Python; its features are taken to be {features}")
             break
@@ -47,8 +48,3 @@ def _without_recipe(model: WLTLSClassifier, inputs: Inputs) -> Iterator[Pair]:
         if first_rows:
             raise inputs.fault(f"the model was trained in Python, on other features than these rows have; {_ADVICE}")
     yield from chain(first_rows, rows)
-
-
-def _knows_a_feature(model: WLTLSClassifier, x: Features) -> bool:
-    unknown = {f"\0unknown {name}": value for name, value in x.items()}
-    return model.predict_proba_one(x, top_k=2) != model.predict_proba_one(unknown, top_k=2)

@@ -2,10 +2,10 @@
 
 import os
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
+from .._estimator import doors
 from .._recipe import Recipe
-from .._storage.state import State
 from ..classifier import WLTLSClassifier
 from ._streams import size_of
 
@@ -20,23 +20,10 @@ class ModelFile:
         if size_of(path) is None:
             raise ValueError(f"{path}: a model must be a regular file")
         model = WLTLSClassifier.load(path)
-        recipe, model._recipe = model._recipe, None
-        return cls(model, recipe)
+        return cls(doors.with_recipe(model, None), doors.recipe_of(model))
 
     def save(self, path: str) -> None:
-        self.model._recipe = self.recipe
-        try:
-            self.model.save(path)
-        finally:
-            self.model._recipe = None
-
-    def examples_by_class(self) -> dict[Any, float] | None:
-        """Return None if the counts are not there: only the reranker keeps them, and forgetting fades them."""
-        if not self.model.rerank or self.model.forgetting:
-            return None
-        state = State.of(self.model._engine)
-        examples = state.array("class_totals").reshape(len(state.labels), -1)[:, 0]
-        return dict(zip(state.labels, examples.tolist(), strict=True))
+        doors.with_recipe(self.model, self.recipe).save(path)
 
 
 def check_writable(path: str) -> None:

@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from .._estimator import doors
 from . import _options, _plots
 from ._fitting import rows_for
 from ._inputs import Inputs
@@ -44,7 +45,7 @@ def evaluate(file: str, model_path: str, wants_json: bool, plot: str | None, **o
     else:
         _print(report)
     if plot is not None:
-        _plots.draw_evaluation(plot, scores, saved.examples_by_class())
+        _plots.draw_evaluation(plot, scores, doors.examples_by_class(saved.model))
 
 
 def _print(report: dict[str, Any]) -> None:

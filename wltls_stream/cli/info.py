@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from .._estimator import doors
 from . import _options
 from ._model_file import ModelFile
 from ._output import as_json, mebibytes, print_table
@@ -16,7 +17,7 @@ from ._output import as_json, mebibytes, print_table
 def info(model_path: str, wants_json: bool) -> None:
     """Show a model's size, parameters and columns."""
     saved = ModelFile.load(model_path)
-    stats, parameters, recipe = saved.model.stats(), saved.model._get_params(), saved.recipe
+    stats, parameters, recipe = saved.model.stats(), doors.parameters_of(saved.model), saved.recipe
     file_bytes = os.path.getsize(model_path)
     if wants_json:
         print(

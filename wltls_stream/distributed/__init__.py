@@ -9,10 +9,11 @@ import uuid
 from collections.abc import Hashable
 from typing import Any, TypeVar
 
+from .._estimator import doors
 from .._estimator.answers import label_array
 from .._estimator.settings import whole_number
 from ..classifier import WLTLSClassifier
-from . import _blocks, _contents, _plan, _tasks
+from . import _blocks, _plan, _tasks
 
 __all__ = ["learn", "predict"]
 
@@ -56,14 +57,13 @@ def learn(model: _Model, data: Any, *, label: Hashable = None, shards: int | Non
         )
     shards = _default_shards() if shards is None else whole_number("shards", shards, 1)
     rounds = whole_number("rounds", rounds, 1)
-    start = _tasks.Snapshot.of(model._engine)
-    seed = _contents.counters(start.state)["random_state"]
-    reader = _blocks.Reader(model._recipe, model._engine.largest_value, label, seed)
+    start = _tasks.Snapshot.of(model)
+    settings: dict[str, Any] = start.state.settings | {"max_size": None}
+    untrained = doors.with_recipe(WLTLSClassifier(**settings), doors.recipe_of(model))
+    reader = _blocks.Reader(untrained, label, start.state.scalar("random_state"))
     state = _learning(start, reader, data.to_delayed(), shards, rounds).compute().state
-    state.settings = start.state.settings  # The caller's own loss function, and not a copy of it.
-    trained = type(model).__new__(type(model))
-    vars(trained).update(vars(model), _engine=state.engine())
-    return trained
+    # With the caller's own loss function, and not a copy of it.
+    return doors.with_state(model, state.with_settings(**start.state.settings))
 
 
 def predict(model: WLTLSClassifier, data: Any, *, label: Hashable = None) -> Any:

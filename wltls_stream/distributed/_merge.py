@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
+from typing import Any
 
 import numpy as np
 
 from .._storage.state import State
-from ._contents import COVARIANCE, ROW_SHIFT, Contents, counters, feature_names, read, term_of, totals, write
+from ._contents import ROW_SHIFT, Contents, feature_names, read, term_of, write
 from ._table import Table
 
 # Diagonal AROW does not see that features come together, so it underrates how much a shard's examples pin a weight
@@ -15,6 +16,9 @@ from ._table import Table
 DAMPING = 32
 BONUS_FLOOR, CORRECTION_FLOOR = 0.03, 0.3  # Under the roots of the AdaGrad steps in _core/kernels/corrections.pxi.
 NO_WEIGHT = (0.0, 1.0)
+ADDED = ("examples", "weighted_examples", "burst_examples")
+# Not the covariance: the copies fitted the reranker to smaller sums than it will now see, so it stays ready to learn.
+AVERAGED = ("shortlist_recall", "reranker_weights", "listed_intercept", "listed_slope")
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,11 +27,7 @@ class Change:
 
     n_old_features: int
     new_names: list[tuple[int, bytes]]
-    examples: int
-    bursts: int
-    weight: float  # Of the examples.
-    recall: float  # Times `examples`, as the next one is.
-    reranker: np.ndarray
+    scalars: dict[str, Any]  # What was added to each of ADDED, and each of AVERAGED times the number of examples.
     classes: np.ndarray  # examples, total
     features: Table  # examples
     weights: Table  # precision, pull on the mean
@@ -49,11 +49,7 @@ class Change:
         return dataclasses.replace(
             self,
             new_names=list(places),
-            examples=self.examples + other.examples,
-            bursts=self.bursts + other.bursts,
-            weight=self.weight + other.weight,
-            recall=self.recall + other.recall,
-            reranker=self.reranker + other.reranker,
+            scalars={name: value + other.scalars[name] for name, value in self.scalars.items()},
             classes=self.classes + other.classes,
             features=self.features + renumbered(other.features),
             weights=self.weights + renumbered(other.weights),
@@ -63,18 +59,20 @@ class Change:
 
 
 def disagreement(ancestor: State, copy: State) -> str | None:
-    before, after = counters(ancestor), counters(copy)
+    def differ(*names: str) -> bool:
+        return any(ancestor.arrays[name] != copy.arrays[name] for name in names)
+
     for name in ("width", "rerank", "idf", "paper_classes"):
         if ancestor.settings[name] != copy.settings[name]:
             return f"has another {name}"
-    if (before["epoch"], totals(ancestor)["phase"]) != (after["epoch"], totals(copy)["phase"]):
+    if differ("epoch", "epoch_phase"):
         return "has forgotten since they parted"
-    if (before["edits"], before["evictions"]) != (after["edits"], after["evictions"]):
+    if differ("edits", "evictions"):
         return "has been pruned, lost a class or been thinned to its max_size since they parted"
-    if ancestor.labels != copy.labels or ancestor.columns["class_paths"] != copy.columns["class_paths"]:
+    if ancestor.labels != copy.labels or differ("class_paths"):
         return "does not have the same classes on the same paths"
-    keys = ("key_kinds", "key_lengths", "key_bytes")
-    if after["examples"] < before["examples"] or not all(copy.columns[k].startswith(ancestor.columns[k]) for k in keys):
+    has_its_keys = all(copy.arrays[k].startswith(ancestor.arrays[k]) for k in ("key_kinds", "key_lengths", "key_bytes"))
+    if copy.scalar("examples") < ancestor.scalar("examples") or not has_its_keys:
         return "does not descend from it"
     return None
 
@@ -82,22 +80,18 @@ def disagreement(ancestor: State, copy: State) -> str | None:
 def change_between(ancestor: State, copy: State) -> Change:
     if reason := disagreement(ancestor, copy):
         raise ValueError(f"cannot merge a copy into a model: the copy {reason}")
-    old, new, before, after = read(ancestor), read(copy), counters(ancestor), counters(copy)
-    is_used = np.concatenate([[True], new.features.values[1] > before["examples"]])
+    old, new = read(ancestor), read(copy)
+    is_used = np.concatenate([[True], new.features.values[1] > ancestor.scalar("examples")])
 
     def used(table: Table) -> Table:
         return table.where(is_used[table.keys >> ROW_SHIFT])
 
     features, terms = used(new.features), used(new.terms)
-    examples = after["examples"] - before["examples"]
+    added = {name: copy.scalar(name) - ancestor.scalar(name) for name in ADDED}
     return Change(
-        n_old_features=before["features"],
-        new_names=feature_names(copy, before["features"]),
-        examples=examples,
-        bursts=after["bursts"] - before["bursts"],
-        weight=totals(copy)["examples"] - totals(ancestor)["examples"],
-        recall=examples * totals(copy)["recall"],
-        reranker=examples * copy.array("reranker"),
+        n_old_features=len(old.features.keys),
+        new_names=feature_names(copy, len(old.features.keys)),
+        scalars=added | {name: added["examples"] * copy.array(name) for name in AVERAGED},
         classes=new.classes[:2] - old.classes[:2],
         features=Table(features.keys, (features.values - old.features.at(features.keys))[:1]),
         weights=weight_changes(old, used(new.weights)),
@@ -155,28 +149,21 @@ def merged_postings(old: Contents, change: Change) -> Table:
 
 
 def merged(ancestor: State, change: Change, n_edges: int) -> State:
-    if change.examples == 0:
+    if change.scalars["examples"] == 0:
         return ancestor
-    old, counts, sums = read(ancestor), counters(ancestor), totals(ancestor)
-    counts["examples"] += change.examples
-    counts["bursts"] += change.bursts
-    counts["features"] += len(change.new_names)
-    counts["latest_class"] = counts["run"] = 0
-    sums["examples"] += change.weight
-    sums["recall"] = min(change.recall / change.examples, 1)
-    reranker = change.reranker / change.examples
-    # The copies fitted the reranker to smaller sums than it will now see, so it stays as ready to learn as it was.
-    reranker[COVARIANCE] = ancestor.array("reranker")[COVARIANCE]
+    old = read(ancestor)
+    scalars = {name: ancestor.scalar(name) + change.scalars[name] for name in ADDED}
+    scalars |= {name: change.scalars[name] / change.scalars["examples"] for name in AVERAGED}
+    scalars |= {"shortlist_recall": np.minimum(scalars["shortlist_recall"], 1), "latest_class": 0, "latest_run": 0}
     # The copies' examples have no common order, so all that they used counts as just seen.
     used = change.features.keys
     seen = old.features.at(used)[0] + change.features.values[0]
-    classes_seen = np.where(change.classes[0] > 0, counts["examples"], old.classes[2])
+    classes_seen = np.where(change.classes[0] > 0, scalars["examples"], old.classes[2])
     contents = Contents(
-        features=old.features.overwritten(used, [seen, np.full(len(used), counts["examples"])]),
+        features=old.features.overwritten(used, [seen, np.full(len(used), scalars["examples"])]),
         weights=merged_weights(old, change),
         terms=merged_terms(old, change),
         postings=merged_postings(old, change),
         classes=np.vstack([old.classes[:2] + change.classes, classes_seen]),
     )
-    scalars = {"counters": list(counts.values()), "totals": list(sums.values()), "reranker": reranker}
     return write(ancestor, contents, change.new_names, n_edges, scalars)

@@ -34,8 +34,7 @@ class Plan:
 
 
 def checksum(block: Block) -> tuple[int, ...]:
-    """It ignores the order of a row's features, which can differ between processes."""
-    return zlib.crc32(block.codes.data), zlib.crc32(block.X.indptr.data), int(block.X.data.view(np.uint64).sum())
+    return zlib.crc32(block.codes.data), *block.rows.checksum()
 
 
 def survey(block: Block) -> Survey:

@@ -6,11 +6,13 @@ import dataclasses
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from .._core.python.engine import Engine
+from .._estimator import doors
+from .._estimator.doors import located
+from .._estimator.frames import by_row
 from .._storage.state import State
 from ..classifier import WLTLSClassifier
 from . import _plan as planning
-from ._blocks import Block, Reader, located, teach
+from ._blocks import Block, Reader, teach
 from ._merge import Change, change_between, merged
 
 
@@ -20,15 +22,17 @@ class Snapshot:
 
     state: State
     n_edges: int
-    n_examples: int
 
     @classmethod
-    def of(cls, engine: Engine) -> Snapshot:
-        stats = engine.stats()
-        return cls(State.of(engine), stats["edges"], stats["examples"])
+    def of(cls, model: WLTLSClassifier) -> Snapshot:
+        return cls(doors.state_of(model), model.stats()["edges"])
 
     def __sizeof__(self) -> int:
-        return sum(map(len, self.state.columns.values()))
+        return sum(map(len, self.state.arrays.values()))
+
+
+def model_of(state: State) -> WLTLSClassifier:
+    return doors.with_state(WLTLSClassifier(), state)
 
 
 def read(reader: Reader, partition: Any, number: int) -> Block:
@@ -43,35 +47,35 @@ def plan(start: Snapshot, surveys: Sequence[planning.Survey]) -> planning.Plan:
 
 
 def learn_in_order(start: Snapshot, blocks: Sequence[Block]) -> Snapshot:
-    engine = start.state.engine()
-    teach(engine, blocks)
-    return Snapshot.of(engine)
+    model = model_of(start.state)
+    teach(model, blocks)
+    return Snapshot.of(model)
 
 
 def learn_shard(ancestor: Snapshot, blocks: Sequence[Block]) -> Change:
     """A copy that was thinned could not be merged, so `max_size` waits for the merged model."""
-    engine = dataclasses.replace(ancestor.state, settings=ancestor.state.settings | {"max_size": None}).engine()
-    teach(engine, blocks)
-    copy = State.of(engine)
-    del engine
+    model = model_of(ancestor.state.with_settings(max_size=None))
+    teach(model, blocks)
+    copy = doors.state_of(model)
+    del model
     return change_between(ancestor.state, copy)
 
 
 def apply_change(ancestor: Snapshot, change: Change) -> Snapshot:
     state = merged(ancestor.state, change, ancestor.n_edges)
-    if state.settings["max_size"] is not None:
-        state = State.of(state.engine())
-    return Snapshot(state, ancestor.n_edges, ancestor.n_examples + change.examples)
+    if state.settings["max_size"] is None:
+        return Snapshot(state, ancestor.n_edges)
+    model = model_of(state)
+    model.max_size = model.max_size  # Setting it is what thins a model.
+    return Snapshot.of(model)
 
 
 def predict_items(model: WLTLSClassifier, items: Any, number: int) -> list[Any]:
-    labels = []
-    for row, item in enumerate(items):
-        try:
-            labels.append(model.predict_one(item[0] if isinstance(item, tuple | list) and len(item) == 2 else item))
-        except (TypeError, ValueError) as error:
-            raise located(error, f"partition {number}: row {row}") from None
-    return labels
+    examples = (item[0] if isinstance(item, tuple | list) and len(item) == 2 else item for item in items)
+    try:
+        return list(by_row(model.predict_one, examples))
+    except (TypeError, ValueError) as error:
+        raise located(error, f"partition {number}") from None
 
 
 def predict_frame(frame: Any, model: WLTLSClassifier, label: Hashable, dtype: Any, partition_info: Any = None) -> Any:

@@ -38,9 +38,11 @@ class Arow:
     def margins(self, x):
         return sum(self.means[key] * v for key, v in self.scaled(x).items()) - (not self.paper)
 
-    def learn(self, x, sides, w):
+    def learn(self, x, sides, w, models_margins):
+        """A margin within rounding of 1 could learn in one and not in the other, so the model settles those."""
         f, scaled = self.margins(x), self.scaled(x)
-        learns = (sides != 0) & (sides * f < 1)
+        settled = np.where(abs(sides * f - 1) < 1e-4, np.resize(models_margins, MOST_EDGES), f)
+        learns = (sides != 0) & (sides * settled < 1)
         beta = learns / (sum(self.variances[key] * v * v for key, v in scaled.items()) + 1 / w)
         for key, v in scaled.items():
             self.means[key] += (1 - sides * f) * beta * sides * self.variances[key] * v
@@ -58,7 +60,8 @@ def test_learning_equals_numpy_arow(width, recipe, seed):
         model = WLTLSClassifier.paper(40, width, seed)
     stream = topics(150, 40, seed, noise=20, signed=True)
     for (x, y), w in zip(stream, itertools.cycle([1, 0.5, 1, 3])):
-        ranking = decode(model._engine, margins(model, x).copy(), 11)[0]
+        before = margins(model, x).copy()
+        ranking = decode(model._engine, before, 11)[0]
         model.learn_one(x, y, w)
         sides, edges = np.zeros(MOST_EDGES), paths(model)
         for rival in [label for label in ranking if label != y][:10]:
@@ -66,10 +69,9 @@ def test_learning_equals_numpy_arow(width, recipe, seed):
         if twin.paper:
             sides[:] = -1
         sides[edges[y]] = 1
-        twin.learn(x, sides, w)
-    # An edge whose margin is within rounding of 1 may learn in one and not in the other, which shrinks its variance.
-    errors = np.array([abs(margins(model, x) - twin.margins(x)[: model.stats()["edges"]]) for x, _ in stream[-20:]])
-    assert np.mean(errors.max(axis=0) < 1e-4) > 0.97
+        twin.learn(x, sides, w, before)
+    for x, _ in stream[-20:]:
+        np.testing.assert_allclose(margins(model, x), twin.margins(x)[: model.stats()["edges"]], rtol=0, atol=1e-4)
 
 
 @pytest.mark.parametrize("assignment", ["balanced", "greedy"])

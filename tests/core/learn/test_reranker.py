@@ -14,6 +14,7 @@ from streams import accuracy, margins, paths, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
 from wltls_stream._core.python.inspection import decode
+from wltls_stream._estimator import explanation
 
 FIRST_WEIGHTS = np.array([1, 0.1, 8, -6, 0, 10, 10, 0.8, -2, 1.6, 7, 0.3, 0.1])
 
@@ -138,7 +139,7 @@ def test_probabilities_equal_the_twins(rerank, n_classes, seed):
         assert model.predict_proba_one(x) == pytest.approx(twin.score(x), abs=2e-3)
         twin.learn(x, y, w)
         model.learn_one(x, y, w)
-    np.testing.assert_allclose(state(model).array("reranker")[:13], twin.weights, atol=0.02)
+    np.testing.assert_allclose(state(model).array("reranker_weights")[:13], twin.weights, atol=0.02)
     assert twin.bursts > 0
 
 
@@ -151,8 +152,10 @@ def test_probabilities_are_ordered_and_do_not_depend_on_top_k(parameters):
         assert math.isclose(sum(everything.values()), 1, abs_tol=1e-12)
         assert list(everything.values()) == sorted(everything.values(), reverse=True)
         assert model.predict_one(x) == max(everything, key=everything.get)
-        for k in [1, 5, 33, 149, 10**30]:
-            assert list(model.predict_proba_one(x, top_k=k).items()) == list(everything.items())[:k]
+        ranked, listed = list(model.predict_proba_one(x, top_k=10**30).items()), model.rerank or 11
+        assert dict(ranked) == everything and ranked[:listed] == list(everything.items())[:listed]
+        for k in [1, 5, 33, 149]:
+            assert list(model.predict_proba_one(x, top_k=k).items()) == ranked[:k]
 
 
 @pytest.mark.parametrize("rerank", [0, 32])
@@ -210,3 +213,10 @@ def test_debug_one_names_the_features_for_and_against():
     assert lines[2].split()[0] == "for" and "'w3_1' +" in lines[2] and "w4_1" not in lines[2]
     assert lines[3].split()[:2] == ["against", "'w4_1'"]
     assert "'c4'" in lines[4]
+
+
+def test_debug_one_tries_few_features_of_a_wide_example(monkeypatch):
+    model, calls, odds = trained(), [], explanation.shortlist_odds
+    monkeypatch.setattr(explanation, "shortlist_odds", lambda *arguments: calls.append(1) or odds(*arguments))
+    assert "'w3_1' +" in model.debug_one(dict.fromkeys(range(100_000), 0.001) | {"w3_1": 1})
+    assert len(calls) < 12

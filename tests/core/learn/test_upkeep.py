@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from streams import accuracy, margins, paths, state, teach, topics, trained
+from streams import accuracy, margins, paths, restored, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
 
@@ -92,12 +92,12 @@ def test_loading_and_shrinking_without_memory(fail_after):
     for successes in [0, 1, 5, 50, 500]:
         fail_after(successes)
         with pytest.raises(MemoryError):
-            saved.engine()
+            restored(saved)
     model.prune(0.1)
     model.remove_class("c1")
     model.max_size = 0.2
     fail_after(-1)
-    assert state(teach(model, topics(200))).engine().stats() == model.stats()
+    assert restored(state(teach(model, topics(200)))).stats() == model.stats()
 
 
 @settings(max_examples=20)
@@ -111,7 +111,7 @@ def test_pruning_drops_exactly_the_small_weights(threshold, width):
     kept = np.concatenate([means[:own], means[own:][abs(means[own:]) > np.float32(threshold)]])
     assert sorted(state(model).array("weight_means")) == sorted(kept)
     assert (report["weights_before"], report["weights_after"]) == (len(means), len(kept))
-    assert state(model).engine().stats() == model.stats()
+    assert restored(state(model)).stats() == model.stats()
 
 
 def test_pruning_by_validation_frees_memory_and_learning_goes_on():
@@ -140,7 +140,7 @@ def postings(model):
     """Every class's sum of every term, by label."""
     saved = state(model)
     terms = np.repeat(np.arange(len(saved.array("term_sizes"))), saved.array("term_sizes"))
-    values = saved.array("posting_values").reshape(-1, 2).tolist()
+    values = zip(saved.array("posting_sums"), saved.array("posting_corrections"), strict=True)
     return {(t, saved.labels[c]): v for t, c, v in zip(terms, saved.array("posting_classes"), values, strict=True)}
 
 
@@ -152,7 +152,7 @@ def test_removing_classes_frees_their_sums_and_no_others():
         model.remove_class(label)
     assert postings(model) == {key: value for key, value in expected.items() if key[1] not in doomed}
     assert doomed.isdisjoint(model.predict_proba_one({"w0_0": 1}))
-    assert state(model).engine().stats() == model.stats()
+    assert restored(state(model)).stats() == model.stats()
     with pytest.raises(KeyError, match="no class"):
         model.remove_class(label)
     for label in model.classes:

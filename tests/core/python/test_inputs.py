@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from river import optim, utils
-from streams import state, teach, topics, trained
+from streams import restored, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
 
@@ -148,7 +148,7 @@ def test_extreme_values_and_weights_leave_a_working_model(parameters):
             probabilities = model.predict_proba_one(x).values()
             assert all(0 <= p <= 1 for p in probabilities)
             assert sum(probabilities) == pytest.approx(1, abs=1e-9)
-    assert state(model).engine().stats() == model.stats()
+    assert restored(state(model)).stats() == model.stats()
 
 
 def test_the_papers_recipe_refuses_what_would_overflow():

@@ -1,5 +1,7 @@
 """One model shared between threads, and code that calls back into it."""
 
+import contextlib
+import itertools
 import os
 import signal
 import sys
@@ -8,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from streams import state, teach, topics, trained
+from streams import restored, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
 
@@ -53,7 +55,7 @@ def test_no_update_is_lost_in_any_mix_of_calls(tmp_path, parameters):
 
     def save():
         for _ in range(10):
-            copy = state(model).engine()  # Restoring checks that the state is consistent.
+            copy = restored(state(model))
             assert copy.stats()["examples"] >= 50
             if isinstance(model.loss, str):
                 model.save(tmp_path / "model")
@@ -87,17 +89,43 @@ def test_threads_that_bring_the_same_new_label_make_one_class():
     assert sorted(label.number for label in model.classes) == list(range(150))
 
 
-def test_a_label_may_call_the_model():
-    model = WLTLSClassifier()
+def test_a_label_that_calls_the_model_raises():
+    model = teach(WLTLSClassifier(), [({}, Label(1))])
+    before, nosy = state(model), Label(8, model.stats)
+    for call in [
+        lambda: model.learn_one({}, nosy),
+        lambda: model.learn_many(np.eye(1), [nosy]),
+        lambda: model.rename_class(Label(1), nosy),
+        lambda: model.remove_class(nosy),
+    ]:
+        with pytest.raises(RuntimeError, match="inside one of its own calls"):
+            call()
+    assert state(model) == before
 
-    def action():
-        model.learn_one({"inner": 1}, "inner")
 
-    teach(model, [({number: 1}, Label(number % 10, action)) for number in range(20)])
-    model.learn_many(np.eye(3), [Label(number, action) for number in (1, 8, 15)])
-    model.rename_class(Label(1, action), Label(22, action))
-    model.remove_class(Label(8, action))
-    assert len(model.predict_proba_one({})) == len(model.classes) == 11
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda model, label: model.learn_one({"a": 1}, label),
+        lambda model, label: model.learn_many(np.eye(2), ["other", label]),
+        lambda model, label: model.rename_class(Label(1), label),
+    ],
+)
+def test_an_interrupt_inside_a_label_changes_nothing(call):
+    model = teach(WLTLSClassifier(), [({}, Label(1))])
+    before = state(model)
+    for patience in itertools.count():
+        steps = itertools.count()
+
+        def interrupt(steps=steps, patience=patience):
+            if next(steps) == patience:
+                raise KeyboardInterrupt
+
+        with contextlib.suppress(KeyboardInterrupt):
+            call(model, Label(8, interrupt))
+            break
+        assert state(model) == before
+    assert patience > 1 and model.classes[-1].number == 8
 
 
 def test_a_loss_that_calls_the_model_raises():
@@ -122,7 +150,7 @@ def test_a_signal_handler_may_use_the_model_during_batches():
     X = np.random.default_rng(0).normal(size=(20_000, 8))
 
     def handler(*_):
-        seen.append(state(model).engine().stats()["examples"])
+        seen.append(restored(state(model)).stats()["examples"])
         signal.setitimer(signal.ITIMER_REAL, 0.002 * (len(seen) < 20))
 
     previous = signal.signal(signal.SIGALRM, handler)

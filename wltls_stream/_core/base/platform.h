@@ -30,6 +30,16 @@ ALWAYS_INLINE int count_bits(unsigned bits) {
 #endif
 }
 
+/* AddressSanitizer sees only the ends of an allocation, unless it is told of the gaps inside one. */
+#if defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+#define GUARD_BYTES 128
+#define poison(address, size) ASAN_POISON_MEMORY_REGION(address, size)
+#else
+#define GUARD_BYTES 0
+#define poison(address, size) ((void)0)
+#endif
+
 #if defined(__GNUC__) && defined(__x86_64__)
 #define cpu_has_avx2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2"))
 #define cpu_has_avx512() (cpu_has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") \

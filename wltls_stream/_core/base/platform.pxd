@@ -3,6 +3,8 @@ cdef extern from "base/platform.h" nogil:
     int lowest_bit(unsigned bits)
     int highest_bit(unsigned bits)
     int count_bits(unsigned bits)
+    const size_t GUARD_BYTES
+    void poison(const void* address, size_t size)
     bint cpu_has_avx2()
     bint cpu_has_avx512()
 

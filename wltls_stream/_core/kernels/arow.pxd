@@ -22,6 +22,8 @@ cdef struct Update:
     int32_t highest_edge
     bint keeps_shape  # Only the places that the rows already have learn, so nothing needs allocating.
 
+    uint8_t* is_vector_listed  # For each vector of edges. Between updates, all are 0.
+
     # For each edge of the trellis. Between updates, all are 0.
     uint8_t* is_learning
     float* steps  # AROW's alpha, times y.
@@ -51,8 +53,8 @@ cdef inline void update_close(Update* update) noexcept nogil:
         first = update.edges[i] & ~15
         highest = max(highest, update.edges[i])
         update.vectors[n] = first
-        n += update.last_holder[first] == 0
-        update.last_holder[first] = -1
+        n += update.is_vector_listed[first >> 4] == 0
+        update.is_vector_listed[first >> 4] = True
     update.n_vectors = n
     update.highest_edge = highest
 
@@ -62,6 +64,7 @@ cdef inline void update_clear(Update* update) noexcept nogil:
     cdef int32_t first
     for i in range(update.n_vectors):
         first = update.vectors[i]
+        update.is_vector_listed[first >> 4] = False
         memset(update.is_learning + first, 0, 16)
         memset(update.steps + first, 0, 64)
         memset(update.rates + first, 0, 64)

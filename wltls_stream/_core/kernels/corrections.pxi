@@ -41,14 +41,16 @@ cdef void step_corrections(Terms* example, const Shortlist* shortlist, Py_ssize_
     cdef float errors[CORRECTED_RIVALS + 1]
     cdef Py_ssize_t i, j, n = 1, vectors = padded(shortlist.n) // 16
     cdef float step, squares = 0, share = 1 / shortlist.total_odds
-    cdef float* odds = shortlist.odds
+    cdef float* odds = shortlist.unchosen_odds
     cdef Floats lowest
     cdef Term* term
     places[0] = right
-    while True:  # Each chosen class's odds are hidden, by their sign, while the next is chosen.
+    for j in range(vectors):
+        store(odds + 16 * j, load(shortlist.odds + 16 * j))
+    while True:
         errors[n - 1] = (n == 1) - odds[places[n - 1]] * share
         squares += errors[n - 1] * errors[n - 1]
-        odds[places[n - 1]] *= -1
+        odds[places[n - 1]] = -1
         if n == min(CORRECTED_RIVALS + 1, shortlist.n):
             break
         lowest = splat(0)
@@ -59,8 +61,6 @@ cdef void step_corrections(Terms* example, const Shortlist* shortlist, Py_ssize_
             i = less_bits(load(odds + 16 * j), lowest) ^ 0xFFFF
             places[n] = 16 * j + lowest_bit(i | 0x10000) if i else places[n]
         n += 1
-    for j in range(n):
-        odds[places[j]] *= -1
     for i in range(example.n):
         term = example.terms[i]
         step = example.sizes[i]

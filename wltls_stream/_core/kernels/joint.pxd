@@ -1,13 +1,12 @@
 # The joint features of an example and a class, and what computing them needs. docs/how-it-works.md has the formulas.
 
-from libc.stdint cimport int32_t, uint16_t
+from libc.stdint cimport uint16_t
 
-from .search cimport Candidates
 from ..store.sums cimport Term
 
 
 cdef enum:  # Their order is part of the file format.
-    MARGIN
+    PATH_SCORE  # The mean margin along the path. Without the reranker it is minus the path's cost, and the only one.
     LOG_EXAMPLES
     INVERSE_EXAMPLES
     TIGHTNESS
@@ -22,24 +21,12 @@ cdef enum:  # Their order is part of the file format.
     CORRECTION
     N_JOINT
 
-cdef enum:
-    MOST_NOMINEES = 16
-    RARE_TERM = 32  # A term of up to this many classes nominates them for the shortlist.
-    BALLOT = 4096
-
 cdef struct Terms:  # An example as the reranker sees it.
     Term** terms  # NULL where no class has the term.
     float* sizes  # The magnitudes of the scaled values.
     float* kept  # What forgetting has left of each term's stored numbers.
     Py_ssize_t n
     uint16_t* holders  # For each term and each vector of the shortlist, a bit for each class that has the term.
-
-cdef struct Ballot:
-    int32_t* classes  # A hash table of class numbers plus one. Between examples it is empty.
-    float* votes
-    int32_t* used
-    Candidates nominees
-    Candidates spare
 
 
 cdef inline double first_weight(int feature) noexcept nogil:

@@ -136,7 +136,7 @@ cdef void sum_over_terms(Terms* example, Shortlist* shortlist, Py_ssize_t first,
 
 
 cdef void joint_features(Terms* example, Shortlist* shortlist) noexcept nogil:
-    """The caller gives MARGIN, and puts examples, total and squares in LOG_EXAMPLES, ROOT_COSINE and TIGHTNESS."""
+    """The caller gives PATH_SCORE and the classes' totals."""
     cdef float** joint = shortlist.joint
     cdef Py_ssize_t i, at
     cdef float length = 1e-20, squares = 1e-20
@@ -150,9 +150,9 @@ cdef void joint_features(Terms* example, Shortlist* shortlist) noexcept nogil:
         length += example.sizes[i]
         squares += example.sizes[i] * example.sizes[i]
     for at in range(0, shortlist.n, 16):
-        examples = maximum(load(joint[LOG_EXAMPLES] + at), tiny)
-        class_total = load(joint[ROOT_COSINE] + at)
-        class_squares = load(joint[TIGHTNESS] + at)
+        examples = maximum(load(shortlist.examples + at), tiny)
+        class_total = load(shortlist.totals + at)
+        class_squares = load(shortlist.squares + at)
         counted = maximum(examples, one)
         store(joint[LOG_EXAMPLES] + at, lanes_log(counted))
         store(joint[INVERSE_EXAMPLES] + at, divide(one, counted))

@@ -5,31 +5,33 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy
 
-from .arow cimport Inputs, Update
-from ..store.classes cimport ClassTotals
-from .joint cimport *
-from .losses cimport EXPONENTIAL, HAMMING, HINGE, LOG, SQUARED, Loss, margin_limit
-from ..graph.paths cimport FULL_BEYOND, TAKEN, USED_BEYOND, Paths
 from ..base.platform cimport count_bits, lowest_bit, padded, prefetch, prefetch_bytes
-from .rerank cimport MAX_JOINT, Reranker, Shortlist
+from ..graph.paths cimport FULL_BEYOND, TAKEN, USED_BEYOND, Paths
+from ..graph.trellis cimport Slice, Trellis, quotient, remainder
+from ..store.classes cimport ClassTotals
 from ..store.rows cimport (
     Row, dense_means, dense_variances, largest_variance, row_capacity, smallest_variance, sparse_edges, sparse_means,
 )
-from .search cimport Candidates, Search, batch_limit, beam_for
 from ..store.sums cimport *
-from ..graph.trellis cimport Slice, Trellis, quotient, remainder
+from .arow cimport Inputs, Update
+from .costs cimport EXPONENTIAL, HAMMING, HINGE, LOG, SQUARED, Loss, margin_limit
+from .joint cimport *
 from .lanes cimport *
+from .nominees cimport BALLOT, RARE_TERM, Ballot
+from .search cimport Search, batch_limit, beam_for
+from .selection cimport Candidates, Sorter
+from .softmax cimport MAX_JOINT, Reranker, Shortlist
 from .table cimport Kernels
 
 include "functions.pxi"
 include "arow.pxi"
-include "losses.pxi"
+include "costs.pxi"
 include "viterbi.pxi"
 include "selection.pxi"
 include "search.pxi"
 include "nominees.pxi"
 include "joint.pxi"
-include "rerank.pxi"
+include "softmax.pxi"
 include "corrections.pxi"
 
 cdef Kernels table = Kernels(

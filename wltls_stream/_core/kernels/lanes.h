@@ -24,12 +24,14 @@
 #if PER_PART > 1
 typedef float float_part __attribute__((vector_size(4 * PER_PART)));
 typedef int32_t int_part __attribute__((vector_size(4 * PER_PART)));
+typedef uint32_t unsigned_part __attribute__((vector_size(4 * PER_PART)));
 #define ALL_ONES_IF(condition) (condition)
 #define CONVERT(value, type) __builtin_convertvector(value, type)
 #define EACH_PART _Pragma("GCC unroll 4") for (int p = 0; p < 16 / PER_PART; p++)
 #else
 typedef float float_part;
 typedef int32_t int_part;
+typedef uint32_t unsigned_part;
 #define ALL_ONES_IF(condition) (-(int32_t)(condition))
 #define CONVERT(value, type) ((type)(value))
 #define EACH_PART for (int p = 0; p < 16; p++)
@@ -59,12 +61,13 @@ LANEWISE(Floats, mul(Floats a, Floats b), A * B)
 LANEWISE(Floats, divide(Floats a, Floats b), A / B)
 LANEWISE(Floats, to_floats(Ints a), CONVERT(A, float_part))
 LANEWISE(Ints, int_splat(int32_t x), x - (int_part){0})
-LANEWISE(Ints, int_add(Ints a, Ints b), A + B)
-LANEWISE(Ints, int_sub(Ints a, Ints b), A - B)
-LANEWISE(Ints, int_mul(Ints a, Ints b), A * B)
+/* These wrap around: lanes that are not in use may hold anything. */
+LANEWISE(Ints, int_add(Ints a, Ints b), (int_part)((unsigned_part)A + (unsigned_part)B))
+LANEWISE(Ints, int_sub(Ints a, Ints b), (int_part)((unsigned_part)A - (unsigned_part)B))
+LANEWISE(Ints, int_mul(Ints a, Ints b), (int_part)((unsigned_part)A * (unsigned_part)B))
+LANEWISE(Ints, shift_left(Ints a, int bits), (int_part)((unsigned_part)A << bits))
 LANEWISE(Ints, int_and(Ints a, Ints b), A & B)
 LANEWISE(Ints, shift_right(Ints a, int bits), A >> bits)
-LANEWISE(Ints, shift_left(Ints a, int bits), A << bits)
 
 ALWAYS_INLINE Ints lane_numbers(void) {
     static const int32_t numbers[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};

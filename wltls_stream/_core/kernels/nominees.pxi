@@ -48,5 +48,5 @@ cdef Py_ssize_t nominate(const Terms* example, Ballot* ballot, const Shortlist* 
         own.classes[place] = 0
         own.votes[place] = 0
     ballot.nominees.n = n
-    keep_cheapest(&ballot.nominees, &ballot.spare, k)
+    keep_cheapest(&ballot.nominees, &ballot.sorter, k)
     return ballot.nominees.n

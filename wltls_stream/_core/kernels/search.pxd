@@ -4,15 +4,10 @@ from libc.stdint cimport int32_t, int64_t
 
 from ..graph.paths cimport Paths
 from ..graph.trellis cimport MAX_SLICES
+from .selection cimport Candidates, Sorter
 
 
-# Prefixes or whole paths. A cost is the excess over the cheapest way through the trellis. It is never
-# negative, so its bits are kept as an integer, which sorts the same way.
-cdef struct Candidates:
-    int32_t* costs
-    int32_t* ranks
-    Py_ssize_t n
-
+# The candidates are prefixes or whole paths, and a cost is the excess over the cheapest way through the trellis.
 cdef struct Search:
     const Paths* paths
     const float* costs  # For each edge.
@@ -25,7 +20,7 @@ cdef struct Search:
     Candidates frontiers[MAX_SLICES]
     Candidates batch
     Candidates found  # The answer, in order.
-    Candidates spare
+    Sorter sorter
     int32_t limit_cost  # Nothing after this cost and rank can be among the k cheapest.
     int32_t limit_rank
     int64_t expansions

@@ -17,7 +17,7 @@ cdef void find_cheapest(Search* search, Py_ssize_t k, bint wants_free) noexcept 
     search.batch.n = 1
     descend(search, 0)
     if search.found.n < k:
-        put_in_order(&search.found, &search.spare)
+        put_in_order(&search.found, &search.sorter)
 
 
 cdef void descend(Search* search, int depth) noexcept nogil:
@@ -96,6 +96,6 @@ cdef bint take_batch(Search* search, Candidates* frontier) noexcept nogil:
 
 cdef void tighten(Search* search) noexcept nogil:
     """Keep the k cheapest paths found so far, in order, and make the last of them the limit."""
-    keep_cheapest(&search.found, &search.spare, search.k)
+    keep_cheapest(&search.found, &search.sorter, search.k)
     search.limit_cost = search.found.costs[search.k - 1]
     search.limit_rank = search.found.ranks[search.k - 1]

@@ -80,11 +80,11 @@ cdef int compare_words(const void* a, const void* b) noexcept nogil:
     return ((<const int64_t*>a)[0] > (<const int64_t*>b)[0]) - ((<const int64_t*>a)[0] < (<const int64_t*>b)[0])
 
 
-cdef void put_in_order(Candidates* candidates, Candidates* spare) noexcept nogil:
-    """Sort by cost and then by rank. The spare's two arrays are one block."""
+cdef void put_in_order(Candidates* candidates, Sorter* sorter) noexcept nogil:
+    """Sort by cost and then by rank."""
     cdef Candidates own = candidates[0]
     cdef Py_ssize_t i, first
-    cdef int64_t* words = <int64_t*>spare.costs
+    cdef int64_t* words = sorter.packed
     if own.n > MOST_COUNTED:
         for i in range(own.n):
             words[i] = <int64_t>own.costs[i] << 32 | own.ranks[i]
@@ -105,16 +105,16 @@ cdef void put_in_order(Candidates* candidates, Candidates* spare) noexcept nogil
                 earlier, int_splat(own.costs[i]), int_where_less(int_splat(own.ranks[i]), ranks, tied, costs)
             )
         int_store(places + first, earlier)
-    cdef Candidates ordered = spare[0]
+    cdef Candidates ordered = sorter.ordered
     for i in range(own.n):
         ordered.costs[places[i]] = own.costs[i]
         ordered.ranks[places[i]] = own.ranks[i]
     ordered.n = own.n
     candidates[0] = ordered
-    spare[0] = own
+    sorter.ordered = own
 
 
-cdef void keep_cheapest(Candidates* candidates, Candidates* spare, Py_ssize_t k) noexcept nogil:
+cdef void keep_cheapest(Candidates* candidates, Sorter* sorter, Py_ssize_t k) noexcept nogil:
     """Keep the k cheapest, in order."""
     cdef Py_ssize_t i, before, enough = padded(k + k // 2)
     cdef int32_t pivot
@@ -125,9 +125,9 @@ cdef void keep_cheapest(Candidates* candidates, Candidates* spare, Py_ssize_t k)
         enough = 2 * k + 24
         if candidates.n > enough and 4 * candidates.n > 3 * before:  # Many ties: choose among them by rank.
             for i in range(candidates.n):
-                spare.costs[i] = candidates.ranks[i] if candidates.costs[i] == pivot else 0
-            keep_within(candidates, pivot, kth_bound(spare.costs, candidates.n, k))
+                sorter.tied_ranks[i] = candidates.ranks[i] if candidates.costs[i] == pivot else 0
+            keep_within(candidates, pivot, kth_bound(sorter.tied_ranks, candidates.n, k))
         if candidates.n == before:
             break
-    put_in_order(candidates, spare)
+    put_in_order(candidates, sorter)
     candidates.n = min(candidates.n, k)

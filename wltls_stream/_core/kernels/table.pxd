@@ -2,13 +2,15 @@
 
 from libc.stdint cimport int32_t
 
-from .arow cimport Inputs, Update
-from ..store.classes cimport ClassTotals
-from .joint cimport Ballot, Terms
-from .losses cimport Loss
 from ..graph.paths cimport Paths
-from .rerank cimport Reranker, Shortlist
-from .search cimport Candidates, Search
+from ..store.classes cimport ClassTotals
+from .arow cimport Inputs, Update
+from .costs cimport Loss
+from .joint cimport Terms
+from .nominees cimport Ballot
+from .search cimport Search
+from .selection cimport Candidates, Sorter
+from .softmax cimport Reranker, Shortlist
 
 
 cdef struct Kernels:
@@ -18,7 +20,7 @@ cdef struct Kernels:
     void (*edge_costs)(Loss loss, const float* margins, const Paths* paths, float* costs) noexcept nogil
     void (*viterbi)(Search* search) noexcept nogil
     void (*find_cheapest)(Search* search, Py_ssize_t k, bint wants_free) noexcept nogil
-    void (*put_in_order)(Candidates* candidates, Candidates* spare) noexcept nogil
+    void (*put_in_order)(Candidates* candidates, Sorter* sorter) noexcept nogil
     void (*score_shortlist)(const Reranker* reranker, Shortlist* shortlist) noexcept nogil
     void (*step_reranker)(Reranker* reranker, const Shortlist* shortlist, Py_ssize_t right, double w) noexcept nogil
     Py_ssize_t (*nominate)(const Terms* example, Ballot* ballot, const Shortlist* listed, Py_ssize_t k) noexcept nogil

@@ -3,8 +3,6 @@
 from libc.stdint cimport int32_t
 
 from ..state.model cimport Model
-from ..state.work cimport Work
 
 
 cdef bint notice_burst(Model* model, int32_t owner, double weight) noexcept nogil
-cdef void rehearse(Model* model, Work* work, int32_t owner, double weight) noexcept nogil

@@ -2,8 +2,8 @@
 
 from libc.stdint cimport int32_t
 
-from ..state.model cimport Model, Status
 from ..graph.trellis cimport Trellis
+from ..state.model cimport Model, Status
 from ..state.work cimport Work
 
 

@@ -1,15 +1,19 @@
 from libc.stdint cimport uint64_t
 
-from .assignment cimport choose_free_path
-from ..store.classes cimport NO_CLASS, blank_class, classes_reserve, lowest_free_number
-from .edges cimport cancel_edges, choose_edges, commit_edges, reserve_edges
-from ..store.features cimport Feature, features_add, features_reserve, key_cost, own_key, release_key
-from ..state.model cimport DONE, NO_FREE_PATH, NO_MEMORY, OVER_BUDGET, least_bytes
 from ..graph.paths cimport paths_allocate, paths_set_owner, paths_shrink
-from .reranking cimport cancel_sums, reserve_sums, teach_reranker
-from ..predict.shortlist cimport make_shortlist
 from ..graph.trellis cimport trellis_grow
-from .upkeep cimport catch_up, keep_within_budget, pass_time
+from ..predict.shortlist cimport make_shortlist
+from ..state.model cimport DONE, NO_FREE_PATH, NO_MEMORY, OVER_BUDGET, least_bytes
+from ..state.work cimport Reservation
+from ..store.classes cimport NO_CLASS, blank_class, classes_reserve, lowest_free_number
+from ..store.features cimport Feature, features_add, features_reserve, key_cost, own_key, release_key
+from .assignment cimport choose_free_path
+from .bursts cimport notice_burst
+from .class_sums cimport cancel_sums, commit_sums, reserve_sums
+from .edges cimport cancel_edges, choose_edges, commit_edges, reserve_edges
+from .rehearsal cimport rehearse
+from .reranker cimport teach_reranker
+from .upkeep cimport catch_up, catch_up_class, keep_within_budget, pass_time
 
 
 cdef Status learn(Model* model, Work* work, int32_t* owner, double weight) noexcept nogil:
@@ -56,55 +60,64 @@ cdef Status learn_new_class(Model* model, Work* work, int32_t* owner, double wei
 
 
 cdef bint reserve(Model* model, Work* work, int32_t owner, int32_t path, double weight) noexcept nogil:
-    choose_edges(model, work, owner, path)
-    if reserve_edges(model, work, weight):
+    choose_edges(model, &work.learning.update, &work.decoding, path)
+    if reserve_edges(model, &work.learning, &work.decoding.inputs, weight):
         if reserve_sums(model, work, owner) and reserve_features(model, work):
             return True
         cancel_sums(model, work)
-    cancel_edges(work)
+    cancel_edges(&work.learning, &work.decoding.inputs)
     return False
 
 
 cdef bint reserve_features(Model* model, Work* work) noexcept nogil:
+    cdef Reservation* reservations = work.learning.reservations
     cdef Py_ssize_t i, undone
-    if work.n_unknown == 0:
+    if work.lookup.n_unknown == 0:
         return True
-    if not features_reserve(&model.features, work.n_unknown):
+    if not features_reserve(&model.features, work.lookup.n_unknown):
         return False
     for i in range(work.example.n):
-        if work.features[i] == &work.unknown:
-            work.reservations[i].key = work.example.entries[i].key
-            if not own_key(&work.reservations[i].key):
+        if work.lookup.features[i] == &work.lookup.unknown:
+            reservations[i].key = work.example.entries[i].key
+            if not own_key(&reservations[i].key):
                 for undone in range(i):
-                    if work.features[undone] == &work.unknown:
-                        release_key(&work.reservations[undone].key)
+                    if work.lookup.features[undone] == &work.lookup.unknown:
+                        release_key(&reservations[undone].key)
                 return False
     return True
 
 
 cdef void commit(Model* model, Work* work, int32_t owner, double weight) noexcept nogil:
     cdef Py_ssize_t i
+    cdef Reservation* reservations = work.learning.reservations
     cdef Feature* feature
+    cdef bint in_burst = False
     model.version += 1
     model.counters.examples += 1
     model.totals.examples += weight
     for i in range(work.example.n):
-        feature = work.features[i]
-        if feature == &work.unknown:
-            feature = features_add(&model.features, work.reservations[i].key, work.example.entries[i].hash)
+        feature = work.lookup.features[i]
+        if feature == &work.lookup.unknown:
+            feature = features_add(&model.features, reservations[i].key, work.example.entries[i].hash)
             feature.row.epoch = model.clock.epoch
             model.feature_bytes += key_cost(&feature.key)
-            work.features[i] = feature
-            work.inputs.rows[i] = &feature.row
-    commit_edges(model, work)
+            work.lookup.features[i] = feature
+            work.decoding.inputs.rows[i] = &feature.row
+    commit_edges(model, &work.learning, &work.decoding.inputs)
     # Forgetting comes after the step, which was planned on the variances as they were.
     for i in range(work.example.n):
-        feature = work.features[i]
+        feature = work.lookup.features[i]
         if feature.row.epoch != model.clock.epoch:
             catch_up(model, feature)
         feature.examples += weight
         feature.last_seen = model.counters.examples
-    teach_reranker(model, work, owner, weight)
+    if model.settings.rerank:
+        catch_up_class(model, &model.classes.records[owner])
+        in_burst = notice_burst(model, owner, weight)
+        commit_sums(model, work, owner, weight)
+    teach_reranker(model, &work.listing, owner, weight, in_burst)
+    if in_burst:
+        rehearse(model, work, owner, weight)
     if model.settings.forgetting:
         pass_time(model, weight)
     if model.settings.budget:

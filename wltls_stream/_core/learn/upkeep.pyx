@@ -1,13 +1,13 @@
 from libc.math cimport fabsf, sqrt
 from libc.stdint cimport uint32_t
 
-from ..store.classes cimport blank_class
 from ..base.clock cimport clock_advance, evidence_kept, kept_since
-from ..store.features cimport feature_at, feature_bytes, features_drop
 from ..base.maths cimport exponential, random_below
-from ..state.model cimport model_bytes
 from ..graph.paths cimport paths_set_owner
-from ..kernels.rerank cimport MAX_JOINT
+from ..kernels.softmax cimport MAX_JOINT
+from ..state.model cimport model_bytes
+from ..store.classes cimport blank_class
+from ..store.features cimport feature_at, feature_bytes, features_drop
 from ..store.rows cimport row_forget, row_thin
 from ..store.sums cimport (
     VACANT, Posting, Term, owner_at, term_compact, term_drop, term_forget, term_postings, term_remove, term_slots,
@@ -42,6 +42,14 @@ cdef void catch_up(const Model* model, Feature* feature) noexcept nogil:
     for sign in range(2):
         if feature.terms[sign]:
             term_forget(feature.terms[sign], kept)
+
+
+cdef void catch_up_class(const Model* model, Class* record) noexcept nogil:
+    cdef double kept = evidence_kept(&model.clock, record.epoch, record.totals.examples)
+    record.epoch = model.clock.epoch
+    record.totals.examples *= kept
+    record.totals.total *= kept
+    record.totals.squares *= kept * kept
 
 
 cdef void thin_term(Term** term, float threshold) noexcept nogil:

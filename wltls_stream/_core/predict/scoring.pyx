@@ -1,21 +1,19 @@
 from libc.math cimport copysign, fabs, sqrt
-from libc.stdint cimport int32_t
 
 from ..base.clock cimport evidence_kept
+from ..base.maths cimport log_one_plus, natural_log
+from ..base.memory cimport grow
+from ..base.platform cimport padded, prefetch, prefetch_bytes
+from ..graph.trellis cimport Trellis, trellis_grow
+from ..kernels.arow cimport Inputs
+from ..state.model cimport DONE, LOSS_RAISED, NO_MEMORY, learning_depth
+from ..state.work cimport work_reserve
 from ..store.example cimport Entry
 from ..store.features cimport Feature, features_find, home_slot
 from ..store.keys cimport same_key
-from ..kernels.losses cimport CUSTOM
-from ..base.maths cimport log_one_plus, natural_log
-from ..base.memory cimport grow
-from ..state.model cimport DONE, LOSS_RAISED, NO_MEMORY, learning_depth, margin_offset
-from ..base.platform cimport padded, prefetch, prefetch_bytes
 from ..store.rows cimport Row, row_capacity
-from ..kernels.table cimport Kernels, chosen_kernels
-from ..graph.trellis cimport Trellis, quotient, trellis_grow
-from ..state.work cimport work_reserve
+from .decoding cimport find_margins, price_edges
 
-cdef const Kernels* kernels = chosen_kernels()
 cdef int PREFETCHED_ROWS = 24  # More would push each other out of the cache. The kernels prefetch the rest as they go.
 cdef double CONSTANT = 0.3  # Keeps the magnitude of a few numeric features visible at unit length.
 
@@ -32,10 +30,9 @@ cdef bint prepare(const Model* model, Work* work, Py_ssize_t k) noexcept nogil:
     if not work_reserve(work, trellis, work.example.n + 1, max(k, 1), model.settings.rerank):
         return False
     cdef size_t vectors = padded(min(model.settings.rerank, model.classes.n)) // 16
-    if not grow(<void**>&work.terms.holders, &work.holders_capacity, 2 * vectors * work.example.n):
+    if not grow(<void**>&work.listing.terms.holders, &work.listing.holders_capacity, 2 * vectors * work.example.n):
         return False
-    work.search.paths = &model.paths
-    work.n_ranked = work.shortlist.n = 0
+    work.listing.shortlist.n = 0
     return True
 
 
@@ -47,6 +44,8 @@ cdef inline size_t first_bytes(const Row* row) noexcept nogil:
 cdef void find_features(const Model* model, Work* work) noexcept nogil:
     """Each loop prefetches what the next one reads, so that the cache misses overlap."""
     cdef const Entry* entries = work.example.entries
+    cdef Feature** features = work.lookup.features
+    cdef Inputs* inputs = &work.decoding.inputs
     cdef Py_ssize_t i, n = work.example.n, n_unknown = 0
     cdef Feature* feature = NULL
     cdef bint is_empty = model.features.n == 0
@@ -54,21 +53,21 @@ cdef void find_features(const Model* model, Work* work) noexcept nogil:
         for i in range(n):
             prefetch(model.features.slots + home_slot(&model.features, entries[i].hash))
         for i in range(n):
-            work.features[i] = features_find(&model.features, NULL, entries[i].hash)
-            prefetch(work.features[i])
+            features[i] = features_find(&model.features, NULL, entries[i].hash)
+            prefetch(features[i])
     for i in range(n):
         if not is_empty:
-            feature = work.features[i]
+            feature = features[i]
             if feature and not same_key(&feature.key, &entries[i].key):
                 feature = features_find(&model.features, &entries[i].key, entries[i].hash)
         if feature:
             prefetch_bytes(feature.row.block, first_bytes(&feature.row) if i < PREFETCHED_ROWS else 64)
             prefetch_bytes(feature.terms[entries[i].value < 0], 128 if model.settings.rerank else 0)
         n_unknown += feature == NULL
-        work.features[i] = feature if feature else &work.unknown
-        work.inputs.rows[i] = &work.features[i].row
-    work.n_unknown = n_unknown
-    work.inputs.n = n
+        features[i] = feature if feature else &work.lookup.unknown
+        inputs.rows[i] = &features[i].row
+    work.lookup.n_unknown = n_unknown
+    inputs.n = n
 
 
 cdef inline double length_of(const double* values, Py_ssize_t n, double extra, double* largest) noexcept nogil:
@@ -86,19 +85,21 @@ cdef inline double length_of(const double* values, Py_ssize_t n, double extra, d
 
 cdef void scale_values(const Model* model, Work* work) noexcept nogil:
     cdef const Entry* entries = work.example.entries
+    cdef Feature** features = work.lookup.features
+    cdef Inputs* inputs = &work.decoding.inputs
     cdef const Feature* feature
-    cdef double* raw = work.raw_values
+    cdef double* raw = work.lookup.unscaled_values
     cdef Py_ssize_t i, n = work.example.n
     cdef double largest, length, seen, value
     for i in range(n):
         raw[i] = entries[i].value
     if model.settings.paper_classes:
         for i in range(n):
-            work.inputs.values[i] = raw[i]
+            inputs.values[i] = raw[i]
         return
     if model.settings.idf and n:
         for i in range(n):
-            feature = work.features[i]
+            feature = features[i]
             seen = feature.examples * evidence_kept(&model.clock, feature.row.epoch, feature.examples)
             value = 1 + max(0.0, natural_log((model.totals.examples + 1) / (seen + 1)))
             raw[i] = copysign(log_one_plus(fabs(raw[i])) * value, raw[i])
@@ -111,9 +112,9 @@ cdef void scale_values(const Model* model, Work* work) noexcept nogil:
     raw[n] = CONSTANT
     for i in range(n + 1):
         value = raw[i] * largest * length
-        work.inputs.values[i] = value if fabs(value) > 1e-12 else 0  # Subnormal squares would be slow.
-    work.inputs.rows[n] = <Row*>&model.constant.row
-    work.inputs.n = n + 1
+        inputs.values[i] = value if fabs(value) > 1e-12 else 0  # Subnormal squares would be slow.
+    inputs.rows[n] = <Row*>&model.constant.row
+    inputs.n = n + 1
 
 
 cdef Status measure(const Model* model, Work* work, Py_ssize_t k) noexcept nogil:
@@ -122,39 +123,5 @@ cdef Status measure(const Model* model, Work* work, Py_ssize_t k) noexcept nogil
         return NO_MEMORY
     find_features(model, work)
     scale_values(model, work)
-    kernels.compute_margins(&work.inputs, margin_offset(model), work.edge_room, work.margins)
-    return price_edges(model, work)
-
-
-cdef Status price_edges(const Model* model, Work* work) noexcept nogil:
-    cdef int edge, n_edges = model.paths.trellis.n_edges
-    if model.classes.n == 0:
-        return DONE
-    if model.settings.loss != CUSTOM:
-        kernels.edge_costs(model.settings.loss, work.margins, &model.paths, work.costs)
-    elif work.custom_costs(work.context, work.margins, work.costs, n_edges):
-        for edge in range(n_edges):
-            work.costs[edge] += model.paths.blocked[edge]
-    else:
-        return LOSS_RAISED
-    work.search.costs = work.costs
-    kernels.viterbi(&work.search)
-    return DONE
-
-
-cdef void rank_classes(const Model* model, Work* work, Py_ssize_t k) noexcept nogil:
-    """Put at least the k cheapest classes into `work.ranking`."""
-    cdef const Trellis* trellis = &model.paths.trellis
-    cdef Py_ssize_t i
-    cdef int32_t rank, depth, prefix
-    k = min(k, model.classes.n)
-    if k <= work.n_ranked:
-        return
-    kernels.find_cheapest(&work.search, k, False)
-    work.n_ranked = work.search.found.n
-    for i in range(work.n_ranked):
-        rank = work.search.found.ranks[i]
-        depth = rank & trellis.slice_mask
-        prefix = quotient(rank, trellis.slices[depth].stride)
-        work.ranking[i] = model.paths.owners[depth][prefix]
-        work.ranked_paths[i] = trellis.slices[depth].first_path + prefix
+    find_margins(model, &work.decoding, work.room.edges)
+    return DONE if price_edges(model, &work.decoding, model.settings.loss, &work.custom_loss) else LOSS_RAISED

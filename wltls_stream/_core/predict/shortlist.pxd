@@ -1,11 +1,24 @@
-# From the trellis's ranking to answers: who is listed, their joint features, and their probabilities.
+# From the trellis's ranking to the shortlist: who is listed, their joint features, and their odds.
 
-from ..state.model cimport Model
+from libc.stdint cimport int32_t
+
+from ..kernels.nominees cimport MOST_NOMINEES
+from ..kernels.softmax cimport Shortlist
+from ..state.model cimport Model, shortlist_length
 from ..state.work cimport Work
 
 
-cdef void describe_classes(const Model* model, Work* work) noexcept nogil
 cdef void make_shortlist(const Model* model, Work* work) noexcept nogil
-cdef int best_class(const Model* model, Work* work) noexcept nogil
-cdef double unlisted_probability(const Model* model, Work* work) noexcept nogil
-cdef Py_ssize_t best_classes(const Model* model, Work* work, Py_ssize_t k) noexcept nogil
+
+
+cdef inline Py_ssize_t certain_places(const Model* model) noexcept nogil:
+    """How many of the trellis's best are always listed. The other places go to nominees first."""
+    return shortlist_length(model) - min(model.settings.rerank // 4, MOST_NOMINEES)
+
+
+cdef inline bint is_latecomer(const Model* model, const Shortlist* shortlist, int32_t owner) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef bint found = False
+    for i in range(certain_places(model), shortlist.n):
+        found |= shortlist.classes[i] == owner
+    return found

@@ -1,16 +1,9 @@
-from typing import Any, final
+from typing import Any
 
 import numpy as np
 
 from .engine import Engine
 from .matrix import Matrix
-
-@final
-class Lesson:
-    def __new__(cls, engine: Engine, matrix: Matrix, y: list[Any], weights: np.ndarray) -> Lesson: ...
-    @property
-    def rows_learned(self) -> int: ...
-    def learn(self) -> None: ...
 
 def best_labels(engine: Engine, matrix: Matrix, k: int, probabilities: np.ndarray | None = None) -> list[Any]: ...
 def all_probabilities(engine: Engine, matrix: Matrix) -> tuple[list[Any], np.ndarray]: ...

@@ -2,27 +2,30 @@
 
 cimport cython
 from libc.float cimport DBL_MAX
+from libc.stdint cimport int32_t
 
-from ..store.classes cimport NO_CLASS
-from .labels cimport UNDECIDED, checked_hash, settle
+from ..graph.trellis cimport MAX_EDGES, MAX_PREFIXES
+from ..kernels.costs cimport CUSTOM, Loss
 from ..learn.learning cimport learn
-from .lock cimport AT_LENGTH, READING, WRITING, acquire, unlock
-from ..kernels.losses cimport CUSTOM, Loss
+from ..learn.upkeep cimport keep_within_budget, prune_weights, remove_class
+from ..predict.answers cimport best_class, best_classes, unlisted_probability
+from ..predict.scoring cimport measure
+from ..predict.shortlist cimport make_shortlist
 from ..state.model cimport (
     DONE, LOSS_RAISED, NO_FREE_PATH, NO_MEMORY, Assignment, least_bytes, model_bytes, model_free, model_start,
+    shortlist_length,
 )
-from ..predict.scoring cimport measure
-from ..predict.shortlist cimport best_class, best_classes, make_shortlist
-from ..graph.trellis cimport MAX_EDGES, MAX_PREFIXES
-from ..learn.upkeep cimport keep_within_budget, prune_weights, remove_class
+from ..store.classes cimport NO_CLASS
+from .labels cimport Seat, check_label
+from .lock cimport AT_LENGTH, READING, WRITING
 
 import numbers
 
-from wltls_stream._estimator import losses as _losses, settings as _settings
+LOSSES = ("exponential", "squared", "log", "hinge", "squared_hinge", "hamming")
+ASSIGNMENTS = ("balanced", "greedy", "random")
 
 cdef size_t MIB = 1 << 20
-cdef size_t MOST_KEPT_WORK = 4 * MIB
-cdef double HEAVIEST = _settings.MAX_WEIGHT
+cdef double HEAVIEST = 1e12
 
 
 cpdef double weight_of(object w) except -1:
@@ -35,17 +38,22 @@ cpdef double weight_of(object w) except -1:
     return float(w)
 
 
+cdef size_t bytes_of(object max_size) except? 0:
+    return max(1, int(min(max_size, 1 << 30) * MIB)) if max_size else 0
+
+
 @cython.final
 cdef class Engine:
-    """Takes settings that `_settings.checked` has passed."""
+    """Takes settings that were checked, and a function that makes `PythonLoss.costs_of` of a loss with no name."""
 
-    def __cinit__(self, dict settings, unsigned long long seed):
-        self.labels = Labels()
+    def __cinit__(self, dict settings, unsigned long long seed, compile_loss):
+        self.lock, self.labels, self.loss, self.compile_loss = Lock(), Labels(), PythonLoss(), compile_loss
         self.model.settings.width = settings["width"]
         self.model.settings.paper_classes = settings["paper_classes"] or 0
         self.model.settings.rerank = min(settings["rerank"], 1 << 30)
         self.model.settings.idf = settings["idf"]
-        self.model.settings.assignment = <Assignment><int>_settings.ASSIGNMENTS.index(settings["assignment"])
+        self.model.settings.assignment = <Assignment><int>ASSIGNMENTS.index(settings["assignment"])
+        self.model.settings.budget = bytes_of(settings["max_size"])
         # Without scaling, the squares of a million such values still fit in single precision.
         self.largest_value = 1e15 if settings["paper_classes"] else DBL_MAX
         if not model_start(&self.model, seed):
@@ -54,8 +62,8 @@ cdef class Engine:
                 f"width={settings['width']}{with_classes} needs a trellis beyond the limits of {<int>MAX_EDGES} edges"
                 f" and {<int>MAX_PREFIXES} paths of one length"
             )
-        self.settings = {}
-        self.configure(settings)
+        self.settings = settings.copy()
+        self.configure({"loss": settings["loss"]})
 
     def __dealloc__(self):
         model_free(&self.model)
@@ -64,18 +72,12 @@ cdef class Engine:
         return model_bytes(&self.model)
 
     def configure(self, dict changes):
-        """Change those settings that can change."""
-        cdef Hold hold
-        cdef int loss = -1
-        cdef size_t needed, budget = 0
-        if changes.get("max_size"):
-            budget = max(1, int(min(changes["max_size"], 1 << 30) * MIB))
-        custom_costs = _losses.custom_costs_of(changes["loss"]) if "loss" in changes else None
-        if "loss" in changes:
-            loss = CUSTOM if custom_costs else _losses.LOSSES.index(changes["loss"])
-        acquire(&self.lock, &hold, WRITING | AT_LENGTH)
-        replaced = self.settings, self.custom_costs  # Their finalisers must not run under the lock.
-        try:
+        """Change those settings that can change. A `max_size` among them is checked, and applied at once."""
+        cdef size_t needed, budget = bytes_of(changes.get("max_size"))
+        loss = changes.get("loss")
+        costs_of = None if loss is None or isinstance(loss, str) else self.compile_loss(loss)
+        with self.lock.turn(WRITING | AT_LENGTH):
+            replaced = self.settings, self.loss.costs_of  # Their finalisers must not run under the lock.
             needed = least_bytes(&self.model.paths.trellis, max(1, self.model.classes.bound))
             if 0 < budget < needed:
                 raise ValueError(
@@ -85,51 +87,31 @@ cdef class Engine:
             self.settings = self.settings | changes
             self.model.settings.forgetting = self.settings["forgetting"]
             self.model.version += 1
-            if loss >= 0:
-                self.model.settings.loss = <Loss>loss
-                self.custom_costs = custom_costs
+            if loss is not None:
+                self.model.settings.loss = CUSTOM if costs_of else <Loss><int>LOSSES.index(loss)
+                self.loss.costs_of = costs_of
             if "max_size" in changes:
                 self.model.settings.budget = budget
             if budget:
                 with nogil:
                     keep_within_budget(&self.model)
-        finally:
-            unlock(&self.lock, &hold)
         del replaced
 
-    cdef Call take_call(self):
-        cdef Call call = self.spare_call
-        self.spare_call = None
-        return Call.__new__(Call) if call is None else call
+    cdef Call new_call(self, int mode):
+        cdef Call call = Call.__new__(Call)
+        call.lock, call.loss = self.lock, self.loss
+        call.hold.mode = mode
+        return call
 
-    cdef void give_back(self, Call call) noexcept:
-        if call.work.block_size + call.work.example.text_capacity <= MOST_KEPT_WORK:
-            self.spare_call = call
-
-    cdef int lock_for(self, Call call, Hold* hold, int mode) except -1:
-        call.custom_costs = None
-        acquire(&self.lock, hold, mode if self.custom_costs is None else mode | AT_LENGTH)
-        call.custom_costs = self.custom_costs
-        return 0
-
-    cdef int32_t lock_and_find(self, Hold* hold, int mode, object label, Py_hash_t hashed) except -3:
-        """Return the label's class, or NO_CLASS, with the lock held. If this raises, the lock is not held."""
-        cdef int32_t number
-        verdicts = None
-        while True:
-            acquire(&self.lock, hold, mode if self.custom_costs is None else mode | AT_LENGTH)
-            try:
-                number = self.labels.find(label, hashed, verdicts)
-                if number == UNDECIDED and verdicts is None:
-                    verdicts = []
-                    self.labels.find(label, hashed, verdicts)
-            except BaseException:
-                unlock(&self.lock, hold)
-                raise
-            if number != UNDECIDED:
-                return number
-            unlock(&self.lock, hold)
-            settle(verdicts)
+    cdef Call call_on(self, object x, int mode):
+        """Return a call that has read x, to be entered at once."""
+        cdef Call call = self.last_call
+        if call is None or call.is_busy:  # In another thread, or it failed before its turn.
+            call = self.last_call = self.new_call(mode)
+        call.is_busy = True
+        call.read(x, self.largest_value)
+        call.hold.mode = mode if self.loss.costs_of is None else mode | AT_LENGTH
+        return call
 
     cdef int check(self, Status status, Call call) except -1:
         if status == DONE:
@@ -151,131 +133,107 @@ cdef class Engine:
 
     cdef int ensure_measured(self, Call call, Py_ssize_t k) except -1:
         """A loss in Python may answer differently each time, so its results are never reused."""
-        if call.version != self.model.version or min(k, self.model.classes.n) > call.work.class_room:
+        if call.version != self.model.version or min(k, self.model.classes.n) > call.work.room.classes:
             call.version = 0
             self.check(measure(&self.model, &call.work, k), call)
-            call.version = self.model.version if self.custom_costs is None else 0
+            call.version = self.model.version if self.loss.costs_of is None else 0
         return 0
 
     def learn_one(self, x, y, w):
-        cdef Hold hold
         cdef double weight = weight_of(w)
-        cdef Py_hash_t hashed = checked_hash(y)
-        cdef Call call = self.take_call()
-        call.read(x, self.largest_value)
-        if weight == 0:
-            return
-        call.custom_costs = None
-        cdef int32_t number = self.lock_and_find(&hold, WRITING, y, hashed)
-        cdef bint is_new = number == NO_CLASS
-        try:
-            call.custom_costs = self.custom_costs
-            if is_new:
-                self.labels.reserve(self.model.classes.n + 1)
-            self.ensure_measured(call, 1)
-            self.check(learn(&self.model, &call.work, &number, weight), call)
-            if is_new:
-                self.labels.add(number, y, hashed)
+        cdef int32_t number
+        cdef Seat seat
+        check_label(y)
+        cdef Call call = self.call_on(x, WRITING)
+        with call:
+            if weight == 0:
+                return
+            seat = self.labels.reserve(y, self.model.classes.n)
+            number = seat.number
+            try:
+                self.ensure_measured(call, 1)
+                self.check(learn(&self.model, &call.work, &number, weight), call)
+                self.labels.occupy(seat, number, y)
+            finally:
+                self.labels.cancel(seat, y)
             call.last_learned = True
-        finally:
-            unlock(&self.lock, &hold)
-        self.give_back(call)
 
     def predict_one(self, x):
-        cdef Hold hold
-        cdef Call call = self.take_call()
-        call.read(x, self.largest_value)
-        label = None
-        self.lock_for(call, &hold, READING)
-        try:
-            if self.model.classes.n:
-                self.ensure_measured(call, 1)
-                if call.last_learned:  # Learning will probably follow again, and one search can serve both.
-                    make_shortlist(&self.model, &call.work)
-                call.last_learned = False
-                label = self.labels.objects[best_class(&self.model, &call.work)]
-        finally:
-            unlock(&self.lock, &hold)
-        self.give_back(call)
-        return label
+        cdef Call call = self.call_on(x, READING)
+        with call:
+            if self.model.classes.n == 0:
+                return None
+            self.ensure_measured(call, 1)
+            if call.last_learned:  # Learning will probably follow again, and one search can serve both.
+                make_shortlist(&self.model, &call.work)
+            call.last_learned = False
+            return self.labels.objects[best_class(&self.model, &call.work)]
 
-    def predict_proba_one(self, x, Py_ssize_t k):
-        cdef Hold hold
-        cdef Py_ssize_t i, n = 0
-        cdef list labels
-        cdef Call call = self.take_call()
-        call.read(x, self.largest_value)
-        self.lock_for(call, &hold, READING)
-        try:
-            if self.model.classes.n:
-                self.ensure_measured(call, k)
-                n = best_classes(&self.model, &call.work, k)
-            labels = [self.labels.objects[call.work.answers[i]] for i in range(n)]
-        finally:
-            unlock(&self.lock, &hold)
-        probabilities = {labels[i]: call.work.probabilities[i] for i in range(n)}
-        self.give_back(call)
-        return probabilities
+    def predict_proba_one(self, x, top_k):
+        """With no `top_k`, the classes off the shortlist, which tie, follow in their own order and need no search."""
+        cdef Py_ssize_t i, k = shortlist_length(&self.model) if top_k is None else top_k
+        cdef dict probabilities = {}
+        cdef Call call = self.call_on(x, READING)
+        with call:
+            if self.model.classes.n == 0:
+                return probabilities
+            self.ensure_measured(call, k)
+            for i in range(best_classes(&self.model, &call.work, k)):
+                probabilities[self.labels.objects[call.work.answers.classes[i]]] = call.work.answers.probabilities[i]
+            if top_k is None and k < self.model.classes.n:
+                unlisted = <object>unlisted_probability(&self.model, &call.work)
+                for label in self.labels.objects:
+                    if label is not None:
+                        probabilities.setdefault(label, unlisted)
+            return probabilities
 
     def classes(self):
-        cdef Hold hold
-        acquire(&self.lock, &hold, READING)
-        try:
+        with self.lock.turn(READING):
             return self.labels.in_use()
-        finally:
-            unlock(&self.lock, &hold)
 
     def stats(self):
-        cdef Hold hold
-        acquire(&self.lock, &hold, READING)
-        try:
+        with self.lock.turn(READING):
             return stats_of(&self.model)
-        finally:
-            unlock(&self.lock, &hold)
 
     def prune(self, float threshold):
         """Return the statistics before and after."""
-        cdef Hold hold
-        acquire(&self.lock, &hold, WRITING | AT_LENGTH)
-        try:
+        with self.lock.turn(WRITING | AT_LENGTH):
             before = stats_of(&self.model)
             with nogil:
                 prune_weights(&self.model, threshold)
             return before, stats_of(&self.model)
-        finally:
-            unlock(&self.lock, &hold)
 
     def remove_class(self, y):
-        cdef Hold hold
-        cdef int32_t number = self.lock_and_find(&hold, WRITING | AT_LENGTH, y, checked_hash(y))
-        try:
-            if number != NO_CLASS:
-                with nogil:
-                    remove_class(&self.model, number)
-                return self.labels.remove(number)
-        finally:
-            unlock(&self.lock, &hold)
-        raise KeyError(f"the model has no class {y!r:.80}")
+        cdef int32_t number
+        check_label(y)
+        with self.lock.turn(WRITING | AT_LENGTH):
+            number = known_number(self.labels, y)
+            removed = self.labels.remove(y)
+            with nogil:
+                remove_class(&self.model, number)
+        del removed
 
     def rename_class(self, old, new):
-        cdef Hold hold
-        cdef Py_hash_t old_hash = checked_hash(old), new_hash = checked_hash(new)
-        cdef int32_t number, holder = UNDECIDED
-        verdicts = []
-        while holder == UNDECIDED:
-            settle(verdicts)
-            number = self.lock_and_find(&hold, WRITING, old, old_hash)
-            try:
-                holder = self.labels.find(new, new_hash, verdicts)
-                if number != NO_CLASS and holder in (NO_CLASS, number):
-                    replaced = self.labels.remove(number)
-                    self.labels.add(number, new, new_hash)
-                    return replaced
-            finally:
-                unlock(&self.lock, &hold)
-        if number == NO_CLASS:
-            raise KeyError(f"the model has no class {old!r:.80}")
-        raise ValueError(f"the model already has a class {new!r:.80}")
+        cdef int32_t number
+        cdef Seat seat
+        check_label(old)
+        check_label(new)
+        with self.lock.turn(WRITING):
+            number = known_number(self.labels, old)
+            seat = self.labels.reserve(new, 0)
+            if seat.number not in (NO_CLASS, number):
+                raise ValueError(f"the model already has a class {new!r:.80}")
+            replaced = self.labels.objects[number] if seat.number == number else self.labels.remove(old)
+            seat.number = NO_CLASS
+            self.labels.occupy(seat, number, new)
+        del replaced
+
+
+cdef int32_t known_number(Labels labels, object label) except -1:
+    cdef int32_t number = labels.number_of(label)
+    if number == NO_CLASS:
+        raise KeyError(f"the model has no class {label!r:.80}")
+    return number
 
 
 cdef dict stats_of(const Model* model):

@@ -7,11 +7,11 @@ from libc.math cimport INFINITY, fabs, floor
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
 
+from ..base.memory cimport grow
 from ..store.example cimport MAX_EXAMPLE_FEATURES, Item, example_free, example_reserve
 from ..store.keys cimport (
     BIG_INTEGER, BYTES, INTEGER, MAX_KEY_BYTES, MAX_SHORT_KEY, NOTHING, REAL, TEXT, TUPLE, make_key, short_key,
 )
-from ..base.memory cimport grow
 
 import numbers
 import sys

@@ -1,17 +1,18 @@
-"""A look inside the model: for `debug_one`, the paper's error bound, and the tests of the kernels."""
+"""A look inside the model: for `debug_one`, the command line, the paper's error bound, and the tests of the kernels."""
 
 from libc.stdint cimport int32_t
 
+from ..graph.trellis cimport MAX_SLICES, path_edges
+from ..kernels.costs cimport margin_limit
+from ..kernels.softmax cimport Shortlist
+from ..predict.decoding cimport price_edges, rank_classes
+from ..predict.scoring cimport prepare
+from ..predict.shortlist cimport make_shortlist
+from ..state.model cimport LOSS_RAISED, Model
+from ..state.work cimport Decoding
 from .call cimport Call
 from .engine cimport Engine
-
-from .lock cimport AT_LENGTH, READING, Hold, acquire, unlock
-from ..kernels.losses cimport margin_limit
-from ..state.model cimport Model
-from ..kernels.rerank cimport Shortlist
-from ..predict.scoring cimport prepare, price_edges, rank_classes
-from ..predict.shortlist cimport make_shortlist
-from ..graph.trellis cimport MAX_SLICES, path_edges
+from .lock cimport AT_LENGTH, READING
 
 
 cdef list edges_of(const Model* model, int32_t number):
@@ -21,65 +22,60 @@ cdef list edges_of(const Model* model, int32_t number):
 
 def codewords(Engine engine):
     """Return a list of each class's label and edges."""
-    cdef Hold hold
-    acquire(&engine.lock, &hold, READING)
-    try:
+    with engine.lock.turn(READING):
         return [
             (label, edges_of(&engine.model, number))
             for number, label in enumerate(engine.labels.objects) if label is not None
         ]
-    finally:
-        unlock(&engine.lock, &hold)
+
+
+def examples_by_class(Engine engine):
+    with engine.lock.turn(READING):
+        return {
+            label: engine.model.classes.records[number].totals.examples
+            for number, label in enumerate(engine.labels.objects) if label is not None
+        }
+
+
+def count_known_features(Engine engine, x):
+    cdef Call call = engine.call_on(x, READING)
+    with call:
+        engine.ensure_measured(call, 1)
+        return call.work.example.n - call.work.lookup.n_unknown
 
 
 def margins(Engine engine, x):
     """Return every edge's margin, as single-precision bytes."""
-    cdef Hold hold
-    cdef Call call = engine.take_call()
-    call.read(x, engine.largest_value)
-    engine.lock_for(call, &hold, READING)
-    try:
+    cdef Call call = engine.call_on(x, READING)
+    with call:
         engine.ensure_measured(call, 1)
-        answer = (<char*>call.work.margins)[:4 * engine.model.paths.trellis.n_edges]
-    finally:
-        unlock(&engine.lock, &hold)
-    engine.give_back(call)
-    return answer
+        return (<char*>call.work.decoding.margins)[:4 * engine.model.paths.trellis.n_edges]
 
 
 def shortlist_odds(Engine engine, x):
     """Return the listed classes' odds. Unlike probabilities, they do not level off when the model is sure."""
-    cdef Hold hold
-    cdef Call call = engine.take_call()
-    cdef const Shortlist* shortlist = &call.work.shortlist
-    call.read(x, engine.largest_value)
-    engine.lock_for(call, &hold, READING)
-    try:
+    cdef Call call = engine.call_on(x, READING)
+    cdef const Shortlist* shortlist = &call.work.listing.shortlist
+    with call:
         engine.ensure_measured(call, 1)
         make_shortlist(&engine.model, &call.work)
-        pairs = [(engine.labels.objects[shortlist.classes[i]], shortlist.odds[i]) for i in range(shortlist.n)]
-    finally:
-        unlock(&engine.lock, &hold)
-    engine.give_back(call)
-    return dict(pairs)
+        return {engine.labels.objects[shortlist.classes[i]]: shortlist.odds[i] for i in range(shortlist.n)}
 
 
 def decode(Engine engine, const float[::1] margins, Py_ssize_t k):
     """Return the k cheapest classes under these margins, and how many prefixes the search expanded."""
-    cdef Hold hold
-    cdef Call call = Call()
+    cdef Call call = engine.new_call(READING | AT_LENGTH)
+    cdef Decoding* decoding = &call.work.decoding
     cdef int edge
-    engine.lock_for(call, &hold, READING | AT_LENGTH)
-    try:
+    with call:
         if margins.shape[0] != engine.model.paths.trellis.n_edges:
             raise ValueError("there must be one margin for each edge")
         if not prepare(&engine.model, &call.work, k):
             raise MemoryError
         for edge in range(margins.shape[0]):
-            call.work.margins[edge] = max(-margin_limit(), min(margins[edge], margin_limit()))
-        engine.check(price_edges(&engine.model, &call.work), call)
-        rank_classes(&engine.model, &call.work, k)
-        labels = [engine.labels.objects[call.work.ranking[i]] for i in range(call.work.n_ranked)]
-        return labels, call.work.search.expansions
-    finally:
-        unlock(&engine.lock, &hold)
+            decoding.margins[edge] = max(-margin_limit(), min(margins[edge], margin_limit()))
+        if not price_edges(&engine.model, decoding, engine.model.settings.loss, &call.work.custom_loss):
+            engine.check(LOSS_RAISED, call)
+        rank_classes(&engine.model, decoding, k)
+        labels = [engine.labels.objects[decoding.classes[i]] for i in range(decoding.n_ranked)]
+        return labels, decoding.search.expansions

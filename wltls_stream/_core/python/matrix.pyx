@@ -2,8 +2,11 @@ cimport cython
 from libc.math cimport fabs
 
 from ..store.example cimport MAX_EXAMPLE_FEATURES, Item, example_free, example_reserve, example_seal
-from .inputs cimport Reader, read_key, read_value
 from ..store.keys cimport INTEGER, short_key
+from .inputs cimport Reader, read_key, read_value
+
+from .errors import in_row
+
 
 cdef enum:
     CHUNK_COST = 40000  # In values, with 16 for a row: a few milliseconds, which is how long others wait for the lock.
@@ -29,7 +32,7 @@ cdef class Matrix:
             if self.is_sparse:
                 size = self.starts[row + 1] - self.starts[row]
             if not 0 <= size <= MAX_EXAMPLE_FEATURES:
-                raise ValueError(f"row {row} has {size} features; the limit is {<int>MAX_EXAMPLE_FEATURES}")
+                raise in_row(ValueError(f"it has {size} features; the limit is {<int>MAX_EXAMPLE_FEATURES}"), row)
         self.has_names = names is not None
         if self.has_names:
             if not example_reserve(&self.names, n_columns):
@@ -54,7 +57,7 @@ cdef class Matrix:
         try:
             read_value(names[self.indices[at] if self.is_sparse else at % self.n_columns], self.values[at], largest)
         except ValueError as error:
-            raise ValueError(f"row {row if self.is_sparse else at // self.n_columns}: {error}") from None
+            raise in_row(error, row if self.is_sparse else at // self.n_columns) from None
 
     cdef bint read_row(self, Py_ssize_t row, Example* example, double largest) noexcept nogil:
         """The values were checked. Any that another thread has spoilt since then count as absent."""

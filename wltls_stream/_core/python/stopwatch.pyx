@@ -1,13 +1,14 @@
 """Times each kernel on its own, for the benchmark of the instruction sets."""
 
-from .call cimport Call
-from ..learn.edges cimport adjust_edges, cancel_edges, choose_edges, reserve_edges
-from .engine cimport Engine
-from ..state.model cimport Model, learning_depth, margin_offset
-from ..kernels.rerank cimport Reranker
-from ..predict.shortlist cimport describe_classes, make_shortlist
+from ..kernels.softmax cimport Reranker
 from ..kernels.table cimport Kernels, chosen_kernels
+from ..learn.edges cimport adjust_edges, cancel_edges, choose_edges, reserve_edges
+from ..predict.shortlist cimport make_shortlist
+from ..state.model cimport Model, learning_depth, margin_offset
 from ..state.work cimport Work
+from .call cimport Call
+from .engine cimport Engine
+from .lock cimport WRITING
 
 import time
 
@@ -17,37 +18,36 @@ cdef tuple NAMES = ("margins", "costs", "Viterbi", "search", "AROW", "joint feat
 
 cdef void run_kernel(int which, Model* model, Work* work, Reranker* reranker) noexcept nogil:
     if which == 0:
-        kernels.compute_margins(&work.inputs, margin_offset(model), work.edge_room, work.margins)
+        kernels.compute_margins(&work.decoding.inputs, margin_offset(model), work.room.edges, work.decoding.margins)
     elif which == 1:
-        kernels.edge_costs(model.settings.loss, work.margins, &model.paths, work.costs)
+        kernels.edge_costs(model.settings.loss, work.decoding.margins, &model.paths, work.decoding.costs)
     elif which == 2:
-        kernels.viterbi(&work.search)
+        kernels.viterbi(&work.decoding.search)
     elif which == 3:
-        kernels.find_cheapest(&work.search, min(learning_depth(model), model.classes.n), False)
+        kernels.find_cheapest(&work.decoding.search, min(learning_depth(model), model.classes.n), False)
     elif which == 4:
-        choose_edges(model, work, work.ranking[0], work.ranked_paths[0])
-        adjust_edges(model, work, 1e-12)
+        choose_edges(model, &work.learning.update, &work.decoding, work.decoding.paths[0])
+        adjust_edges(model, &work.learning.update, &work.decoding.inputs, 1e-12)
     elif which == 5:
-        describe_classes(model, work)
-        kernels.joint_features(&work.terms, &work.shortlist)
+        kernels.joint_features(&work.listing.terms, &work.listing.shortlist)
     elif which == 6:
-        kernels.score_shortlist(reranker, &work.shortlist)
+        kernels.score_shortlist(reranker, &work.listing.shortlist)
     else:
-        kernels.step_reranker(reranker, &work.shortlist, 0, 1e-3)
+        kernels.step_reranker(reranker, &work.listing.shortlist, 0, 1e-3)
 
 
 def time_kernels(Engine engine, x, int repeats):
     """Return nanoseconds a call. It nudges the model, which no other thread may be using."""
-    cdef Call call = Call()
+    cdef Call call = engine.call_on(x, WRITING)
     cdef Reranker reranker = engine.model.reranker
     cdef int which
-    if not (engine.model.classes.n and engine.model.settings.rerank) or engine.custom_costs is not None:
+    if not (engine.model.classes.n and engine.model.settings.rerank) or engine.loss.costs_of is not None:
         raise ValueError("this needs a trained model with the reranker and a built-in loss")
-    call.read(x, engine.largest_value)
     engine.ensure_measured(call, 1)
     make_shortlist(&engine.model, &call.work)
-    reserved = reserve_edges(&engine.model, &call.work, 1)  # With no edge chosen, this only makes working memory.
-    cancel_edges(&call.work)
+    # With no edge chosen, this only makes working memory.
+    reserved = reserve_edges(&engine.model, &call.work.learning, &call.work.decoding.inputs, 1)
+    cancel_edges(&call.work.learning, &call.work.decoding.inputs)
     if not reserved:
         raise MemoryError
     times = {}

@@ -1,14 +1,14 @@
-# The whole model. scoring.pyx reads it; learning.pyx and upkeep.pyx change it.
+# The whole model. predict/ reads it, and learn/ changes it.
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from ..store.classes cimport Classes
 from ..base.clock cimport Clock
-from ..store.features cimport Feature, Features
-from ..kernels.losses cimport Loss
 from ..graph.paths cimport Paths
-from ..kernels.rerank cimport Reranker
 from ..graph.trellis cimport Trellis
+from ..kernels.costs cimport Loss
+from ..kernels.softmax cimport Reranker
+from ..store.classes cimport Classes
+from ..store.features cimport Feature, Features
 
 
 cdef enum Status:
@@ -18,7 +18,7 @@ cdef enum Status:
     NO_FREE_PATH
     OVER_BUDGET
 
-cdef enum Assignment:  # In the order of `_settings.ASSIGNMENTS`.
+cdef enum Assignment:  # In the order of `engine.ASSIGNMENTS`.
     BALANCED
     GREEDY
     RANDOM
@@ -36,7 +36,6 @@ cdef struct Settings:
     size_t budget  # In bytes; 0 for none.
     double forgetting
 
-# The scalars of the saved state. Their order is part of the file format.
 cdef struct Counters:
     uint64_t examples
     uint64_t evictions

@@ -1,12 +1,16 @@
-from ..store.classes cimport CLASS_BYTES
-from ..store.features cimport PAGE, features_free
-from ..kernels.joint cimport N_JOINT, first_weight
 from ..base.memory cimport BLOCK_OVERHEAD, release
-from ..graph.paths cimport paths_bytes, paths_free
 from ..base.platform cimport padded
-from ..kernels.rerank cimport MAX_JOINT
-from ..store.rows cimport block_size
+from ..graph.paths cimport paths_bytes, paths_free
 from ..graph.trellis cimport trellis_exact, trellis_growing
+from ..kernels.joint cimport N_JOINT, first_weight
+from ..kernels.softmax cimport MAX_JOINT
+from ..store.classes cimport CLASS_BYTES
+from ..store.features cimport FEATURE_BYTES, PAGE, features_free
+from ..store.rows cimport block_size
+
+
+cdef enum:
+    MODEL_BYTES = 3808  # What the budget counts for the struct. A constant, so that a new field thins no saved model.
 
 
 cdef bint model_start(Model* model, uint64_t seed) noexcept nogil:
@@ -36,10 +40,10 @@ cdef void model_free(Model* model) noexcept nogil:
 cdef size_t least_bytes(const Trellis* trellis, int32_t n_classes) noexcept nogil:
     """The size of a model that has dropped every feature."""
     if n_classes == 0:
-        return sizeof(Model)
+        return MODEL_BYTES
     cdef size_t constant_row = block_size(0, padded(trellis.n_edges) // 16) + BLOCK_OVERHEAD
-    cdef size_t spare_pages = 2 * PAGE * sizeof(Feature)
-    return sizeof(Model) + paths_bytes(trellis) + <size_t>n_classes * CLASS_BYTES + constant_row + spare_pages
+    cdef size_t spare_pages = 2 * PAGE * FEATURE_BYTES
+    return MODEL_BYTES + paths_bytes(trellis) + <size_t>n_classes * CLASS_BYTES + constant_row + spare_pages
 
 
 cdef size_t model_bytes(const Model* model) noexcept nogil:

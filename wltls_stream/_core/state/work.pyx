@@ -1,115 +1,141 @@
-from libc.stdint cimport uint8_t
+from libc.stdint cimport int64_t, uint8_t
 from libc.string cimport memset
 
-from ..store.example cimport example_free
-from ..kernels.joint cimport BALLOT, RARE_TERM
+from ..base.arena cimport Arena, take, take_loose
 from ..base.memory cimport allocate_zeroed, release
 from ..base.platform cimport line_aligned, padded
-from ..kernels.rerank cimport MAX_JOINT
-from ..kernels.search cimport Candidates, batch_limit
 from ..graph.trellis cimport path_bound
+from ..kernels.nominees cimport BALLOT, RARE_TERM
+from ..kernels.search cimport batch_limit
+from ..kernels.softmax cimport MAX_JOINT
+from ..store.example cimport example_free
+from .model cimport RIVALS
 
 
-cdef struct Cursor:
-    size_t at
+cdef inline Candidates take_candidates(Arena* arena, size_t n) noexcept nogil:
+    cdef int32_t* costs = <int32_t*>take_loose(arena, n, 4)
+    return Candidates(costs=costs, ranks=<int32_t*>take_loose(arena, n, 4), n=0)
 
 
-cdef inline void* take(Cursor* cursor, size_t n, size_t item_size) noexcept nogil:
-    """Every array starts on a cache line, and has a vector of slack for the kernels to run into."""
-    cdef void* start = <void*>cursor.at
-    cursor.at = <size_t>line_aligned(<void*>(cursor.at + (n + 16) * item_size))
-    return start
+cdef void lay_out_sorter(Sorter* sorter, Arena* arena, size_t n) noexcept nogil:
+    sorter.ordered = take_candidates(arena, n)
+    sorter.packed = <int64_t*>take(arena, n, 8)
+    sorter.tied_ranks = <int32_t*>take_loose(arena, n, 4)
 
 
-cdef inline Candidates take_candidates(Cursor* cursor, size_t n) noexcept nogil:
-    cdef int32_t* costs = <int32_t*>take(cursor, 2 * padded(n) + 16, 4)
-    return Candidates(costs=costs, ranks=costs + padded(n) + 16, n=0)
-
-
-cdef void lay_out_search(Search* search, Cursor* cursor, const Trellis* trellis, Py_ssize_t k) noexcept nogil:
+cdef void lay_out_search(Search* search, Arena* arena, const Trellis* trellis, Py_ssize_t k) noexcept nogil:
     cdef int depth
     cdef Py_ssize_t batch = batch_limit(k) + 16, children = batch * trellis.width
     for depth in range(trellis.n_slices):
-        search.exit_costs[depth] = <float*>take(cursor, trellis.width, 4)
-        search.onward_costs[depth] = <float*>take(cursor, trellis.width, 4)
-    search.batch = take_candidates(cursor, batch)
+        search.exit_costs[depth] = <float*>take(arena, padded(trellis.width), 4)
+        search.onward_costs[depth] = <float*>take(arena, padded(trellis.width), 4)
+    search.batch = take_candidates(arena, batch)
     for depth in range(trellis.n_slices - 1):
-        search.frontiers[depth] = take_candidates(cursor, min(children, trellis.slices[depth].prefixes))
-    search.found = take_candidates(cursor, min(k + children, path_bound(trellis)))
-    search.spare = take_candidates(cursor, min(k + children, path_bound(trellis)))
+        search.frontiers[depth] = take_candidates(arena, min(children, trellis.slices[depth].prefixes))
+    search.found = take_candidates(arena, min(k + children, path_bound(trellis)))
+    lay_out_sorter(&search.sorter, arena, min(k + children, path_bound(trellis)))
 
 
-cdef void lay_out(Work* work, Cursor* cursor, const Trellis* trellis, size_t n, size_t k, bint reranks) noexcept nogil:
-    cdef size_t edges = padded(trellis.n_edges)
+cdef void lay_out_decoding(Decoding* decoding, Arena* arena, const Trellis* trellis, size_t n, size_t k) noexcept nogil:
+    decoding.inputs.rows = <Row**>take(arena, n, sizeof(Row*))
+    decoding.inputs.values = <float*>take(arena, n, 4)
+    decoding.inputs.dense_rows = <const Row**>take_loose(arena, n, sizeof(Row*))
+    decoding.inputs.dense_values = <float*>take_loose(arena, n, 4)
+    decoding.margins = <float*>take(arena, padded(trellis.n_edges), 4)
+    decoding.costs = <float*>take_loose(arena, padded(trellis.n_edges), 4)
+    decoding.classes = <int32_t*>take(arena, k, 4)
+    decoding.paths = <int32_t*>take(arena, k, 4)
+    lay_out_search(&decoding.search, arena, trellis, k)
+
+
+cdef void lay_out_shortlist(Shortlist* shortlist, Arena* arena, size_t k) noexcept nogil:
     cdef int feature
-    work.margins = <float*>take(cursor, edges, 4)
-    work.costs = <float*>take(cursor, edges, 4)
-    work.assignment_costs = <float*>take(cursor, edges, 4)
-    work.update.edges = <int32_t*>take(cursor, edges, 4)
-    work.update.shortfalls = <float*>take(cursor, edges, 4)
-    work.update.vectors = <int32_t*>take(cursor, edges // 16, 4)
-    work.update.is_learning = <uint8_t*>take(cursor, edges, 1)
-    work.update.steps = <float*>take(cursor, edges, 4)
-    work.update.rates = <float*>take(cursor, edges, 4)
-    work.update.spreads = <float*>take(cursor, edges, 4)
-    work.update.known = <double*>take(cursor, edges, 8)
-    work.update.last_holder = <int32_t*>take(cursor, edges, 4)
-
-    work.features = <Feature**>take(cursor, n, sizeof(Feature*))
-    work.inputs.rows = <Row**>take(cursor, n, sizeof(Row*))
-    work.raw_values = <double*>take(cursor, n, 8)
-    work.inputs.values = <float*>take(cursor, n, 4)
-    work.inputs.dense_rows = <const Row**>take(cursor, n, sizeof(Row*))
-    work.inputs.dense_values = <float*>take(cursor, n, 4)
-    work.update.n_hits = <int32_t*>take(cursor, n, 4)
-    work.reservations = <Reservation*>take(cursor, n, sizeof(Reservation))
-
-    work.ranking = <int32_t*>take(cursor, k, 4)
-    work.ranked_paths = <int32_t*>take(cursor, k, 4)
-    work.answers = <int32_t*>take(cursor, k, 4)
-    work.probabilities = <double*>take(cursor, k, 8)
-    work.shortlist.classes = <int32_t*>take(cursor, k, 4)
-    work.shortlist.odds = <float*>take(cursor, k, 4)
+    shortlist.classes = <int32_t*>take(arena, k, 4)
+    shortlist.examples = <float*>take(arena, k, 4)
+    shortlist.totals = <float*>take(arena, k, 4)
+    shortlist.squares = <float*>take(arena, k, 4)
+    shortlist.odds = <float*>take(arena, k, 4)
+    shortlist.unchosen_odds = <float*>take(arena, k, 4)
     for feature in range(MAX_JOINT):
-        work.shortlist.joint[feature] = <float*>take(cursor, k, 4)
-    lay_out_search(&work.search, cursor, trellis, k)
+        shortlist.joint[feature] = <float*>take(arena, k, 4)
+
+
+cdef void lay_out_terms(Listing* listing, Arena* arena, size_t n) noexcept nogil:
     cdef size_t votes = min(<size_t>BALLOT, RARE_TERM * n)
+    listing.terms.terms = <Term**>take(arena, n, sizeof(Term*))
+    listing.terms.sizes = <float*>take(arena, n, 4)
+    listing.terms.kept = <float*>take(arena, n, 4)
+    listing.ballot.classes = <int32_t*>take(arena, BALLOT, 4)
+    listing.ballot.votes = <float*>take(arena, BALLOT, 4)
+    listing.ballot.used = <int32_t*>take(arena, votes, 4)
+    listing.ballot.nominees = take_candidates(arena, votes)
+    lay_out_sorter(&listing.ballot.sorter, arena, votes)
+
+
+cdef void lay_out_answers(Answers* answers, Arena* arena, size_t k) noexcept nogil:
+    answers.places = take_candidates(arena, k)
+    lay_out_sorter(&answers.sorter, arena, k)
+    answers.classes = <int32_t*>take(arena, k, 4)
+    answers.probabilities = <double*>take(arena, k, 8)
+
+
+cdef void lay_out_update(Update* update, Arena* arena, size_t edges, size_t n) noexcept nogil:
+    """The lists that are filled without a branch are written one place past their end."""
+    update.edges = <int32_t*>take(arena, edges + 1, 4)
+    update.shortfalls = <float*>take(arena, edges + 1, 4)
+    update.vectors = <int32_t*>take(arena, edges // 16 + 1, 4)
+    update.is_vector_listed = <uint8_t*>take(arena, edges // 16, 1)
+    update.is_learning = <uint8_t*>take(arena, edges, 1)
+    update.steps = <float*>take(arena, edges, 4)
+    update.rates = <float*>take(arena, edges, 4)
+    update.spreads = <float*>take(arena, edges, 4)
+    update.known = <double*>take(arena, edges, 8)
+    update.last_holder = <int32_t*>take(arena, edges, 4)
+    update.n_hits = <int32_t*>take(arena, n, 4)
+
+
+cdef void lay_out(Work* work, Arena* arena, const Trellis* trellis, size_t n, size_t k, bint reranks) noexcept nogil:
+    cdef Learning* learning = &work.learning
+    work.lookup.features = <Feature**>take(arena, n, sizeof(Feature*))
+    work.lookup.unscaled_values = <double*>take(arena, n, 8)
+    lay_out_decoding(&work.decoding, arena, trellis, n, k)
+    lay_out_shortlist(&work.listing.shortlist, arena, k)
+    lay_out_answers(&work.answers, arena, k)
+    lay_out_update(&learning.update, arena, padded(trellis.n_edges), n)
+    learning.reservations = <Reservation*>take(arena, n, sizeof(Reservation))
+    learning.assigning.costs = <float*>take_loose(arena, padded(trellis.n_edges), 4)
+    lay_out_search(&learning.assigning.search, arena, trellis, 1)
     if reranks:
-        work.terms.terms = <Term**>take(cursor, n, sizeof(Term*))
-        work.terms.sizes = <float*>take(cursor, n, 4)
-        work.terms.kept = <float*>take(cursor, n, 4)
-        work.ballot.classes = <int32_t*>take(cursor, BALLOT, 4)
-        work.ballot.votes = <float*>take(cursor, BALLOT, 4)
-        work.ballot.used = <int32_t*>take(cursor, votes, 4)
-        work.ballot.nominees = take_candidates(cursor, votes)
-        work.ballot.spare = take_candidates(cursor, votes)
+        lay_out_terms(&work.listing, arena, n)
+        lay_out_decoding(&learning.rehearsal, arena, trellis, n, RIVALS + 1)
 
 
 cdef bint work_reserve(Work* work, const Trellis* trellis, Py_ssize_t n, Py_ssize_t k, bint reranks) noexcept nogil:
     """Make room for that trellis, n features and k classes. If it has to allocate, results are lost."""
-    if trellis.n_edges <= work.edge_room and n <= work.feature_room and k <= work.class_room:
+    if trellis.n_edges <= work.room.edges and n <= work.room.features and k <= work.room.classes:
         return True
-    n = max(work.feature_room, n + n // 2)
-    k = max(work.class_room, padded(k))
-    cdef Cursor cursor = Cursor(at=0)
-    lay_out(work, &cursor, trellis, n, k, reranks)
+    n = max(work.room.features, n + n // 2)
+    k = max(work.room.classes, padded(k))
+    cdef Arena arena = Arena(start=NULL, used=0)
+    lay_out(work, &arena, trellis, n, k, reranks)
     release(work.block)
-    work.edge_room = 0
-    work.block_size = cursor.at + 64
+    work.room.edges = 0
+    work.block_size = arena.used + 64
     work.block = allocate_zeroed(work.block_size)
     if work.block == NULL:
         return False
-    cursor.at = <size_t>line_aligned(work.block)
-    lay_out(work, &cursor, trellis, n, k, reranks)
-    work.edge_room = trellis.n_edges
-    work.feature_room = n
-    work.class_room = k
+    arena = Arena(start=<char*>line_aligned(work.block), used=0)
+    lay_out(work, &arena, trellis, n, k, reranks)
+    work.room = Room(edges=trellis.n_edges, features=n, classes=k)
     return True
 
 
 cdef void work_free(Work* work) noexcept nogil:
+    """It leaves the work empty, and ready for use."""
+    cdef CustomLoss custom_loss = work.custom_loss
     example_free(&work.example)
     release(work.block)
-    release(work.update.hits)
-    release(work.terms.holders)
+    release(work.learning.update.hits)
+    release(work.listing.terms.holders)
     memset(work, 0, sizeof(Work))
+    work.custom_loss = custom_loss

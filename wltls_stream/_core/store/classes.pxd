@@ -1,4 +1,4 @@
-# What the model knows about each class. A class's number is its place here; its label lives in labels.pyx.
+# What the model knows about each class. A class's number is its place here; its label lives in python/labels.pyx.
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.string cimport memset
@@ -10,7 +10,7 @@ cdef enum:
     NO_CLASS = -1
     CLASS_BYTES = 200  # What the budget counts for a class: its record, spare room, and a short label.
 
-cdef struct ClassTotals:  # Their order is part of the file format.
+cdef struct ClassTotals:
     double examples
     double total  # The sum of its terms' sums.
     double squares  # The sum of their squares.

@@ -3,9 +3,9 @@ from libc.stdint cimport uint32_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
-from .keys cimport compare_keys, is_long, key_hash, same_key
 from ..base.memory cimport release, resize
 from ..base.platform cimport highest_bit
+from .keys cimport compare_keys, is_long, key_hash, same_key
 
 
 cdef enum:

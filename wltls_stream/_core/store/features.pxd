@@ -2,9 +2,9 @@
 
 from libc.stdint cimport uint32_t, uint64_t
 
-from .keys cimport Key, is_long, key_length, same_key
 from ..base.memory cimport BLOCK_OVERHEAD
 from ..base.platform cimport line_aligned
+from .keys cimport Key, is_long, key_length, same_key
 from .rows cimport Row, row_bytes
 from .sums cimport Term, term_bytes
 
@@ -23,6 +23,7 @@ cdef struct Slot:
 cdef enum:
     PAGE = 128
     MAX_FEATURES = 1 << 30
+    FEATURE_BYTES = 64
     SLOT_BYTES = 33  # The most that a feature's share of the slots and of the page list comes to.
 
 cdef struct Features:
@@ -63,7 +64,7 @@ cdef inline Feature* features_find(const Features* features, const Key* key, uin
 
 
 cdef inline size_t key_cost(const Key* key) noexcept nogil:
-    return sizeof(Feature) + SLOT_BYTES + (key_length(key) + BLOCK_OVERHEAD if is_long(key) else 0)
+    return FEATURE_BYTES + SLOT_BYTES + (key_length(key) + BLOCK_OVERHEAD if is_long(key) else 0)
 
 
 cdef inline size_t feature_bytes(const Feature* feature) noexcept nogil:

@@ -1,7 +1,7 @@
 from libc.string cimport memcpy, memset
 
-from .keys cimport key_bytes, key_hash
 from ..base.memory cimport allocate, allocate_zeroed, grow, release
+from .keys cimport key_bytes, key_hash
 
 
 cdef inline void place(Features* features, Slot slot) noexcept nogil:

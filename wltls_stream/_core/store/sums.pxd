@@ -14,7 +14,7 @@ cdef enum:
     GROUP = 16
     VACANT = -1
 
-cdef struct TermTotals:  # The order of these fields, and of the next ones, is part of the file format.
+cdef struct TermTotals:
     double examples
     double total
 

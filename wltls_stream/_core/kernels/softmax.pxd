@@ -1,4 +1,4 @@
-# The shortlist, and the few weights that all classes share to order it. The kernels are rerank.pxi.
+# The shortlist, and the few weights that all classes share to order it. The kernels are softmax.pxi.
 
 from libc.stdint cimport int32_t
 
@@ -17,9 +17,13 @@ cdef struct Reranker:
 cdef struct Shortlist:
     int32_t* classes  # Padded to whole vectors with its first class.
     Py_ssize_t n
+    float* examples  # Each class's totals, less what was forgotten.
+    float* totals
+    float* squares
     int n_joint
     float* joint[MAX_JOINT]  # For each joint feature, its value for each class.
     float* odds  # exp(score - best score); 0 in the padding.
+    float* unchosen_odds  # While `step_corrections` picks the rivals.
     double total_odds
     Py_ssize_t best
 

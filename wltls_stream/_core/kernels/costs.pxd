@@ -1,4 +1,4 @@
-cdef enum Loss:  # In the order of `_settings.LOSSES`.
+cdef enum Loss:  # In the order of `engine.LOSSES`.
     EXPONENTIAL
     SQUARED
     LOG

@@ -1,4 +1,4 @@
-# What the reranker and the class sums learn from an example.
+# Adding an example to its class's sums: reserve, then commit or cancel.
 
 from libc.stdint cimport int32_t
 
@@ -8,4 +8,4 @@ from ..state.work cimport Work
 
 cdef bint reserve_sums(const Model* model, Work* work, int32_t owner) noexcept nogil
 cdef void cancel_sums(const Model* model, Work* work) noexcept nogil
-cdef void teach_reranker(Model* model, Work* work, int32_t owner, double weight) noexcept nogil
+cdef void commit_sums(Model* model, Work* work, int32_t owner, double weight) noexcept nogil

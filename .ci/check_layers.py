@@ -1,0 +1,62 @@
+"""Fails if a module imports from a layer above its own, or if one above the estimators reaches into them."""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+PACKAGE = "wltls_stream"
+LAYERS = [  # From the top down, as in docs/architecture.md.
+    ["cli", "demo"],
+    ["distributed", "bounds"],
+    ["readers"],
+    ["__init__"],
+    ["classifier", "metrics"],
+    ["_estimator"],
+    ["_recipe"],
+    ["_storage"],
+    *([f"_core.{name}"] for name in ["python", "learn", "predict", "state", "kernels", "graph", "store", "base"]),
+    ["_core"],
+]
+DEPTHS = {name: depth for depth, names in enumerate(LAYERS) for name in names}
+IMPORT = re.compile(r"^\s*(?:from ([\w.]+) c?import (\([^)]*\)|.*)|c?import ([\w.]+))", re.MULTILINE)
+PRIVATE_OF_A_MODEL = re.compile(r"[\w)\]]\._(engine|recipe|features|get_params)\b")
+
+
+def depth_of(module: list[str]) -> int | None:
+    return DEPTHS.get(".".join(module[:2]), DEPTHS.get(module[0]))
+
+
+def imports_of(source: str, folder: list[str]) -> Iterator[list[str]]:
+    """Yield each imported name of the package, as its parts below the package."""
+    for origin, names, module in IMPORT.findall(source):
+        path = (origin or module).lstrip(".")
+        dots = len(origin or module) - len(path)
+        parts = [*folder[: len(folder) - dots + 1 if dots else 0], *filter(None, path.split("."))]
+        if parts[0] == PACKAGE:
+            for name in re.findall(r"\w+", re.sub(r" as \w+|#.*", "", names)) or ["__init__"]:
+                yield [*parts[1:], name]
+
+
+def faults(root: Path) -> Iterator[str]:
+    for path in sorted((root / PACKAGE).rglob("*")):
+        if path.suffix not in (".py", ".pyi", ".pyx", ".pxd", ".pxi"):
+            continue
+        where, source = path.relative_to(root), path.read_text(encoding="utf-8")
+        depth = depth_of(list(where.with_suffix("").parts[1:]))
+        if depth is None:
+            yield f"{where} is in no layer"
+            continue
+        is_outside = depth < DEPTHS["__init__"]
+        for module in imports_of(source, list(where.parts[:-1])):
+            other = depth_of(module)
+            if (DEPTHS["__init__"] if other is None else other) < depth:
+                yield f"{where} imports {'.'.join(module)} from a layer above it"
+            elif is_outside and module[0] == "_core":
+                yield f"{where} imports {'.'.join(module)}, past the estimators"
+        if is_outside and (found := PRIVATE_OF_A_MODEL.search(source)):
+            yield f"{where} uses a model's private _{found[1]}; _estimator/doors.py is the way in"
+
+
+if __name__ == "__main__":
+    sys.exit("\n".join(faults(Path(__file__).resolve().parent.parent)) or None)

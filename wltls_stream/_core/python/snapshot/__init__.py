@@ -1,0 +1,1 @@
+"""The model to and from flat arrays. `_storage/schema.py` says which arrays there are."""

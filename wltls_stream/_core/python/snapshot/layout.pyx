@@ -1,0 +1,143 @@
+"""Where in the model each array of the schema lives. Writing and reading both go by this."""
+
+cimport cython
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+
+from ...kernels.softmax cimport MAX_JOINT
+from ...state.model cimport Model
+from ...store.classes cimport Class
+from ...store.features cimport Feature
+from ...store.rows cimport Row
+from ...store.sums cimport Posting, Term
+
+ctypedef fused Number:
+    uint8_t
+    uint16_t
+    int32_t
+    uint32_t
+    uint64_t
+    float
+    double
+
+
+cdef Array* array_of(Layout layout, str name, Number* sample) except NULL:
+    """The schema must give the array the type that the core has."""
+    kind = "f" if Number is float or Number is double else "i" if Number is int32_t else "u"
+    if layout.types.pop(name) != f"<{kind}{sizeof(Number)}" or len(layout.names) == MOST_ARRAYS:
+        raise SystemError(f"the core and the schema disagree on {name}")
+    cdef Array* array = &layout.arrays[len(layout.names)]
+    array.number = len(layout.names)
+    layout.names.append(name)
+    return array
+
+
+@cython.internal
+@cython.final
+cdef class Binder:
+    cdef Layout layout
+    cdef Members* members
+    cdef char* sample
+
+
+cdef Binder binder(Layout layout, Members* members, void* sample):
+    cdef Binder made = Binder()
+    made.layout, made.members, made.sample = layout, members, <char*>sample
+    return made
+
+
+cdef int bind_many(Binder to, str name, Number* member, size_t n) except -1:
+    if to.members.n == MOST_MEMBERS:
+        raise SystemError(f"there is no room for {name}")
+    cdef Array* array = array_of(to.layout, name, member)
+    to.members.members[to.members.n] = Member(array=array, offset=<char*>member - to.sample, size=n * sizeof(Number))
+    to.members.n += 1
+    return 0
+
+
+cdef int bind(Binder to, str name, Number* member) except -1:
+    return bind_many(to, name, member, 1)
+
+
+cdef int bind_model(Layout layout) except -1:
+    cdef Model model
+    cdef Binder to = binder(layout, &layout.model, &model)
+    bind(to, "epoch", &model.clock.epoch)
+    bind(to, "epoch_phase", &model.clock.phase)
+    bind(to, "examples", &model.counters.examples)
+    bind(to, "evictions", &model.counters.evictions)
+    bind(to, "random_state", &model.counters.random_state)
+    bind(to, "latest_class", &model.counters.latest_class)
+    bind(to, "latest_run", &model.counters.run)
+    bind(to, "burst_examples", &model.counters.bursts)
+    bind(to, "edits", &model.counters.edits)
+    bind(to, "weighted_examples", &model.totals.examples)
+    bind(to, "shortlist_recall", &model.totals.recall)
+    bind(to, "burstiness", &model.totals.burstiness)
+    bind(to, "eviction_level", &model.totals.eviction_level)
+    bind(to, "listed_intercept", &model.reranker.listed_intercept)
+    bind(to, "listed_slope", &model.reranker.listed_slope)
+    bind_many(to, "reranker_weights", &model.reranker.weights[0], MAX_JOINT)
+    bind_many(to, "reranker_covariance", &model.reranker.covariance[0][0], MAX_JOINT * MAX_JOINT)
+    layout.slices = array_of(layout, "slices", <uint32_t*>NULL)
+    return 0
+
+
+cdef int bind_classes(Layout layout) except -1:
+    cdef Class record
+    cdef Binder to = binder(layout, &layout.record, &record)
+    bind(to, "class_paths", &record.path)
+    bind(to, "class_examples", &record.totals.examples)
+    bind(to, "class_sums", &record.totals.total)
+    bind(to, "class_squares", &record.totals.squares)
+    bind(to, "class_last_seen", &record.last_seen)
+    bind(to, "class_epochs", &record.epoch)
+    return 0
+
+
+cdef int bind_features(Layout layout) except -1:
+    cdef Feature feature
+    cdef Row row
+    cdef Binder to = binder(layout, &layout.feature, &feature)
+    bind(to, "feature_examples", &feature.examples)
+    bind(to, "feature_last_seen", &feature.last_seen)
+    layout.key_kinds = array_of(layout, "key_kinds", <uint8_t*>NULL)
+    layout.key_lengths = array_of(layout, "key_lengths", <uint32_t*>NULL)
+    layout.key_bytes = array_of(layout, "key_bytes", <uint8_t*>NULL)
+    to = binder(layout, &layout.row, &row)
+    bind(to, "row_epochs", &row.epoch)
+    bind(to, "row_sizes", &row.n)
+    bind(to, "row_vectors", &row.vectors)
+    layout.weight_edges = array_of(layout, "weight_edges", <uint16_t*>NULL)
+    layout.weight_means = array_of(layout, "weight_means", <float*>NULL)
+    layout.weight_variances = array_of(layout, "weight_variances", <float*>NULL)
+    return 0
+
+
+cdef int bind_terms(Layout layout) except -1:
+    cdef Term term
+    cdef Posting posting
+    cdef Binder to = binder(layout, &layout.term, &term)
+    bind(to, "term_examples", &term.totals.examples)
+    bind(to, "term_sums", &term.totals.total)
+    bind(to, "term_bonuses", &term.bonus.value)
+    bind(to, "term_bonus_squares", &term.bonus.squares)
+    bind(to, "term_correction_squares", &term.bonus.correction_squares)
+    layout.term_sizes = array_of(layout, "term_sizes", <uint32_t*>NULL)
+    layout.term_dense_slots = array_of(layout, "term_dense_slots", <uint32_t*>NULL)
+    to = binder(layout, &layout.posting, &posting)
+    bind(to, "posting_sums", &posting.total)
+    bind(to, "posting_corrections", &posting.correction)
+    layout.posting_classes = array_of(layout, "posting_classes", <int32_t*>NULL)
+    return 0
+
+
+@cython.final
+cdef class Layout:
+    def __cinit__(self, dict types):
+        self.types, self.names = types.copy(), []
+        bind_model(self)
+        bind_classes(self)
+        bind_features(self)
+        bind_terms(self)
+        if self.types:
+            raise SystemError(f"the core has no place for {', '.join(self.types)}")

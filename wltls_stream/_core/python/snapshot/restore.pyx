@@ -1,0 +1,215 @@
+"""Fills a new model from flat arrays, which may come from anywhere.
+
+The schema has checked each number's range. This checks how they fit together, before any kernel sees them.
+"""
+
+cimport cython
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.string cimport memcpy
+
+from ...base.memory cimport capacity_for
+from ...base.platform cimport padded
+from ...graph.paths cimport is_taken, paths_allocate, paths_set_owner
+from ...graph.trellis cimport path_exists, trellis_grow
+from ...state.model cimport Model
+from ...store.classes cimport NO_CLASS, Class, classes_reserve
+from ...store.features cimport Feature, feature_bytes, features_add, features_find, features_reserve, own_key
+from ...store.keys cimport KINDS, MAX_KEY_BYTES, Key, key_hash, make_key
+from ...store.rows cimport Row, row_allocate, row_capacity, row_put, sparse_edges, sparse_means
+from ...store.sums cimport Term, term_add, term_allocate
+from ..engine cimport Engine
+from ..labels cimport Labels, Seat, check_label
+from .layout cimport Array, Layout, Members
+
+
+cdef inline int require(bint condition, str subject) except -1:
+    if not condition:
+        raise ValueError(f"{subject} is impossible")
+    return 0
+
+
+cdef inline int allocated(bint success) except -1:
+    if not success:
+        raise MemoryError("no memory for the model")
+    return 0
+
+
+@cython.internal
+@cython.final
+cdef class Restorer:
+    cdef Layout layout
+    cdef list pieces  # An iterator for each array, so that a file is never in memory beside its model.
+    cdef list present  # The piece that each array's data lies in.
+    cdef Model* model
+    cdef bytearray key_buffer
+    cdef uint32_t[::1] edge_marks  # The last row that had each edge.
+    cdef uint32_t rows_read
+
+    cdef bint has_more(self, Array* array) except -1:
+        cdef const uint8_t[::1] piece
+        while array.at == array.size:
+            self.present[array.number] = next(self.pieces[array.number], None)
+            if self.present[array.number] is None:
+                return False
+            piece = self.present[array.number]
+            array.data, array.at, array.size = <char*>&piece[0], 0, piece.shape[0]
+        return True
+
+    cdef inline int read(self, Array* array, void* target, size_t size) except -1:
+        cdef size_t part
+        while size > array.size - array.at:
+            part = array.size - array.at
+            if part:
+                memcpy(target, array.data + array.at, part)
+            target, size, array.at = <char*>target + part, size - part, array.size
+            if not self.has_more(array):
+                raise ValueError(f"{self.layout.names[array.number]} is too short")
+        if size:
+            memcpy(target, array.data + array.at, size)
+        array.at += size
+        return 0
+
+    cdef inline int read_members(self, const Members* members, void* target) except -1:
+        cdef int i
+        for i in range(members.n):
+            self.read(members.members[i].array, <char*>target + members.members[i].offset, members.members[i].size)
+        return 0
+
+    cdef int read_scalars(self) except -1:
+        cdef Model* model = self.model
+        cdef uint32_t n_slices
+        self.read_members(&self.layout.model, model)
+        require(max(model.counters.run, model.counters.bursts) <= model.counters.examples, "the number of repeats")
+        self.read(self.layout.slices, &n_slices, 4)
+        while <uint32_t>model.paths.trellis.n_slices != n_slices:
+            require(not model.settings.paper_classes and trellis_grow(&model.paths.trellis), "the number of slices")
+        self.edge_marks = memoryview(bytearray(4 * model.paths.trellis.n_edges)).cast("I")
+        return 0
+
+    cdef int read_classes(self, Labels known, list labels) except -1:
+        cdef Model* model = self.model
+        cdef uint64_t latest = model.counters.latest_class
+        cdef Class* record
+        cdef int32_t number
+        cdef Seat seat
+        require(latest == 0 or latest <= <uint64_t>len(labels) and labels[latest - 1] is not None, "the latest class")
+        if not labels:
+            return 0
+        require(len(labels) <= model.paths.trellis.n_paths, "the number of classes")
+        allocated(paths_allocate(&model.paths) and classes_reserve(&model.classes, len(labels)))
+        known.objects = [None] * len(labels)
+        model.classes.bound = len(labels)
+        for number, label in enumerate(labels):
+            record = &model.classes.records[number]
+            self.read_members(&self.layout.record, record)
+            require(record.last_seen <= model.counters.examples, "a class's last example")
+            if label is None and record.path == -1:
+                continue
+            require(path_exists(&model.paths.trellis, record.path), "a path")
+            require(not is_taken(&model.paths, record.path), "a path that two classes share")
+            check_label(label)
+            seat = known.reserve(label, number)
+            require(seat.number == NO_CLASS, "a label that two classes share")
+            known.occupy(seat, number, label)
+            paths_set_owner(&model.paths, record.path, number)
+            model.classes.n += 1
+        return 0
+
+    cdef int read_row(self, Row* row) except -1:
+        cdef Row saved
+        cdef uint16_t edge
+        cdef float mean, variance
+        cdef int i, n_edges = self.model.paths.trellis.n_edges
+        self.read_members(&self.layout.row, &saved)
+        require(16 * saved.vectors <= padded(n_edges) and (saved.n or not saved.vectors), "a row's length")
+        row.epoch = saved.epoch
+        allocated(saved.n == 0 or row_allocate(row, saved.n, saved.vectors))
+        self.rows_read += 1
+        for i in range(saved.n):
+            self.read(self.layout.weight_edges, &edge, 2)
+            self.read(self.layout.weight_means, &mean, 4)
+            self.read(self.layout.weight_variances, &variance, 4)
+            require(edge < n_edges and (edge < 16 * saved.vectors or not saved.vectors), "a weight's edge")
+            require(self.edge_marks[edge] != self.rows_read, "an edge with two weights in one row")
+            self.edge_marks[edge] = self.rows_read
+            if saved.vectors:
+                row_put(row, edge, mean, variance)
+            else:
+                sparse_edges(row)[i] = edge
+                sparse_means(row, row_capacity(saved.n))[i] = mean
+                sparse_means(row, row_capacity(saved.n))[row_capacity(saved.n) + i] = variance
+        self.model.n_weights += saved.n
+        return 0
+
+    cdef int read_term(self, Term** term) except -1:
+        cdef uint32_t n, dense_slots
+        cdef int32_t owner, previous = -1, bound = self.model.classes.bound
+        self.read(self.layout.term_sizes, &n, 4)
+        if n == 0:
+            return 0
+        self.read(self.layout.term_dense_slots, &dense_slots, 4)
+        require(self.model.settings.rerank, "a class sum without the reranker")
+        require(n <= <uint32_t>bound and dense_slots <= capacity_for(bound), "a term's size")
+        term[0] = term_allocate(n, dense_slots)
+        allocated(term[0] != NULL)
+        self.read_members(&self.layout.term, term[0])
+        for _ in range(n):
+            self.read(self.layout.posting_classes, &owner, 4)
+            require(previous < owner < bound and (<uint32_t>owner < dense_slots or not dense_slots), "a term's class")
+            require(self.model.classes.records[owner].path >= 0, "a sum of a removed class")
+            self.read_members(&self.layout.posting, term_add(term[0], owner))
+            previous = owner
+        return 0
+
+    cdef Key read_key(self) except *:
+        """A long key points into a buffer that the next one overwrites."""
+        cdef uint8_t kind
+        cdef uint32_t length
+        self.read(self.layout.key_kinds, &kind, 1)
+        self.read(self.layout.key_lengths, &length, 4)
+        require(kind < KINDS and length <= <uint32_t>MAX_KEY_BYTES, "a key")
+        if length >= len(self.key_buffer):
+            self.key_buffer = bytearray(2 * length + 16)
+        self.read(self.layout.key_bytes, <char*>self.key_buffer, length)
+        return make_key(kind, <uint8_t*><char*>self.key_buffer, length)
+
+    cdef int read_features(self, size_t n) except -1:
+        cdef Model* model = self.model
+        cdef Feature* feature
+        cdef Key key
+        cdef uint64_t hashed
+        # A wide example's features lie in the order of their hashes, and would pile up in a table that was growing.
+        allocated(n == 0 or features_reserve(&model.features, n))
+        for _ in range(n):
+            key = self.read_key()
+            hashed = key_hash(&key)
+            require(features_find(&model.features, &key, hashed) == NULL, "a key that two features share")
+            allocated(own_key(&key))
+            feature = features_add(&model.features, key, hashed)
+            self.read_members(&self.layout.feature, feature)
+            require(feature.last_seen <= model.counters.examples, "a feature's last example")
+            self.read_row(&feature.row)
+            self.read_term(&feature.terms[0])
+            self.read_term(&feature.terms[1])
+            model.feature_bytes += feature_bytes(feature)
+        return 0
+
+
+def restore(Engine engine, dict types, list labels, arrays):
+    """`arrays` has a function for each name, which gives that array's bytes in pieces.
+
+    It leaves the budget alone, so that a model opens whole even if this version counts more than the one that saved it.
+    """
+    cdef Restorer restorer = Restorer()
+    cdef Layout layout = Layout(types)
+    cdef int i
+    restorer.layout, restorer.model, restorer.key_buffer = layout, &engine.model, bytearray()
+    restorer.pieces = [iter(arrays[name]()) for name in layout.names]
+    restorer.present = [None] * len(layout.names)
+    restorer.read_scalars()
+    restorer.read_classes(engine.labels, labels)
+    restorer.read_row(&engine.model.constant.row)
+    restorer.read_features(sum(map(len, arrays["feature_examples"]())) // 8)
+    for i, name in enumerate(layout.names):
+        if restorer.has_more(&layout.arrays[i]):
+            raise ValueError(f"{name} is too long")

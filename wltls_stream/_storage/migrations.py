@@ -1,0 +1,94 @@
+"""From each older version of the format to the next. Arrays stay in pieces, so no step holds a second model."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from . import schema
+
+Pieces = Callable[[], Iterator[np.ndarray]]
+
+
+@dataclasses.dataclass(frozen=True)
+class Stored:
+    """A model as some version wrote it, not yet checked."""
+
+    version: int
+    settings: dict[str, Any]
+    recipe: dict[str, Any] | None
+    labels: list[Any]
+    arrays: dict[str, Pieces]
+
+
+# Version 1 kept C structs whole: each of these arrays is records of the named numbers. The rest had today's names.
+RECORDS_1: dict[str, tuple[str, list[str | None]]] = {
+    "counters": (
+        "<u8",
+        [
+            *("slices", None, None, "epoch", "examples", "evictions", "random_state"),
+            *("latest_class", "latest_run", "burst_examples", "edits"),
+        ],
+    ),
+    "totals": ("<f8", ["epoch_phase", "weighted_examples", "shortlist_recall", "burstiness", "eviction_level"]),
+    "reranker": (
+        "<f8",
+        [*["reranker_weights"] * 16, *["reranker_covariance"] * 256, "listed_intercept", "listed_slope"],
+    ),
+    "class_totals": ("<f8", ["class_examples", "class_sums", "class_squares"]),
+    "feature_epochs": ("<u4", ["row_epochs"]),
+    "term_totals": ("<f8", ["term_examples", "term_sums"]),
+    "term_bonuses": ("<f4", ["term_bonuses", "term_bonus_squares", "term_correction_squares"]),
+    "posting_values": ("<f4", ["posting_sums", "posting_corrections"]),
+}
+PLAIN_1 = {
+    **{"class_paths": "<i4", "class_last_seen": "<u8", "class_epochs": "<u4"},
+    **{"key_kinds": "<u1", "key_lengths": "<u4", "key_bytes": "<u1", "feature_examples": "<f8"},
+    **{"feature_last_seen": "<u8", "row_sizes": "<u2", "row_vectors": "<u2"},
+    **{"weight_edges": "<u2", "weight_means": "<f4", "weight_variances": "<f4"},
+    **{"term_sizes": "<u4", "term_dense_slots": "<u4", "posting_classes": "<i4"},
+}
+SETTINGS_1 = (
+    *("width", "loss", "rerank", "idf", "top_k"),
+    *("max_size", "seed", "forgetting", "assignment", "paper_classes"),
+)
+
+
+def part_of(pieces: Pieces, record: list[str | None], name: str) -> Iterator[np.ndarray]:
+    is_wanted, start = np.array(record) == name, 0
+    for piece in pieces():  # A piece can end inside a record.
+        mask = np.tile(np.roll(is_wanted, -start), len(piece) // len(record) + 1)
+        yield piece[mask[: len(piece)]].astype(schema.TYPES[name], copy=False)
+        start = (start + len(piece)) % len(record)
+
+
+def from_version_1(old: Stored) -> Stored:
+    arrays = {name: old.arrays[name] for name in PLAIN_1}
+    for source, (_, record) in RECORDS_1.items():
+        arrays |= {name: functools.partial(part_of, old.arrays[source], record, name) for name in record if name}
+    # `mutate` could leave a subclass's own parameters among these.
+    settings = {name: old.settings[name] for name in SETTINGS_1}
+    return dataclasses.replace(old, version=2, settings=settings, arrays=arrays)
+
+
+TYPES = {1: PLAIN_1 | {name: dtype for name, (dtype, _) in RECORDS_1.items()}, schema.VERSION: schema.TYPES}
+STEPS = {1: from_version_1}
+
+
+def types_of(version: Any) -> dict[str, str]:
+    """The type of each array that this version has."""
+    if type(version) is not int or version < 1:
+        raise ValueError(f"its format version, {version!r:.80}, is impossible")
+    if version > schema.VERSION:
+        raise ValueError(
+            f"it has format version {version}, and this wltls_stream reads up to {schema.VERSION}; upgrade the package"
+        )
+    return TYPES[version]
+
+
+def upgraded(stored: Stored) -> Stored:
+    while stored.version < schema.VERSION:
+        stored = STEPS[stored.version](stored)
+    return stored

@@ -1,0 +1,78 @@
+"""The named arrays of a model's state, with their types and ranges. docs/format.md says what each one holds.
+
+To add one, list it here, say where it lives in `_core/python/snapshot/layout.pyx`, and give older versions their value
+for it in `migrations.py`.
+"""
+
+import math
+from typing import NamedTuple
+
+VERSION = 2
+
+
+class Field(NamedTuple):
+    dtype: str
+    least: float = -math.inf
+    most: float = math.inf
+
+
+COUNT = Field("<u8", 0, 2**62)
+SHARE = Field("<f8", 0, 1)
+SUM = Field("<f8", 0, 1e30)
+SHARED_WEIGHT = Field("<f8", -1e15, 1e15)
+WEIGHT = Field("<f4", -1e30, 1e30)
+SQUARES = Field("<f4", 0, 1e30)
+
+FIELDS = {
+    # The model as a whole.
+    "slices": Field("<u4"),
+    "examples": COUNT,
+    "weighted_examples": SUM,
+    "random_state": Field("<u8"),
+    "epoch": Field("<u4"),
+    "epoch_phase": SHARE,
+    "evictions": Field("<u8"),
+    "eviction_level": Field("<f8", -100, 1e30),
+    "edits": Field("<u8"),
+    "latest_class": COUNT,
+    "latest_run": COUNT,
+    "burst_examples": COUNT,
+    "burstiness": SHARE,
+    "shortlist_recall": SHARE,
+    "reranker_weights": SHARED_WEIGHT,
+    "reranker_covariance": SHARED_WEIGHT,
+    "listed_intercept": SHARED_WEIGHT,
+    "listed_slope": SHARED_WEIGHT,
+    # For each class number.
+    "class_paths": Field("<i4"),
+    "class_examples": Field("<f8", 0, 1e60),
+    "class_sums": Field("<f8", 0, 1e60),
+    "class_squares": Field("<f8", 0, 1e60),
+    "class_last_seen": COUNT,
+    "class_epochs": Field("<u4"),
+    # For each feature.
+    "key_kinds": Field("<u1"),
+    "key_lengths": Field("<u4"),
+    "key_bytes": Field("<u1"),
+    "feature_examples": SUM,
+    "feature_last_seen": COUNT,
+    # For the constant feature's row and then each other's.
+    "row_epochs": Field("<u4"),
+    "row_sizes": Field("<u2"),
+    "row_vectors": Field("<u2"),
+    "weight_edges": Field("<u2"),
+    "weight_means": WEIGHT,
+    "weight_variances": Field("<f4", 1e-8, 0.99999994),
+    # Two sizes for each feature, and the rest for each term that has classes.
+    "term_sizes": Field("<u4"),
+    "term_dense_slots": Field("<u4"),
+    "term_examples": SUM,
+    "term_sums": SUM,
+    "term_bonuses": WEIGHT,
+    "term_bonus_squares": SQUARES,
+    "term_correction_squares": SQUARES,
+    "posting_classes": Field("<i4"),
+    "posting_sums": Field("<f4", 1e-12, 1e30),
+    "posting_corrections": WEIGHT,
+}
+TYPES = {name: field.dtype for name, field in FIELDS.items()}

@@ -128,4 +128,4 @@ def test_learning_imports_nothing_slow_that_it_does_not_use(start):
     _, imports = start("learn - -m model", python=["-X", "importtime"]).communicate(HEADER + rows(10))
     modules = {line.rpartition("|")[2].strip() for line in imports.decode().splitlines()}
     assert "click" in modules
-    assert modules.isdisjoint({"matplotlib", "scipy", "pandas", "river.metrics", "charset_normalizer"})
+    assert modules.isdisjoint({"matplotlib", "scipy", "pandas", "river.metrics", "chardet", "tqdm"})

@@ -1,8 +1,12 @@
+import bz2
+import csv
 import gzip
 import io
+import lzma
 import tracemalloc
 
 import pytest
+from xopen import xopen
 
 from wltls_stream.readers import Reader, ReadError
 
@@ -17,7 +21,7 @@ def reader(data, **options):
     "data",
     [
         *(CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")),
-        gzip.compress(CLEAN.encode()),
+        *(module.compress(CLEAN.encode("cp1252")) for module in (gzip, bz2, lzma)),
         CLEAN.replace("\n", "\r\n\r\n,,\r\n"),
         CLEAN.replace(",", ";").replace(".5", ",5").replace("1234.25", "1.234,25"),
         "My export, 2024\n\n" + CLEAN.replace("label,text", " LABEL , Text"),
@@ -31,6 +35,67 @@ def test_files_as_people_save_them(data):
     pairs = list(reader(data))
     assert pairs == list(reader(CLEAN))
     assert [y for _, y in pairs] == ["007", "NA", "1.10"]
+
+
+class Trickle(io.RawIOBase):
+    """A pipe that gives one byte at a time."""
+
+    def __init__(self, data):
+        self.data = io.BytesIO(data)
+
+    def read(self, size):
+        return self.data.read(1)
+
+
+@pytest.mark.parametrize("suffix", ["", ".gz", ".bz2", ".xz", ".zst"])
+def test_compressed_files_and_slow_pipes(tmp_path, suffix):
+    path = tmp_path / f"rows.csv{suffix}"
+    with xopen(path, "wt", threads=0) as file:
+        file.write(CLEAN)
+    assert list(Reader(path)) == list(Reader(Trickle(path.read_bytes()))) == list(reader(CLEAN))
+    if suffix:
+        with pytest.raises(ReadError, match="damaged or cut short"):
+            list(reader(path.read_bytes()[:-9]))
+
+
+@pytest.mark.parametrize(
+    ("encoding", "rows"),
+    [
+        ("cp1250", [("účet", "Na účtu mi chybí včerejší platba"), ("doručení", "Balík měl přijít ve čtvrtek")]),
+        ("cp1251", [("счёт", "Деньги списали дважды"), ("доставка", "Посылка не пришла")]),
+        ("cp932", [("請求", "カードに二重に請求されました"), ("配送", "荷物がまだ届いていません")]),
+        ("cp1252", [("BMW", "£5 off"), ("niño", "España")]),
+        ("utf-8", [("BMW", "é"), ("a\0b", "c")]),
+    ],
+)
+def test_labels_keep_their_letters_in_any_encoding(encoding, rows):
+    data = "label;text\n" + "".join(f"{label};{text}\n" for label, text in rows)
+    assert [y for _, y in reader(data.encode(encoding))] == [label for label, _ in rows]
+
+
+def test_the_whole_file_settles_the_encoding():
+    late = "účet,Proč mi strhli poplatek za vedení účtu\nchyba,Aplikace při spuštění spadne\n"
+    data = ("label,text\na,café\n" + "a,plain\n" * 50_000 + late).encode("cp1250")
+    assert [y for _, y in reader(gzip.compress(data))][-2:] == ["účet", "chyba"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "labels"),
+    [
+        ('bugs\t"crash\n\tat Foo.bar\n\tat Baz.qux"\nbilling\ttwice\n', ["bugs", "billing"]),
+        ('a\t"two\n\nparagraphs"\n"b"\tc\n', ["a", "b"]),
+        ('a\t"never closed\nb\t"Hello" she said\nc\t"nor this\n', ["a", "b", "c"]),
+        ('a\t"never closed\nb\ta pizza of 12"\n', ["a", "b"]),
+    ],
+)
+def test_tsv_with_and_without_quoting(rows, labels):
+    assert [y for _, y in reader("label\ttext\n" + rows)] == labels
+
+
+def test_a_long_cell_leaves_the_limit_of_csv_as_it_was():
+    limit = csv.field_size_limit()
+    assert list(reader("label,text\na," + "b " * limit)) == [({"b": limit}, "a")]
+    assert csv.field_size_limit() == limit
 
 
 def test_libsvm_keeps_its_indices():

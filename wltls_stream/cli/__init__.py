@@ -34,5 +34,5 @@ def _print_version(context: click.Context, option: click.Parameter, wanted: bool
 def main() -> None:
     """Learn and predict among very many classes, from CSV, TSV, JSON Lines, LIBSVM and fastText files.
 
-    A FILE may be gzipped, and - is standard input.
+    A FILE may be compressed, and - is standard input.
     """

@@ -2,33 +2,33 @@
 
 import os
 import sys
-import time
+from typing import Any
 
-SECONDS_BETWEEN_DRAWINGS = 0.1
-BAR_SIZE = 24
+WITH_A_BAR = "{desc}  [{bar:24}] {percentage:3.0f}%  {unit}"
+WITHOUT = "{desc}  {unit}"
 
 
 class Progress:
-    """Unlike click's bar, it can give its line up to a message, and it leaves nothing behind."""
+    """It can give its line up to a message, and it leaves nothing behind."""
 
     def __init__(self, title: str | None) -> None:
         self._title = title if sys.stderr is not None and sys.stderr.isatty() else None
-        self._drawn = 0
-        self._next_drawing = 0.0
+        self._bar: Any = None
 
     def show(self, rows: int, share: float | None) -> None:
-        if self._title is None or time.monotonic() < self._next_drawing:
+        if self._title is None:
             return
-        self._next_drawing = time.monotonic() + SECONDS_BETWEEN_DRAWINGS
-        line = f"{self._title}  {rows:,} rows"
-        if share is not None:
-            line = f"{self._title}  [{'#' * int(share * BAR_SIZE):-<{BAR_SIZE}}] {share:4.0%}  {rows:,} rows"
-        # A line that wraps cannot be drawn over.
-        line = line.ljust(self._drawn)[: (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1]
-        print("\r" + line, end="", file=sys.stderr, flush=True)
-        self._drawn = len(line)
+        if self._bar is None:
+            from tqdm import tqdm
+
+            layout = {"bar_format": WITHOUT if share is None else WITH_A_BAR, "ascii": "-#", "leave": False}
+            # tqdm draws nothing on a terminal that gives its size as 0.
+            layout |= {"ncols": (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1, "nrows": 24}
+            self._bar = tqdm(desc=self._title, total=1, initial=share or 0, unit=f"{rows:,} rows", miniters=0, **layout)
+        self._bar.unit = f"{rows:,} rows"
+        self._bar.update(min(share or 0, 1) - self._bar.n)
 
     def clear(self) -> None:
-        if self._drawn:
-            print("\r" + " " * (self._drawn + 2) + "\r", end="", file=sys.stderr, flush=True)  # 2 for an echoed ^C
-            self._drawn = 0
+        if self._bar is not None:
+            self._bar.close()
+            self._bar = None

@@ -7,6 +7,7 @@ from ._fasttext import LABEL, PREFIX
 from ._libsvm import COUNTS_LINE
 
 _EXTENSIONS = {"csv": "csv", "tsv": "csv", "jsonl": "jsonl", "ndjson": "jsonl", "svm": "libsvm", "libsvm": "libsvm"}
+_COMPRESSED = re.compile(r"\.(gz|bz2|xz|zst)$")
 _JSON = re.compile(r'(\[\s*)?\{\s*("|\}?$)|\[$')
 _LIBSVM = re.compile(r"([^\s:]+\s+)?([^\s:]*\d,?\s+)*(qid:\S+\s+)?\d+:[-+.\d]")
 
@@ -18,7 +19,7 @@ def detect_format(file: str, head: list[str], label: str, recipe: Recipe | None)
         return "jsonl"
     if first.startswith(PREFIX):
         return "fasttext"
-    if by_name := _EXTENSIONS.get(file.lower().removesuffix(".gz").rpartition(".")[2]):
+    if by_name := _EXTENSIONS.get(_COMPRESSED.sub("", file.lower()).rpartition(".")[2]):
         return by_name
     if recipe and recipe.format == "libsvm":
         return "libsvm"

@@ -1,51 +1,39 @@
-"""Turn blocks of bytes into text, in an encoding that is given, declared or guessed."""
+"""Turn blocks of bytes into text, in an encoding that is given or guessed."""
 
 import codecs
-import re
-from collections.abc import Callable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, filterfalse
 
 from .._recipe import show
+from ._source import Source
 
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
-_LEGACY = [*(f"cp{page}" for page in (874, 932, 949, 950, *range(1250, 1258))), "gb18030", "euc_jp", "koi8_r"]
-_ENOUGH_TO_GUESS = 100  # bytes outside ASCII
-# What other encodings look like as Windows-1252: runs of accents, or a symbol inside a word.
-_NOT_WESTERN = (
-    rb"[\x80-\x84\x86-\x90\x98-\x9f\xa1-\xff]{3,}"
-    rb"|[A-Za-z][\xa3\xa5\xaf\xb1\xb3\xb9\xbc-\xbf][a-z]"
-    rb"|[\x81\x8d\x8f\x90\x9d]"
-)
+MOST_EVIDENCE = 200_000  # bytes, which is all that chardet reads
+WESTERN_PRIOR = {"cp1252": 0.03}  # On a few accents, which is all that Western text has, the candidates all but tie.
 
 
-def decode(blocks: Iterator[bytes], encoding: str | None, note: Callable[[str], None]) -> Iterator[str]:
+def decode(source: Source, encoding: str | None, note: Callable[[str], None]) -> Iterator[str]:
     """Yield text. All that comes before a bad byte is yielded first, so that the caller knows its line."""
+    blocks = source.blocks()
     block = next(blocks, b"")
-    if encoding is None:
-        encoding = _unicode_encoding(block)
-    else:
+    if encoding is not None:
         try:
             "".encode(encoding)
         except (LookupError, ValueError):
             raise ValueError(f"{show(encoding)} is not a text encoding") from None
-    if encoding is None:
-        # ASCII says nothing, and the first accent may be a million lines in.
+    elif block[:1024].count(0) > 3 and (wide := _guess(block)).startswith(("utf-16", "utf-32")):
+        encoding = wide
+    else:
+        # ASCII says nothing, a pipe cannot wait, and the first accent may be a million lines in.
         while block and block.isascii():
             yield block.decode()
             block = next(blocks, b"")
         while block and len(block) < 1 << 18 and not block[-1:].isascii() and (more := next(blocks, b"")):
             block += more
-        plain = len(block) - len(block.lstrip(bytes(range(128))))
-        yield block[:plain].decode()
-        encoding = _guess(block)
-        block = block[plain:]
-        if encoding != "utf-8":
+        encoding = "utf-8"
+        if not _is_mostly_utf8(block):
+            with source.from_the_start() as whole_file:
+                encoding = _guess(_evidence(whole_file or [block]))
+        if not encoding.startswith("utf"):
             note(f"the file is not UTF-8, and was read as {encoding}")
     decoder = codecs.getincrementaldecoder(encoding)()
     for data in chain(filter(None, [block]), blocks, [b""]):
@@ -57,32 +45,28 @@ def decode(blocks: Iterator[bytes], encoding: str | None, note: Callable[[str], 
             raise ValueError(f"{show(bad)} is not {encoding} text; repair the file or set the encoding") from None
 
 
-def _unicode_encoding(start: bytes) -> str | None:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if start.startswith(mark):
-            return encoding
-    # Without a mark, UTF-16 shows by the zero byte beside each ASCII character.
-    even, odd = start[:64:2], start[1:64:2]
-    for zeros, others, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if zeros.count(0) > len(zeros) / 8 + 2 * others.count(0) and (zeros.count(0) > 1 and others[0]):
-            return encoding
-    return None
+def _is_mostly_utf8(block: bytes) -> bool:
+    """If it is damaged, another encoding would hide that."""
+    text = block.decode(errors="replace")
+    return len(text) - len(text.encode("ascii", "ignore")) >= 2 * (len(text) - len(block.decode(errors="ignore")))
 
 
-def _guess(block: bytes) -> str:
-    as_utf8 = codecs.getincrementaldecoder("utf-8")("replace").decode(block, final=len(block) < 1 << 18)
-    bad = as_utf8.count("\ufffd") - block.count("\ufffd".encode())
-    if len(as_utf8) - len(as_utf8.encode("ascii", "ignore")) >= 2 * bad:
-        return "utf-8"  # if it is damaged, another encoding would hide that
-    outside_ascii = len(block.translate(None, bytes(range(128))))
-    # Statistics are unreliable on a few accents, which is all that Western text has.
-    if sum(map(len, re.findall(_NOT_WESTERN, block))) <= outside_ascii / 10:
-        return "cp1252"
-    from charset_normalizer import from_bytes
+def _evidence(blocks: Iterable[bytes]) -> bytes:
+    """The lines that are not ASCII."""
+    evidence, unfinished = b"", b""
+    for block in blocks:
+        *lines, unfinished = (unfinished + block).replace(b"\r", b"\n").split(b"\n")
+        evidence = b"\n".join([evidence, *filterfalse(bytes.isascii, lines)])
+        if len(evidence) + len(unfinished) > MOST_EVIDENCE:
+            break
+    return evidence + b"\n" + unfinished  # It starts with a line break, or a first word BMW would pass for an image.
 
-    evidence = b"\n".join(line for line in block.splitlines() if not line.isascii())
-    best = from_bytes(evidence, cp_isolation=_LEGACY, preemptive_behaviour=False).best()
-    if best is None or outside_ascii < _ENOUGH_TO_GUESS:
-        maybe = f" (perhaps {best.encoding})" if best else ""
-        raise ValueError(f"the text is not UTF-8, and its encoding is unclear{maybe}; set the encoding")
-    return best.encoding
+
+def _guess(evidence: bytes) -> str:
+    import chardet
+
+    guesses = chardet.detect_all(
+        evidence, True, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, compat_names=False
+    )
+    best = max(guesses, key=lambda guess: guess["confidence"] + WESTERN_PRIOR.get(guess["encoding"] or "", 0))
+    return best["encoding"] or "utf-8"

@@ -1,7 +1,7 @@
 """Find a table's header, and with it the delimiter."""
 
 import csv
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .._recipe import column_name, show
 from ._errors import ReadError
@@ -50,12 +50,13 @@ def find_header(lines: Lines, wanted: set[str], delimiter: str | None, min_width
 
 
 def _row(head: list[str], number: int, delimiter: str) -> Header:
-    line = head[number - 1]
-    if '"' in line:
-        following = (text.rstrip(" ") + "\n" for text in head[number - 1 :])
-        rows = csv.reader(following, delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True)
-        try:
-            return Header(next(rows), delimiter, number, number + rows.line_num - 1)
-        except csv.Error:
-            pass
-    return Header(line.split(delimiter), delimiter, number, number)
+    following = (text.rstrip(" ") + "\n" if '"' in text else text + "\n" for text in head[number - 1 :])
+    rows = csv.reader(following, dialect_for(delimiter))
+    try:
+        return Header(next(rows), delimiter, number, number + rows.line_num - 1)
+    except csv.Error:  # A title can have a stray quote.
+        return Header(head[number - 1].split(delimiter), delimiter, number, number)
+
+
+def dialect_for(delimiter: str, quoting: Any = csv.QUOTE_MINIMAL) -> Any:
+    return csv.reader((), delimiter=delimiter, quoting=quoting, skipinitialspace=delimiter != " ", strict=True).dialect

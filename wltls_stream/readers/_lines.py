@@ -1,7 +1,6 @@
 """Numbered lines of bounded length, with a look at those to come."""
 
 import io
-import zlib
 from collections.abc import Iterator
 from itertools import chain
 
@@ -50,8 +49,6 @@ class Lines:
                 yield lines
         except StopReading:
             return
-        except (EOFError, zlib.error) as error:
-            raise ReadError(self.file, done + 1, f"the gzip data is damaged or cut short ({error})") from None
         except (OSError, ValueError) as error:
             held_back = newlines.getstate()[1] & 1  # a CR that was waiting to see whether LF follows
             raise ReadError(self.file, done + held_back + 1, str(error)) from None

@@ -38,7 +38,7 @@ class Reader:
     Parameters
     ----------
     source
-        A path, `"-"` for standard input, or a binary stream, which is left open. Any of them may be gzipped.
+        A path, `"-"` for standard input, or a binary stream, which is left open. Any of them may be compressed.
     label
         The label's column, in any letter case. The default is the recipe's, or else `"label"`.
     recipe
@@ -114,7 +114,7 @@ class Reader:
             raise ReadError(self._name, None, getattr(error, "strerror", None) or str(error)) from None
         self.size = self._source.size
         try:
-            lines = Lines(decode(self._source.blocks(), encoding, self._note), self._name)
+            lines = Lines(decode(self._source, encoding, self._note), self._name)
             format = _settle_format(lines, request, format)
             file = _FORMATS[format](lines, request)
             kinds = {column_name(name): kind for name, kind in (columns or {}).items()}

@@ -1,50 +1,45 @@
-"""Split the lines below a header into rows of cells."""
+"""The rows below a header, as `csv` reads them."""
 
 import csv
-from collections import deque
+import re
 from collections.abc import Callable, Iterator
-from itertools import chain
+from itertools import chain, tee
+from typing import Any
 
 from ._errors import ReadError
-from ._header import Header
+from ._header import Header, dialect_for
 from ._lines import MAX_LINE, Line
+
+_OPENING_QUOTE = re.compile(r'(?:^|\t) *"')
 
 
 class Rows:
-    """Only a line in which a cell starts with a quote goes through `csv`; `str.split` reads the rest the same."""
-
     def __init__(self, lines: Iterator[Line], header: Header, file: str, note: Callable[[str], None]) -> None:
-        self._lines, self._header, self._file, self._note = lines, header, file, note
+        self._lines, self._header, self._file, self._note = tee(lines, 1)[0], header, file, note
         self._width = len(header.cells)
         self._named_width = max(i for i, name in enumerate(header.names, 1) if name)
-        self._put_back: deque[Line] = deque()
-        delimiter = header.delimiter
-        self._dialect = csv.reader((), delimiter=delimiter, skipinitialspace=delimiter != " ", strict=True).dialect
+        self._quoted, self._plain = dialect_for(header.delimiter), dialect_for(header.delimiter, csv.QUOTE_NONE)
 
     def __iter__(self) -> Iterator[tuple[int, list[str]]]:
-        delimiter, header, width, put_back = self._header.delimiter, self._header.cells, self._width, self._put_back
-        lines, cells = self._lines, header
-        while True:
-            for number, line in lines:
-                cells = line.split(delimiter)
-                quoted = '"' in line and any(cell.lstrip(" ").startswith('"') for cell in cells)
-                if quoted:
-                    cells = self._unquote(number, line, cells)
-                # Blank rows are not rows, nor is the header again where files were joined. In a single
-                # column, though, "" and the column's own name are values, and dropping one would shift the predictions.
-                if ((cells[0].strip() or "".join(cells).strip()) and cells != header) or (width == 1 and line.strip()):
-                    yield number, cells if len(cells) == width else self._fit(number, cells)
-                if quoted and put_back:
-                    lines = chain(self._take_back(), self._lines)
-                    break
-            else:
-                if cells[0].strip().lower() in ("total", "totals", "grand total", "sum"):
-                    self._note("the last row looks like a row of totals, and was read as data")
-                return
-
-    def _take_back(self) -> Iterator[Line]:
-        while self._put_back:
-            yield self._put_back.popleft()
+        header, width, cells = self._header.cells, self._width, [""]
+        slot: list[str] = []  # Most lines are short and plain, and share one reader.
+        plain_rows, short = csv.reader(iter(slot.pop, None), self._plain), csv.field_size_limit()
+        for number, line in self._lines:
+            try:
+                if '"' in line or len(line) > short:
+                    cells = _row(line, self._lines, self._quoted if self._is_quoted(number, line) else self._plain)
+                else:
+                    slot.append(line)
+                    cells = next(plain_rows) or [""]
+            except csv.Error as error:
+                cause = f"a quoted cell is not closed properly ({error}); write a quote inside it as two"
+                raise ReadError(self._file, number, cause.replace("\t", "\\t")) from None
+            # Blank rows are not rows, nor is the header again where files were joined. In a single
+            # column, though, "" and the column's own name are values, and dropping one would shift the predictions.
+            if ((cells[0].strip() or "".join(cells).strip()) and cells != header) or (width == 1 and line.strip()):
+                yield number, cells if len(cells) == width else self._fit(number, cells)
+        if cells[0].strip().lower() in ("total", "totals", "grand total", "sum"):
+            self._note("the last row looks like a row of totals, and was read as data")
 
     def _fit(self, number: int, cells: list[str]) -> list[str]:
         if len(cells) < self._named_width or "".join(cells[self._width :]).strip():
@@ -53,40 +48,33 @@ class Rows:
             raise ReadError(self._file, number, cause + hint)
         return (cells + [""] * self._width)[: self._width]
 
-    def _unquote(self, number: int, line: str, as_typed: list[str]) -> list[str]:
-        taken: list[Line] = []
-        # TSV is often written with no quoting at all, so there a quote may be only text.
-        may_be_text = self._header.delimiter == "\t" and len(as_typed) == self._width
-        limit = csv.field_size_limit()
+    def _is_quoted(self, number: int, line: str) -> bool:
+        """TSV is often written with no quoting at all, so there a quote that makes no proper cell is only text."""
+        if self._header.delimiter != "\t" or line.count("\t") + 1 != self._width or not _OPENING_QUOTE.search(line):
+            return True
         try:
-            cells = next(csv.reader(self._continue(line, taken, limit), self._dialect))
-        except csv.Error as error:
-            if not may_be_text:
-                cause = f"a quoted cell is not closed properly ({error}); write a quote inside it as two"
-                raise ReadError(self._file, number, cause.replace("\t", "\\t")) from None
-        else:
-            if not may_be_text or (len(cells) == self._width and not self._are_whole_rows(taken)):
-                return cells
-            if taken:
-                self._note(f"the quote on line {number} was read as text, because the lines below it are whole rows")
-        finally:
-            if csv.field_size_limit() != limit:
-                csv.field_size_limit(limit)
-        self._put_back.extendleft(reversed(taken))
-        return as_typed
+            cells = _row(line, tee(self._lines)[1], self._quoted)
+        except csv.Error:
+            return False
+        below = [text for text in "\t".join(cells).split("\n")[1:] if text.strip()]
+        if self._width > 1 and below and all(t.count("\t") + 1 == self._width and t[0] != "\t" for t in below):
+            self._note(f"the quote on line {number} was read as text, because the lines below it are whole rows")
+            return False
+        return len(cells) == self._width
 
-    def _are_whole_rows(self, lines: list[Line]) -> bool:
-        return self._width > 1 and {line.count("\t") + 1 for _, line in lines if line.strip()} == {self._width}
 
-    def _continue(self, line: str, taken: list[Line], field_limit: int) -> Iterator[str]:
-        size = 0
-        while (size := size + len(line) + 1) <= MAX_LINE + 1:
-            if size >= field_limit:
-                csv.field_size_limit(MAX_LINE)  # the setting is the whole process's, so it is raised only briefly
-            yield line.rstrip(" ") + "\n"
-            following = self._put_back.popleft() if self._put_back else next(self._lines, None)
-            if following is None:
-                return
-            taken.append(following)
-            line = following[1]
-        raise csv.Error(f"the row is longer than the limit of {MAX_LINE:,} characters")
+def _row(line: str, following: Iterator[Line], dialect: Any) -> list[str]:
+    """Read the row that starts with this line."""
+    limit = csv.field_size_limit(MAX_LINE)  # The setting is the whole process's, so it is raised only briefly.
+    try:
+        return next(csv.reader(_bounded(line, following), dialect)) or [""]
+    finally:
+        csv.field_size_limit(limit)
+
+
+def _bounded(first: str, following: Iterator[Line]) -> Iterator[str]:
+    size = 0
+    for _, line in chain([(0, first)], following):
+        if (size := size + len(line) + 1) > MAX_LINE + 1:
+            raise csv.Error(f"the row is longer than the limit of {MAX_LINE:,} characters")
+        yield (line.rstrip(" ") if '"' in line else line) + "\n"

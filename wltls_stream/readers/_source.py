@@ -1,6 +1,6 @@
-"""The bytes of a path, standard input or binary stream, unzipped and counted."""
+"""The bytes of a path, standard input or binary stream, decompressed and counted."""
 
-import gzip
+import contextlib
 import io
 import os
 import re
@@ -9,14 +9,14 @@ import sys
 from collections.abc import Iterator
 from typing import IO, Any
 
+from xopen import xopen
+
+from ._errors import StopReading
+
 BLOCK_SIZE = 1 << 16
-_SIGNATURE_SIZE = 4
 _OTHER_FILES = {
     rb"PK\x03\x04": "a zip archive or an Excel workbook",
     rb"\xd0\xcf\x11\xe0": "an Excel workbook",
-    rb"BZh\d1AY&SY": "compressed with bzip2",
-    rb"\xfd7zX": "compressed with xz",
-    rb"\x28\xb5\x2f\xfd": "compressed with zstd",
     rb"PAR1\x15": "a Parquet file",
     rb"\x1f\x8b": "compressed twice",
     rb"(?s).{257}ustar(\x00|  \x00)": "a tar archive",
@@ -33,7 +33,7 @@ def name_of(source: Openable) -> str:
 
 
 class Source(io.RawIOBase):
-    """Counts bytes before they are unzipped, so that the count ends at the file's size."""
+    """Counts bytes before they are decompressed, so that the count ends at the file's size."""
 
     _owned = False
 
@@ -50,39 +50,61 @@ class Source(io.RawIOBase):
         # read1 returns what a pipe has now; read would wait for a whole block.
         self._read = getattr(self._stream, "read1", self._stream.read)
         self._unread = b""
+        self._start = self._stream.tell() if getattr(self._stream, "seekable", bool)() else None
         self.bytes_read = 0
         self.size = None
         if self._owned and stat.S_ISREG((status := os.fstat(self._stream.fileno())).st_mode):
             self.size = status.st_size
 
-    def read(self, size: int = -1) -> bytes:
-        if self._unread:
-            data, self._unread = self._unread[:size], self._unread[size:]
-        else:
-            data = self._read(size)
+    def readable(self) -> bool:
+        return True
+
+    def peek(self, size: int) -> bytes:
+        """Wait for enough to hold a signature, however slowly the bytes arrive, unless a line has ended."""
+        while len(self._unread) < size and b"\n" not in self._unread and (more := self._read(BLOCK_SIZE)):
+            self._unread += more
+        return self._unread
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._unread or self._read(len(buffer))
+        data, self._unread = data[: len(buffer)], data[len(buffer) :]
+        buffer[: len(data)] = data
         self.bytes_read += len(data)
-        return data
+        return len(data)
 
     def blocks(self) -> Iterator[bytes]:
-        self._unread = _start(self._read)
-        read = gzip.GzipFile(fileobj=self, mode="rb").read1 if self._unread.startswith(b"\x1f\x8b") else self.read
-        block = _start(read)
-        for signature, what in _OTHER_FILES.items():
-            if re.match(signature, block):
-                raise ValueError(f"the file is {what}; save it as text, plain or with gzip")
-        while block:
+        file = xopen(self, "rb", threads=0)  # type: ignore[call-overload]
+        read = getattr(file, "read1", file.read)
+        is_first = True
+        while True:
+            try:
+                block = read(BLOCK_SIZE)
+            except Exception as error:  # Each decompressor has exceptions of its own.
+                if file is self or isinstance(error, StopReading | MemoryError) or getattr(error, "errno", None):
+                    raise
+                raise ValueError(f"the compressed data is damaged or cut short ({error})") from None
+            for signature, what in _OTHER_FILES.items() if is_first else ():
+                if re.match(signature, block):
+                    raise ValueError(f"the file is {what}; save it as text, plain or compressed")
+            if not block:
+                return
+            is_first = False
             yield block
-            block = read(BLOCK_SIZE)
+
+    @contextlib.contextmanager
+    def from_the_start(self) -> Iterator[Iterator[bytes] | None]:
+        """The blocks once more, without losing the place; None for a pipe."""
+        if self._start is None:
+            yield None
+            return
+        place = self._stream.tell()
+        self._stream.seek(self._start)
+        try:
+            yield Source(self._stream).blocks()
+        finally:
+            self._stream.seek(place)
 
     def close(self) -> None:
         if self._owned:
             self._stream.close()
         super().close()
-
-
-def _start(read: Any) -> bytes:
-    """Read enough to hold a signature or a byte-order mark, however slowly the bytes arrive."""
-    start = b""
-    while len(start) < _SIGNATURE_SIZE and (more := read(BLOCK_SIZE)):
-        start += more
-    return start

@@ -15,7 +15,10 @@ LAYERS = [  # From the top down, as in docs/architecture.md.
     ["_estimator"],
     ["_recipe"],
     ["_storage"],
-    *([f"_core.{name}"] for name in ["python", "learn", "predict", "state", "kernels", "graph", "store", "base"]),
+    *(
+        [f"_core.{name}"]
+        for name in ["python", "learn", "predict", "state", "columns", "kernels", "graph", "store", "base"]
+    ),
     ["_core"],
 ]
 DEPTHS = {name: depth for depth, names in enumerate(LAYERS) for name in names}

@@ -1,5 +1,6 @@
 """Small synthetic streams, and ways to look at a model."""
 
+import datetime
 import random
 import subprocess
 import sys
@@ -67,3 +68,20 @@ def run_python(code, *arguments, **options):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
+
+
+def tickets(n, n_classes=30, seed=0):
+    """The topics as records, with a column of each kind."""
+    rng = random.Random(seed)
+    stream = []
+    for x, y in topics(n, n_classes, seed):
+        record = {
+            "id": f"T-{rng.getrandbits(40):x}-7",
+            "text": " ".join(word.replace("_", "x").split()[-1] for word in x),
+            "amount": rng.choice([None, int(y[1:]) + rng.random()]),
+            "when": datetime.datetime(2026, 1, 1) + datetime.timedelta(hours=rng.randrange(9000)),
+            "urgent": rng.random() < 0.5,
+            "tags": rng.sample(["red", "green", "blue"], 2),
+        }
+        stream.append((record, y))
+    return stream

@@ -164,3 +164,11 @@ def test_the_metrics_in_progressive_validation():
     best, top_1, top_5, coverage = score(WLTLSClassifier(top_k=5, seed=0), topics(800), together)
     assert best == pytest.approx(top_1)
     assert top_1 < top_5 < coverage == 1
+
+
+def test_a_trained_clone_keeps_what_a_subclass_does_not_list():
+    model = teach(Cautious(floor=preprocessing.StandardScaler()), topics(50))
+    model.floor.learn_one({"a": 1})
+    model.loss = "log"
+    for twin in model.clone(include_attributes=True), model.clone({"top_k": 2}, include_attributes=True):
+        assert (twin.loss, twin.floor.counts["a"]) == ("log", 1) and twin.floor is not model.floor

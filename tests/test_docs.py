@@ -54,7 +54,9 @@ def test_the_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("module", ["classifier", "metrics", "distributed"])
+@pytest.mark.parametrize(
+    "module", ["classifier", "metrics", "distributed", "readers._reader", "_recipe.recipe", "_recipe.raw"]
+)
 def test_the_docstrings_examples(module):
     results = doctest.testmod(importlib.import_module(f"wltls_stream.{module}"))
     assert results.attempted and not results.failed

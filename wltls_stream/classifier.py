@@ -6,11 +6,13 @@ import copy
 import math
 import os
 import sys
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 from river import base
 
+from ._core.python.inputs import check_example
+from ._core.python.naming import named_features
 from ._estimator import engines
 from ._estimator.settings import MUTABLE, Setting, checked, real_number, whole_number
 
@@ -35,7 +37,8 @@ class WLTLSClassifier(base.MiniBatchClassifier):
     rerank
         How many classes the reranker orders. With 0, the loss alone chooses the answer.
     idf
-        Whether to damp the values and weigh them by inverse document frequency. Use it for raw counts of words.
+        Whether to damp the values and weigh them by inverse document frequency. Use it for counts of words. Raw
+        input is always weighed so.
     top_k
         The default of both probability methods; `None` gives every class. It can change on a trained model.
     max_size
@@ -50,12 +53,15 @@ class WLTLSClassifier(base.MiniBatchClassifier):
         How a new class gets its path: "balanced", "greedy" or "random".
     paper_classes
         Turns on the paper's recipe, for that many classes. `paper` fills it in.
+    columns
+        With "auto", an example is a string or a record, whose columns get their kinds from their first values. "text",
+        "words" or "category" does the same with that kind for every string. A dict gives columns their kinds by name:
+        those three, "number", "date", "nested" or "ignore". With `None`, an example is a dict of finished features.
 
     Examples
     --------
-    >>> from river import feature_extraction
     >>> from wltls_stream import WLTLSClassifier
-    >>> model = feature_extraction.BagOfWords() | WLTLSClassifier(idf=True, seed=0)
+    >>> model = WLTLSClassifier(columns="auto", seed=0)
     >>> model.learn_one("my card was charged twice", "billing")
     >>> model.learn_one("the app crashes on start", "bugs")
     >>> model.predict_one("charged twice again")
@@ -78,6 +84,7 @@ class WLTLSClassifier(base.MiniBatchClassifier):
     forgetting = Setting()
     assignment = Setting()
     paper_classes = Setting()
+    columns = Setting()
 
     def __init__(
         self,
@@ -92,6 +99,7 @@ class WLTLSClassifier(base.MiniBatchClassifier):
         forgetting: float = 0.0,
         assignment: str = "balanced",
         paper_classes: int | None = None,
+        columns: str | Mapping[Any, str] | None = None,
     ) -> None:
         self._engine = engines.new_engine(
             width=width,
@@ -104,6 +112,7 @@ class WLTLSClassifier(base.MiniBatchClassifier):
             forgetting=forgetting,
             assignment=assignment,
             paper_classes=paper_classes,
+            columns=columns,
         )
         self._recipe: Recipe | None = None  # How the command line made features of a file's columns.
 
@@ -125,7 +134,7 @@ class WLTLSClassifier(base.MiniBatchClassifier):
         return cls(width=width, loss=loss, rerank=0, seed=seed, assignment=assignment, paper_classes=n_classes)
 
     def learn_one(self, x: Any, y: Hashable, w: float = 1.0) -> None:
-        """Learn that the dict `x` has the label `y`, with the weight `w`. After an error the model is unchanged."""
+        """Learn that `x` has the label `y`, with the weight `w`. After an error the model is unchanged."""
         self._engine.learn_one(x if self._recipe is None else self._recipe(x), y, w)
 
     def predict_one(self, x: Any) -> Any:  # type: ignore[override]
@@ -137,7 +146,7 @@ class WLTLSClassifier(base.MiniBatchClassifier):
         return self._engine.predict_proba_one(self._features(x), self._top(top_k))
 
     def learn_many(self, X: Any, y: Any, w: Any = 1) -> None:
-        """Learn the rows of a frame, a sparse matrix or an array, just as a loop over `learn_one` would.
+        """Learn a frame, a matrix, or with `columns` a list or a series, just as a loop over `learn_one` would.
 
         A bad row refuses the whole batch. If the call is interrupted, the exception's `rows_learned` says how far
         it got.
@@ -147,7 +156,7 @@ class WLTLSClassifier(base.MiniBatchClassifier):
         batches.learn(self._engine, self._recipe, X, y, w)
 
     def predict_many(self, X: Any) -> Any:
-        """Return each row's likeliest class: a series for a frame, and an array for a matrix."""
+        """Return each row's likeliest class: a series for a frame or a series, and otherwise an array."""
         from ._estimator import batches
 
         return batches.predict(self._engine, self._recipe, X)
@@ -162,8 +171,16 @@ class WLTLSClassifier(base.MiniBatchClassifier):
 
         return batches.predict_proba(self._engine, self._recipe, X, self._top(top_k))
 
+    def features_one(self, x: Any) -> dict[Any, float]:
+        """Return what the model sees in `x`, by readable names, before it weighs each feature by its rarity."""
+        x = self._features(x)
+        if self.columns is not None:
+            return named_features(self._engine, x)
+        check_example(x, self._engine.largest_value)
+        return {key: float(value) for key, value in x.items() if value}
+
     def debug_one(self, x: Any) -> str:
-        """Return a report of the best classes, and of the features that spoke most for and against each."""
+        """Return a report of the best classes, and of the words, columns or features for and against each."""
         from ._estimator.explanation import explain
 
         return explain(self._engine, self._features(x))
@@ -239,11 +256,17 @@ class WLTLSClassifier(base.MiniBatchClassifier):
         """Return an untrained model with the same parameters, or with `include_attributes`, a trained copy."""
         fresh = super().clone(new_params)
         fresh._recipe = self._recipe
-        if include_attributes:
-            fresh._engine = engines.trained_like(fresh._engine, self._engine)
-            parameters = self._get_params()
-            vars(fresh).update(copy.deepcopy({k: v for k, v in self._attributes().items() if k not in parameters}))
-        return fresh
+        if not include_attributes:
+            return fresh
+        trained = copy.deepcopy(self)
+        changes = {
+            name: getattr(fresh, name) for name in new_params or {} if getattr(fresh, name) != getattr(self, name)
+        }
+        if settings := {name: changes.pop(name) for name in changes.keys() & self._engine.settings.keys()}:
+            trained._engine = engines.under_other_settings(trained._engine, settings)
+        for name, value in changes.items():
+            setattr(trained, name, value)
+        return trained
 
     def mutate(self, new_attrs: dict[str, Any]) -> None:
         """Change parameters on a trained model: all of them, or after an error none."""

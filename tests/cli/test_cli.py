@@ -1,4 +1,5 @@
 import csv
+import datetime
 import gzip
 import io
 import json
@@ -8,10 +9,12 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from sklearn.metrics import accuracy_score, f1_score
+from streams import state, teach
 
 from wltls_stream import WLTLSClassifier
 from wltls_stream._estimator import doors
 from wltls_stream.cli import _scores, main
+from wltls_stream.readers import Reader
 
 TOPICS = {"007": "green tea leaves", "NA": "long steel bolt", "1.10": "我的银行卡丢了"}
 ROWS = [(label, f"{text} item{n}") for n in range(10) for label, text in TOPICS.items()]
@@ -74,7 +77,7 @@ def test_number_and_category_columns_are_learned():
     rows = [(f"{shop}{size}", shop, 1e6 + 500 * size + n) for n in range(40) for shop in "ab" for size in range(3)]
     write("mixed.csv", table(rows, ("Kind", "shop", "grams")))
     wltls("learn mixed.csv -m mixed --label kind")
-    assert report("info -m mixed")["recipe"]["columns"] == {"shop": "category", "grams": "number"}
+    assert report("info -m mixed")["recipe"]["columns"] == {"shop": "text", "grams": "number"}
     assert wltls("predict - -m mixed", "grams;shop\n1000520,5;b\n1001010;a\n").stdout == "b1\na2\n"
 
 
@@ -275,3 +278,59 @@ def test_a_model_from_python_reads_text_as_counts_of_words():
 def test_a_model_from_python_refuses_features_of_another_kind(command, rows):
     save_from_python([({"f1": 1.0}, "a"), ({"f2": 1.0}, "b")])
     assert "use the model from Python" in wltls(f"{command} - -m python", rows, status=1).stderr
+
+
+PAYEES = {"Corner Grocer": "food", "Hilltop Fuel": "car", "City Water": "home", "Café Crème": "fun"}
+PAYMENTS = [(label, payee, 20 + n, f"2026-03-0{n + 1}") for n in range(3) for payee, label in PAYEES.items()]
+NEW_PAYMENTS = (
+    "payee,amount,day\nCorner Grocer 0042,20,\nHilltop Fuel North,20,\nCity Water Ltd,20,\nCAFE CREME 7,20,\n"
+)
+
+
+@pytest.fixture
+def payments():
+    write("payments.csv", table(PAYMENTS, ("label", "Payee", "Amount", "Day")))
+
+
+@pytest.mark.parametrize("options", ["", "--column payee=words --column day=date"])
+def test_a_known_payee_with_a_branch_is_found(payments, options):
+    wltls(f"learn payments.csv -m payees {options}")
+    assert wltls("predict - -m payees", NEW_PAYMENTS).stdout.split() == list(PAYEES.values())
+    model = WLTLSClassifier.load("payees")
+    assert model.columns == ({"payee": "words", "day": "date"} if options else "auto")
+    assert "day.month=3" in model.features_one({"Day": datetime.date(2026, 3, 9), "Amount": "1,5"})
+    assert list(model.predict_many([{"PAYEE": "city water"}, {"payee": "fuel"}])) == ["home", "car"]
+
+
+def test_python_on_raw_rows_learns_what_the_command_does_and_works_with_the_commands(payments):
+    wltls("learn payments.csv -m command")
+    teach(WLTLSClassifier(columns="auto", seed=0), Reader("payments.csv", raw=True)).save("python")
+    assert state(WLTLSClassifier.load("python")) == state(WLTLSClassifier.load("command"))
+    for line in "predict payments.csv --top-k 3", "learn payments.csv", "evaluate payments.csv":
+        assert wltls(f"{line} -m python").stdout == wltls(f"{line} -m command").stdout
+    assert "amount number" in " ".join(wltls("info -m python").stdout.split())
+
+
+def test_a_files_cells_get_the_names_and_types_that_python_used():
+    records = [({"Size": n % 2 * 9, "New": n % 4 < 2, "Code": "007", "id": n}, n % 4) for n in range(60)]
+    teach(WLTLSClassifier(columns={"id": "ignore"}, seed=0), records).save("python")
+    result = wltls("predict - -m python", "ID;size;new;code\n1;9,0;TRUE;7\n2;0;no;7\n")
+    assert (result.stdout, result.stderr) == ("1\n2\n", "")
+    assert "line 2: boolean column 'new'" in wltls("predict - -m python", "size,new,code\n0,maybe,7\n", status=1).stderr
+
+
+def test_a_model_of_plain_strings_reads_one_column_of_text():
+    teach(WLTLSClassifier(columns="auto", seed=0), [("Hà Nội", "north"), ("Sài Gòn", "south")]).save("python")
+    assert report("evaluate - -m python", "label,title\nnorth,HA NOI\nsouth,sai gon\n")["accuracy"] == 1
+    assert report("evaluate - -m python", "__label__south Sài Gòn\n")["accuracy"] == 1
+    assert "plain strings" in wltls("predict - -m python", "a,b\nha,noi\n", status=1).stderr
+
+
+def test_finished_features_are_refused_by_a_model_of_raw_rows():
+    [(features, _)] = Reader(io.BytesIO(b"label,text\na,a text with a label\n"))
+    old = WLTLSClassifier.load(Path(__file__).parent.parent / "formats" / "version1-columns.wltls")
+    for model, x in [(WLTLSClassifier(columns="auto"), features), (old, features), (old, {"aisle": 1, "tea": 1})]:
+        with pytest.raises((TypeError, ValueError), match=r"raw=True|none of the model's columns"):
+            model.predict_one(x)
+    with pytest.raises(ValueError, match="raw=True"):
+        WLTLSClassifier.load("model").predict_one(dict(features))

@@ -18,9 +18,10 @@ import pandas as pd
 import pytest
 from dask.distributed import Client, LocalCluster, WorkerPlugin
 from river.utils import VectorDict
-from streams import accuracy, run_python, state, teach, topics, trained
+from streams import accuracy, run_python, state, teach, tickets, topics, trained
 
 from wltls_stream import WLTLSClassifier
+from wltls_stream._estimator import doors
 from wltls_stream._recipe import Recipe
 from wltls_stream.distributed import _blocks as blocks
 from wltls_stream.distributed import _plan as plan
@@ -184,6 +185,28 @@ def test_a_column_recipe_is_applied_and_kept():
     for result in learn(model, frame, label="team", shards=2), learn(model, pairs, shards=2):
         assert result.predict_one({"note": "it CRASHES"}) == "bugs"
         assert predict(result, frame).compute().tolist() == predict(result, pairs).compute() == rows["team"].tolist()
+
+
+def test_raw_records_are_learned_and_predicted():
+    stream, test = tickets(2000), tickets(200, seed=1)
+    stream[1234][0]["rare"] = 1.5
+    frame = dask.dataframe.from_pandas(
+        pd.DataFrame([x | {"y": y} for x, y in stream]).drop(columns="tags"), npartitions=3
+    )
+    for data, label in (split(stream), None), (frame, "y"):
+        model = learn(fresh(columns="auto"), data, label=label, shards=3, rounds=2)
+        assert model.stats()["examples"] == 2000 and accuracy(model, test) > 0.95
+        assert doors.column_kinds(model)["rare"] == "number"
+        assert list(predict(model, data, label=label).compute())[:50] == [model.predict_one(x) for x, _ in stream[:50]]
+
+
+def test_raw_strings_are_learned_and_a_column_of_two_kinds_is_refused():
+    texts = [(x["text"], y) for x, y in tickets(1000)]
+    assert accuracy(learn(fresh(columns="words"), split(texts), shards=2), texts) > 0.95
+    with pytest.raises(TypeError, match=r"^column 'a' has a"):
+        learn(fresh(columns="auto"), bag([({"a": 1}, "y")] * 9, [({"a": "one"}, "y")] * 9), shards=2)
+    with pytest.raises(TypeError, match=r"^partition 0: row 1: column 'a' has a string"):
+        learn(fresh(columns="auto"), bag([({"a": 1}, "y"), ({"a": "one"}, "y")]), shards=2)
 
 
 def test_predictions_are_those_of_the_model_at_the_call():

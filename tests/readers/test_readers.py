@@ -2,8 +2,11 @@ import bz2
 import csv
 import gzip
 import io
+import itertools
 import lzma
+import os
 import tracemalloc
+import types
 
 import pytest
 from xopen import xopen
@@ -30,6 +33,7 @@ def reader(data, **options):
         '{"label":"007","text":"café au lait","price":1.5}\n{"label":["NA"],"text":"a 12 pizza","price":1234.25}\n'
         '{"label":1.10,"text":"naïve tea","price":"-3"}',
     ],
+    ids=itertools.count(),
 )
 def test_files_as_people_save_them(data):
     pairs = list(reader(data))
@@ -65,12 +69,35 @@ def test_compressed_files_and_slow_pipes(tmp_path, suffix):
         ("cp1251", [("счёт", "Деньги списали дважды"), ("доставка", "Посылка не пришла")]),
         ("cp932", [("請求", "カードに二重に請求されました"), ("配送", "荷物がまだ届いていません")]),
         ("cp1252", [("BMW", "£5 off"), ("niño", "España")]),
+        ("cp1252", [("café", "\x1b[31m<meta charset=windows-1251>"), ("b", "z")]),
+        ("utf-16-le", [("บิล", "บัตรของฉันถูกเรียกเก็บเงินสองครั้ง")] * 20),
         ("utf-8", [("BMW", "é"), ("a\0b", "c")]),
     ],
 )
 def test_labels_keep_their_letters_in_any_encoding(encoding, rows):
     data = "label;text\n" + "".join(f"{label};{text}\n" for label, text in rows)
     assert [y for _, y in reader(data.encode(encoding))] == [label for label, _ in rows]
+
+
+def test_a_byte_order_mark_settles_the_encoding():
+    text = "文本,标签\n" + "我的卡被扣款两次" * 99 + ",账单\n"
+    assert [y for _, y in Reader(Trickle(text.encode("utf-16")), label="标签")] == ["账单"]
+    with pytest.raises(ReadError, match=r"line 2.*not utf-8"):
+        list(reader("label,text\n".encode("utf-8-sig") + b"caf\xe9,cr\xe8me\n"))
+
+
+def test_a_gzipped_pipe_gives_each_row_as_it_arrives():
+    recipe, (reading, writing) = reader("label,text\na,b\n").recipe, os.pipe()
+    with open(reading, "rb") as pipe, open(writing, "wb") as end, gzip.open(end, "wb") as zipped:
+        zipped.write(b"text\ntea\n")
+        zipped.flush()
+        os.set_blocking(reading, False)  # A read that would wait for more fails instead.
+        assert next(Reader(pipe, recipe=recipe, labels=False)) == ({"tea": 1}, None)
+
+
+def test_a_stream_that_only_claims_to_be_seekable():
+    pipe = types.SimpleNamespace(read=io.BytesIO(gzip.compress(CLEAN.encode("cp1252"))).read)
+    assert list(Reader(gzip.GzipFile(fileobj=pipe))) == list(reader(CLEAN))
 
 
 def test_the_whole_file_settles_the_encoding():
@@ -85,7 +112,8 @@ def test_the_whole_file_settles_the_encoding():
         ('bugs\t"crash\n\tat Foo.bar\n\tat Baz.qux"\nbilling\ttwice\n', ["bugs", "billing"]),
         ('a\t"two\n\nparagraphs"\n"b"\tc\n', ["a", "b"]),
         ('a\t"never closed\nb\t"Hello" she said\nc\t"nor this\n', ["a", "b", "c"]),
-        ('a\t"never closed\nb\ta pizza of 12"\n', ["a", "b"]),
+        ('a\t"never closed\n\tno label\nb\ta pizza of 12"\n', ["a", "b"]),
+        ('a\tshoe\n"\tsock\n"\that\n', ["a", '"', '"']),
     ],
 )
 def test_tsv_with_and_without_quoting(rows, labels):

@@ -1,9 +1,13 @@
+import datetime
 import json
 import pickle
+import unicodedata
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from wltls_stream._recipe import Recipe, count_tokens, to_number
+from wltls_stream._recipe import RawRecipe, Recipe, count_tokens, normalize, to_number
 
 RECIPE = Recipe("y", {"t": "text", "c": "category", "n": "number", "v": "nested"}, {"n": [2.0, 4.0, 3.0]})
 
@@ -48,7 +52,36 @@ def test_round_trips():
 
 
 @pytest.mark.parametrize("key", RECIPE.to_json())
-@pytest.mark.parametrize("value", [2, [], "", {"n": [0.0, 0.0]}])
+@pytest.mark.parametrize("value", [3, [], "", {"n": [0.0, 0.0]}])
 def test_impossible_json_is_refused(key, value):
     with pytest.raises(ValueError):
         Recipe.from_json(RECIPE.to_json() | {key: value})
+
+
+@given(
+    st.lists(st.text("ae\u0316\u0301\u0f73\uff9e\uff76\u0344", max_size=4), max_size=4),
+    st.sampled_from(["NFC", "NFKC"]),
+)
+def test_long_runs_of_marks_are_normalised_as_unicodedata_does(pieces, form):
+    text = "x" * 1000 + "".join(piece * 20 for piece in pieces)
+    assert normalize(form, text) == unicodedata.normalize(form, text)
+
+
+def test_a_run_of_marks_reaches_unicodedata_in_order(monkeypatch):
+    monkeypatch.setattr(unicodedata, "normalize", lambda form, text: text)
+    assert normalize("NFC", "\u0301\u0316" * 600) == "\u0316" * 600 + "\u0301" * 600
+
+
+def test_a_long_key_over_a_long_list_is_refused():
+    with pytest.raises(ValueError, match=r"nested column 'v'.*limit"):
+        RECIPE({"v": {"k" * 30_000: [1] * 15_000}})
+
+
+def test_a_raw_recipe_only_gives_cells_their_types():
+    recipe = RawRecipe("y", {"t": "text", "n": "number", "d": "date", "v": "nested", "id": "ignore"})
+    row = {"T": 7.0, "n": "1.234,5", "d": "2026-03-01", "v": "tag", "id": 1, "y": "label"}
+    assert recipe(row) == {"t": "7", "n": 1234.5, "d": datetime.datetime(2026, 3, 1), "v": ["tag"]}
+    assert recipe({"t": "", "n": "NA", "d": " "}) == {} and recipe("tea") == {"t": "tea"}
+    assert pickle.loads(pickle.dumps(recipe)) == recipe
+    with pytest.raises(ValueError, match="date column 'd': '01/03/2026' is not a date such as"):
+        recipe({"d": "01/03/2026"})

@@ -199,19 +199,25 @@ def test_random_damage_never_gives_another_model(path):
     assert refused > 290
 
 
+def rows(n, n_classes):
+    """Records with a column of most kinds."""
+    stream = topics(n, n_classes, signed=True)
+    return [({"text": " ".join(x), "size": sum(x.values()), "tags": x, "odd": len(y) > 2}, y) for x, y in stream]
+
+
 @pytest.fixture(scope="module")
-def good_parts(tmp_path_factory):
+def good_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("fuzz") / "model"
-    model = trained(900, 120, width=4, forgetting=0.001, idf=True, max_size=5)
+    model = teach(WLTLSClassifier(4, seed=0, forgetting=0.001, max_size=0.5, columns="words"), rows(900, 120))
     model.remove_class("c3")
     model.save(path)
-    return path, *parts(path)
+    return path
 
 
-@settings(max_examples=600)
+@settings(max_examples=700)
 @given(st.sampled_from([*FIELDS, "labels"]), st.integers(0, 2**32))
-def test_impossible_contents_under_a_good_checksum_are_refused_or_harmless(good_parts, column, seed):
-    path, header, tensors = good_parts
+def test_impossible_contents_under_a_good_checksum_are_refused_or_harmless(good_file, column, seed):
+    path, (header, tensors) = good_file.with_name("spoilt"), parts(good_file)
     rng, array = random.Random(seed), tensors[f"{column}.0"].copy()
     place = rng.randrange(len(array))
     extremes = [0, -1, np.nan, np.inf, 1e14, -1e14, 1e29, 1e-45] if array.dtype.kind == "f" else [0, 1, 3, 17, 127]
@@ -230,8 +236,12 @@ def test_impossible_contents_under_a_good_checksum_are_refused_or_harmless(good_
     except ValueError as error:
         assert str(path) in str(error)
         return
-    stream = topics(40, 150, signed=True)
-    teach(model, stream + stream[:1] * 5).remove_class(stream[0][1])
+    stream = rows(40, 150)
+    try:
+        teach(model, stream + stream[:1] * 5).remove_class(stream[0][1])
+    except TypeError:
+        assert column == "column_kinds"
+        return
     model.prune(0.05)
     model.max_size = 0.15
     for x, _ in stream[:10]:

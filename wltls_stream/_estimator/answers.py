@@ -9,6 +9,11 @@ import numpy as np
 from .frames import NUMERIC_KINDS, is_frame
 
 
+def template(X: Any) -> Any:
+    """A series of texts is answered as a frame would be."""
+    return nw.from_native(X, series_only=True).to_frame().to_native() if nw.dependencies.is_into_series(X) else X
+
+
 def label_array(labels: Sequence[Any]) -> np.ndarray:
     """Numbers of one type get their dtype. Anything else stays as it is, in an array of objects."""
     kinds = set(map(type, labels))

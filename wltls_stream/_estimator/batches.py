@@ -7,39 +7,46 @@ import numpy as np
 from .._core.python import batch
 from .._core.python.engine import Engine
 from .._core.python.lesson import Lesson
-from .._core.python.matrix import Matrix
+from .._core.python.source import Source
 from . import answers, frames
-from .packing import FeatureRows, Featuriser, pack
+from .packing import FeatureRows, RawRows, pack
+from .raw_batches import Recipe, as_records
 
 
-def matrix_for(engine: Engine, X: Any, recipe: Featuriser) -> Matrix:
-    if recipe is not None and frames.is_frame(X):
-        X = pack(engine, recipe, X)
-    return X.for_the_core() if isinstance(X, FeatureRows) else frames.as_matrix(X, engine.largest_value)
+def source_of(engine: Engine, recipe: Recipe, X: Any) -> Source:
+    columns = engine.settings["columns"]
+    if isinstance(X, FeatureRows | RawRows):
+        return X.for_the_core()
+    if columns is not None:
+        return as_records(X, columns, recipe)
+    if recipe is not None and (frames.is_frame(X) or isinstance(X, list)):
+        return pack(engine, recipe, X).for_the_core()
+    return frames.as_matrix(X, engine.largest_value)
 
 
-def learn(engine: Engine, recipe: Featuriser, X: Any, y: Any, w: Any) -> None:
+def learn(engine: Engine, recipe: Recipe, X: Any, y: Any, w: Any) -> None:
     lesson = None
     try:
-        matrix = matrix_for(engine, X, recipe)
-        lesson = Lesson(engine, matrix, frames.as_list(y, "y"), frames.as_weights(w, matrix.n_rows))
+        source = source_of(engine, recipe, X)
+        lesson = Lesson(engine, source, frames.as_list(y, "y"), frames.as_weights(w, source.n_rows))
         lesson.learn()
     except BaseException as error:
         error.rows_learned = lesson.rows_learned if lesson else 0  # type: ignore[attr-defined]
         if lesson:
-            error.add_note(f"learn_many had learned the first {lesson.rows_learned} of {matrix.n_rows} rows")
+            error.add_note(f"learn_many had learned the first {lesson.rows_learned} of {source.n_rows} rows")
         raise
 
 
-def predict(engine: Engine, recipe: Featuriser, X: Any) -> Any:
-    return answers.labels_like(X, batch.best_labels(engine, matrix_for(engine, X, recipe), 1))
+def predict(engine: Engine, recipe: Recipe, X: Any) -> Any:
+    return answers.labels_like(answers.template(X), batch.best_labels(engine, source_of(engine, recipe, X), 1))
 
 
-def predict_proba(engine: Engine, recipe: Featuriser, X: Any, top_k: int | None) -> Any:
-    matrix = matrix_for(engine, X, recipe)
+def predict_proba(engine: Engine, recipe: Recipe, X: Any, top_k: int | None) -> Any:
+    source = source_of(engine, recipe, X)
+    X = answers.template(X)
     if top_k is None:
-        return answers.probabilities_like(X, *batch.all_probabilities(engine, matrix))
-    probabilities = np.zeros((matrix.n_rows, min(top_k, engine.stats()["classes"])))
+        return answers.probabilities_like(X, *batch.all_probabilities(engine, source))
+    probabilities = np.zeros((source.n_rows, min(top_k, engine.stats()["classes"])))
     return answers.ranking_like(
-        X, batch.best_labels(engine, matrix, probabilities.shape[1], probabilities), probabilities
+        X, batch.best_labels(engine, source, probabilities.shape[1], probabilities), probabilities
     )

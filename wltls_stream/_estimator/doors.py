@@ -8,14 +8,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .._core import kernels
-from .._core.python import inspection
+from .._core.python import inspection, naming
 from .._core.python.errors import in_row, located
 from . import engines
 
 if TYPE_CHECKING:
     from .._recipe import Recipe
     from .._storage.state import State
-    from .packing import FeatureRows
+    from .packing import FeatureRows, RawRows
 
 __all__ = ["in_row", "located"]
 
@@ -50,8 +50,13 @@ def examples_by_class(model: Any) -> dict[Any, float] | None:
     return inspection.examples_by_class(model._engine) if model.rerank and not model.forgetting else None
 
 
+def column_kinds(model: Any) -> dict[Any, str]:
+    """The kind of each column that the model has learned from. That of plain strings has the name None."""
+    return naming.column_kinds(model._engine)
+
+
 def knows_a_feature(model: Any, x: Any) -> bool:
-    return inspection.count_known_features(model._engine, model._features(x)) > 0
+    return inspection.count_features(model._engine, model._features(x))[1] > 0
 
 
 def edges_by_class(model: Any) -> dict[Any, list[int]]:
@@ -62,7 +67,7 @@ def edge_margins(model: Any, x: Any) -> memoryview[float]:
     return memoryview(inspection.margins(model._engine, model._features(x))).cast("f")
 
 
-def packed(model: Any, X: Any, y: list[Any]) -> FeatureRows:
+def packed(model: Any, X: Any, y: list[Any]) -> FeatureRows | RawRows:
     """Check a frame or a list of examples as `learn_many` would, and return them in a form that it takes."""
     from .._core.python.lesson import check_labels
     from .packing import pack

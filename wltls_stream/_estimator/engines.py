@@ -36,13 +36,13 @@ def state_of(engine: Engine) -> State:
     return State.of(engine)
 
 
-def trained_like(fresh: Engine, trained: Engine) -> Engine:
-    """An engine with the settings of one, and all that the other has learned."""
+def under_other_settings(trained: Engine, changes: dict[str, Any]) -> Engine:
+    """A new engine that has all that this one has learned."""
+    fresh, changed = new_engine(**trained.settings | changes), changes.keys()
     start, state = state_of(fresh), state_of(trained)
-    changed = {name for name, value in start.settings.items() if value != state.settings[name]}
     if not state.scalar("examples"):
         return fresh
-    for name in sorted(changed & {"width", "paper_classes"}):
+    for name in sorted(changed & {"width", "paper_classes", "columns"}):
         raise ValueError(f"{name} shapes all that was learned, so a trained copy cannot have another")
     if "seed" in changed:
         state = state.with_arrays(random_state=start.scalar("random_state"))

@@ -89,7 +89,10 @@ def as_matrix(X: Any, largest: float) -> Matrix:
     if is_frame(X):
         return numbers_as_matrix(*frame_values(X), largest)
     if not (isinstance(X, np.ndarray) or is_sparse(X)):
-        raise TypeError(f"X must be a data frame, a SciPy sparse matrix or a NumPy array, not a {type(X).__name__}")
+        raise TypeError(
+            f"X must be a data frame, a SciPy sparse matrix or a NumPy array, not a {type(X).__name__};"
+            ' for raw text and records, make the model with columns="auto"'
+        )
     return numbers_as_matrix(X, None, largest)
 
 

@@ -5,20 +5,29 @@ from __future__ import annotations
 import collections
 import dataclasses
 import itertools
+import pickle
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
-import narwhals.stable.v2 as nw
 import numpy as np
-from scipy import sparse
 
 from .._core.python.engine import Engine
 from .._core.python.inputs import check_example
+from .._core.python.lesson import Lesson
 from .._core.python.matrix import Matrix
+from .._core.python.records import Records
 from . import frames
+from .raw_batches import Recipe, as_records, rows_of
 
-Featuriser = Callable[[Any], dict[Any, float]] | None
+if TYPE_CHECKING:
+    from scipy import sparse
+
+
+def csr(*arguments: Any) -> sparse.csr_array:
+    from scipy import sparse  # It is slow to import, and most batches never need it.
+
+    return sparse.csr_array(*arguments)
 
 
 class Numbering:
@@ -55,14 +64,16 @@ class FeatureRows:
             indices.append(keys(itertools.chain.from_iterable(chunk)))
             values.append(np.fromiter(itertools.chain.from_iterable(map(dict.values, chunk)), np.float64))
         arrays = np.concatenate(values), np.concatenate(indices), np.cumsum(sizes)
-        return cls(sparse.csr_array(arrays, (len(sizes) - 1, len(keys.numbers))), keys.things())
+        return cls(csr(arrays, (len(sizes) - 1, len(keys.numbers))), keys.things())
 
     @classmethod
     def joined(cls, parts: Sequence[FeatureRows], order: np.ndarray) -> FeatureRows:
+        from scipy import sparse
+
         keys = Numbering()
         columns = [keys(part.keys)[part.X.indices] for part in parts]
         matrices = [
-            sparse.csr_array((part.X.data, indices, part.X.indptr), (part.X.shape[0], len(keys.numbers)))
+            csr((part.X.data, indices, part.X.indptr), (part.X.shape[0], len(keys.numbers)))
             for part, indices in zip(parts, columns, strict=True)
         ]
         return cls(sparse.vstack(matrices, "csr")[order], keys.things())
@@ -70,7 +81,7 @@ class FeatureRows:
     def take(self, rows: np.ndarray) -> FeatureRows:
         X = self.X[rows]
         indices, keys = compacted(X.indices, self.keys)
-        return FeatureRows(sparse.csr_array((X.data, indices, X.indptr), (len(rows), len(keys))), keys)
+        return FeatureRows(csr((X.data, indices, X.indptr), (len(rows), len(keys))), keys)
 
     def checksum(self) -> tuple[int, ...]:
         """It ignores the order of a row's features, which can differ between processes."""
@@ -79,23 +90,57 @@ class FeatureRows:
     def size(self) -> int:
         return self.X.data.nbytes + self.X.indices.nbytes + self.X.indptr.nbytes + 64 * len(self.keys)
 
+    def first_rows(self, order: np.ndarray) -> dict[Any, int]:
+        """Features have no columns whose kinds their first rows would settle."""
+        return {}
+
     def for_the_core(self) -> Matrix:
         indices, starts = self.X.indices.astype(np.int32, copy=False), self.X.indptr.astype(np.int64)
         return Matrix(self.X.shape[0], len(self.keys), self.X.data, indices, starts, self.keys)
 
 
-def pack(engine: Engine, recipe: Featuriser, X: Any) -> FeatureRows:
+@dataclasses.dataclass(frozen=True)
+class RawRows:
+    rows: list[Any]
+    columns: Any  # The model's parameter.
+
+    @classmethod
+    def joined(cls, parts: Sequence[RawRows], order: np.ndarray) -> RawRows:
+        return cls([row for part in parts for row in part.rows], parts[0].columns).take(order)
+
+    def take(self, rows: np.ndarray) -> RawRows:
+        return RawRows(list(map(self.rows.__getitem__, rows.tolist())), self.columns)
+
+    def checksum(self) -> tuple[int, ...]:
+        return (zlib.crc32(np.array(self.for_the_core().sizes()).data),)
+
+    def size(self) -> int:
+        sample = self.rows[:: len(self.rows) // 50 + 1]
+        return 3 * len(pickle.dumps(sample)) * len(self.rows) // max(len(sample), 1)
+
+    def first_rows(self, order: np.ndarray) -> dict[Any, int]:
+        """The first row, in that order, where each column has a value."""
+        return {name: int(order[row]) for name, row in self.take(order).for_the_core().first_rows().items()}
+
+    def for_the_core(self) -> Records:
+        return as_records(self.rows, self.columns, None)
+
+
+def pack(engine: Engine, recipe: Recipe, X: Any) -> FeatureRows | RawRows:
     """X is a frame or a list of examples."""
-    if frames.is_frame(X):
-        if recipe is None:
-            values, keys = frames.frame_values(X)
-            frames.numbers_as_matrix(values, keys, engine.largest_value)
-            return FeatureRows(sparse.csr_array(values), keys)
-        X = nw.from_native(X, eager_only=True).iter_rows(named=True)
+    columns = engine.settings["columns"]
+    if columns is not None:
+        raw = RawRows(list(rows_of(X) if recipe is None else frames.by_row(recipe, rows_of(X))), columns)
+        Lesson(engine, raw.for_the_core(), [0] * len(raw.rows), np.ones(len(raw.rows))).check()
+        return raw
+    if recipe is None and frames.is_frame(X):
+        values, keys = frames.frame_values(X)
+        frames.numbers_as_matrix(values, keys, engine.largest_value)
+        return FeatureRows(csr(values), keys)
 
     def checked(x: Any) -> dict[Any, Any]:
         x = x if recipe is None else recipe(x)
         check_example(x, engine.largest_value)
         return x if type(x) is dict else dict(x.items())
 
-    return FeatureRows.of_dicts(frames.by_row(checked, X))
+    return FeatureRows.of_dicts(frames.by_row(checked, rows_of(X)))

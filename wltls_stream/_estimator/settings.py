@@ -3,11 +3,14 @@
 import math
 import numbers
 import sys
+from collections.abc import Mapping
 from typing import Any
 
 from .._core.python.engine import ASSIGNMENTS, LOSSES
 from .losses import is_river_loss
 
+STRING_KINDS = ("auto", "text", "words", "category")
+COLUMN_KINDS = (*STRING_KINDS, "number", "date", "nested", "ignore")
 MUTABLE = frozenset({"loss", "top_k", "max_size", "forgetting"})
 
 
@@ -50,15 +53,31 @@ def checked_loss(loss: Any) -> Any:
     return loss
 
 
+def checked_columns(columns: Any) -> Any:
+    if isinstance(columns, str):
+        return one_of("columns", columns, STRING_KINDS)
+    if not isinstance(columns, Mapping):
+        raise TypeError(f'columns must be None, "auto", a kind or a dict of kinds, not {columns!r:.80}')
+    kinds = {}
+    for name, kind in columns.items():
+        plain = (
+            str.__str__(name) if isinstance(name, str) else whole_number("a name in columns that is no string", name)
+        )
+        kinds[plain] = one_of(f"the kind of {name!r:.80} in columns", kind, COLUMN_KINDS)
+    return kinds
+
+
 def checked(name: str, value: Any) -> Any:
     """Return one parameter's value as a plain Python one, or raise an error that names the parameter."""
     match name:
-        case "top_k" | "max_size" | "seed" | "paper_classes" if value is None:
+        case "top_k" | "max_size" | "seed" | "paper_classes" | "columns" if value is None:
             return None
         case "width":
             return whole_number(name, value, 2, 2**31 - 1)
         case "loss":
             return checked_loss(value)
+        case "columns":
+            return checked_columns(value)
         case "rerank":
             return whole_number(name, value, 0)
         case "idf":
@@ -84,6 +103,8 @@ def checked_together(**parameters: Any) -> dict[str, Any]:
     settings = {name: checked(name, value) for name, value in parameters.items()}
     if settings["paper_classes"] and (settings["rerank"] or settings["idf"]):
         raise ValueError("paper_classes is the paper's recipe, which needs rerank=0 and idf=False")
+    if settings["paper_classes"] and settings["columns"] is not None:
+        raise ValueError("paper_classes is the paper's recipe, which takes finished features and needs columns=None")
     return settings
 
 
@@ -94,7 +115,10 @@ class Setting:
         self.name = name
 
     def __get__(self, model: Any, owner: type | None = None) -> Any:
-        return self if model is None else model._engine.settings[self.name]
+        if model is None:
+            return self
+        value = model._engine.settings[self.name]
+        return value.copy() if type(value) is dict else value  # A change to it would not reach the engine.
 
     def __set__(self, model: Any, value: Any) -> None:
         if self.name not in MUTABLE:

@@ -1,22 +1,25 @@
-"""How a raw row becomes features.
+"""How a file's row becomes a model's input.
 
-Saved models depend on every rule in this package. A change to what any row gives needs a new `recipe.VERSION`.
+Saved models depend on every rule in this package. A change to what any row gives needs a new `Recipe.version`.
 """
 
-from .cells import Features, column_name, fold, show, to_text
+from .cells import Features, column_name, fold, normalize, show, to_text
 from .numbers import means_no_number, number_readings, to_number
-from .recipe import FORMATS, KINDS, Recipe
+from .raw import KINDS, RawRecipe
+from .recipe import FORMATS, Recipe
 from .tokens import count_tokens
 
 __all__ = [
     "FORMATS",
     "KINDS",
     "Features",
+    "RawRecipe",
     "Recipe",
     "column_name",
     "count_tokens",
     "fold",
     "means_no_number",
+    "normalize",
     "number_readings",
     "show",
     "to_number",

@@ -1,10 +1,30 @@
 """Cells and column names as text."""
 
+import re
 import unicodedata
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 Features = dict[Any, float]
+
+
+class FinishedFeatures(dict[Any, float]):
+    """A reader's features. A model of raw rows would take their names for columns, so it must be able to tell."""
+
+    __slots__ = ()
+    are_finished_features = True
+
+
+def normalize(form: Literal["NFC", "NFKC"], text: str) -> str:
+    """`unicodedata.normalize`, whose own sort of a long run of combining marks takes quadratic time."""
+    if len(text) > 1000:
+        parts = {c: unicodedata.normalize(form[:-1] + "D", c) for c in set(text)}  # type: ignore[arg-type]
+        if marks := "".join(c for c in parts if all(map(unicodedata.combining, parts[c]))):
+            pieces = re.split(f"([{marks}]{{32,}})", text)
+            runs = ("".join(map(parts.__getitem__, run)) for run in pieces[1::2])
+            pieces[1::2] = ["".join(sorted(run, key=unicodedata.combining)) for run in runs]
+            text = "".join(pieces)
+    return unicodedata.normalize(form, text)
 
 
 def show(value: object) -> str:
@@ -15,7 +35,7 @@ def show(value: object) -> str:
 def fold(text: str) -> str:
     """Drop what people do not mean as a difference: letter case, spacing and Unicode form."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text.encode(errors="replace").decode())
+        text = normalize("NFKC", text.encode(errors="replace").decode())
     return " ".join(text.casefold().split())
 
 

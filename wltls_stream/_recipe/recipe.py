@@ -1,28 +1,26 @@
-"""The kind of each column, saved with a model."""
+"""The kind of each column, and the finished features that version 1 makes of them."""
 
 from __future__ import annotations
 
 from bisect import bisect_right
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from math import isfinite
-from typing import Any
+from typing import Any, ClassVar
 
-from .cells import Features, column_name, fold, show, to_text
+from .cells import Features, FinishedFeatures, column_name, fold, show, to_text
 from .nested import flatten
 from .numbers import to_number
 from .tokens import count_tokens
 
-VERSION = 1
 FORMATS = ("csv", "jsonl", "libsvm", "fasttext")
-KINDS = ("text", "number", "category", "nested", "ignore")
 MAX_SPREADS = 5.0  # an outlier must not drown the rest of a row that is scaled to unit length
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """How columns became features. A reader infers one, and it is saved with the model.
+    """How columns become finished features. A reader infers one, and older models of the command line hold one.
 
     Call it on a raw row to get that row's features. Names match in any letter case and spacing. A column that the row
     lacks is empty, and one that the recipe lacks is left out. A cell that does not fit its column is a `ValueError`.
@@ -54,6 +52,9 @@ class Recipe:
     True
     """
 
+    version: ClassVar[int] = 1
+    kinds: ClassVar[tuple[str, ...]] = ("text", "number", "category", "nested", "ignore")
+
     label: str
     columns: dict[str, str]
     scales: dict[str, list[float]] = field(default_factory=dict)
@@ -70,8 +71,8 @@ class Recipe:
             if not isinstance(name, str) or not name or name != column_name(name):
                 raise ValueError(f"the recipe's column {show(name)} must be a name in lower case, with single spaces")
         for name, kind in self.columns.items():
-            if kind not in KINDS:
-                raise ValueError(f"column {show(name)} cannot be {show(kind)}; the kinds are {', '.join(KINDS)}")
+            if kind not in self.kinds:
+                raise ValueError(f"column {show(name)} cannot be {show(kind)}; the kinds are {', '.join(self.kinds)}")
         if self.label in self.columns:
             raise ValueError(f"column {show(self.label)} cannot be both the label and a feature")
         if self.columns if self.format == "libsvm" else not self.used:
@@ -100,19 +101,31 @@ class Recipe:
         """Return the recipe as plain JSON data."""
         scales = {name: list(scale) for name, scale in self.scales.items()}
         settings = {"decimal": self.decimal, "format": self.format, "idf": self.idf}
-        return {"version": VERSION, "label": self.label, "columns": dict(self.columns), "scales": scales, **settings}
+        return {
+            "version": self.version,
+            "label": self.label,
+            "columns": dict(self.columns),
+            "scales": scales,
+        } | settings
 
     @classmethod
     def from_json(cls, data: Any) -> Recipe:
         """Return the recipe that `to_json` gave `data` for, or raise `ValueError`."""
-        if not isinstance(data, dict) or type(data.get("version")) is not int or data["version"] != VERSION:
-            raise ValueError(f"this is not a recipe of version {VERSION}")
-        fields = {key: value for key, value in data.items() if key != "version"}
-        if fields.keys() != cls.__dataclass_fields__.keys():
-            raise ValueError(f"a recipe has the fields version, {', '.join(cls.__dataclass_fields__)}")
-        return cls(**fields)
+        from .raw import RawRecipe
 
-    def __call__(self, row: Mapping[Any, Any]) -> Features:
+        versions = {kind.version: kind for kind in (Recipe, RawRecipe)}
+        if not isinstance(data, dict) or type(data.get("version")) is not int or data["version"] not in versions:
+            raise ValueError("this is not a recipe of version 1 or 2")
+        names = [field.name for field in fields(cls)]
+        if data.keys() != {"version", *names}:
+            raise ValueError(f"a recipe has the fields version, {', '.join(names)}")
+        return versions[data["version"]](**{name: data[name] for name in names})
+
+    def __call__(self, row: Mapping[Any, Any] | str) -> dict[Any, Any]:
+        if isinstance(row, str) and len(texts := self._columns_of("text", "words")) == 1:
+            row = {texts[0]: row}
+        if isinstance(row, str) or not hasattr(row, "items"):
+            raise TypeError(f"x must be a dict of the columns {show(list(self.used))}, not a {type(row).__name__}")
         if self.format == "libsvm":
             numbers = {
                 int(k) if isinstance(k, str) and k.isdecimal() else k: to_number(v, None) for k, v in row.items()
@@ -121,29 +134,56 @@ class Recipe:
         cells = {column_name(str(key)): value for key, value in row.items()}
         if len(cells) < len(row):
             raise ValueError("two of the row's keys differ only in letter case or spacing")
-        if cells and self.label not in cells and cells.keys().isdisjoint(self.columns):
+        if isinstance(row, FinishedFeatures) or self._are_features(cells):
+            raise ValueError("x holds finished features, but the model takes raw rows; use Reader(..., raw=True)")
+        if cells.keys() - {self.label} and cells.keys().isdisjoint(self.columns):
             raise ValueError(f"the row has none of the model's columns, {show(list(self.used))}")
-        return self._encode(cells, self.decimal)
+        return self.encode(cells, self.decimal)
 
-    def _encode(self, cells: Mapping[str, Any], decimal: str | None) -> Features:
-        features: Features = {}
+    def encode(self, cells: Mapping[str, Any], decimal: str | None) -> dict[Any, Any]:
+        """The same as a call, for cells whose names are folded already."""
+        encoded = self._blank()
         for name, kind in self.used.items():
-            if (value := cells.get(name)) is None:
-                continue
-            try:
-                if kind == "text":
-                    counts = count_tokens(to_text(value))
-                    features |= {f"{name}:{t}": n for t, n in counts.items()} if self._prefixes_tokens else counts
-                elif kind == "category":
-                    if category := fold(to_text(value)):
-                        features[f"{name}={category}"] = 1
-                elif kind == "nested":
-                    flatten(name, value, features)
-                elif (number := to_number(value, decimal)) is not None:
-                    self._add_number(name, number, features)
-            except ValueError as error:
-                raise ValueError(f"{kind} column {show(name)}: {error}") from None
-        return features
+            if (value := cells.get(name)) is not None:
+                try:
+                    self._add(name, kind, value, decimal, encoded)
+                except ValueError as error:
+                    raise ValueError(f"{kind} column {show(name)}: {error}") from None
+        return encoded
+
+    def encode_text(self, text: str) -> dict[Any, Any]:
+        """The same again, and quicker, for a recipe that `is_one_text`."""
+        return FinishedFeatures(count_tokens(text))
+
+    @property
+    def is_one_text(self) -> bool:
+        return list(self.used.values()) in (["text"], ["words"])
+
+    def _columns_of(self, *kinds: str) -> list[str]:
+        return [name for name, kind in self.used.items() if kind in kinds]
+
+    def _are_features(self, cells: dict[str, Any]) -> bool:
+        """Counts of words, one of which happens to be the name of a column of text."""
+        return (
+            all(type(value) in (int, float) and value == value for value in cells.values())
+            and not cells.keys().isdisjoint(self._columns_of("text", "words"))
+            and bool(cells.keys() - self.columns.keys() - {self.label})
+        )
+
+    def _blank(self) -> dict[Any, Any]:
+        return FinishedFeatures()
+
+    def _add(self, name: str, kind: str, value: Any, decimal: str | None, features: dict[Any, Any]) -> None:
+        if kind == "text":
+            counts = count_tokens(to_text(value))
+            features |= {f"{name}:{t}": n for t, n in counts.items()} if self._prefixes_tokens else counts
+        elif kind == "category":
+            if category := fold(to_text(value)):
+                features[f"{name}={category}"] = 1
+        elif kind == "nested":
+            flatten(name, value, features)
+        elif (number := to_number(value, decimal)) is not None:
+            self._add_number(name, number, features)
 
     def _add_number(self, name: str, number: float, features: Features) -> None:
         scale = self.scales.get(name)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from .cells import Features
+from .cells import Features, normalize
 
 _ASCII_WORDS = bytes(c if c < 128 and (chr(c).isalnum() or chr(c) == "_") else 32 for c in range(256)).lower()
 _HAN_KANA_HANGUL = "\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
@@ -38,7 +38,7 @@ def _script_runs() -> re.Pattern[str]:
 
 
 def _unicode_tokens(text: str) -> list[str]:
-    text = unicodedata.normalize("NFKC", text).casefold().replace("i\u0307", "i").translate(_WORD_CHARACTERS)
+    text = normalize("NFKC", text).casefold().replace("i\u0307", "i").translate(_WORD_CHARACTERS)
     parts = _script_runs().split(text)
     tokens = " ".join(parts[::3]).split()
     # Spaces do not mark the words of these scripts, so short overlapping pieces stand for them.

@@ -73,6 +73,8 @@ def write(path: str | os.PathLike[str], header: dict[str, Any], tensors: dict[st
 def save(path: str | os.PathLike[str], state: State, recipe: dict[str, Any] | None) -> None:
     if not isinstance(state.settings["loss"], str):
         raise TypeError("save cannot store a custom loss, because loading runs no code. Use pickle for this model")
+    if isinstance(state.settings["columns"], dict):  # As pairs, since JSON would make text of integer names.
+        state = state.with_settings(columns=list(state.settings["columns"].items()))
     header = {"version": schema.VERSION, "settings": state.settings, "recipe": recipe}
     write(path, header, tensors_of(state))
 
@@ -105,6 +107,8 @@ def read(file: Any) -> Stored:
         raise ValueError("it is damaged: its checksum does not match")
     if not isinstance(header["settings"]["loss"], str):
         raise ValueError("its loss is impossible")
+    if isinstance(header["settings"].get("columns"), list):
+        header["settings"]["columns"] = dict(header["settings"]["columns"])
     arrays = arrays_of(file, types | {"labels": "<u1"})
     labels = [label_from_json(value) for piece in arrays.pop("labels")() for value in json.loads(piece.tobytes())]
     return upgraded(Stored(header["version"], header["settings"], header["recipe"], labels, arrays))

@@ -68,8 +68,9 @@ def from_version_1(old: Stored) -> Stored:
     arrays = {name: old.arrays[name] for name in PLAIN_1}
     for source, (_, record) in RECORDS_1.items():
         arrays |= {name: functools.partial(part_of, old.arrays[source], record, name) for name in record if name}
+    arrays |= {name: functools.partial(iter, ()) for name in schema.FIELDS if name.startswith("column_")}
     # `mutate` could leave a subclass's own parameters among these.
-    settings = {name: old.settings[name] for name in SETTINGS_1}
+    settings = {name: old.settings[name] for name in SETTINGS_1} | {"columns": None}
     return dataclasses.replace(old, version=2, settings=settings, arrays=arrays)
 
 

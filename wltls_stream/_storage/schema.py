@@ -5,6 +5,7 @@ for it in `migrations.py`.
 """
 
 import math
+import sys
 from typing import NamedTuple
 
 VERSION = 2
@@ -50,6 +51,17 @@ FIELDS = {
     "class_squares": Field("<f8", 0, 1e60),
     "class_last_seen": COUNT,
     "class_epochs": Field("<u4"),
+    # For each column of raw input.
+    "column_key_kinds": Field("<u1"),
+    "column_key_lengths": Field("<u4"),
+    "column_key_bytes": Field("<u1"),
+    "column_kinds": Field("<u1"),
+    "column_is_main": Field("<u1", 0, 1),
+    "column_values": COUNT,
+    "column_last_seen": COUNT,
+    "column_credits": Field("<f8", -1e30, 1e30),
+    "column_sample_sizes": Field("<u4"),
+    "column_samples": Field("<f8", -sys.float_info.max, sys.float_info.max),
     # For each feature.
     "key_kinds": Field("<u1"),
     "key_lengths": Field("<u4"),

@@ -1,11 +1,11 @@
 """Fit a file's rows to a saved model, which Python may have trained on features and labels of its own."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
 from .._estimator import doors
-from .._recipe import to_text
+from .._recipe import RawRecipe, Recipe, column_name, show, to_text
 from ..classifier import WLTLSClassifier
 from ._inputs import Inputs, Pair
 from ._model_file import ModelFile
@@ -14,8 +14,26 @@ ROWS_TO_FIND_A_FEATURE = 100
 _ADVICE = "use the model from Python, or learn a new one with wltls learn"
 
 
+def inputs_for(saved: ModelFile | None, paths: Sequence[str], title: str | None, **options: Any) -> Inputs:
+    """The files, read as that model needs them, or with None as a new one does."""
+    if saved is None or (saved.recipe is None and saved.model.columns is not None):
+        recipe = _recipe_of_its_columns(saved.model, options.get("label")) if saved else None
+        return Inputs(paths, recipe, title, raw=True, **options)
+    return Inputs(paths, saved.recipe, title, **options)
+
+
+def new_parameters(recipe: Recipe, kinds: dict[str, str]) -> dict[str, Any]:
+    """Those of a new model for rows of that recipe. Only the columns that the user named are fixed in their kinds."""
+    if isinstance(recipe, RawRecipe):
+        return {"seed": 0, "columns": {column_name(name): kind for name, kind in kinds.items()} or "auto"}
+    return {"seed": 0, "idf": recipe.idf}
+
+
 def rows_for(saved: ModelFile, inputs: Inputs) -> Iterator[Pair]:
-    rows = iter(inputs) if saved.recipe else _without_recipe(saved.model, inputs)
+    if saved.recipe:
+        rows = iter(inputs)
+    else:
+        rows = (_as_features if saved.model.columns is None else _as_records)(saved.model, inputs)
     classes = saved.model.classes
     if all(isinstance(label, str) for label in classes):
         return rows
@@ -31,18 +49,59 @@ def _whole_number_or_text(text: str) -> Any:
     return int(text) if is_number else text
 
 
-def _without_recipe(model: WLTLSClassifier, inputs: Inputs) -> Iterator[Pair]:
+def _names_by_folded(model: WLTLSClassifier) -> dict[str, Any]:
+    """A file's names match the model's in any letter case and spacing."""
+    names: dict[str, Any] = {}
+    for name in [*doors.column_kinds(model), *(model.columns if isinstance(model.columns, dict) else ())]:
+        if name is not None and names.setdefault(folded := column_name(str(name)), name) != name:
+            raise ValueError(f"the model's columns {show(names[folded])} and {show(name)} are one in a file; {_ADVICE}")
+    return names
+
+
+def _recipe_of_its_columns(model: WLTLSClassifier, label: str | None) -> Recipe | None:
+    """None if the model has learned no column by name."""
+    kinds = {column_name(name): kind for name, kind in doors.column_kinds(model).items() if isinstance(name, str)}
+    if not kinds:
+        return None
+    label = "label" if label is None else column_name(label)
+    given = model.columns if isinstance(model.columns, dict) else {}
+    ignored = {column_name(str(name)): kind for name, kind in given.items() if kind == "ignore"}
+    ignored.pop(label, None)
+    # A model may have learned from a column named label, and then the file's must have another name.
+    return RawRecipe("(no label)" if label in kinds else label, kinds | ignored)
+
+
+def _as_records(model: WLTLSClassifier, inputs: Inputs) -> Iterator[Pair]:
+    names, learned = _names_by_folded(model), doors.column_kinds(model).keys()
+    for x, y in inputs:
+        assert inputs.recipe
+        if learned == {None}:
+            if not inputs.recipe.is_one_text:
+                cause = (
+                    f"the model learned plain strings, and the file has the columns {show(list(inputs.recipe.used))}"
+                )
+                raise inputs.fault(f"{cause}; give it a label and one column of text")
+            yield "".join(x.values()), y
+        else:
+            record = {names.get(name, name): value for name, value in x.items()}
+            if learned and record and learned.isdisjoint(record):
+                raise inputs.fault(f"the row has none of the model's columns, {show(list(learned))}")
+            yield record, y
+
+
+def _as_features(model: WLTLSClassifier, inputs: Inputs) -> Iterator[Pair]:
     rows, first_rows = iter(inputs), []
     for x, y in islice(rows, ROWS_TO_FIND_A_FEATURE):
         first_rows.append((x, y))
         assert inputs.recipe
         is_libsvm = inputs.recipe.format == "libsvm"
-        if not is_libsvm and list(inputs.recipe.used.values()) != ["text"]:
+        if not is_libsvm and not inputs.recipe.is_one_text:
             cause = "the model was trained in Python, so it reads only LIBSVM or a single column of text"
             raise inputs.fault(f"{cause}; {_ADVICE}")
         if model.stats()["classes"] < 2 or doors.knows_a_feature(model, x):
             features = "whole-number indices" if is_libsvm else "counts of lower-case words"
-            inputs.tell(f"Note: the model was trained in Python; its features are taken to be {features}")
+            risk = "" if is_libsvm else ', accents and all; a model with columns="auto" needs no such guess'
+            inputs.tell(f"Note: the model was trained in Python; its features are taken to be {features}{risk}")
             break
     else:
         if first_rows:

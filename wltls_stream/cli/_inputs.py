@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any, Self
 
-from .._recipe import Features, Recipe
+from .._recipe import Recipe
 from ..readers import Reader, ReadError
 from ..readers._errors import StopReading
 from ..readers._source import name_of
@@ -16,7 +16,7 @@ from ._streams import WatchedFile, WatchedPipe, size_of
 
 ROWS_BETWEEN_LOOKS = 1024  # No fewer than a reader samples, so that stopping never drops a pipe's sampled rows.
 
-Pair = tuple[Features, Any]
+Pair = tuple[Any, Any]
 
 
 class Inputs:
@@ -90,7 +90,7 @@ class Inputs:
             yield
         except ReadError:
             raise
-        except ValueError as error:
+        except (TypeError, ValueError) as error:
             raise self.fault(error) from None
 
     def _read(self, size: int | None) -> Iterator[Pair]:

@@ -1,6 +1,6 @@
 """Rows kept on disk, so that even a pipe's can be read many times in constant memory."""
 
-import marshal
+import pickle
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import IO
@@ -17,14 +17,14 @@ class Replay:
         self._scratch, self._progress, self._passes = scratch, progress, passes
         rows = iter(rows)
         while batch := list(islice(rows, ROWS_PER_BATCH)):
-            data = marshal.dumps(batch)
+            data = pickle.dumps(batch)
             scratch.write(len(data).to_bytes(8) + data)
             self.rows += len(batch)
 
     def __iter__(self) -> Iterator[Pair]:
         self._scratch.seek(0)
         while size := int.from_bytes(self._scratch.read(8)):
-            batch = marshal.loads(self._scratch.read(size))
+            batch = pickle.loads(self._scratch.read(size))
             yield from batch
             self._replayed += len(batch)
             self._progress.show(self._replayed, self._replayed / (self.rows * self._passes))

@@ -6,8 +6,7 @@ import click
 
 from .._estimator import doors
 from . import _options, _plots
-from ._fitting import rows_for
-from ._inputs import Inputs
+from ._fitting import inputs_for, rows_for
 from ._model_file import ModelFile
 from ._output import as_json, print_table
 from ._scores import TOP_K, Scores
@@ -29,7 +28,7 @@ def evaluate(file: str, model_path: str, wants_json: bool, plot: str | None, **o
     if not classes:
         raise ValueError(f"{model_path}: the model has no classes yet")
     scores = Scores()
-    with Inputs([file], saved.recipe, "evaluating", **options) as inputs, inputs.naming_the_row():
+    with inputs_for(saved, [file], "evaluating", **options) as inputs, inputs.naming_the_row():
         for x, y in rows_for(saved, inputs):
             scores.update(y, saved.model.predict_proba_one(x, TOP_K))
     if not scores.rows:

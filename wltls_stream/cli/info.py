@@ -30,7 +30,11 @@ def info(model_path: str, wants_json: bool) -> None:
     print_table([(name.replace("_", " "), value) for name, value in shown.items()], "<>")
     print("\nParameters")
     print_table([(name, str(value)) for name, value in parameters.items()], "<<")
-    if recipe is None:
+    if recipe is None and saved.model.columns is not None:
+        print("\nColumns")
+        kinds = doors.column_kinds(saved.model).items()
+        print_table([("(plain strings)" if name is None else str(name), kind) for name, kind in kinds], "<<")
+    elif recipe is None:
         print("\nThe model was trained in Python, and has no columns.")
     elif recipe.format == "libsvm":
         print("\nThe model reads LIBSVM, which has no columns.")

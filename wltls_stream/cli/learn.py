@@ -10,7 +10,7 @@ from .._estimator.settings import MUTABLE
 from .._recipe import Recipe
 from ..classifier import WLTLSClassifier
 from . import _options
-from ._fitting import rows_for
+from ._fitting import inputs_for, new_parameters, rows_for
 from ._inputs import Inputs
 from ._model_file import ModelFile, check_writable
 from ._output import as_json, note, print_table
@@ -43,7 +43,7 @@ def learn(
     saved = _resume(model_path, parameters) if os.path.exists(model_path) else None
     if saved is None:
         WLTLSClassifier(**parameters)  # Refuses a bad parameter before any waiting for rows.
-    inputs = Inputs(files, saved.recipe if saved else None, "learning", skip=skip, **options)
+    inputs = inputs_for(saved, files, "learning", skip=skip, **options)
     with deferred_signals() as signals:
         with inputs:
             training = None
@@ -56,7 +56,7 @@ def learn(
             inputs.watch = watch
             rows = rows_for(saved, inputs) if saved else iter(inputs)
             if first := next(rows, None):
-                saved = saved or _start(inputs.recipe, parameters)
+                saved = saved or _start(inputs.recipe, options["columns"], parameters)
                 training = Training(saved, model_path, inputs, checkpoint)
                 training.learn(chain([first], rows))
         if not signals:
@@ -78,10 +78,9 @@ def learn(
         raise click.exceptions.Exit(128 + signals[0])
 
 
-def _start(recipe: Recipe | None, parameters: dict[str, Any]) -> ModelFile:
+def _start(recipe: Recipe | None, kinds: dict[str, str], parameters: dict[str, Any]) -> ModelFile:
     assert recipe, "a row has been read, so its columns are known"
-    defaults: dict[str, Any] = {"idf": recipe.idf, "seed": 0}
-    return ModelFile(WLTLSClassifier(**defaults | parameters), recipe)
+    return ModelFile(WLTLSClassifier(**new_parameters(recipe, kinds) | parameters), recipe)
 
 
 def _resume(path: str, parameters: dict[str, Any]) -> ModelFile:

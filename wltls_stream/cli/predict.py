@@ -7,8 +7,7 @@ from typing import Any
 import click
 
 from . import _options
-from ._fitting import rows_for
-from ._inputs import Inputs
+from ._fitting import inputs_for, rows_for
 from ._model_file import ModelFile
 from ._output import as_json, csv_cell, json_label
 
@@ -31,7 +30,7 @@ def predict(file: str, model_path: str, top_k: int | None, wants_json: bool, **o
     line_of_label = lru_cache(maxsize=1 << 16)(_json_line if wants_json else _csv_label)
     line_of_ranking = _json_ranking if wants_json else _csv_ranking
     # On a terminal the lines are their own progress, and a bar would garble them.
-    inputs = Inputs([file], saved.recipe, None if sys.stdout.isatty() else "predicting", labels=False, **options)
+    inputs = inputs_for(saved, [file], None if sys.stdout.isatty() else "predicting", labels=False, **options)
     inputs.watch = sys.stdout.flush  # Whoever writes to our input may be waiting for these answers.
     write = sys.stdout.write
     with inputs, inputs.naming_the_row():

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from . import _options
-from ._fitting import rows_for
-from ._inputs import Inputs, Pair
+from ._fitting import inputs_for, rows_for
+from ._inputs import Pair
 from ._model_file import ModelFile, check_writable
 from ._output import as_json, mebibytes, print_table
 
@@ -66,7 +66,7 @@ def prune(
 
 
 def _validation_rows(file: str, saved: ModelFile, options: dict[str, Any]) -> list[Pair]:
-    with Inputs([file], saved.recipe, "reading", **options) as inputs:
+    with inputs_for(saved, [file], "reading", **options) as inputs:
         rows = list(islice(rows_for(saved, inputs), MAX_VALIDATION_ROWS))
     if not rows:
         raise inputs.fault("there is no row with a label")

@@ -7,7 +7,7 @@ import click
 
 from ..classifier import WLTLSClassifier
 from . import _options, _plots
-from ._inputs import Inputs
+from ._fitting import inputs_for, new_parameters
 from ._output import as_json, mebibytes, print_table
 from ._progress import Progress
 from ._replay import Replay
@@ -53,14 +53,14 @@ def widths(file: str, widths: list[int], wants_json: bool, plot: str | None, **o
         _plots.check_drawable(plot)
     progress = Progress("comparing")
     with tempfile.TemporaryFile() as scratch:
-        with Inputs([file], None, "reading", **options) as inputs:
+        with inputs_for(None, [file], "reading", **options) as inputs:
             examples = Replay(inputs, scratch, progress, passes=2 * len(widths))
         if not examples.rows or not inputs.recipe:
             raise inputs.fault("there is no row with a label")
         if inputs.unlabelled:
             inputs.tell(f"Note: rows without a label were left out: {inputs.unlabelled:,}")
         try:
-            rows = compare_widths(examples, widths, idf=inputs.recipe.idf, **parameters)
+            rows = compare_widths(examples, widths, **new_parameters(inputs.recipe, options["columns"]) | parameters)
         finally:
             progress.clear()
     chosen = choose_width(rows)

@@ -76,7 +76,7 @@ def predict(model: WLTLSClassifier, data: Any, *, label: Hashable = None) -> Any
     model
         A `WLTLSClassifier`.
     data
-        A Dask Bag of dicts `x` or of pairs `(x, y)`, or a Dask DataFrame.
+        A Dask Bag of examples `x` or of pairs `(x, y)`, or a Dask DataFrame.
     label
         The name of a DataFrame's label column, if it has one. That column is no feature, and the Series takes its name.
     """

@@ -10,13 +10,13 @@ import numpy as np
 
 from .._estimator import doors
 from .._estimator.frames import by_row
-from .._estimator.packing import FeatureRows, Numbering, compacted
+from .._estimator.packing import FeatureRows, Numbering, RawRows, compacted
 from ..classifier import WLTLSClassifier
 
 
 @dataclasses.dataclass(frozen=True)
 class Block:
-    rows: FeatureRows
+    rows: FeatureRows | RawRows
     codes: np.ndarray  # Each row's place in `labels`.
     labels: list[Hashable]
     times: np.ndarray  # Each row's place in the shuffled stream, from 0 to 1.
@@ -36,7 +36,8 @@ def teach(model: WLTLSClassifier, blocks: Sequence[Block]) -> None:
     """Learn the rows of all the blocks, in the order of their times."""
     labels = Numbering()
     order = np.argsort(np.concatenate([block.times for block in blocks]), kind="stable")
-    rows = type(blocks[0].rows).joined([block.rows for block in blocks], order)
+    parts: list[Any] = [block.rows for block in blocks]
+    rows = parts[0].joined(parts, order)
     codes = np.concatenate([labels(block.labels)[block.codes] for block in blocks])[order]
     try:
         model.learn_many(rows, list(map(labels.things().__getitem__, codes.tolist())))

@@ -62,7 +62,7 @@ def disagreement(ancestor: State, copy: State) -> str | None:
     def differ(*names: str) -> bool:
         return any(ancestor.arrays[name] != copy.arrays[name] for name in names)
 
-    for name in ("width", "rerank", "idf", "paper_classes"):
+    for name in ("width", "rerank", "idf", "paper_classes", "columns"):
         if ancestor.settings[name] != copy.settings[name]:
             return f"has another {name}"
     if differ("epoch", "epoch_phase"):

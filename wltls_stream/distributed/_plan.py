@@ -22,7 +22,7 @@ class Survey:
 
     n_rows: int
     checksum: tuple[int, ...]
-    earliest: dict[Hashable, tuple[float, int]]  # The time and the row of each label's first example.
+    earliest: dict[Hashable, tuple[float, int]]  # The time and the row of each label's or column's first example.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,7 +30,14 @@ class Plan:
     n_rows: int
     sequential_share: float
     checksums: list[tuple[int, ...]]  # By partition, as the next one is.
-    founders: list[list[int]]  # The rows that are the first of a class that the model lacks.
+    founders: list[list[int]]  # The rows that are the first of a class that the model lacks, or of a column.
+
+
+@dataclasses.dataclass(frozen=True)
+class Column:
+    """Its first row settles its kind, on which the copies must agree. Unlike its bare name, this equals no label."""
+
+    name: Hashable
 
 
 def checksum(block: Block) -> tuple[int, ...]:
@@ -41,7 +48,8 @@ def survey(block: Block) -> Survey:
     order = np.argsort(block.times)
     rows = order[np.unique(block.codes[order], return_index=True)[1]]
     firsts = zip(block.times[rows].tolist(), rows.tolist(), strict=True)
-    return Survey(len(block), checksum(block), dict(zip(block.labels, firsts, strict=True)))
+    columns = {Column(name): (float(block.times[row]), row) for name, row in block.rows.first_rows(order).items()}
+    return Survey(len(block), checksum(block), dict(zip(block.labels, firsts, strict=True)) | columns)
 
 
 def make_plan(surveys: Sequence[Survey], known_labels: Sequence[Hashable]) -> Plan:

@@ -1,6 +1,7 @@
 """Turn blocks of bytes into text, in an encoding that is given or guessed."""
 
 import codecs
+import contextlib
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, filterfalse
 
@@ -9,6 +10,9 @@ from ._source import Source
 
 MOST_EVIDENCE = 200_000  # bytes, which is all that chardet reads
 WESTERN_PRIOR = {"cp1252": 0.03}  # On a few accents, which is all that Western text has, the candidates all but tie.
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+# A cell must not pass for binary data, or name an encoding as a web page does.
+_BLANKED = bytes(32 if (byte < 32 and byte != 10) or byte == ord("<") else byte for byte in range(256))
 
 
 def decode(source: Source, encoding: str | None, note: Callable[[str], None]) -> Iterator[str]:
@@ -20,7 +24,9 @@ def decode(source: Source, encoding: str | None, note: Callable[[str], None]) ->
             "".encode(encoding)
         except (LookupError, ValueError):
             raise ValueError(f"{show(encoding)} is not a text encoding") from None
-    elif block[:1024].count(0) > 3 and (wide := _guess(block)).startswith(("utf-16", "utf-32")):
+    elif block.startswith(codecs.BOM_UTF8):
+        encoding = "utf-8"
+    elif (block.startswith(_WIDE_MARKS) or block[:64].count(0) > 3) and (wide := _guess(block[:64]))[:3] == "utf":
         encoding = wide
     else:
         # ASCII says nothing, a pipe cannot wait, and the first accent may be a million lines in.
@@ -54,19 +60,26 @@ def _is_mostly_utf8(block: bytes) -> bool:
 def _evidence(blocks: Iterable[bytes]) -> bytes:
     """The lines that are not ASCII."""
     evidence, unfinished = b"", b""
-    for block in blocks:
-        *lines, unfinished = (unfinished + block).replace(b"\r", b"\n").split(b"\n")
-        evidence = b"\n".join([evidence, *filterfalse(bytes.isascii, lines)])
-        if len(evidence) + len(unfinished) > MOST_EVIDENCE:
-            break
-    return evidence + b"\n" + unfinished  # It starts with a line break, or a first word BMW would pass for an image.
+    with contextlib.suppress(ValueError):  # The reading itself will meet that damage, and know its line.
+        for block in blocks:
+            *lines, unfinished = (unfinished + block).replace(b"\r", b"\n").split(b"\n")
+            evidence = b"\n".join([evidence, *filterfalse(bytes.isascii, lines)])
+            if len(evidence) + len(unfinished) > MOST_EVIDENCE:
+                break
+    # It starts with a line break, or a first word BMW would pass for an image.
+    return (evidence + b"\n" + unfinished).translate(_BLANKED)
 
 
 def _guess(evidence: bytes) -> str:
     import chardet
 
     guesses = chardet.detect_all(
-        evidence, True, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, compat_names=False
+        evidence,
+        ignore_threshold=True,
+        encoding_era=chardet.EncodingEra.MODERN_WEB,
+        exclude_encodings=["shift_jis_2004"],  # It ties with cp932, and has no backslash.
+        prefer_superset=True,
+        compat_names=False,
     )
     best = max(guesses, key=lambda guess: guess["confidence"] + WESTERN_PRIOR.get(guess["encoding"] or "", 0))
     return best["encoding"] or "utf-8"

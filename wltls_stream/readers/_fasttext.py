@@ -1,8 +1,9 @@
 """fastText: a line of text, with `__label__name` anywhere in it."""
 
 import re
+from typing import Any
 
-from .._recipe import Features, Recipe, count_tokens
+from .._recipe import Recipe
 from ._format import Format, Parser, Request, clean_label, only_label, show_names
 from ._lines import Lines
 
@@ -19,15 +20,16 @@ class FastText(Format):
         return {"text": record}
 
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
-        if list(recipe.used.values()) != ["text"]:
+        if not recipe.is_one_text:
             raise ValueError(f"the file has lines of text, and the model learned from {show_names(recipe.used)}")
+        self._encode = recipe.encode_text
         return self._parse
 
-    def _parse(self, record: str) -> tuple[Features, str | None]:
+    def _parse(self, record: str) -> tuple[dict[Any, Any], str | None]:
         words = record.split(None, 1)
         if len(words) == 2 and words[0].startswith(PREFIX) and PREFIX not in words[1] and words[0].count(PREFIX) == 1:
-            return count_tokens(words[1]), clean_label(words[0][len(PREFIX) :]) if self._labels else None
+            return self._encode(words[1]), clean_label(words[0][len(PREFIX) :]) if self._labels else None
         parts = LABEL.split(record)
         # Labels joined by commas are several labels, not one with an odd name.
         labels = [label for word in parts[1::2] for label in re.split(f"[,;|]?{PREFIX}", word)]
-        return count_tokens(" ".join(parts[::2])), only_label(labels) if self._labels else None
+        return self._encode(" ".join(parts[::2])), only_label(labels) if self._labels else None

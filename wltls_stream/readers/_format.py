@@ -1,14 +1,13 @@
 """What the reader needs from each format."""
 
-import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .._recipe import Features, Recipe, show
+from .._recipe import Recipe, normalize, show
 
-Parser = Callable[[Any], tuple[Features, str | None]]
+Parser = Callable[[Any], tuple[dict[Any, Any], str | None]]
 
 
 @dataclass(frozen=True)
@@ -17,6 +16,7 @@ class Request:
 
     label: str
     labels: bool
+    raw: bool
     recipe: Recipe | None
     delimiter: str | None
     note: Callable[[str], None]
@@ -37,12 +37,12 @@ class Format(ABC):
 
     @abstractmethod
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
-        """Return the function from a record to its features and label."""
+        """Return the function from a record to its features, or its raw row, and its label."""
 
 
 def clean_label(text: str) -> str | None:
     """Keep a label as typed, but for the spaces around it and the way that its accents are stored."""
-    return (text if text.isascii() else unicodedata.normalize("NFC", text)).strip() or None
+    return (text if text.isascii() else normalize("NFC", text)).strip() or None
 
 
 def only_label(labels: list[str]) -> str | None:

@@ -29,16 +29,20 @@ def by_column(sample: Sample) -> dict[Any, list[Any]]:
     return dict(columns)
 
 
-def infer_kinds(columns: dict[str, list[Any]], given: Mapping[str, str], note: Callable[[str], None]) -> dict[str, str]:
+def infer_kinds(
+    columns: dict[str, list[Any]], given: Mapping[str, str], raw: bool, note: Callable[[str], None]
+) -> dict[str, str]:
     if unknown := [name for name in given if name not in columns]:
         raise ValueError(f"there is no feature column {show_names(unknown)}; there is {show_names(columns)}")
     kinds = {name: given.get(name) or _kind(values) for name, values in columns.items()}
     used = [name for name, kind in kinds.items() if kind != "ignore"]
     if not used:
         raise ValueError("there is no column to learn from besides the label")
-    if len(used) == 1 and used[0] not in given and kinds[used[0]] == "category":
-        kinds[used[0]] = "text"  # repetitive first rows must not stop the only column from generalising
     for name in used:
+        # The model's own text features serve a category too. And repetitive first rows must not stop the only
+        # column from generalising.
+        if (raw or len(used) == 1) and name not in given and kinds[name] == "category":
+            kinds[name] = "text"
         values = columns[name]
         if name in given or kinds[name] not in ("text", "category"):
             continue

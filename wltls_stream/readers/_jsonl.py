@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from .._recipe import Features, Recipe, column_name, show
+from .._recipe import Recipe, column_name, show
 from ._format import Format, Parser, Request, clean_label, only_label, show_names
 from ._lines import Lines
 
@@ -43,7 +43,7 @@ class JsonLines(Format):
         known = {"", request.label, *recipe.columns}
         noted = matched = False
 
-        def parse(record: str) -> tuple[Features, str | None]:
+        def parse(record: str) -> tuple[dict[str, Any], str | None]:
             nonlocal noted, matched
             cells = self.cells(record)
             matched = matched or not cells.keys().isdisjoint(recipe.used)
@@ -53,7 +53,7 @@ class JsonLines(Format):
                     raise ValueError(f"the row has {new}, and the model learned from {show_names(recipe.used)}")
                 request.note(f"keys that the model's first rows did not have were left out, starting with {new}")
                 noted = True
-            return recipe._encode(cells, decimal), self._label(cells, record) if request.labels else None
+            return recipe.encode(cells, decimal), self._label(cells, record) if request.labels else None
 
         return parse
 

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from itertools import chain
 
-from .._recipe import Recipe, show
+from .._recipe import RawRecipe, Recipe, show
 from . import _infer
 from ._errors import ReadError
 from ._format import Format, Request, show_names
 from ._lines import MAX_LINE, Lines
 
 SAMPLE_ROWS = 1000
+_LINES = ({"text": "text"}, {"text": "words"})  # What fastText's one column can be.
 
 
 def plan(
@@ -17,14 +18,16 @@ def plan(
 ) -> tuple[Recipe, str | None]:
     recipe = request.recipe
     if recipe:
+        if request.raw and recipe.format != "libsvm":
+            recipe = RawRecipe.like(recipe)
         if changed := [name for name, kind in given.items() if recipe.columns.get(name, "ignore") != kind]:
             raise ValueError(f"the kind of {show_names(changed)} cannot change once a model has learned from it")
         if decimal or "number" not in recipe.used.values():
             return recipe, decimal
-    elif format in ("libsvm", "fasttext") and given:
+    elif format in ("libsvm", "fasttext") and given and not (request.raw and format == "fasttext" and given in _LINES):
         raise ValueError(f"{format} files have no columns to give a kind to")
     elif format == "fasttext":
-        return Recipe(request.label, {"text": "text"}, format=format), None
+        return (RawRecipe if request.raw else Recipe)(request.label, {"text": "text", **given}, format=format), None
 
     sample = _sample(file, lines)
     if not recipe and not sample:
@@ -37,7 +40,7 @@ def plan(
     columns.pop(request.label, None)
     if columns.pop("", None) and not recipe:
         request.note("a column with no name was left out")
-    kinds = recipe.columns if recipe else _infer.infer_kinds(columns, given, request.note)
+    kinds = recipe.columns if recipe else _infer.infer_kinds(columns, given, request.raw, request.note)
     numbers = {name: values for name, values in columns.items() if kinds.get(name) == "number"}
     try:
         fallback = recipe.decimal if recipe else None
@@ -45,7 +48,9 @@ def plan(
     except _infer.DoubtfulNumber as error:
         line = next(line for line, row in sample if any(row.get(name) == error.args[0] for name in numbers))
         raise ReadError(lines.file, line, str(error)) from None
-    if not recipe:
+    if not recipe and request.raw:
+        recipe = RawRecipe(request.label, kinds, {}, decimal, format)
+    elif not recipe:
         scales = _infer.infer_scales(numbers, decimal)
         recipe = Recipe(request.label, kinds, scales, decimal, format, idf="text" in kinds.values())
     return recipe, decimal

@@ -3,9 +3,9 @@
 import sys
 from collections.abc import Callable, Generator, Iterator, Mapping
 from itertools import islice
-from typing import Self
+from typing import Any, Self
 
-from .._recipe import FORMATS, Features, Recipe, column_name, show
+from .._recipe import FORMATS, Recipe, column_name, show
 from ._detect import detect_format
 from ._encoding import decode
 from ._errors import ReadError
@@ -18,7 +18,7 @@ from ._plan import plan
 from ._source import Openable, Source, name_of
 from ._table import Table
 
-Pairs = Generator[tuple[Features, str | None], None, None]
+Pairs = Generator[tuple[dict[Any, Any], str | None], None, None]
 
 MAX_NOTES = 20
 _FORMATS: dict[str, Callable[[Lines, Request], Format]] = {
@@ -32,8 +32,8 @@ _FORMATS: dict[str, Callable[[Lines, Request], Format]] = {
 class Reader:
     r"""An iterator of `(x, y)` over a CSV, TSV, JSON Lines, LIBSVM or fastText file, in constant memory.
 
-    `x` is a dict of features and `y` is the label as typed, always a string. Blank lines are not rows. A line may have
-    4,000,000 characters. Whatever is broken or ambiguous raises `ReadError`.
+    `x` is a dict of features, or with `raw` a record, and `y` is the label as typed, always a string. Blank lines are
+    not rows. A line may have 4,000,000 characters. Whatever is broken or ambiguous raises `ReadError`.
 
     Parameters
     ----------
@@ -46,8 +46,12 @@ class Reader:
         By default it is inferred from the first 1,000 rows.
     columns
         Kinds that override the inferred ones: `"text"`, `"number"`, `"category"`, `"nested"` or `"ignore"`, by column.
+        Raw rows also have `"words"` and `"date"`.
     labels
         If true, rows with no label are counted and passed over. If false, every row is yielded, and `y` is None.
+    raw
+        If true, `x` is the row's cells, by lower-case names and with numbers parsed, for a model with `columns`. Such a
+        reader's recipe gives raw rows wherever it is used.
     skip
         How many rows to pass over without parsing them: the `rows` of an earlier reader, to go on where it stopped.
     format
@@ -84,6 +88,8 @@ class Reader:
     (2, 1)
     >>> list(Reader(io.BytesIO(b'{"text": "Book it"}'), recipe=train.recipe, labels=False))
     [({'book': 1, 'it': 1}, None)]
+    >>> list(Reader(io.BytesIO(b"Label;Item;Price\ntea;Earl Grey;2,5\n"), raw=True))
+    [({'item': 'Earl Grey', 'price': 2.5}, 'tea')]
     """
 
     def __init__(
@@ -94,6 +100,7 @@ class Reader:
         recipe: Recipe | None = None,
         columns: Mapping[str, str] | None = None,
         labels: bool = True,
+        raw: bool = False,
         skip: int = 0,
         format: str | None = None,
         encoding: str | None = None,
@@ -106,7 +113,7 @@ class Reader:
         label = column_name(label) if label is not None else recipe.label if recipe else "label"
         if format == "tsv":
             format, delimiter = "csv", delimiter or "\t"
-        request = Request(label, labels, recipe, "\t" if delimiter == "\\t" else delimiter, self._note)
+        request = Request(label, labels, raw, recipe, "\t" if delimiter == "\\t" else delimiter, self._note)
         try:
             _check_options(request, skip, format, decimal)
             self._source = Source(source)
@@ -131,10 +138,10 @@ class Reader:
         """How much of `size` has been read, for a progress bar."""
         return self._source.bytes_read
 
-    def __iter__(self) -> Iterator[tuple[Features, str | None]]:
+    def __iter__(self) -> Iterator[tuple[dict[Any, Any], str | None]]:
         return self._pairs  # spares a loop the call of __next__ for each row
 
-    def __next__(self) -> tuple[Features, str | None]:
+    def __next__(self) -> tuple[dict[Any, Any], str | None]:
         return next(self._pairs)
 
     def close(self) -> None:

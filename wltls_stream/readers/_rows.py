@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Callable, Iterator
-from itertools import chain, tee
+from itertools import chain, islice, tee
 from typing import Any
 
 from ._errors import ReadError
@@ -56,8 +56,9 @@ class Rows:
             cells = _row(line, tee(self._lines)[1], self._quoted)
         except csv.Error:
             return False
-        below = [text for text in "\t".join(cells).split("\n")[1:] if text.strip()]
-        if self._width > 1 and below and all(t.count("\t") + 1 == self._width and t[0] != "\t" for t in below):
+        below = [text for _, text in islice(tee(self._lines)[1], "".join(cells).count("\n")) if text.strip()]
+        is_indented = all(text.startswith("\t") for text in below)  # As a stack trace is.
+        if self._width > 1 and not is_indented and all(text.count("\t") + 1 == self._width for text in below):
             self._note(f"the quote on line {number} was read as text, because the lines below it are whole rows")
             return False
         return len(cells) == self._width

@@ -1,6 +1,7 @@
 """The bytes of a path, standard input or binary stream, decompressed and counted."""
 
 import contextlib
+import gzip
 import io
 import os
 import re
@@ -32,6 +33,13 @@ def name_of(source: Openable) -> str:
     return name if isinstance(name, str) else "stream"
 
 
+def _is_a_file(stream: Any) -> bool:
+    """Wrappers round a pipe can claim to be seekable."""
+    with contextlib.suppress(AttributeError, OSError):
+        return isinstance(stream, io.BytesIO) or stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
+    return False
+
+
 class Source(io.RawIOBase):
     """Counts bytes before they are decompressed, so that the count ends at the file's size."""
 
@@ -50,7 +58,7 @@ class Source(io.RawIOBase):
         # read1 returns what a pipe has now; read would wait for a whole block.
         self._read = getattr(self._stream, "read1", self._stream.read)
         self._unread = b""
-        self._start = self._stream.tell() if getattr(self._stream, "seekable", bool)() else None
+        self._start = self._stream.tell() if _is_a_file(self._stream) else None
         self.bytes_read = 0
         self.size = None
         if self._owned and stat.S_ISREG((status := os.fstat(self._stream.fileno())).st_mode):
@@ -73,7 +81,9 @@ class Source(io.RawIOBase):
         return len(data)
 
     def blocks(self) -> Iterator[bytes]:
-        file = xopen(self, "rb", threads=0)  # type: ignore[call-overload]
+        # xopen's gzip reader fills its buffer before it returns, which would hold up a pipe and misplace damage.
+        is_gzip = self.peek(2).startswith(b"\x1f\x8b")
+        file = gzip.open(self) if is_gzip else xopen(self, "rb", threads=0)  # type: ignore[call-overload]  # noqa: SIM115
         read = getattr(file, "read1", file.read)
         is_first = True
         while True:

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from itertools import islice
+from typing import Any
 
-from .._recipe import Features, Recipe, count_tokens
+from .._recipe import Recipe
 from ._errors import ReadError
 from ._format import Format, Parser, Request, clean_label, show_names
 from ._header import find_header
@@ -36,14 +37,14 @@ class Table(Format):
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
         label_at, cells = self._label_at, self.cells
 
-        def parse(record: list[str]) -> tuple[Features, str | None]:
-            return recipe._encode(cells(record), decimal), None if label_at is None else clean_label(record[label_at])
+        def parse(record: list[str]) -> tuple[dict[Any, Any], str | None]:
+            return recipe.encode(cells(record), decimal), None if label_at is None else clean_label(record[label_at])
 
-        if list(recipe.used.values()) != ["text"]:
+        if not recipe.is_one_text:
             return parse
-        text_at = self._names.index(next(iter(recipe.used)))
+        text_at, encode_text = self._names.index(next(iter(recipe.used))), recipe.encode_text
 
-        def parse_one_text(record: list[str]) -> tuple[Features, str | None]:
-            return count_tokens(record[text_at]), None if label_at is None else clean_label(record[label_at])
+        def parse_one_text(record: list[str]) -> tuple[dict[Any, Any], str | None]:
+            return encode_text(record[text_at]), None if label_at is None else clean_label(record[label_at])
 
         return parse_one_text

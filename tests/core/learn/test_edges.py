@@ -115,6 +115,7 @@ for model in [
 ]:
     streams.teach(model, stream)
     digest.update(pickle.dumps([model, [model.predict_proba_one(x) for x, _ in stream[:30]]]))
+digest.update(pickle.dumps(streams.teach(Model(seed=1, columns="auto"), streams.tickets(300))))
 print(kernels.NAME, digest.hexdigest())
 """
 

@@ -128,6 +128,15 @@ def test_an_interrupt_inside_a_label_changes_nothing(call):
     assert patience > 1 and model.classes[-1].number == 8
 
 
+def test_a_known_label_is_hashed_outside_the_lock_so_a_signal_handler_can_run_there():
+    model, label = WLTLSClassifier(), Label(1)
+    model.learn_one({}, label)
+    label.action = model.stats
+    model.learn_one({}, label)
+    model.learn_many(np.eye(2), [label, label])
+    assert model.predict_proba_one({}) == {label: 1}
+
+
 def test_a_loss_that_calls_the_model_raises():
     model = trained(20)
     model.loss = lambda z: model.predict_one({})

@@ -6,10 +6,12 @@ from ..predict.shortlist cimport make_shortlist
 from ..state.model cimport DONE, NO_FREE_PATH, NO_MEMORY, OVER_BUDGET, least_bytes
 from ..state.work cimport Reservation
 from ..store.classes cimport NO_CLASS, blank_class, classes_reserve, lowest_free_number
-from ..store.features cimport Feature, features_add, features_reserve, key_cost, own_key, release_key
+from ..store.features cimport Feature
+from ..store.table cimport key_cost, own_key, release_key, table_add, table_reserve
 from .assignment cimport choose_free_path
 from .bursts cimport notice_burst
 from .class_sums cimport cancel_sums, commit_sums, reserve_sums
+from .columns cimport cancel_columns, commit_columns, reserve_columns
 from .edges cimport cancel_edges, choose_edges, commit_edges, reserve_edges
 from .rehearsal cimport rehearse
 from .reranker cimport teach_reranker
@@ -34,7 +36,7 @@ cdef Status admit_class(const Model* model, Trellis* trellis, int32_t n_classes)
     """Say whether one more class than `n_classes` is within the limits. It grows the trellis if that is full."""
     if n_classes == trellis.n_paths and (model.settings.paper_classes or not trellis_grow(trellis)):
         return NO_FREE_PATH
-    if 0 < model.settings.budget < least_bytes(trellis, max(model.classes.bound, n_classes + 1)):
+    if 0 < model.settings.budget < least_bytes(model, trellis, max(model.classes.bound, n_classes + 1)):
         return OVER_BUDGET
     return DONE
 
@@ -62,8 +64,10 @@ cdef Status learn_new_class(Model* model, Work* work, int32_t* owner, double wei
 cdef bint reserve(Model* model, Work* work, int32_t owner, int32_t path, double weight) noexcept nogil:
     choose_edges(model, &work.learning.update, &work.decoding, path)
     if reserve_edges(model, &work.learning, &work.decoding.inputs, weight):
-        if reserve_sums(model, work, owner) and reserve_features(model, work):
-            return True
+        if reserve_sums(model, work, owner) and reserve_columns(model, &work.featuriser):
+            if reserve_features(model, work):
+                return True
+            cancel_columns(&work.featuriser, work.featuriser.n_uses)
         cancel_sums(model, work)
     cancel_edges(&work.learning, &work.decoding.inputs)
     return False
@@ -74,7 +78,7 @@ cdef bint reserve_features(Model* model, Work* work) noexcept nogil:
     cdef Py_ssize_t i, undone
     if work.lookup.n_unknown == 0:
         return True
-    if not features_reserve(&model.features, work.lookup.n_unknown):
+    if not table_reserve(&model.features, work.lookup.n_unknown):
         return False
     for i in range(work.example.n):
         if work.lookup.features[i] == &work.lookup.unknown:
@@ -95,10 +99,11 @@ cdef void commit(Model* model, Work* work, int32_t owner, double weight) noexcep
     model.version += 1
     model.counters.examples += 1
     model.totals.examples += weight
+    commit_columns(model, &work.featuriser, weight)
     for i in range(work.example.n):
         feature = work.lookup.features[i]
         if feature == &work.lookup.unknown:
-            feature = features_add(&model.features, reservations[i].key, work.example.entries[i].hash)
+            feature = <Feature*>table_add(&model.features, reservations[i].key, work.example.entries[i].hash)
             feature.row.epoch = model.clock.epoch
             model.feature_bytes += key_cost(&feature.key)
             work.lookup.features[i] = feature

@@ -1,5 +1,5 @@
 from libc.math cimport fabsf, sqrt
-from libc.stdint cimport uint32_t
+from libc.stdint cimport uint32_t, uint64_t
 
 from ..base.clock cimport clock_advance, evidence_kept, kept_since
 from ..base.maths cimport exponential, random_below
@@ -7,11 +7,14 @@ from ..graph.paths cimport paths_set_owner
 from ..kernels.softmax cimport MAX_JOINT
 from ..state.model cimport model_bytes
 from ..store.classes cimport blank_class
-from ..store.features cimport feature_at, feature_bytes, features_drop
+from ..store.columns cimport Column, column_at
+from ..store.features cimport feature_at, feature_bytes
 from ..store.rows cimport row_forget, row_thin
 from ..store.sums cimport (
     VACANT, Posting, Term, owner_at, term_compact, term_drop, term_forget, term_postings, term_remove, term_slots,
 )
+from ..store.table cimport table_drop
+from .columns cimport drop_column
 
 
 cdef void pass_time(Model* model, double weight) noexcept nogil:
@@ -76,7 +79,16 @@ cdef void thin_feature(Model* model, size_t number, float least_weight, float le
     if feature.row.n or feature.terms[0] or feature.terms[1]:
         model.feature_bytes += feature_bytes(feature)
     else:
-        features_drop(&model.features, number)
+        table_drop(&model.features, number)
+
+
+cdef void thin_column(Model* model, size_t number) noexcept nogil:
+    """Records can bring new names without end, so a column that hardly ever comes goes too, with its kind and scale."""
+    cdef const Column* column = column_at(&model.columns, number)
+    cdef uint64_t absence = model.counters.examples - column.last_seen
+    if model.features.n == 0 or not column.is_main and 4.0 * column.values * column.values <= absence:
+        drop_column(model, number)
+        model.counters.edits += 1
 
 
 cdef void keep_within_budget(Model* model) noexcept nogil:
@@ -84,9 +96,12 @@ cdef void keep_within_budget(Model* model) noexcept nogil:
     cdef size_t number, before, size, n_features
     cdef const Feature* feature
     cdef double threshold, step, window = min(model.settings.budget / 8.0, 262144.0)
-    while model.features.n and model_bytes(model) > model.settings.budget:
+    while model.features.n + model.columns.table.n and model_bytes(model) > model.settings.budget:
         n_features = model.features.n
-        number = random_below(&model.counters.random_state, n_features)
+        number = random_below(&model.counters.random_state, n_features + model.columns.table.n)
+        if number >= n_features:
+            thin_column(model, number - n_features)
+            continue
         feature = feature_at(&model.features, number)
         size = feature_bytes(feature)
         before = model.feature_bytes

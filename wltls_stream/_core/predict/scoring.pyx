@@ -4,14 +4,16 @@ from ..base.clock cimport evidence_kept
 from ..base.maths cimport log_one_plus, natural_log
 from ..base.memory cimport grow
 from ..base.platform cimport padded, prefetch, prefetch_bytes
+from ..columns.featuriser cimport FEATURISED, MISFIT, Outcome, featurise
 from ..graph.trellis cimport Trellis, trellis_grow
 from ..kernels.arow cimport Inputs
-from ..state.model cimport DONE, LOSS_RAISED, NO_MEMORY, learning_depth
+from ..state.model cimport DONE, LOSS_RAISED, NO_MEMORY, WRONG_TYPE, learning_depth
 from ..state.work cimport work_reserve
 from ..store.example cimport Entry
-from ..store.features cimport Feature, features_find, home_slot
+from ..store.features cimport Feature
 from ..store.keys cimport same_key
 from ..store.rows cimport Row, row_capacity
+from ..store.table cimport home_slot, table_find
 from .decoding cimport find_margins, price_edges
 
 cdef int PREFETCHED_ROWS = 24  # More would push each other out of the cache. The kernels prefetch the rest as they go.
@@ -53,13 +55,13 @@ cdef void find_features(const Model* model, Work* work) noexcept nogil:
         for i in range(n):
             prefetch(model.features.slots + home_slot(&model.features, entries[i].hash))
         for i in range(n):
-            features[i] = features_find(&model.features, NULL, entries[i].hash)
+            features[i] = <Feature*>table_find(&model.features, NULL, entries[i].hash)
             prefetch(features[i])
     for i in range(n):
         if not is_empty:
             feature = features[i]
             if feature and not same_key(&feature.key, &entries[i].key):
-                feature = features_find(&model.features, &entries[i].key, entries[i].hash)
+                feature = <Feature*>table_find(&model.features, &entries[i].key, entries[i].hash)
         if feature:
             prefetch_bytes(feature.row.block, first_bytes(&feature.row) if i < PREFETCHED_ROWS else 64)
             prefetch_bytes(feature.terms[entries[i].value < 0], 128 if model.settings.rerank else 0)
@@ -97,12 +99,13 @@ cdef void scale_values(const Model* model, Work* work) noexcept nogil:
         for i in range(n):
             inputs.values[i] = raw[i]
         return
-    if model.settings.idf and n:
+    if (model.settings.idf or model.settings.is_raw) and n:
         for i in range(n):
             feature = features[i]
             seen = feature.examples * evidence_kept(&model.clock, feature.row.epoch, feature.examples)
             value = 1 + max(0.0, natural_log((model.totals.examples + 1) / (seen + 1)))
-            raw[i] = copysign(log_one_plus(fabs(raw[i])) * value, raw[i])
+            # The featuriser has damped its values already.
+            raw[i] = raw[i] * value if model.settings.is_raw else copysign(log_one_plus(fabs(raw[i])) * value, raw[i])
         length = length_of(raw, n, 0, &largest)
         value = 1 / (largest * length) if largest * length > 1e-300 else 0
         for i in range(n):
@@ -118,7 +121,14 @@ cdef void scale_values(const Model* model, Work* work) noexcept nogil:
 
 
 cdef Status measure(const Model* model, Work* work, Py_ssize_t k) noexcept nogil:
-    """Take a sealed example as far as the edges' costs, with room to find k classes."""
+    """Take a sealed example, or a record, as far as the edges' costs, with room to find k classes."""
+    cdef Outcome outcome
+    if model.settings.is_raw:
+        outcome = featurise(
+            &work.featuriser, &model.columns, &model.features, model.settings.string_kind, &work.example
+        )
+        if outcome != FEATURISED:
+            return WRONG_TYPE if outcome == MISFIT else NO_MEMORY
     if not prepare(model, work, k):
         return NO_MEMORY
     find_features(model, work)

@@ -11,26 +11,26 @@ from ..store.classes cimport NO_CLASS
 from .call cimport Call
 from .engine cimport Engine
 from .lock cimport AT_LENGTH, READING
-from .matrix cimport Matrix
+from .source cimport Source
 
 import numpy as np
 
 
-cdef inline Status measure_row(Engine engine, Work* work, Matrix matrix, Py_ssize_t row, Py_ssize_t k) noexcept nogil:
-    if not matrix.read_row(row, &work.example, engine.largest_value):
+cdef inline Status measure_row(Engine engine, Work* work, Source source, Py_ssize_t row, Py_ssize_t k) noexcept nogil:
+    if not source.read_row(row, work):
         return NO_MEMORY
     return measure(&engine.model, work, k)
 
 
 cdef Status rank_rows(
-    Engine engine, Work* work, Matrix matrix, Py_ssize_t first, int32_t[:, ::1] answers, double* probabilities
+    Engine engine, Work* work, Source source, Py_ssize_t first, int32_t[:, ::1] answers, double* probabilities
 ) noexcept nogil:
     """Fill a row of answers for each row from `first` on. With no probabilities, there is one answer a row."""
     cdef const Model* model = &engine.model
     cdef Py_ssize_t i, j, k = answers.shape[1]
     cdef Status status
     for i in range(answers.shape[0] if model.classes.n and k else 0):
-        status = measure_row(engine, work, matrix, first + i, k)
+        status = measure_row(engine, work, source, first + i, k)
         if status != DONE:
             return status
         if probabilities == NULL:
@@ -42,24 +42,24 @@ cdef Status rank_rows(
     return DONE
 
 
-def best_labels(Engine engine, Matrix matrix, Py_ssize_t k, double[:, ::1] probabilities=None):
+def best_labels(Engine engine, Source source, Py_ssize_t k, double[:, ::1] probabilities=None):
     """Return the k best labels of each row as one flat list, with None where there are too few classes."""
-    cdef Call call = engine.new_call(READING | AT_LENGTH)
+    cdef Call call = engine.new_call(READING | AT_LENGTH, source)
     cdef Status status
     cdef Py_ssize_t i, j, end, first = 0
     cdef int32_t[:, ::1] answers
     cdef double* chances = NULL
     cdef list labels = []
-    if probabilities is not None and (probabilities.shape[0] != matrix.n_rows or probabilities.shape[1] != k):
+    if probabilities is not None and (probabilities.shape[0] != source.n_rows or probabilities.shape[1] != k):
         raise ValueError("the probabilities do not have a row for each row and a column for each answer")
-    while first < matrix.n_rows and k:
-        end = matrix.chunk_end(first)
+    while first < source.n_rows and k:
+        end = source.chunk_end(first)
         answers = np.full((end - first, k), NO_CLASS, np.int32)
         if probabilities is not None:
             chances = &probabilities[first, 0]
         with call:
             with nogil:
-                status = rank_rows(engine, &call.work, matrix, first, answers, chances)
+                status = rank_rows(engine, &call.work, source, first, answers, chances)
             engine.check(status, call)
             for i in range(end - first):
                 for j in range(k):
@@ -69,23 +69,23 @@ def best_labels(Engine engine, Matrix matrix, Py_ssize_t k, double[:, ::1] proba
     return labels
 
 
-def all_probabilities(Engine engine, Matrix matrix):
+def all_probabilities(Engine engine, Source source):
     """Return the classes and an array with a column for each. The lock is held throughout, so that they agree."""
-    cdef Call call = engine.new_call(READING | AT_LENGTH)
+    cdef Call call = engine.new_call(READING | AT_LENGTH, source)
     cdef Status status = DONE
     cdef Py_ssize_t row, j, n = 0
     cdef double[:, ::1] table
     cdef int32_t[::1] places
     with call:
-        probabilities = np.empty((matrix.n_rows, engine.model.classes.n))
+        probabilities = np.empty((source.n_rows, engine.model.classes.n))
         table = probabilities
         places = np.empty(engine.model.classes.bound, np.int32)
         with nogil:
             for j in range(engine.model.classes.bound):
                 places[j] = n
                 n += engine.model.classes.records[j].path >= 0
-            for row in range(matrix.n_rows if n else 0):
-                status = measure_row(engine, &call.work, matrix, row, 1)
+            for row in range(source.n_rows if n else 0):
+                status = measure_row(engine, &call.work, source, row, 1)
                 if status != DONE:
                     break
                 table[row, :] = unlisted_probability(&engine.model, &call.work)

@@ -3,6 +3,7 @@ from libc.stdint cimport uint64_t
 
 from ..state.work cimport Work
 from .lock cimport Turn
+from .records cimport Records
 
 
 @cython.final
@@ -19,5 +20,7 @@ cdef class Call(Turn):
     cdef bint last_learned
     cdef PythonLoss loss
     cdef object error
+    cdef Records records  # What the work's record lies in, for a model of raw input.
 
     cdef int read(self, object x, double largest) except -1
+    cdef int read_raw(self, object x, object columns) except -1

@@ -31,16 +31,34 @@ cdef class Call(Turn):
         self.is_sealed = False
         if not (read_example(&self.work.example, x, largest) and was_sealed):
             self.version = 0
-            example_seal(&self.work.example, self.work.example.text)
+            example_seal(&self.work.example, self.work.example.text.data)
         self.is_sealed = True
+        return 0
+
+    cdef int read_raw(self, object x, object columns) except -1:
+        """The same for a string or a record, whose features depend on the model and so wait for the lock."""
+        if self.records is None:
+            self.records = Records(columns)
+        if not self.records.replace(x):
+            self.version = 0
+        self.records.read_row(0, &self.work)
         return 0
 
     cdef void end(self, bint failed) noexcept:
         Turn.end(self, failed)
-        if failed or self.work.block_size + self.work.example.text_capacity > MOST_KEPT_WORK:
+        if failed or size_of(self) > MOST_KEPT_WORK:
             work_free(&self.work)
-            self.is_sealed = False
+            self.is_sealed, self.version = False, 0
+            if self.records is not None and self.records.is_single:
+                self.records = None
         self.is_busy = False
+
+
+cdef inline size_t size_of(Call call) noexcept:
+    cdef size_t size = call.work.block_size + call.work.example.text.capacity + call.work.featuriser.folded.capacity
+    if call.records is not None and call.records.is_single:
+        size += call.records.cells.capacity + 256 * call.records.cells.n_names
+    return size
 
 
 cdef bint ask_custom_loss(void* context, const float* margins, float* costs, int n_edges) noexcept with gil:

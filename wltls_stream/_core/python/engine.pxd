@@ -4,6 +4,7 @@ from ..state.model cimport Model, Status
 from .call cimport Call, PythonLoss
 from .labels cimport Labels
 from .lock cimport Lock
+from .source cimport Source
 
 
 @cython.final
@@ -15,9 +16,10 @@ cdef class Engine:
     cdef object compile_loss
     cdef PythonLoss loss
     cdef readonly double largest_value
+    cdef object columns
     cdef Call last_call
 
-    cdef Call new_call(self, int mode)
+    cdef Call new_call(self, int mode, Source batch=*)
     cdef Call call_on(self, object x, int mode)
     cdef int check(self, Status status, Call call) except -1
     cdef str refusal(self, Status status, Py_ssize_t n)

@@ -4,6 +4,7 @@ cimport cython
 from libc.float cimport DBL_MAX
 from libc.stdint cimport int32_t
 
+from ..columns.folding cimport load_characters
 from ..graph.trellis cimport MAX_EDGES, MAX_PREFIXES
 from ..kernels.costs cimport CUSTOM, Loss
 from ..learn.learning cimport learn
@@ -12,14 +13,19 @@ from ..predict.answers cimport best_class, best_classes, unlisted_probability
 from ..predict.scoring cimport measure
 from ..predict.shortlist cimport make_shortlist
 from ..state.model cimport (
-    DONE, LOSS_RAISED, NO_FREE_PATH, NO_MEMORY, Assignment, least_bytes, model_bytes, model_free, model_start,
-    shortlist_length,
+    DONE, LOSS_RAISED, NO_FREE_PATH, NO_MEMORY, WRONG_TYPE, Assignment, least_bytes, model_bytes, model_free,
+    model_start, shortlist_length,
 )
+from ..state.work cimport Answers
 from ..store.classes cimport NO_CLASS
+from ..store.columns cimport Kind
 from .labels cimport Seat, check_label
 from .lock cimport AT_LENGTH, READING, WRITING
+from .records cimport Records
 
 import numbers
+
+from .cells import KINDS
 
 LOSSES = ("exponential", "squared", "log", "hinge", "squared_hinge", "hamming")
 ASSIGNMENTS = ("balanced", "greedy", "random")
@@ -54,6 +60,12 @@ cdef class Engine:
         self.model.settings.idf = settings["idf"]
         self.model.settings.assignment = <Assignment><int>ASSIGNMENTS.index(settings["assignment"])
         self.model.settings.budget = bytes_of(settings["max_size"])
+        self.columns = settings["columns"]
+        if self.columns is not None:
+            load_characters()
+            self.model.settings.is_raw = True
+        if isinstance(self.columns, str):
+            self.model.settings.string_kind = <Kind><int>KINDS.index(self.columns)
         # Without scaling, the squares of a million such values still fit in single precision.
         self.largest_value = 1e15 if settings["paper_classes"] else DBL_MAX
         if not model_start(&self.model, seed):
@@ -78,7 +90,7 @@ cdef class Engine:
         costs_of = None if loss is None or isinstance(loss, str) else self.compile_loss(loss)
         with self.lock.turn(WRITING | AT_LENGTH):
             replaced = self.settings, self.loss.costs_of  # Their finalisers must not run under the lock.
-            needed = least_bytes(&self.model.paths.trellis, max(1, self.model.classes.bound))
+            needed = least_bytes(&self.model, &self.model.paths.trellis, max(1, self.model.classes.bound))
             if 0 < budget < needed:
                 raise ValueError(
                     f"max_size={changes['max_size']} MiB is too small: classes are never dropped, and the trellis"
@@ -97,10 +109,13 @@ cdef class Engine:
                     keep_within_budget(&self.model)
         del replaced
 
-    cdef Call new_call(self, int mode):
+    cdef Call new_call(self, int mode, Source batch=None):
         cdef Call call = Call.__new__(Call)
         call.lock, call.loss = self.lock, self.loss
         call.hold.mode = mode
+        if batch is not None and isinstance(batch, Records) != self.model.settings.is_raw:
+            raise TypeError("the batch is not of the kind that this model takes")
+        call.records = batch if isinstance(batch, Records) else None
         return call
 
     cdef Call call_on(self, object x, int mode):
@@ -109,7 +124,10 @@ cdef class Engine:
         if call is None or call.is_busy:  # In another thread, or it failed before its turn.
             call = self.last_call = self.new_call(mode)
         call.is_busy = True
-        call.read(x, self.largest_value)
+        if self.model.settings.is_raw:
+            call.read_raw(x, self.columns)
+        else:
+            call.read(x, self.largest_value)
         call.hold.mode = mode if self.loss.costs_of is None else mode | AT_LENGTH
         return call
 
@@ -118,6 +136,9 @@ cdef class Engine:
             return 0
         if status == NO_MEMORY:
             raise MemoryError("no memory for this example; the model is as it was before it")
+        if status == WRONG_TYPE:
+            featuriser = &call.work.featuriser
+            raise call.records.misfit(featuriser.record.cells + featuriser.misfit, featuriser.expected)
         if status == LOSS_RAISED:
             error, call.error = call.error, None
             raise error
@@ -142,13 +163,14 @@ cdef class Engine:
     def learn_one(self, x, y, w):
         cdef double weight = weight_of(w)
         cdef int32_t number
-        cdef Seat seat
         check_label(y)
+        cdef Seat seat = self.labels.find(y)
         cdef Call call = self.call_on(x, WRITING)
         with call:
             if weight == 0:
                 return
-            seat = self.labels.reserve(y, self.model.classes.n)
+            if seat.number == NO_CLASS:
+                seat = self.labels.reserve(y, self.model.classes.n)
             number = seat.number
             try:
                 self.ensure_measured(call, 1)
@@ -172,20 +194,22 @@ cdef class Engine:
     def predict_proba_one(self, x, top_k):
         """With no `top_k`, the classes off the shortlist, which tie, follow in their own order and need no search."""
         cdef Py_ssize_t i, k = shortlist_length(&self.model) if top_k is None else top_k
-        cdef dict probabilities = {}
+        cdef const Answers* answers
+        cdef list best, others = []
         cdef Call call = self.call_on(x, READING)
         with call:
             if self.model.classes.n == 0:
-                return probabilities
+                return {}
             self.ensure_measured(call, k)
-            for i in range(best_classes(&self.model, &call.work, k)):
-                probabilities[self.labels.objects[call.work.answers.classes[i]]] = call.work.answers.probabilities[i]
+            k, answers = best_classes(&self.model, &call.work, k), &call.work.answers
+            best = [(self.labels.objects[answers.classes[i]], answers.probabilities[i]) for i in range(k)]
             if top_k is None and k < self.model.classes.n:
-                unlisted = <object>unlisted_probability(&self.model, &call.work)
-                for label in self.labels.objects:
-                    if label is not None:
-                        probabilities.setdefault(label, unlisted)
-            return probabilities
+                others, unlisted = self.labels.objects[:], <object>unlisted_probability(&self.model, &call.work)
+        cdef dict probabilities = dict(best)
+        for label in others:
+            if label is not None:
+                probabilities.setdefault(label, unlisted)
+        return probabilities
 
     def classes(self):
         with self.lock.turn(READING):

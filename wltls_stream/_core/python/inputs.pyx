@@ -7,10 +7,11 @@ from libc.math cimport INFINITY, fabs, floor
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset
 
-from ..base.memory cimport grow
+from ..base.memory cimport grow, release
 from ..store.example cimport MAX_EXAMPLE_FEATURES, Item, example_free, example_reserve
 from ..store.keys cimport (
-    BIG_INTEGER, BYTES, INTEGER, MAX_KEY_BYTES, MAX_SHORT_KEY, NOTHING, REAL, TEXT, TUPLE, make_key, short_key,
+    BIG_INTEGER, BYTES, INTEGER, MAX_KEY_BYTES, MAX_SHORT_KEY, NOTHING, REAL, TEXT, TUPLE, is_long, make_key,
+    short_key,
 )
 
 import numbers
@@ -30,15 +31,15 @@ cdef enum:
 
 
 cdef int write_text(Reader* reader, const void* data, size_t length) except -1:
-    cdef Example* example = reader.example
+    cdef KeyText* text = reader.text
     if length > MAX_KEY_BYTES:
         raise ValueError(f"a feature key has more than the limit of {<int>MAX_KEY_BYTES} bytes")
-    if not grow(<void**>&example.text, &example.text_capacity, example.text_used + length):
+    if not grow(<void**>&text.data, &text.capacity, text.used + length):
         raise MemoryError("no memory for the example")
-    if example.text_used + length > reader.old_text or memcmp(example.text + example.text_used, data, length):
+    if text.used + length > reader.old_text or memcmp(text.data + text.used, data, length):
         reader.unchanged = False
-        memcpy(example.text + example.text_used, data, length)
-    example.text_used += length
+        memcpy(text.data + text.used, data, length)
+    text.used += length
     return 0
 
 
@@ -52,7 +53,7 @@ cdef int write_key(Reader* reader, object key, int nesting) except -1:
     cdef long long integer
     cdef double real
     cdef uint32_t ending[1]
-    cdef size_t start, first = reader.example.text_used
+    cdef size_t start, first = reader.text.used
     if isinstance(key, str):
         if PyUnicode_IS_COMPACT_ASCII(<PyObject*>key):
             write_text(reader, PyUnicode_DATA(<PyObject*>key), PyUnicode_GET_LENGTH(<PyObject*>key))
@@ -70,11 +71,11 @@ cdef int write_key(Reader* reader, object key, int nesting) except -1:
         if nesting == MAX_NESTING:
             raise ValueError(f"a feature key has tuples nested more than the limit of {<int>MAX_NESTING} deep")
         for part in key:  # Each part is followed by its length and kind.
-            start = reader.example.text_used
+            start = reader.text.used
             ending[0] = write_key(reader, part, nesting + 1)
-            ending[0] |= (reader.example.text_used - start) << 3
+            ending[0] |= (reader.text.used - start) << 3
             write_text(reader, ending, 4)
-            if reader.example.text_used - first > MAX_KEY_BYTES:
+            if reader.text.used - first > MAX_KEY_BYTES:
                 raise ValueError(f"a feature key has more than the limit of {<int>MAX_KEY_BYTES} bytes")
         return TUPLE
     if isinstance(key, bytes):
@@ -106,11 +107,25 @@ cdef Key read_key(Reader* reader, object key) except *:
         integer = PyLong_AsLongLongAndOverflow(key, &overflow)
     if not overflow:
         return short_key(INTEGER, integer, 0, 8)
-    cdef size_t start = reader.example.text_used
+    cdef size_t start = reader.text.used
     write_text(reader, &start, 0)
     cdef int kind = write_key(reader, key, 0)
-    cdef size_t length = reader.example.text_used - start
-    return make_key(kind, <uint8_t*>start if length > MAX_SHORT_KEY else reader.example.text + start, length)
+    cdef size_t length = reader.text.used - start
+    return make_key(kind, <uint8_t*>start if length > MAX_SHORT_KEY else reader.text.data + start, length)
+
+
+cdef Key owned_key(object key) except *:
+    """A long one has bytes of its own, for `release_key` to free."""
+    cdef KeyText text = KeyText(data=NULL, used=0, capacity=0)
+    cdef Reader reader = Reader(text=&text, old_text=0, unchanged=False)
+    cdef Key made
+    try:
+        made = read_key(&reader, key)
+        if is_long(&made):
+            made.low, text.data = <size_t>text.data, NULL
+        return made
+    finally:
+        release(text.data)
 
 
 cdef inline Key short_ascii_key(const uint8_t* data, Py_ssize_t length) noexcept:
@@ -139,7 +154,7 @@ cdef double read_value(object key, object value, double largest) except? -1:
     if not (is_real or is_numpy(value, "bool_") or is_decimal(value)):
         advice = ""
         if isinstance(value, (str, bytes)):
-            advice = "; encode it first, with River's preprocessing.OneHotEncoder or feature_extraction.BagOfWords"
+            advice = '; make the model with columns="auto", or encode it first, as with preprocessing.OneHotEncoder'
         raise TypeError(f"the feature {key!r:.80} has the value {value!r:.80}, which is not a number{advice}")
     cdef double number
     try:
@@ -164,20 +179,21 @@ cdef int read_example(Example* example, object x, double largest) except -1:
     """Read a dict into the example's items, and return whether they are just what they were before."""
     if not PyDict_Check(x):
         if not hasattr(x, "items"):
-            raise TypeError(f"x must be a dict of features, not a {type(x).__name__}")
+            advice = '; for raw text, make the model with columns="auto"' if isinstance(x, str) else ""
+            raise TypeError(f"x must be a dict of features, not a {type(x).__name__}{advice}")
         x = dict(x.items())
     cdef Py_ssize_t size = PyDict_Size(x), old_n = example.n_items, n = 0, position = 0
     if size > MAX_EXAMPLE_FEATURES:
         raise ValueError(f"x has {size} features, more than the limit of {<int>MAX_EXAMPLE_FEATURES}")
     if not example_reserve(example, size):
         raise MemoryError("no memory for the example")
-    cdef Reader reader = Reader(example=example, old_text=example.text_used, unchanged=True)
+    cdef Reader reader = Reader(text=&example.text, old_text=example.text.used, unchanged=True)
     cdef PyObject* key
     cdef PyObject* value
     cdef Item item
     cdef Item* items = example.items
     cdef uint64_t differences = 0
-    example.n_items = example.text_used = 0
+    example.n_items = example.text.used = 0
     while PyDict_Next(x, &position, &key, &value):
         item.value = plain_value(value)
         if (

@@ -37,11 +37,12 @@ def examples_by_class(Engine engine):
         }
 
 
-def count_known_features(Engine engine, x):
+def count_features(Engine engine, x):
+    """Return how many the example has, and how many of them the model knows."""
     cdef Call call = engine.call_on(x, READING)
     with call:
         engine.ensure_measured(call, 1)
-        return call.work.example.n - call.work.lookup.n_unknown
+        return call.work.example.n, call.work.example.n - call.work.lookup.n_unknown
 
 
 def margins(Engine engine, x):

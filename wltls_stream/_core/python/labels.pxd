@@ -13,6 +13,7 @@ cdef class Labels:
     cdef dict seats
 
     cdef int32_t number_of(self, object label) except -2
+    cdef Seat find(self, object label)
     cdef Seat reserve(self, object label, Py_ssize_t n_classes)
     cdef void occupy(self, Seat seat, int32_t number, object label) noexcept
     cdef int cancel(self, Seat seat, object label) except -1

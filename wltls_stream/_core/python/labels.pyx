@@ -39,14 +39,20 @@ cdef class Seat:
         self.number = NO_CLASS
 
 
+cdef Seat NOWHERE = Seat()
+
+
 @cython.final
 cdef class Labels:
     def __cinit__(self):
         self.objects, self.seats = [], {}
 
     cdef int32_t number_of(self, object label) except -2:
-        seat = self.seats.get(label)
-        return NO_CLASS if seat is None else (<Seat>seat).number
+        return self.find(label).number
+
+    cdef Seat find(self, object label):
+        """It needs no lock: a seat is emptied when its class goes. So a signal handler seldom meets the lock."""
+        return <Seat>self.seats.get(label, NOWHERE)
 
     cdef Seat reserve(self, object label, Py_ssize_t n_classes):
         """Return the label's seat. If that is empty, there is room for it as one class more than `n_classes`."""
@@ -71,7 +77,7 @@ cdef class Labels:
         """Return the stored label. The caller keeps it alive until it has unlocked, so no finaliser meets the lock."""
         cdef Seat seat = self.seats.pop(label)
         stored = self.objects[seat.number]
-        self.objects[seat.number] = None
+        self.objects[seat.number], seat.number = None, NO_CLASS
         return stored
 
     cdef list in_use(self):

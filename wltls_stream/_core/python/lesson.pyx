@@ -13,7 +13,7 @@ from .call cimport Call
 from .engine cimport Engine
 from .labels cimport Seat, check_label
 from .lock cimport AT_LENGTH, READING, WRITING
-from .matrix cimport Matrix
+from .source cimport Source
 
 import numpy as np
 
@@ -34,25 +34,26 @@ cdef class Lesson:
 
     cdef Engine engine
     cdef Call call
-    cdef Matrix matrix
+    cdef Source source
     cdef const double[::1] weights
     cdef int32_t[::1] codes  # -1 for a row that weighs nothing.
     cdef list labels
-    cdef list first_rows  # For each code.
+    cdef list first_rows  # For each code, as the next one is.
+    cdef list seats
     cdef int32_t[::1] numbers  # For each code, its class while the lock is held.
     cdef readonly Py_ssize_t rows_learned
 
-    def __cinit__(self, Engine engine, Matrix matrix, list y, const double[::1] weights):
+    def __cinit__(self, Engine engine, Source source, list y, const double[::1] weights):
         cdef Py_ssize_t row
         cdef dict known = {}
-        if not len(y) == weights.shape[0] == matrix.n_rows:
-            raise ValueError(f"X has {matrix.n_rows} rows, but y has {len(y)} and w has {weights.shape[0]}")
-        y = y[:matrix.n_rows]
+        if not len(y) == weights.shape[0] == source.n_rows:
+            raise ValueError(f"X has {source.n_rows} rows, but y has {len(y)} and w has {weights.shape[0]}")
+        y = y[:source.n_rows]
         check_labels(y)
-        self.engine, self.matrix, self.weights = engine, matrix, weights
-        self.call = engine.new_call(WRITING | AT_LENGTH)
+        self.engine, self.source, self.weights = engine, source, weights
+        self.call = engine.new_call(WRITING | AT_LENGTH, source)
         self.labels, self.first_rows = [], []
-        self.codes = np.full(matrix.n_rows, -1, np.int32)
+        self.codes = np.full(source.n_rows, -1, np.int32)
         for row, label in enumerate(y):
             if weights[row] > 0:
                 code = known.get(label)
@@ -61,22 +62,24 @@ cdef class Lesson:
                     self.labels.append(label)
                     self.first_rows.append(row)
                 self.codes[row] = code
+        self.seats = [engine.labels.find(label) for label in self.labels]
         self.numbers = np.empty(len(self.labels), np.int32)
 
-    cdef int check_room(self) except -1:
-        """Refuse the whole batch if its new classes cannot all be had."""
+    cpdef check(self):
+        """Refuse the whole batch if a value does not fit its column, or its new classes cannot all be had."""
         cdef const Model* model = &self.engine.model
         cdef Trellis trellis
         cdef int32_t n
         with self.engine.lock.turn(READING | AT_LENGTH):
+            if self.call.records is not None and self.source.n_rows:
+                self.call.records.check_kinds(model, &self.weights[0])
             trellis, n = model.paths.trellis, model.classes.n
-            for label, row in zip(self.labels, self.first_rows):
-                if self.engine.labels.number_of(label) == NO_CLASS:
+            for seat, row in zip(self.seats, self.first_rows):
+                if (<Seat>seat).number == NO_CLASS:
                     status = admit_class(model, &trellis, n)
                     if status != DONE:
                         raise in_row(ValueError(self.engine.refusal(status, n)), row)
                     n += 1
-        return 0
 
     cdef int find_classes(self, Py_ssize_t end, dict new) except -1:
         """Look up the labels of the rows up to `end`, and put the seats of those that have no class into `new`."""
@@ -86,7 +89,10 @@ cdef class Lesson:
         for row in range(self.rows_learned, end):
             code = self.codes[row]
             if code >= 0:
-                seat = self.engine.labels.reserve(self.labels[code], self.engine.model.classes.n + len(new))
+                seat = self.seats[code]
+                if seat.number == NO_CLASS and code not in new:
+                    seat = self.engine.labels.reserve(self.labels[code], self.engine.model.classes.n + len(new))
+                    self.seats[code] = seat
                 self.numbers[code] = seat.number
                 if seat.number == NO_CLASS:
                     new[code] = seat
@@ -98,7 +104,7 @@ cdef class Lesson:
         cdef Py_ssize_t row
         for row in range(self.rows_learned, end):
             if self.codes[row] >= 0:
-                if not self.matrix.read_row(row, &self.call.work.example, self.engine.largest_value):
+                if not self.source.read_row(row, &self.call.work):
                     return NO_MEMORY
                 status = measure(model, &self.call.work, 1)
                 if status == DONE:
@@ -110,6 +116,7 @@ cdef class Lesson:
 
     cdef int learn_chunk(self, Py_ssize_t end) except -1:
         cdef Status status
+        cdef int32_t code
         cdef dict new = {}
         try:
             self.find_classes(end, new)
@@ -124,8 +131,8 @@ cdef class Lesson:
                 self.engine.labels.cancel(seat, self.labels[code])
 
     def learn(self):
-        self.check_room()
-        while self.rows_learned < self.matrix.n_rows:
+        self.check()
+        while self.rows_learned < self.source.n_rows:
             with self.call:
-                self.learn_chunk(self.matrix.chunk_end(self.rows_learned))
+                self.learn_chunk(self.source.chunk_end(self.rows_learned))
             PyErr_CheckSignals()

@@ -3,8 +3,10 @@ from typing import Any, final
 
 import numpy as np
 
+from .source import Source
+
 @final
-class Matrix:
+class Matrix(Source):
     def __new__(
         cls,
         n_rows: int,
@@ -14,6 +16,4 @@ class Matrix:
         starts: np.ndarray | None,
         names: Sequence[Any] | None,
     ) -> Matrix: ...
-    @property
-    def n_rows(self) -> int: ...
     def check_values(self, largest: float, names: Sequence[Any]) -> None: ...

@@ -8,7 +8,9 @@ from ..graph.trellis cimport Trellis
 from ..kernels.costs cimport Loss
 from ..kernels.softmax cimport Reranker
 from ..store.classes cimport Classes
-from ..store.features cimport Feature, Features
+from ..store.columns cimport Columns, Kind
+from ..store.features cimport Feature
+from ..store.table cimport Table
 
 
 cdef enum Status:
@@ -17,6 +19,7 @@ cdef enum Status:
     LOSS_RAISED
     NO_FREE_PATH
     OVER_BUDGET
+    WRONG_TYPE
 
 cdef enum Assignment:  # In the order of `engine.ASSIGNMENTS`.
     BALANCED
@@ -31,6 +34,8 @@ cdef struct Settings:
     int64_t paper_classes  # 0 unless this is the paper's recipe.
     Py_ssize_t rerank
     bint idf
+    bint is_raw  # Examples come as strings and records.
+    Kind string_kind
     Assignment assignment
     Loss loss
     size_t budget  # In bytes; 0 for none.
@@ -58,7 +63,8 @@ cdef struct Model:
     Clock clock
     Paths paths
     Classes classes
-    Features features
+    Columns columns
+    Table features
     Feature constant
     Reranker reranker
 
@@ -70,7 +76,7 @@ cdef struct Model:
 cdef bint model_start(Model* model, uint64_t seed) noexcept nogil
 cdef void model_free(Model* model) noexcept nogil
 cdef size_t model_bytes(const Model* model) noexcept nogil
-cdef size_t least_bytes(const Trellis* trellis, int32_t n_classes) noexcept nogil
+cdef size_t least_bytes(const Model* model, const Trellis* trellis, int32_t n_classes) noexcept nogil
 
 
 cdef inline float margin_offset(const Model* model) noexcept nogil:

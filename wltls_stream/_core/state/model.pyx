@@ -5,8 +5,10 @@ from ..graph.trellis cimport trellis_exact, trellis_growing
 from ..kernels.joint cimport N_JOINT, first_weight
 from ..kernels.softmax cimport MAX_JOINT
 from ..store.classes cimport CLASS_BYTES
-from ..store.features cimport FEATURE_BYTES, PAGE, features_free
+from ..store.columns cimport column_at
+from ..store.features cimport feature_at, release_feature
 from ..store.rows cimport block_size
+from ..store.table cimport SPARE_BYTES, table_free
 
 
 cdef enum:
@@ -31,21 +33,27 @@ cdef bint model_start(Model* model, uint64_t seed) noexcept nogil:
 
 
 cdef void model_free(Model* model) noexcept nogil:
+    cdef size_t i
+    for i in range(model.features.n):
+        release_feature(feature_at(&model.features, i))
+    for i in range(model.columns.table.n):
+        release(column_at(&model.columns, i).sample)
+    table_free(&model.features)
+    table_free(&model.columns.table)
     paths_free(&model.paths)
-    features_free(&model.features)
     release(model.classes.records)
     release(model.constant.row.block)
 
 
-cdef size_t least_bytes(const Trellis* trellis, int32_t n_classes) noexcept nogil:
-    """The size of a model that has dropped every feature."""
+cdef size_t least_bytes(const Model* model, const Trellis* trellis, int32_t n_classes) noexcept nogil:
+    """The size of a model that has dropped every feature and column."""
     if n_classes == 0:
         return MODEL_BYTES
     cdef size_t constant_row = block_size(0, padded(trellis.n_edges) // 16) + BLOCK_OVERHEAD
-    cdef size_t spare_pages = 2 * PAGE * FEATURE_BYTES
+    cdef size_t spare_pages = SPARE_BYTES * (2 if model.settings.is_raw else 1)
     return MODEL_BYTES + paths_bytes(trellis) + <size_t>n_classes * CLASS_BYTES + constant_row + spare_pages
 
 
 cdef size_t model_bytes(const Model* model) noexcept nogil:
     """An upper bound that follows from the saved state alone, so a budget acts the same after a restart."""
-    return least_bytes(&model.paths.trellis, model.classes.bound) + model.feature_bytes
+    return least_bytes(model, &model.paths.trellis, model.classes.bound) + model.feature_bytes + model.columns.bytes

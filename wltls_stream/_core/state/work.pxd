@@ -2,6 +2,7 @@
 
 from libc.stdint cimport int32_t
 
+from ..columns.featuriser cimport Featuriser
 from ..graph.trellis cimport Trellis
 from ..kernels.arow cimport Inputs, Update
 from ..kernels.joint cimport Terms
@@ -69,6 +70,7 @@ cdef struct Room:
     Py_ssize_t classes
 
 cdef struct Work:
+    Featuriser featuriser
     Example example
     Lookup lookup
     Decoding decoding

@@ -4,6 +4,7 @@ from libc.string cimport memset
 from ..base.arena cimport Arena, take, take_loose
 from ..base.memory cimport allocate_zeroed, release
 from ..base.platform cimport line_aligned, padded
+from ..columns.featuriser cimport featuriser_free
 from ..graph.trellis cimport path_bound
 from ..kernels.nominees cimport BALLOT, RARE_TERM
 from ..kernels.search cimport batch_limit
@@ -133,6 +134,7 @@ cdef bint work_reserve(Work* work, const Trellis* trellis, Py_ssize_t n, Py_ssiz
 cdef void work_free(Work* work) noexcept nogil:
     """It leaves the work empty, and ready for use."""
     cdef CustomLoss custom_loss = work.custom_loss
+    featuriser_free(&work.featuriser)
     example_free(&work.example)
     release(work.block)
     release(work.learning.update.hits)

@@ -9,6 +9,11 @@ from .keys cimport Key
 cdef enum:
     MAX_EXAMPLE_FEATURES = 1 << 20
 
+cdef struct KeyText:  # The bytes of long keys.
+    uint8_t* data
+    size_t used
+    size_t capacity
+
 cdef struct Item:  # The text can move, so a long key here holds an offset into it.
     Key key
     double value
@@ -21,13 +26,11 @@ cdef struct Entry:
 cdef struct Example:
     Item* items  # As they were read.
     Py_ssize_t n_items
-    uint8_t* text  # The bytes of the long keys.
-    size_t text_used
+    KeyText text
     Entry* entries  # In order, after `example_seal`.
     Py_ssize_t n
     Entry* unordered
     size_t room  # How many items and entries fit.
-    size_t text_capacity
 
 cdef bint example_reserve(Example* example, size_t n) noexcept nogil
 cdef void example_seal(Example* example, const uint8_t* text) noexcept nogil

@@ -104,4 +104,4 @@ cdef void example_free(Example* example) noexcept nogil:
     release(example.items)
     release(example.entries)
     release(example.unordered)
-    release(example.text)
+    release(example.text.data)

@@ -14,7 +14,8 @@ cdef enum:  # The kinds are part of the file format.
     REAL = 4
     NOTHING = 5
     TUPLE = 6
-    KINDS = 7
+    HASHED = 7  # A feature of raw input, known only by 64 bits.
+    KINDS = 8
 
 cdef enum:
     MAX_SHORT_KEY = 15

@@ -5,13 +5,14 @@ from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
 from libc.stdlib cimport qsort
 
 from ...state.model cimport Model
+from ...store.columns cimport Column, column_at
 from ...store.features cimport Feature, feature_at
 from ...store.keys cimport Key, key_bytes, key_kind, key_length
 from ...store.rows cimport Row, row_copy_out
 from ...store.sums cimport VACANT, Term, is_dense, owner_at, term_find, term_slots
 from ..engine cimport Engine
 from ..lock cimport AT_LENGTH, READING
-from .layout cimport Layout, claim, put, put_members
+from .layout cimport Keys, Layout, claim, put, put_members
 
 
 cdef int compare_numbers(const void* a, const void* b) noexcept nogil:
@@ -52,25 +53,32 @@ cdef void write_row(Layout layout, const Row* row) noexcept nogil:
         row_copy_out(row, edges, means, variances)
 
 
-cdef void write_key(Layout layout, const Key* key) noexcept nogil:
+cdef void write_key(const Keys* keys, const Key* key) noexcept nogil:
     cdef uint8_t kind = key_kind(key)
     cdef uint32_t length = key_length(key)
-    put(layout.key_kinds, &kind, 1)
-    put(layout.key_lengths, &length, 4)
-    put(layout.key_bytes, key_bytes(key), length)
+    put(keys.kinds, &kind, 1)
+    put(keys.lengths, &length, 4)
+    put(keys.data, key_bytes(key), length)
 
 
 cdef void write_model(Layout layout, const Model* model) noexcept nogil:
     cdef const Feature* feature
+    cdef const Column* column
     cdef size_t i
     put(layout.slices, &model.paths.trellis.n_slices, 4)
     put_members(&layout.model, model)
     for i in range(<size_t>model.classes.bound):
         put_members(&layout.record, &model.classes.records[i])
+    for i in range(model.columns.table.n):
+        column = column_at(&model.columns, i)
+        write_key(&layout.column_keys, &column.key)
+        put_members(&layout.column, column)
+        if column.n_sampled:
+            put(layout.column_samples, column.sample, 8 * column.n_sampled)
     write_row(layout, &model.constant.row)
     for i in range(model.features.n):
         feature = feature_at(&model.features, i)
-        write_key(layout, &feature.key)
+        write_key(&layout.feature_keys, &feature.key)
         put_members(&layout.feature, feature)
         write_row(layout, &feature.row)
         write_term(layout, feature.terms[0])

@@ -17,6 +17,11 @@ cdef struct Member:
     size_t offset
     size_t size
 
+cdef struct Keys:
+    Array* kinds
+    Array* lengths
+    Array* data
+
 cdef struct Members:  # The plain numbers of one kind of struct.
     Member members[MOST_MEMBERS]
     int n
@@ -27,11 +32,10 @@ cdef class Layout:
     cdef dict types
     cdef list names
     cdef Array arrays[MOST_ARRAYS]
-    cdef Members model, record, feature, row, term, posting
+    cdef Members model, record, column, feature, row, term, posting
     cdef Array* slices
-    cdef Array* key_kinds
-    cdef Array* key_lengths
-    cdef Array* key_bytes
+    cdef Keys feature_keys, column_keys
+    cdef Array* column_samples
     cdef Array* weight_edges
     cdef Array* weight_means
     cdef Array* weight_variances

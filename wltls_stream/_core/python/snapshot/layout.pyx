@@ -6,6 +6,7 @@ from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from ...kernels.softmax cimport MAX_JOINT
 from ...state.model cimport Model
 from ...store.classes cimport Class
+from ...store.columns cimport Column
 from ...store.features cimport Feature
 from ...store.rows cimport Row
 from ...store.sums cimport Posting, Term
@@ -94,15 +95,35 @@ cdef int bind_classes(Layout layout) except -1:
     return 0
 
 
+cdef Keys keys_of(Layout layout, str prefix) except *:
+    cdef Keys keys
+    keys.kinds = array_of(layout, f"{prefix}_kinds", <uint8_t*>NULL)
+    keys.lengths = array_of(layout, f"{prefix}_lengths", <uint32_t*>NULL)
+    keys.data = array_of(layout, f"{prefix}_bytes", <uint8_t*>NULL)
+    return keys
+
+
+cdef int bind_columns(Layout layout) except -1:
+    cdef Column column
+    cdef Binder to = binder(layout, &layout.column, &column)
+    bind(to, "column_kinds", &column.kind)
+    bind(to, "column_is_main", &column.is_main)
+    bind(to, "column_values", &column.values)
+    bind(to, "column_last_seen", &column.last_seen)
+    bind(to, "column_credits", &column.credit)
+    bind(to, "column_sample_sizes", &column.n_sampled)
+    layout.column_keys = keys_of(layout, "column_key")
+    layout.column_samples = array_of(layout, "column_samples", <double*>NULL)
+    return 0
+
+
 cdef int bind_features(Layout layout) except -1:
     cdef Feature feature
     cdef Row row
     cdef Binder to = binder(layout, &layout.feature, &feature)
     bind(to, "feature_examples", &feature.examples)
     bind(to, "feature_last_seen", &feature.last_seen)
-    layout.key_kinds = array_of(layout, "key_kinds", <uint8_t*>NULL)
-    layout.key_lengths = array_of(layout, "key_lengths", <uint32_t*>NULL)
-    layout.key_bytes = array_of(layout, "key_bytes", <uint8_t*>NULL)
+    layout.feature_keys = keys_of(layout, "key")
     to = binder(layout, &layout.row, &row)
     bind(to, "row_epochs", &row.epoch)
     bind(to, "row_sizes", &row.n)
@@ -137,6 +158,7 @@ cdef class Layout:
         self.types, self.names = types.copy(), []
         bind_model(self)
         bind_classes(self)
+        bind_columns(self)
         bind_features(self)
         bind_terms(self)
         if self.types:

@@ -7,19 +7,21 @@ cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from ...base.memory cimport capacity_for
+from ...base.memory cimport allocate, capacity_for
 from ...base.platform cimport padded
 from ...graph.paths cimport is_taken, paths_allocate, paths_set_owner
 from ...graph.trellis cimport path_exists, trellis_grow
 from ...state.model cimport Model
 from ...store.classes cimport NO_CLASS, Class, classes_reserve
-from ...store.features cimport Feature, feature_bytes, features_add, features_find, features_reserve, own_key
+from ...store.columns cimport BOOLEAN, MOST_SAMPLED, NUMBER, Column, count_column
+from ...store.features cimport Feature, feature_bytes
 from ...store.keys cimport KINDS, MAX_KEY_BYTES, Key, key_hash, make_key
 from ...store.rows cimport Row, row_allocate, row_capacity, row_put, sparse_edges, sparse_means
 from ...store.sums cimport Term, term_add, term_allocate
+from ...store.table cimport Table, own_key, table_add, table_find, table_reserve
 from ..engine cimport Engine
 from ..labels cimport Labels, Seat, check_label
-from .layout cimport Array, Layout, Members
+from .layout cimport Array, Keys, Layout, Members
 
 
 cdef inline int require(bint condition, str subject) except -1:
@@ -161,31 +163,50 @@ cdef class Restorer:
             previous = owner
         return 0
 
-    cdef Key read_key(self) except *:
-        """A long key points into a buffer that the next one overwrites."""
+    cdef void* read_record(self, const Keys* keys, Table* table) except NULL:
+        """Read a key, and add its record to a table that has room."""
         cdef uint8_t kind
         cdef uint32_t length
-        self.read(self.layout.key_kinds, &kind, 1)
-        self.read(self.layout.key_lengths, &length, 4)
+        self.read(keys.kinds, &kind, 1)
+        self.read(keys.lengths, &length, 4)
         require(kind < KINDS and length <= <uint32_t>MAX_KEY_BYTES, "a key")
         if length >= len(self.key_buffer):
             self.key_buffer = bytearray(2 * length + 16)
-        self.read(self.layout.key_bytes, <char*>self.key_buffer, length)
-        return make_key(kind, <uint8_t*><char*>self.key_buffer, length)
+        self.read(keys.data, <char*>self.key_buffer, length)
+        cdef Key key = make_key(kind, <uint8_t*><char*>self.key_buffer, length)
+        cdef uint64_t hashed = key_hash(&key)
+        require(table_find(table, &key, hashed) == NULL, "a key that comes twice")
+        allocated(own_key(&key))
+        return table_add(table, key, hashed)
+
+    cdef int read_columns(self, size_t n) except -1:
+        cdef Model* model = self.model
+        cdef Column* column
+        cdef uint32_t i
+        require(n == 0 or model.settings.is_raw, "a column of a model of features")
+        allocated(n == 0 or table_reserve(&model.columns.table, n))
+        for _ in range(n):
+            column = <Column*>self.read_record(&self.layout.column_keys, &model.columns.table)
+            self.read_members(&self.layout.column, column)
+            require(0 < column.kind <= BOOLEAN and column.last_seen <= model.counters.examples, "a column")
+            require(not column.is_main or column.kind < NUMBER and not model.columns.main_kind, "the main column")
+            require(column.n_sampled <= (MOST_SAMPLED if column.kind == NUMBER else 0), "a column's sample")
+            if column.n_sampled:
+                column.sample = <double*>allocate(8 * capacity_for(column.n_sampled))
+                allocated(column.sample != NULL)
+                self.read(self.layout.column_samples, column.sample, 8 * column.n_sampled)
+            for i in range(1, column.n_sampled):
+                require(column.sample[i - 1] <= column.sample[i], "the order of a column's sample")
+            count_column(&model.columns, column)
+        return 0
 
     cdef int read_features(self, size_t n) except -1:
         cdef Model* model = self.model
         cdef Feature* feature
-        cdef Key key
-        cdef uint64_t hashed
         # A wide example's features lie in the order of their hashes, and would pile up in a table that was growing.
-        allocated(n == 0 or features_reserve(&model.features, n))
+        allocated(n == 0 or table_reserve(&model.features, n))
         for _ in range(n):
-            key = self.read_key()
-            hashed = key_hash(&key)
-            require(features_find(&model.features, &key, hashed) == NULL, "a key that two features share")
-            allocated(own_key(&key))
-            feature = features_add(&model.features, key, hashed)
+            feature = <Feature*>self.read_record(&self.layout.feature_keys, &model.features)
             self.read_members(&self.layout.feature, feature)
             require(feature.last_seen <= model.counters.examples, "a feature's last example")
             self.read_row(&feature.row)
@@ -208,6 +229,7 @@ def restore(Engine engine, dict types, list labels, arrays):
     restorer.present = [None] * len(layout.names)
     restorer.read_scalars()
     restorer.read_classes(engine.labels, labels)
+    restorer.read_columns(sum(map(len, arrays["column_values"]())) // 8)
     restorer.read_row(&engine.model.constant.row)
     restorer.read_features(sum(map(len, arrays["feature_examples"]())) // 8)
     for i, name in enumerate(layout.names):

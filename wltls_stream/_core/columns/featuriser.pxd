@@ -1,0 +1,45 @@
+# The one way from raw input to an example. It only reads the model; learn/columns.pyx changes the columns.
+
+from libc.stdint cimport uint64_t
+
+from ..store.columns cimport Column, Columns, Kind
+from ..store.example cimport Example
+from ..store.keys cimport Key
+from ..store.table cimport Table
+from .folding cimport Folded
+from .record cimport Record
+from .tally cimport Tally
+
+
+cdef enum Outcome:
+    FEATURISED
+    MISFIT
+    OUT_OF_MEMORY
+
+cdef struct Use:  # One column of the record.
+    Py_ssize_t first  # Its cells.
+    Py_ssize_t end
+    Column* column  # NULL if it is new.
+    Kind kind
+    bint is_main
+    uint64_t hash  # Of its name.
+    double credit
+    Py_ssize_t new_codes
+    double returned  # The fewest examples of a code that came again; 0 for none.
+    Key key  # What a new column takes over when the example is committed.
+    double* sample
+
+cdef struct Featuriser:
+    Record record
+    Use* uses
+    size_t uses_capacity
+    Py_ssize_t n_uses
+    Py_ssize_t misfit  # The cell that did not fit, and the kind of its column; AUTO for a plain string.
+    Kind expected
+    Folded folded
+    Tally tally
+
+cdef Outcome featurise(
+    Featuriser* work, const Columns* columns, const Table* features, Kind string_kind, Example* example
+) noexcept nogil
+cdef void featuriser_free(Featuriser* work) noexcept nogil

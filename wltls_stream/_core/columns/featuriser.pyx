@@ -1,0 +1,193 @@
+from libc.math cimport copysign, fabs, sqrt
+from libc.stdint cimport uint8_t, uint64_t
+
+from ..base.maths cimport log_one_plus, mix
+from ..base.memory cimport grow, release
+from ..store.columns cimport AUTO, BOOLEAN, CATEGORY, DATE, NESTED, NUMBER, TEXT_COLUMN, find_column
+from ..store.example cimport example_seal
+from ..store.features cimport Feature
+from ..store.keys cimport key_hash
+from ..store.table cimport table_find
+from .folding cimport fold
+from .kinds cimport first_kind, fits, is_text, takes_plain_strings
+from .numbers cimport count_number
+from .record cimport A_STRING, INNER_NUMBER, Cell, Date, Name, has_date
+from .tally cimport INNER, TRUTH, WEEKDAY, WHOLE, Form, close_column, count, feature_key, open_column
+from .texts cimport EVERYTHING, WORDS_ALONE, WORDS_WITHOUT_DIGITS, Span, count_text, is_code
+from .words cimport hash_of_whole
+
+cdef double FIRST_CREDIT = 32
+# A category has the mass 1, and a text the root of its number of words, so that a long one does not drown the rest.
+cdef double WHOLE_SHARE = 0.2  # Of the mass of a short text's other features.
+cdef double NUMBER_SCALE = 0.5
+cdef double DATE_SCALE = 0.25
+cdef Py_ssize_t SHORT_VALUE = 8  # Words.
+cdef Py_ssize_t MANY_COLUMNS = 32
+
+cdef struct Context:
+    const Table* features
+    Kind string_kind
+
+
+cdef Outcome find_uses(Featuriser* work, const Columns* columns, Kind string_kind) noexcept nogil:
+    """Find each column and its kind, and check that the values fit."""
+    cdef const Record* record = &work.record
+    cdef const Name* name = NULL
+    cdef Use* use = NULL
+    cdef Use* text = NULL
+    cdef Py_ssize_t i, n_texts = 0
+    work.n_uses = 0
+    for i in range(record.n):
+        name = record.names + record.cells[i].name
+        if i == 0 or record.cells[i].name != record.cells[i - 1].name:
+            if not grow(<void**>&work.uses, &work.uses_capacity, (work.n_uses + 1) * sizeof(Use)):
+                return OUT_OF_MEMORY
+            use = work.uses + work.n_uses
+            work.n_uses += 1
+            use.first, use.hash, use.new_codes, use.returned = i, name.hash, 0, 0
+            use.column = find_column(columns, &name.key, name.hash)
+            use.kind = <Kind>use.column.kind if use.column else first_kind(name, record.cells + i, string_kind)
+            use.is_main = use.column and use.column.is_main
+            use.credit = use.column.credit if use.column else FIRST_CREDIT
+        use.end = i + 1
+        work.misfit, work.expected = i, use.kind
+        if not fits(use.kind, record.cells + i):
+            return MISFIT
+    if record.is_plain and use:
+        use.kind, work.expected = use.kind if columns.main_kind == AUTO else columns.main_kind, AUTO
+        return MISFIT if columns.table.n and not takes_plain_strings(columns, name) else FEATURISED
+    for i in range(0 if columns.main_kind else work.n_uses):
+        if is_text(work.uses[i].kind, string_kind):
+            text = work.uses + i
+            n_texts += 1
+    if n_texts == 1 and text.column == NULL:
+        text.is_main = True
+    return FEATURISED
+
+
+cdef inline Span folded_span(Featuriser* work, const Cell* cell) noexcept nogil:
+    """Unless the features are to be named, a string takes the place of the one before."""
+    cdef Py_ssize_t start = work.folded.n if work.tally.is_naming else 0
+    work.folded.n = start
+    work.tally.has_failed |= not fold(&work.folded, &cell.value.text)
+    return Span(text=work.folded.characters, start=start, end=work.folded.n)
+
+
+cdef bint admits_code(Featuriser* work, const Context* context, Use* use, uint64_t whole) noexcept nogil:
+    """A column pays for each new code, and earns when one comes again. So ids that never do soon stop counting."""
+    cdef Key key = feature_key(&work.tally, WHOLE, whole)
+    cdef const Feature* known = NULL
+    if context.features.n:
+        known = <Feature*>table_find(context.features, &key, key_hash(&key))
+    if known:
+        use.returned = min(use.returned, known.examples) if use.returned else known.examples
+        return True
+    use.new_codes += use.credit >= 1
+    return use.credit >= 1
+
+
+cdef inline bint may_hold_ids(const Featuriser* work, const Cell* cell) noexcept nogil:
+    """A column that was given a kind, or that is all there is, is meant to be learned."""
+    return work.n_uses > 1 and work.record.names[cell.name].declared == AUTO
+
+
+cdef inline void count_whole(Tally* tally, Span span, uint64_t whole, double mass) noexcept nogil:
+    tally.origin.start, tally.origin.end = span.start, span.end
+    count(tally, WHOLE, whole, mass)
+
+
+cdef double count_string(Featuriser* work, const Context* context, Use* use, const Cell* cell) noexcept nogil:
+    """These functions return the mass that the column is to have."""
+    cdef Tally* tally = &work.tally
+    cdef Span span = folded_span(work, cell)
+    cdef Py_ssize_t n_words = 0
+    cdef bint is_a_code = may_hold_ids(work, cell) and is_code(span)
+    if is_a_code and not admits_code(work, context, use, hash_of_whole(span.text, span.start, span.end)):
+        if use.kind != CATEGORY:
+            count_text(tally, span, WORDS_WITHOUT_DIGITS)
+        return min(tally.mass, 0.25)
+    if use.kind != CATEGORY:
+        n_words = count_text(tally, span, EVERYTHING if use.kind == TEXT_COLUMN and not is_a_code else WORDS_ALONE)
+    if use.kind == CATEGORY or is_a_code or (
+        use.kind == TEXT_COLUMN and not work.record.is_plain and n_words <= SHORT_VALUE
+    ):
+        count_whole(tally, span, hash_of_whole(span.text, span.start, span.end), WHOLE_SHARE * tally.mass or 1)
+    return tally.mass if work.record.is_plain else sqrt(max(n_words, 1))
+
+
+cdef double count_date(Tally* tally, Date date) noexcept nogil:
+    cdef uint8_t[4] parts = [date.weekday, date.month, date.day, date.hour]
+    cdef int i
+    for i in range(4):
+        if parts[i]:
+            tally.origin.low = parts[i]
+            count(tally, <Form>(WEEKDAY + i), parts[i], 1)
+    return DATE_SCALE * tally.mass
+
+
+cdef double count_nested(Featuriser* work, const Context* context, Use* use) noexcept nogil:
+    cdef Tally* tally = &work.tally
+    cdef const Cell* cell
+    cdef Py_ssize_t i
+    cdef Span span
+    cdef uint64_t whole
+    cdef double size
+    for i in range(use.first, use.end):
+        cell, tally.origin.cell = work.record.cells + i, i
+        if cell.type == INNER_NUMBER:
+            size = log_one_plus(fabs(cell.value.number))
+            if size > 1e-12:
+                count(tally, INNER, cell.path, copysign(size * size, cell.value.number))
+            continue
+        span = folded_span(work, cell)
+        whole = hash_of_whole(span.text, span.start, span.end) ^ cell.path
+        if not (may_hold_ids(work, cell) and is_code(span)) or admits_code(work, context, use, whole):
+            count_whole(tally, span, whole, 1)
+    return min(tally.mass, sqrt(tally.mass))
+
+
+cdef double count_column(Featuriser* work, const Context* context, Use* use) noexcept nogil:
+    cdef Tally* tally = &work.tally
+    cdef const Cell* cell = work.record.cells + use.first
+    cdef const Name* name = work.record.names + cell.name
+    cdef uint64_t seed = 0 if use.is_main or work.record.is_plain else mix(name.hash)
+    open_column(tally, seed, cell.value.text.length if cell.type == A_STRING else use.end - use.first)
+    tally.origin.cell = use.first
+    if use.kind == NUMBER:
+        count_number(tally, use.column, cell.value.number, work.n_uses > MANY_COLUMNS)
+        return NUMBER_SCALE * tally.mass
+    if use.kind == BOOLEAN:
+        tally.origin.low = cell.value.number
+        count(tally, TRUTH, cell.value.number != 0, 1)
+        return 1
+    if use.kind == NESTED:
+        return count_nested(work, context, use)
+    if use.kind == DATE or has_date(cell) and name.declared == AUTO and context.string_kind == AUTO:
+        return count_date(tally, cell.date)
+    return count_string(work, context, use, cell)
+
+
+cdef Outcome featurise(
+    Featuriser* work, const Columns* columns, const Table* features, Kind string_kind, Example* example
+) noexcept nogil:
+    """Make a sealed example of `work.record`."""
+    cdef Context context = Context(features=features, string_kind=string_kind)
+    cdef Outcome outcome = find_uses(work, columns, string_kind)
+    cdef Py_ssize_t i
+    if outcome != FEATURISED:
+        return outcome
+    work.tally.example, work.tally.has_failed = example, False
+    example.n_items = work.folded.n = 0
+    for i in range(work.n_uses):
+        close_column(&work.tally, count_column(work, &context, work.uses + i))
+    if work.tally.has_failed:
+        return OUT_OF_MEMORY
+    example_seal(example, NULL)
+    return FEATURISED
+
+
+cdef void featuriser_free(Featuriser* work) noexcept nogil:
+    release(work.uses)
+    release(work.folded.characters)
+    release(work.tally.slots)
+    release(work.tally.origins)

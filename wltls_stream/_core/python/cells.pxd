@@ -1,0 +1,25 @@
+cimport cython
+
+from ..columns.record cimport Cell, Name
+
+
+@cython.final
+cdef class Cells:
+    cdef Cell* cells
+    cdef size_t capacity
+    cdef Py_ssize_t n
+    cdef list strings  # Keeps alive those that the cells point into.
+    cdef Name* names  # The first is the plain string's.
+    cdef size_t names_capacity
+    cdef size_t n_names
+    cdef list name_objects
+    cdef dict name_places
+    cdef dict declared
+    cdef list paths  # Each cell's readable path, or None if the features will not be named.
+    cdef Py_ssize_t values_left
+    cdef Py_ssize_t characters_left
+
+    cdef Py_ssize_t place_of(self, object name) except -1
+    cdef void start_example(self) noexcept
+    cdef int read_plain(self, object text) except -1
+    cdef int read_column(self, Py_ssize_t place, object value) except -1

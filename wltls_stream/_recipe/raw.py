@@ -1,0 +1,64 @@
+"""The recipe of version 2, which only gives a file's cells their types. The model itself makes the features."""
+
+import datetime
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+from .cells import fold, show, to_text
+from .numbers import means_no_number, to_number
+from .recipe import Recipe
+
+KINDS = ("text", "words", "category", "number", "date", "nested", "ignore")
+_TRUTHS = {"true": True, "yes": True, "1": True, "1.0": True, "false": False, "no": False, "0": False, "0.0": False}
+
+
+@dataclass(frozen=True)
+class RawRecipe(Recipe):
+    """Call it on a row to get the record that a model with `columns` takes. It has no use for `scales` or `idf`.
+
+    Examples
+    --------
+    >>> RawRecipe("aisle", {"name": "text", "price": "number"})({"Name": "Green tea", "Price": "4,00", "Shelf": 7})
+    {'name': 'Green tea', 'price': 4.0}
+    """
+
+    version: ClassVar[int] = 2
+    kinds: ClassVar[tuple[str, ...]] = (*KINDS, "boolean")  # A model from Python can have columns of booleans.
+
+    @classmethod
+    def like(cls, recipe: Recipe) -> Self:
+        return cls(recipe.label, recipe.columns, {}, recipe.decimal, recipe.format, recipe.idf)
+
+    def encode_text(self, text: str) -> dict[Any, Any]:
+        return dict.fromkeys(self.used, text) if text else {}
+
+    def _blank(self) -> dict[Any, Any]:
+        return {}
+
+    def _add(self, name: str, kind: str, value: Any, decimal: str | None, features: dict[Any, Any]) -> None:
+        if kind == "number":
+            value = to_number(value, decimal)
+        elif kind == "nested":
+            is_container = isinstance(value, list | tuple | Mapping | Set) or getattr(value, "ndim", 0) > 0
+            value = value if is_container else [value]
+        elif kind in ("date", "boolean"):
+            text = to_text(value).strip()
+            value = None if means_no_number(text) else _date(text) if kind == "date" else _truth(text)
+        else:
+            value = to_text(value) or None
+        if value is not None:
+            features[name] = value
+
+
+def _date(text: str) -> datetime.datetime:
+    try:
+        return datetime.datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f"{show(text)} is not a date such as 2026-03-01 or 2026-03-01 14:30") from None
+
+
+def _truth(text: str) -> bool:
+    if fold(text) not in _TRUTHS:
+        raise ValueError(f"{show(text)} is neither true nor false")
+    return _TRUTHS[fold(text)]

@@ -2,7 +2,7 @@
 
 import random
 
-from river import evaluate, feature_extraction, metrics
+from river import evaluate, metrics
 
 from wltls_stream import WLTLSClassifier
 from wltls_stream.metrics import ClassCoverage, TopKAccuracy
@@ -18,6 +18,6 @@ def tickets(n: int):
         yield f"hello, {rng.choice(COMPLAINTS[team])} {product} since day {rng.randrange(99)}", f"{product}/{team}"
 
 
-model = feature_extraction.BagOfWords() | WLTLSClassifier(idf=True, top_k=5, seed=0)
+model = WLTLSClassifier(columns="auto", top_k=5, seed=0)
 metric = metrics.Accuracy() + TopKAccuracy(5) + ClassCoverage()
 evaluate.progressive_val_score(tickets(10_000), model, metric, print_every=5_000)

@@ -15,12 +15,17 @@ import tables
 
 from wltls_stream._core import kernels
 
-# Each part's function, and the sets that it runs on: None for all, and () for a part that makes its own stream.
+RAW = ("clinc150", "onet", "buildroot", "wordnet", "geonames", "cards")
+# Each part's function, and the sets that it runs on: None for those of the main tables,
+# and () for a part that makes its own stream.
 PARTS = {
     "accuracy": ("accuracy.of_ours", None),
     "vowpal_wabbit": ("accuracy.of_vowpal_wabbit", None),
     "river": ("accuracy.of_river", None),
     "batch_peers": ("accuracy.of_batch_peers", None),
+    "raw_accuracy": ("raw_input.of_ours", RAW),
+    "raw_peers": ("raw_input.of_peers", RAW),
+    "raw_speed": ("raw_input.speed", RAW[:4]),
     "hard": ("accuracy.on_hard_streams", None),
     "single": ("speed.single", None),
     "batch_learning": ("speed.batch_learning", None),
@@ -58,9 +63,12 @@ def run_part(part: str, names: list[str], options: Options, output: Path) -> Non
     job = getattr(importlib.import_module(module), attribute)
     path = output / f"{part}.json"
     figures = json.loads(path.read_text()) if path.exists() else {}
-    for name in ["synthetic"] if wanted == () else [n for n in names if wanted is None or options.tiny or n in wanted]:
+    for name in ["synthetic"] if wanted == () else [n for n in names if options.tiny or n in (wanted or corpora.ORDER)]:
         print(part, name, flush=True)
-        figures[name] = job(options) if wanted == () else job(corpora.load(options.data, name), options)
+        if wanted == ():
+            figures[name] = job(options)
+        else:
+            figures[name] = job(name if module == "raw_input" else corpora.load(options.data, name), options)
         path.write_text(json.dumps(figures, indent=1))
 
 

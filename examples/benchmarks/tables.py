@@ -40,6 +40,35 @@ def by_frequency(results: dict) -> str:
     return table(["set", "best peer", *FREQUENCY_BANDS, "class coverage"], rows)
 
 
+def raw_accuracy(results: dict) -> str:
+    def cell(figures: dict | None) -> str:
+        return " / ".join(f"{figures[key]:.1f}" for key in ("accuracy", "typo") if key in figures) if figures else "-"
+
+    rows = []
+    for name, own in results["raw_accuracy"].items():
+        peers = results.get("raw_peers", {}).get(name, {})
+        cells = map(cell, [own["auto"], own["words"], peers.get("LinearSVC"), peers.get("fastText")])
+        rows.append([name, *cells, f"{own['auto']['mib']:,.0f} / {own['words']['mib']:,.0f}"])
+    return table(["set", '`"auto"`', '`"words"`', "LinearSVC", "fastText", "MiB"], rows)
+
+
+def raw_speed(results: dict) -> str:
+    rows = [
+        [
+            *[name, times["VW log_multi"]],
+            *[
+                f"{times[ours]:.1f} ({times['VW log_multi'] / times[ours]:.1f}x)"
+                for ours in ("words", "auto", "BagOfWords")
+            ],
+            f"{times['learn_one'] / times['learn_many']:.2f}x",
+        ]
+        for name, times in results["raw_speed"].items()
+    ]
+    return table(
+        ["set", "VW log_multi", '`"words"`', '`"auto"`', "`BagOfWords`", "`learn_many` against `learn_one`"], rows
+    )
+
+
 def hard(results: dict) -> str:
     cases, rows = ["counts", "1 at a time", "5 at a time"], []
     for name, own in results["hard"].items():
@@ -98,6 +127,17 @@ def memory(results: dict) -> str:
 
 
 def as_markdown(results: dict) -> str:
-    makers = [accuracy, by_frequency, hard, single, batch_learning, batch_prediction, kernels, memory]
+    makers = [
+        accuracy,
+        by_frequency,
+        raw_accuracy,
+        raw_speed,
+        hard,
+        single,
+        batch_learning,
+        batch_prediction,
+        kernels,
+        memory,
+    ]
     ready = [make for make in makers if ("accuracy" if make is by_frequency else make.__name__) in results]
     return "\n\n".join(f"## {make.__name__}\n\n{make(results)}" for make in ready) + "\n"

@@ -58,7 +58,7 @@ def test_a_series_is_answered_with_its_index_and_a_list_with_arrays():
     [
         ([{"a": 1}, {"a": "one"}], "row 1: column 'a' has a string"),
         (pd.DataFrame({"a": [1, "one"]}), "row 1: column 'a' has a string"),
-        (["text", None], "row 1: x must be a string"),
+        (["text", 5], "row 1: x must be a string"),
         (pd.DataFrame([[1, 2]] * 2, columns=["a", "a"]), "several columns named 'a'"),
         (sparse.eye_array(2), "columns=None"),
         ("ab", "X must be"),

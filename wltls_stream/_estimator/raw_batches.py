@@ -47,7 +47,7 @@ def rows_of(X: Any) -> Iterable[Any]:
     if nw.dependencies.is_into_series(X):  # A missing text is an empty one.
         missing = nw.from_native(X, series_only=True).is_null().to_list()
         return ["" if is_missing else x for x, is_missing in zip(frames.as_list(X, "X"), missing, strict=True)]
-    return frames.as_list(X, "X")
+    return ["" if x is None or (type(x) is float and x != x) else x for x in frames.as_list(X, "X")]
 
 
 def as_records(X: Any, columns: Any, recipe: Recipe) -> Records:

@@ -1,5 +1,6 @@
 """The recipe of version 2, which only gives a file's cells their types. The model itself makes the features."""
 
+import ast
 import datetime
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
@@ -21,6 +22,8 @@ class RawRecipe(Recipe):
     --------
     >>> RawRecipe("aisle", {"name": "text", "price": "number"})({"Name": "Green tea", "Price": "4,00", "Shelf": 7})
     {'name': 'Green tea', 'price': 4.0}
+    >>> RawRecipe("aisle", {"tags": "nested"})({"tags": "['red', 'big']"})
+    {'tags': ['red', 'big']}
     """
 
     version: ClassVar[int] = 2
@@ -41,7 +44,7 @@ class RawRecipe(Recipe):
             value = to_number(value, decimal)
         elif kind == "nested":
             is_container = isinstance(value, list | tuple | Mapping | Set) or getattr(value, "ndim", 0) > 0
-            value = value if is_container else [value]
+            value = value if is_container else _nested(value)
         elif kind in ("date", "boolean"):
             text = to_text(value).strip()
             value = None if means_no_number(text) else _date(text) if kind == "date" else _truth(text)
@@ -49,6 +52,16 @@ class RawRecipe(Recipe):
             value = to_text(value) or None
         if value is not None:
             features[name] = value
+
+
+def _nested(value: Any) -> Any:
+    """A table's cell can spell a list or a dict, as pandas writes them."""
+    if not (isinstance(value, str) and value[:1] + value[-1:] in ("[]", "{}")):
+        return [value]
+    try:
+        return ast.literal_eval(value)
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        raise ValueError(f"{show(value)} is not a list such as ['red', 'big']") from None
 
 
 def _date(text: str) -> datetime.datetime:

@@ -51,7 +51,7 @@ def test_without_columns_the_features_are_those_given():
         ("auto", [2, 2.0, np.int8(2), np.float32(2), decimal.Decimal(2), datetime.timedelta(seconds=2)]),
         ("auto", [DAY, datetime.datetime(2026, 3, 1), pd.Timestamp(DAY), np.datetime64(DAY, "ns"), "2026-03-01"]),
         ("auto", [["a", "b"], ("B", "A"), {"a", "b"}, np.array(["a", "b"])]),
-        ("category", [7, 7.0, "7", np.int64(7), " 7 "]),
+        ("category", [7, 7.0, "7", "7.0", np.int64(7), " 7 "]),
         ("date", [datetime.datetime(2026, 3, 1, 9, 30), "2026-03-01 09:59", "2026-03-01T09:00:00+05:00"]),
     ],
 )
@@ -150,6 +150,19 @@ def test_a_plain_string_stands_for_the_only_column_of_text():
     assert model.classes == []
 
 
+def test_a_second_column_of_text_ends_that_but_a_date_in_a_string_does_not():
+    records = [{"id": "T1", "body": None}, {"id": "T2", "body": "the app crashes"}]
+    model = teach(auto(), zip(records, "ab", strict=True))
+    for twin in model, restored(state(model)):
+        with pytest.raises(TypeError, match="no single column of text"):
+            twin.predict_one("it crashes")
+    with pytest.raises(TypeError, match=r"row 2: .*no single column of text"):
+        auto().learn_many([*records, "it crashes"], list("abc"))
+    model = auto()
+    model.learn_many([{"on": "2026-03-01", "body": "card"}, "the app crashes", None], list("abc"))
+    assert model.predict_one("card") == "a"
+
+
 @pytest.mark.parametrize(("unit", "offset"), [(1, 0), (1e-9, 0), (1e3, 1e9), (-1e300, 0), (1, -50)])
 def test_numbers_need_no_scaler(unit, offset):
     rng = random.Random(0)
@@ -187,6 +200,8 @@ def test_a_number_lies_in_its_bins_and_is_placed_by_the_median(numbers):
         lambda n, rng: (datetime.datetime(2026, 1, 1) + datetime.timedelta(seconds=977 * n)).isoformat(),
         lambda n, rng: (datetime.datetime(2026, 1, 1) + datetime.timedelta(seconds=977 * n)).ctime(),
         lambda n, rng: "0000" if n % 2 else f"A{n}",
+        lambda n, rng: f"DE{n % 90 + 10} {rng.getrandbits(30)} 00{n} {rng.getrandbits(30)} 12 3",
+        lambda n, rng: f"{rng.getrandbits(800):x}",
         lambda n, rng: {"request": f"r{n}"},
     ],
 )
@@ -205,6 +220,14 @@ def test_codes_that_come_again_are_learned_and_a_named_column_always_is():
     assert accuracy(teach(auto(), stream[:15_000]), stream[15_000:]) > 0.97
     once = [({"sku": f"A{n}", "channel": "web"}, n % 20) for n in range(500)]
     assert accuracy(teach(auto({"sku": "category"}), once), once) > 0.97
+
+
+@pytest.mark.parametrize("form", ["https://shop{}.example/item/{}", "40{}-{}"])
+def test_the_words_that_come_again_in_an_id_are_learned(form):
+    rng = random.Random(0)
+    stream = [({"id": form.format(y, 10**6 + n), "by": "web"}, y) for n, y in enumerate(rng.choices(range(60), k=6000))]
+    model = teach(auto(), stream[:5000])
+    assert accuracy(model, stream[5000:]) > 0.97 and model.stats()["features"] < 2500
 
 
 def test_a_long_text_does_not_drown_a_category():

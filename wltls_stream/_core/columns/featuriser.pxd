@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint64_t
 
-from ..store.columns cimport Column, Columns, Kind
+from ..store.columns cimport Column, Columns, Kind, Standing
 from ..store.example cimport Example
 from ..store.keys cimport Key
 from ..store.table cimport Table
@@ -21,11 +21,12 @@ cdef struct Use:  # One column of the record.
     Py_ssize_t end
     Column* column  # NULL if it is new.
     Kind kind
-    bint is_main
+    Standing standing
     uint64_t hash  # Of its name.
     double credit
     Py_ssize_t new_codes
     double returned  # The fewest examples of a code that came again; 0 for none.
+    double word_returned  # The same for a code's words that have digits.
     Key key  # What a new column takes over when the example is committed.
     double* sample
 

@@ -3,7 +3,9 @@ from libc.stdint cimport uint8_t, uint64_t
 
 from ..base.maths cimport log_one_plus, mix
 from ..base.memory cimport grow, release
-from ..store.columns cimport AUTO, BOOLEAN, CATEGORY, DATE, NESTED, NUMBER, TEXT_COLUMN, find_column
+from ..store.columns cimport (
+    AUTO, BOOLEAN, CATEGORY, DATE, MAIN_TEXT, NESTED, NO_TEXT, NUMBER, OTHER_TEXT, TEXT_COLUMN, Standing, find_column,
+)
 from ..store.example cimport example_seal
 from ..store.features cimport Feature
 from ..store.keys cimport key_hash
@@ -12,9 +14,9 @@ from .folding cimport fold
 from .kinds cimport first_kind, fits, is_text, takes_plain_strings
 from .numbers cimport count_number
 from .record cimport A_STRING, INNER_NUMBER, Cell, Date, Name, has_date
-from .tally cimport INNER, TRUTH, WEEKDAY, WHOLE, Form, close_column, count, feature_key, open_column
+from .tally cimport INNER, TRUTH, WEEKDAY, WHOLE, WORD, Form, close_column, count, feature_key, open_column
 from .texts cimport EVERYTHING, WORDS_ALONE, WORDS_WITHOUT_DIGITS, Span, count_text, is_code
-from .words cimport hash_of_whole
+from .words cimport Word, hash_of, hash_of_whole, next_word
 
 cdef double FIRST_CREDIT = 32
 # A category has the mass 1, and a text the root of its number of words, so that a long one does not drown the rest.
@@ -44,10 +46,12 @@ cdef Outcome find_uses(Featuriser* work, const Columns* columns, Kind string_kin
                 return OUT_OF_MEMORY
             use = work.uses + work.n_uses
             work.n_uses += 1
-            use.first, use.hash, use.new_codes, use.returned = i, name.hash, 0, 0
+            use.first, use.hash, use.new_codes, use.returned, use.word_returned = i, name.hash, 0, 0, 0
             use.column = find_column(columns, &name.key, name.hash)
             use.kind = <Kind>use.column.kind if use.column else first_kind(name, record.cells + i, string_kind)
-            use.is_main = use.column and use.column.is_main
+            use.standing = <Standing>use.column.standing if use.column else NO_TEXT
+            if not (use.column or record.is_plain) and is_text(use.kind, record.cells + i, string_kind):
+                use.standing = OTHER_TEXT
             use.credit = use.column.credit if use.column else FIRST_CREDIT
         use.end = i + 1
         work.misfit, work.expected = i, use.kind
@@ -56,12 +60,12 @@ cdef Outcome find_uses(Featuriser* work, const Columns* columns, Kind string_kin
     if record.is_plain and use:
         use.kind, work.expected = use.kind if columns.main_kind == AUTO else columns.main_kind, AUTO
         return MISFIT if columns.table.n and not takes_plain_strings(columns, name) else FEATURISED
-    for i in range(0 if columns.main_kind else work.n_uses):
-        if is_text(work.uses[i].kind, string_kind):
+    for i in range(0 if columns.main_kind or columns.n_other_texts else work.n_uses):
+        if work.uses[i].standing:
             text = work.uses + i
             n_texts += 1
-    if n_texts == 1 and text.column == NULL:
-        text.is_main = True
+    if n_texts == 1:
+        text.standing = MAIN_TEXT
     return FEATURISED
 
 
@@ -73,14 +77,22 @@ cdef inline Span folded_span(Featuriser* work, const Cell* cell) noexcept nogil:
     return Span(text=work.folded.characters, start=start, end=work.folded.n)
 
 
-cdef bint admits_code(Featuriser* work, const Context* context, Use* use, uint64_t whole) noexcept nogil:
-    """A column pays for each new code, and earns when one comes again. So ids that never do soon stop counting."""
-    cdef Key key = feature_key(&work.tally, WHOLE, whole)
+cdef inline bint has_returned(
+    const Featuriser* work, const Context* context, Form form, uint64_t hashed, double* fewest
+) noexcept nogil:
+    """Whether the model has the feature. If so, `fewest` falls to its number of examples."""
+    cdef Key key = feature_key(&work.tally, form, hashed)
     cdef const Feature* known = NULL
     if context.features.n:
         known = <Feature*>table_find(context.features, &key, key_hash(&key))
     if known:
-        use.returned = min(use.returned, known.examples) if use.returned else known.examples
+        fewest[0] = min(fewest[0], known.examples) if fewest[0] else known.examples
+    return known != NULL
+
+
+cdef bint admits_code(Featuriser* work, const Context* context, Use* use, uint64_t whole) noexcept nogil:
+    """A column pays for each new code, and earns when one comes again. So ids that never do soon stop counting."""
+    if has_returned(work, context, WHOLE, whole, &use.returned):
         return True
     use.new_codes += use.credit >= 1
     return use.credit >= 1
@@ -96,21 +108,36 @@ cdef inline void count_whole(Tally* tally, Span span, uint64_t whole, double mas
     count(tally, WHOLE, whole, mass)
 
 
-cdef double count_string(Featuriser* work, const Context* context, Use* use, const Cell* cell) noexcept nogil:
+cdef double count_code(Featuriser* work, const Context* context, Use* use, Span span) noexcept nogil:
     """These functions return the mass that the column is to have."""
+    cdef Tally* tally = &work.tally
+    cdef uint64_t hashed, whole = hash_of_whole(span.text, span.start, span.end)
+    cdef bint is_admitted = admits_code(work, context, use, whole)
+    cdef Py_ssize_t n_words = 0, n_numbered = 0
+    cdef Word word
+    if use.kind != CATEGORY:
+        n_words = count_text(tally, span, WORDS_WITHOUT_DIGITS)
+    word.end = span.start
+    while use.kind != CATEGORY and next_word(span.text, span.end, &word):
+        hashed = hash_of(span.text, word.start, word.end)
+        if word.n_digits and (has_returned(work, context, WORD, hashed, &use.word_returned) or is_admitted):
+            tally.origin.start, tally.origin.end = word.start, word.end
+            count(tally, WORD, hashed, 1)
+            n_numbered += 1
+    if is_admitted:
+        count_whole(tally, span, whole, WHOLE_SHARE * tally.mass or 1)
+    return sqrt(max(n_words + n_numbered, 1)) if is_admitted or n_numbered else min(tally.mass, 0.25)
+
+
+cdef double count_string(Featuriser* work, const Context* context, Use* use, const Cell* cell) noexcept nogil:
     cdef Tally* tally = &work.tally
     cdef Span span = folded_span(work, cell)
     cdef Py_ssize_t n_words = 0
-    cdef bint is_a_code = may_hold_ids(work, cell) and is_code(span)
-    if is_a_code and not admits_code(work, context, use, hash_of_whole(span.text, span.start, span.end)):
-        if use.kind != CATEGORY:
-            count_text(tally, span, WORDS_WITHOUT_DIGITS)
-        return min(tally.mass, 0.25)
+    if may_hold_ids(work, cell) and is_code(span):
+        return count_code(work, context, use, span)
     if use.kind != CATEGORY:
-        n_words = count_text(tally, span, EVERYTHING if use.kind == TEXT_COLUMN and not is_a_code else WORDS_ALONE)
-    if use.kind == CATEGORY or is_a_code or (
-        use.kind == TEXT_COLUMN and not work.record.is_plain and n_words <= SHORT_VALUE
-    ):
+        n_words = count_text(tally, span, EVERYTHING if use.kind == TEXT_COLUMN else WORDS_ALONE)
+    if use.kind == CATEGORY or use.kind == TEXT_COLUMN and not work.record.is_plain and n_words <= SHORT_VALUE:
         count_whole(tally, span, hash_of_whole(span.text, span.start, span.end), WHOLE_SHARE * tally.mass or 1)
     return tally.mass if work.record.is_plain else sqrt(max(n_words, 1))
 
@@ -150,7 +177,7 @@ cdef double count_column(Featuriser* work, const Context* context, Use* use) noe
     cdef Tally* tally = &work.tally
     cdef const Cell* cell = work.record.cells + use.first
     cdef const Name* name = work.record.names + cell.name
-    cdef uint64_t seed = 0 if use.is_main or work.record.is_plain else mix(name.hash)
+    cdef uint64_t seed = 0 if use.standing == MAIN_TEXT or work.record.is_plain else mix(name.hash)
     open_column(tally, seed, cell.value.text.length if cell.type == A_STRING else use.end - use.first)
     tally.origin.cell = use.first
     if use.kind == NUMBER:

@@ -25,11 +25,13 @@ cdef inline bint fits(Kind kind, const Cell* cell) noexcept nogil:
     return kind == (DATE if cell.type == A_DATE else NESTED)
 
 
-cdef inline bint is_text(Kind kind, Kind string_kind) noexcept nogil:
-    """Whether a plain string could stand for a column of this kind."""
-    return kind == TEXT_COLUMN or kind == WORDS or kind == string_kind
+cdef inline bint is_text(Kind kind, const Cell* first, Kind string_kind) noexcept nogil:
+    """Whether a plain string could stand for a column that starts so."""
+    return (kind == TEXT_COLUMN or kind == WORDS or kind == string_kind) and not has_date(first)
 
 
 cdef inline bint takes_plain_strings(const Columns* columns, const Name* nameless) noexcept nogil:
-    """Whether the model has learned plain strings, or a column that they stand for."""
-    return columns.main_kind != AUTO or find_column(columns, &nameless.key, nameless.hash) != NULL
+    """Whether the model has learned plain strings, or just one column that they could stand for."""
+    if columns.main_kind != AUTO and columns.n_other_texts == 0:
+        return True
+    return find_column(columns, &nameless.key, nameless.hash) != NULL

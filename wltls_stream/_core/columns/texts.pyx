@@ -9,7 +9,8 @@ cdef enum:
     PAIRED_WORDS = 64
     SPELLED_WORDS = 12  # The 4-grams of later words cost time, and on long texts accuracy too.
     SPELLED_LETTERS = 32
-    LONGEST_CODE = 128
+    LONGEST_CODE = 2048
+    MOST_CODE_PARTS = 9
 
 cdef double PAIR_MASS = 0.4
 cdef double GRAM_MASS = 0.35
@@ -74,15 +75,17 @@ cdef bint is_code(Span span) noexcept nogil:
     cdef bint has_time = False
     if span.end - span.start > LONGEST_CODE:
         return False
+    for at in range(span.start + 1, span.end - 1):
+        parts += role_of(text[at]) != SPACE and role_of(text[at - 1]) == SPACE
+        has_time |= text[at] & CODE_MASK == ord(":") and role_of(text[at - 1]) == role_of(text[at + 1]) == DIGIT
+        if parts > MOST_CODE_PARTS:
+            return False
     word.end = span.start
     while next_word(text, span.end, &word):
         with_digits += word.end - word.start if word.n_digits else 0
         without += 0 if word.n_digits else word.end - word.start
         most_digits = max(most_digits, word.n_digits)
         parts += word.role >= SYLLABLE  # A sentence of these has no space either.
-    for at in range(span.start + 1, span.end - 1):
-        parts += role_of(text[at]) != SPACE and role_of(text[at - 1]) == SPACE
-        has_time |= text[at] & CODE_MASK == ord(":") and role_of(text[at - 1]) == role_of(text[at + 1]) == DIGIT
-    if parts == 1:
+    if parts == 1 or without == 0:
         return with_digits > 0
     return with_digits >= without and (has_time and parts <= 6 or most_digits >= 5 and parts <= 3)

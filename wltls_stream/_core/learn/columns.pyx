@@ -4,7 +4,7 @@ from ..base.memory cimport allocate, capacity_for, release, resize
 from ..columns.featuriser cimport Use
 from ..columns.numbers cimport sample_number
 from ..columns.record cimport Name
-from ..store.columns cimport AUTO, MOST_SAMPLED, NUMBER, Column, column_at, column_bytes, count_column
+from ..store.columns cimport MOST_SAMPLED, NUMBER, Column, column_at, count_column, discount_column
 from ..store.table cimport own_key, release_key, table_add, table_drop, table_reserve
 
 # A column goes on taking new codes if one in REWARD comes again. The trickle lets one that has stopped find out.
@@ -64,17 +64,20 @@ cdef void commit_columns(Model* model, Featuriser* work, double weight) noexcept
     cdef Column* column
     cdef Use* use
     cdef Py_ssize_t i
+    cdef bint has_recurred
     for i in range(work.n_uses):
         use = work.uses + i
         column = use.column
         if column:
-            model.columns.bytes -= column_bytes(column)
+            discount_column(&model.columns, column)
         else:
             column = <Column*>table_add(&model.columns.table, use.key, use.hash)
-            column.kind, column.is_main, column.sample = use.kind, use.is_main, use.sample
+            column.kind, column.standing, column.sample = use.kind, use.standing, use.sample
         column.values += 1
         column.last_seen = model.counters.examples
-        column.credit = use.credit - use.new_codes + TRICKLE + REWARD * (0 < use.returned < 1.5 * weight)
+        # Random words of a few digits meet twice by chance, so a word has to come a third time.
+        has_recurred = 0 < use.returned < 1.5 * weight or 1.5 * weight <= use.word_returned < 2.5 * weight
+        column.credit = use.credit - use.new_codes + TRICKLE + REWARD * has_recurred
         column.credit = max(-MOST_CREDIT, min(column.credit, MOST_CREDIT))
         if use.kind == NUMBER:
             sample_number(column, work.record.cells[use.first].value.number, memory)
@@ -83,8 +86,6 @@ cdef void commit_columns(Model* model, Featuriser* work, double weight) noexcept
 
 cdef void drop_column(Model* model, size_t number) noexcept nogil:
     cdef Column* column = column_at(&model.columns, number)
-    model.columns.bytes -= column_bytes(column)
-    if column.is_main:
-        model.columns.main_kind = AUTO
+    discount_column(&model.columns, column)
     release(column.sample)
     table_drop(&model.columns.table, number)

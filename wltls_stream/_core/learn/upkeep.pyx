@@ -7,7 +7,7 @@ from ..graph.paths cimport paths_set_owner
 from ..kernels.softmax cimport MAX_JOINT
 from ..state.model cimport model_bytes
 from ..store.classes cimport blank_class
-from ..store.columns cimport Column, column_at
+from ..store.columns cimport MAIN_TEXT, Column, column_at
 from ..store.features cimport feature_at, feature_bytes
 from ..store.rows cimport row_forget, row_thin
 from ..store.sums cimport (
@@ -86,7 +86,7 @@ cdef void thin_column(Model* model, size_t number) noexcept nogil:
     """Records can bring new names without end, so a column that hardly ever comes goes too, with its kind and scale."""
     cdef const Column* column = column_at(&model.columns, number)
     cdef uint64_t absence = model.counters.examples - column.last_seen
-    if model.features.n == 0 or not column.is_main and 4.0 * column.values * column.values <= absence:
+    if model.features.n == 0 or column.standing != MAIN_TEXT and 4.0 * column.values * column.values <= absence:
         drop_column(model, number)
         model.counters.edits += 1
 

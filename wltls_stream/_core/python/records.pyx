@@ -4,7 +4,7 @@ cimport cython
 from cpython.exc cimport PyErr_CheckSignals
 
 from ..base.memory cimport grow, release
-from ..columns.kinds cimport first_kind, fits, is_text, takes_plain_strings
+from ..columns.kinds cimport first_kind, fits, is_text
 from ..columns.record cimport A_STRING
 from ..state.work cimport Work
 from ..store.columns cimport AUTO, Column, find_column
@@ -128,20 +128,20 @@ cdef class Records(Source):
         """Raise what learning these rows in turn would, as their first values settle the new columns."""
         cdef Kind string_kind = model.settings.string_kind, kind
         cdef bytearray kinds = bytearray(self.cells.n_names)
-        cdef bint has_columns = model.columns.table.n, is_new = False
-        cdef bint takes_strings = takes_plain_strings(&model.columns, self.cells.names)
+        cdef bint has_columns = model.columns.table.n, has_main = model.columns.main_kind != AUTO
+        cdef size_t n_before, n_texts = has_main + model.columns.n_other_texts
         cdef const Column* column
         cdef const Cell* cell
         cdef Record record
-        cdef Py_ssize_t row, i, n_texts
+        cdef Py_ssize_t row, i
         for i in range(len(kinds)):
             column = find_column(&model.columns, &self.cells.names[i].key, self.cells.names[i].hash)
             kinds[i] = column.kind if column else 0
         for row in range(self.n_rows):
-            record, n_texts = self.record_at(row), 0
+            record, n_before = self.record_at(row), n_texts
             if weights[row] == 0 or record.n == 0:
                 continue
-            if record.is_plain and has_columns and not takes_strings:
+            if record.is_plain and has_columns and not (kinds[0] or has_main and n_texts == 1):
                 raise self.misfit(record.cells, AUTO)
             for i in range(record.n):
                 cell = record.cells + i
@@ -150,8 +150,7 @@ cdef class Records(Source):
                     kind = first_kind(record.names + cell.name, cell, string_kind)
                 if not fits(kind, cell):
                     raise self.misfit(cell, kind)
-                if is_text(kind, string_kind):
-                    n_texts, is_new = n_texts + 1, kinds[cell.name] == AUTO
+                n_texts += kinds[cell.name] == AUTO and not record.is_plain and is_text(kind, cell, string_kind)
                 kinds[cell.name] = <int>kind
-            has_columns, takes_strings = True, takes_strings or n_texts == 1 and is_new
+            has_columns, has_main = True, has_main or n_before == 0 and n_texts == 1
         return 0

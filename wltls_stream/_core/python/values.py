@@ -41,7 +41,9 @@ def usual(value: Any) -> Any:
 
 
 def spelled(value: Any) -> Any:
-    """A category's value as a file would spell it, so that 7, 7.0 and "7" are one."""
+    """A category's value as a file would spell it, so that 7, 7.0, "7" and "7.0" are one."""
+    if isinstance(value, str):
+        return value[:-2] if value.endswith(".0") and value[:-2].lstrip("-").isdigit() else value
     if isinstance(value, datetime.date | datetime.time):
         return value.isoformat().removesuffix("T00:00:00")
     if isinstance(value, float):

@@ -18,6 +18,11 @@ cdef enum Kind:  # In the order of `cells.KINDS`, and part of the file format.
     BOOLEAN
     IGNORE
 
+cdef enum Standing:  # Part of the file format.
+    NO_TEXT
+    MAIN_TEXT  # It has the features of a plain string, which stands for it while there is no other.
+    OTHER_TEXT
+
 cdef enum:
     MOST_SAMPLED = 63
 
@@ -29,12 +34,13 @@ cdef struct Column:  # A record of a table.
     double* sample  # Of a number column's values, in order.
     uint32_t n_sampled
     uint8_t kind
-    uint8_t is_main  # A plain string stands for this column, and has its features.
+    uint8_t standing
 
 cdef struct Columns:
     Table table
     size_t bytes
     Kind main_kind  # AUTO while no column with a name is the main one.
+    size_t n_other_texts
 
 
 cdef inline Column* column_at(const Columns* columns, size_t number) noexcept nogil:
@@ -51,5 +57,13 @@ cdef inline size_t column_bytes(const Column* column) noexcept nogil:
 
 cdef inline void count_column(Columns* columns, const Column* column) noexcept nogil:
     columns.bytes += column_bytes(column)
-    if column.is_main:
+    columns.n_other_texts += column.standing == OTHER_TEXT
+    if column.standing == MAIN_TEXT:
         columns.main_kind = <Kind>column.kind
+
+
+cdef inline void discount_column(Columns* columns, const Column* column) noexcept nogil:
+    columns.bytes -= column_bytes(column)
+    columns.n_other_texts -= column.standing == OTHER_TEXT
+    if column.standing == MAIN_TEXT:
+        columns.main_kind = AUTO

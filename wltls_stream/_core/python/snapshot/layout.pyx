@@ -107,7 +107,7 @@ cdef int bind_columns(Layout layout) except -1:
     cdef Column column
     cdef Binder to = binder(layout, &layout.column, &column)
     bind(to, "column_kinds", &column.kind)
-    bind(to, "column_is_main", &column.is_main)
+    bind(to, "column_standings", &column.standing)
     bind(to, "column_values", &column.values)
     bind(to, "column_last_seen", &column.last_seen)
     bind(to, "column_credits", &column.credit)

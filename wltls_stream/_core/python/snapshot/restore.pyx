@@ -13,7 +13,7 @@ from ...graph.paths cimport is_taken, paths_allocate, paths_set_owner
 from ...graph.trellis cimport path_exists, trellis_grow
 from ...state.model cimport Model
 from ...store.classes cimport NO_CLASS, Class, classes_reserve
-from ...store.columns cimport BOOLEAN, MOST_SAMPLED, NUMBER, Column, count_column
+from ...store.columns cimport BOOLEAN, MAIN_TEXT, MOST_SAMPLED, NUMBER, Column, count_column
 from ...store.features cimport Feature, feature_bytes
 from ...store.keys cimport KINDS, MAX_KEY_BYTES, Key, key_hash, make_key
 from ...store.rows cimport Row, row_allocate, row_capacity, row_put, sparse_edges, sparse_means
@@ -189,7 +189,8 @@ cdef class Restorer:
             column = <Column*>self.read_record(&self.layout.column_keys, &model.columns.table)
             self.read_members(&self.layout.column, column)
             require(0 < column.kind <= BOOLEAN and column.last_seen <= model.counters.examples, "a column")
-            require(not column.is_main or column.kind < NUMBER and not model.columns.main_kind, "the main column")
+            require(not column.standing or column.kind < NUMBER, "a column of text")
+            require(column.standing != MAIN_TEXT or not model.columns.main_kind, "a second main column")
             require(column.n_sampled <= (MOST_SAMPLED if column.kind == NUMBER else 0), "a column's sample")
             if column.n_sampled:
                 column.sample = <double*>allocate(8 * capacity_for(column.n_sampled))

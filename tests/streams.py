@@ -85,3 +85,24 @@ def tickets(n, n_classes=30, seed=0):
         }
         stream.append((record, y))
     return stream
+
+
+def hard(n, n_classes=60, seed=0, words=7):
+    """Classes share their words, and many words are rare, so that memorising an example pays more than skill."""
+    rng = random.Random(seed)
+
+    def word(y):
+        if rng.random() < 0.4:
+            return 5 * y + int(rng.expovariate(0.1))
+        return 10**6 + int(50_000 ** rng.random())
+
+    def spelled(number):  # Digits would make it look like a ticket number.
+        return "".join("abcdefghij"[int(digit)] for digit in str(number))
+
+    return [({spelled(word(y)): 1 for _ in range(words)}, f"c{y}") for y in rng.choices(range(n_classes), k=n)]
+
+
+def scores(model, stream):
+    """The accuracy, and by how much the model overrates it."""
+    confidence = np.mean([max(model.predict_proba_one(x, top_k=1).values()) for x, _ in stream])
+    return accuracy(model, stream), confidence - accuracy(model, stream)

@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, Any, Self
 
 from river import base
 
+from ._core.python import monitor
 from ._core.python.inputs import check_example
 from ._core.python.naming import named_features
 from ._estimator import engines
-from ._estimator.settings import MUTABLE, Setting, checked, real_number, whole_number
+from ._estimator.settings import MUTABLE, Setting, checked, precision_of, real_number, whole_number
 
 if TYPE_CHECKING:
     from ._recipe import Recipe
@@ -137,13 +138,39 @@ class WLTLSClassifier(base.MiniBatchClassifier):
         """Learn that `x` has the label `y`, with the weight `w`. After an error the model is unchanged."""
         self._engine.learn_one(x if self._recipe is None else self._recipe(x), y, w)
 
-    def predict_one(self, x: Any) -> Any:  # type: ignore[override]
-        """Return the likeliest class, or `None` while there is none."""
-        return self._engine.predict_one(x if self._recipe is None else self._recipe(x))
+    def predict_one(  # type: ignore[override]
+        self, x: Any, *, precision: float | None = None, among: Iterable[Hashable] | None = None
+    ) -> Any:
+        """Return the likeliest class, or `None` while there is none.
 
-    def predict_proba_one(self, x: Any, top_k: int | None = None) -> dict[Any, float]:  # type: ignore[override]
-        """Return the classes' probabilities, best first: all of them, or the `top_k` best, not renormalised."""
-        return self._engine.predict_proba_one(self._features(x), self._top(top_k))
+        With `precision`, it also returns `None` unless answers this sure have lately been right that often; see
+        `threshold`. With `among`, it chooses from those classes alone.
+        """
+        if precision is None and among is None:
+            return self._engine.predict_one(x if self._recipe is None else self._recipe(x))
+        if among is None:
+            return self._engine.predict_one(self._features(x), precision_of(precision))
+        ranked = self._engine.rank_among(self._features(x), among, 1, precision_of(precision))
+        return ranked[0][0] if ranked else None
+
+    def predict_proba_one(  # type: ignore[override]
+        self, x: Any, top_k: int | None = None, *, among: Iterable[Hashable] | None = None
+    ) -> dict[Any, float]:
+        """Return the classes' probabilities, best first: all of them, or the `top_k` best, not renormalised.
+
+        With `among`, the probabilities are over those classes. Labels that the model does not know are ignored.
+        """
+        if among is None:
+            return self._engine.predict_proba_one(self._features(x), self._top(top_k))
+        return dict(self._engine.rank_among(self._features(x), among, self._top(top_k) or sys.maxsize, 0))
+
+    def threshold(self, precision: float) -> tuple[float, float] | None:
+        """Return the least probability at which recent answers met `precision`, and the share of them that reached it.
+
+        It is `None` while there are too few results to tell, and `(inf, 0.0)` if no probability is high enough. The
+        results are those of the examples that were learned, so right answers must be fed back as well as corrections.
+        """
+        return monitor.threshold(self._engine, precision_of(precision, is_optional=False))
 
     def learn_many(self, X: Any, y: Any, w: Any = 1) -> None:
         """Learn a frame, a matrix, or with `columns` a list or a series, just as a loop over `learn_one` would.
@@ -155,21 +182,21 @@ class WLTLSClassifier(base.MiniBatchClassifier):
 
         batches.learn(self._engine, self._recipe, X, y, w)
 
-    def predict_many(self, X: Any) -> Any:
+    def predict_many(self, X: Any, *, precision: float | None = None, among: Iterable[Hashable] | None = None) -> Any:
         """Return each row's likeliest class: a series for a frame or a series, and otherwise an array."""
         from ._estimator import batches
 
-        return batches.predict(self._engine, self._recipe, X)
+        return batches.predict(self._engine, self._recipe, X, precision_of(precision), among)
 
-    def predict_proba_many(self, X: Any, top_k: int | None = None) -> Any:
-        """Return a frame or an array with a column for each of `classes`.
+    def predict_proba_many(self, X: Any, top_k: int | None = None, *, among: Iterable[Hashable] | None = None) -> Any:
+        """Return a frame or an array with a column for each of `classes`, or for those of them that are in `among`.
 
         With `top_k`, a frame has the columns `label_1`, `probability_1`, `label_2` and so on, and a matrix gets a
         pair of arrays, the labels and the probabilities, with `top_k` columns each.
         """
         from ._estimator import batches
 
-        return batches.predict_proba(self._engine, self._recipe, X, self._top(top_k))
+        return batches.predict_proba(self._engine, self._recipe, X, self._top(top_k), among)
 
     def features_one(self, x: Any) -> dict[Any, float]:
         """Return what the model sees in `x`, by readable names, before it weighs each feature by its rarity."""
@@ -179,11 +206,20 @@ class WLTLSClassifier(base.MiniBatchClassifier):
         check_example(x, self._engine.largest_value)
         return {key: float(value) for key, value in x.items() if value}
 
-    def debug_one(self, x: Any) -> str:
-        """Return a report of the best classes, and of the words, columns or features for and against each."""
+    def explain_one(self, x: Any, *, among: Iterable[Hashable] | None = None) -> list[dict[str, Any]]:
+        """Return what `debug_one` says as data: each of the best classes' `label`, `probability`, `for` and `against`.
+
+        The last two list the strongest parts of `x`, each as its `feature`, `column` or `word`, and its `effect`.
+        """
         from ._estimator.explanation import explain
 
-        return explain(self._engine, self._features(x))
+        return explain(self._engine, self._features(x), among)
+
+    def debug_one(self, x: Any) -> str:
+        """Return a report of the best classes, and of the words, columns or features for and against each."""
+        from ._estimator.explanation import report
+
+        return report(self._engine, self._features(x))
 
     @property
     def classes(self) -> list[Any]:
@@ -191,15 +227,24 @@ class WLTLSClassifier(base.MiniBatchClassifier):
         return self._engine.classes()
 
     def stats(self) -> dict[str, Any]:
-        """Return the counts of examples, classes, edges, features, weights, bytes and evictions, and the recall.
+        """Return the counts of examples, classes, edges, features, weights, bytes, evictions and repeats.
 
-        `shortlist_recall` is the share of about the last thousand examples whose class was on the shortlist.
+        Three shares are of about the last thousand examples: `recent_accuracy` were predicted rightly just before they
+        were learned, `shortlist_recall` had their class on the shortlist, and `repeat_share` had come before.
         """
         return self._engine.stats()
+
+    def class_stats(self) -> dict[Any, dict[str, Any]]:
+        """Return each class's `examples`, and its `precision` and `recall` of about the last fifty, or `None`."""
+        return monitor.class_stats(self._engine)
 
     def remove_class(self, y: Hashable) -> None:
         """Stop predicting `y`, and free its path and sums. The shared edges keep what they learned from it."""
         self._engine.remove_class(y)
+
+    def merge_classes(self, old: Hashable, into: Hashable) -> None:
+        """Answer `into` wherever the answer was `old`, and keep all that both have learned."""
+        self._engine.merge_classes(old, into)
 
     def rename_class(self, old: Hashable, new: Hashable) -> None:
         """Give a class another label, and keep all that was learned."""

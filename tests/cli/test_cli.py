@@ -8,11 +8,10 @@ from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
-from sklearn.metrics import accuracy_score, f1_score
-from streams import state, teach
+from sklearn.metrics import accuracy_score, f1_score, precision_recall_fscore_support
+from streams import state, teach, topics
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._estimator import doors
 from wltls_stream.cli import _scores, main
 from wltls_stream.readers import Reader
 
@@ -190,7 +189,19 @@ def test_evaluation_agrees_with_scikit_learn():
     rows = [*ROWS[:5], ("NA", "tea"), ("NA", "green"), ("new", "bolt")]
     write("test.csv", table([*rows, ("", "tea")]))
     truth, answers = [label for label, _ in rows], wltls("predict test.csv -m model").stdout.split()[:-1]
-    assert report("evaluate test.csv -m model") == {
+    found = report("evaluate test.csv -m model --by-class")
+    for one in found.pop("by_class"):
+        of_class = {"labels": [one["label"]], "average": "macro", "zero_division": 0}
+        assert (one["precision"] or 0, one["recall"] or 0) == precision_recall_fscore_support(
+            truth, answers, **of_class
+        )[:2]
+    chances = [float(line.split(",")[1]) for line in wltls("predict test.csv -m model --top-k 1").stdout.split()[:-1]]
+    points = found.pop("precision_against_coverage")
+    assert len(points) > 2
+    for point in points:
+        right = [a == y for a, y, chance in zip(answers, truth, chances, strict=True) if chance >= point["threshold"]]
+        assert (point["coverage"], point["precision"]) == (len(right) / 8, sum(right) / len(right))
+    assert found == {
         "rows": 8,
         "rows_without_label": 1,
         "rows_of_unknown_classes": 1,
@@ -222,10 +233,37 @@ def test_plots(line, monkeypatch):
     assert "wltls_stream[plot]" in wltls(line + " --plot plot.png", status=1).stderr
 
 
-def test_class_frequencies_are_given_only_where_the_model_counts_them():
-    assert doors.examples_by_class(WLTLSClassifier.load("model")) == dict.fromkeys(TOPICS, 10)
-    wltls("learn train.csv -m trellis --rerank 0")
-    assert doors.examples_by_class(WLTLSClassifier.load("trellis")) is None
+def test_learn_says_how_many_rows_it_had_seen_before():
+    write("more.csv", table([*ROWS[:20], ("NA", "something else")]))
+    assert report("learn more.csv -m model")["rows_seen_before"] == 20
+    write("again.csv", table(ROWS * 4))
+    assert "says little" in wltls("learn again.csv -m model").stderr
+
+
+def test_predict_with_a_precision_leaves_the_unsure_rows_empty():
+    write("new.csv", "text\nw3_1 w3_2\nnothing known\n")
+    result = wltls("predict new.csv -m model --precision 0.99")
+    assert result.stdout == '""\n""\n' and "too few results" in result.stderr
+    write("long.csv", table((y, " ".join(x)) for x, y in topics(600)))
+    wltls("learn long.csv -m long")
+    line = "predict new.csv -m long --precision 0.99"
+    assert wltls(line).stdout == 'c3\n""\n'
+    assert [row[0] for row in csv.reader(wltls(line + " --top-k 2").stdout.splitlines())] == ["c3", ""]
+    sure, unsure = map(json.loads, wltls(line + " --top-k 2 --json").stdout.splitlines())
+    assert (sure["label"], unsure["label"], len(unsure["labels"])) == ("c3", None, 2)
+    assert "below 1" in wltls("predict new.csv -m long --precision 95", status=1).stderr
+
+
+def test_predict_among_some_labels_and_with_reasons():
+    write("new.csv", "text\ngreen tea bolt\n")
+    for among in "--among NA,1.10", "--among NA --among 1.10", "--among NA,1.10,gone":
+        line = report(f"predict new.csv -m model --top-k 5 --explain {among}")
+        assert line["labels"] == ["NA", "1.10"] and sum(line["probabilities"]) == pytest.approx(1)
+        assert line["explanation"][0]["for"][0]["word"] == "bolt"
+    assert "'gone'" in wltls("predict new.csv -m model --among NA,gone").stderr
+    assert "names no class" in wltls("predict new.csv -m model --among na", status=1).stderr
+    [[label, reasons]] = csv.reader(wltls("predict new.csv -m model --explain").stdout.splitlines())
+    assert label == "007" and "'green' in 'text' +" in reasons and "'bolt' in 'text' -" in reasons
 
 
 def test_version():

@@ -94,6 +94,14 @@ def test_every_example_is_learned_once(shards, rounds):
     assert model.stats()["examples"] == saved.scalar("weighted_examples") == 500
 
 
+def test_the_result_knows_what_each_shard_has_seen():
+    stream = topics(2000)
+    model = learn(WLTLSClassifier(seed=0), dask.bag.from_sequence(stream, npartitions=4), shards=3)
+    assert {y: figures["examples"] for y, figures in model.class_stats().items()} == Counter(y for _, y in stream)
+    before = model.stats()["repeats"]
+    assert teach(model, stream).stats()["repeats"] - before > 1950
+
+
 def test_data_sorted_by_label_does_no_harm():
     model = learn(fresh(), split(sorted(STREAM, key=lambda pair: pair[1])), shards=4)
     assert accuracy(model, TEST) > accuracy(teach(fresh(), STREAM), TEST) - 0.02

@@ -208,8 +208,10 @@ def rows(n, n_classes):
 @pytest.fixture(scope="module")
 def good_file(tmp_path_factory):
     path = tmp_path_factory.mktemp("fuzz") / "model"
-    model = teach(WLTLSClassifier(4, seed=0, forgetting=0.001, max_size=0.5, columns="words"), rows(900, 120))
+    model = teach(WLTLSClassifier(4, seed=0, forgetting=0.001, max_size=1.5, columns="words"), rows(900, 120))
+    teach(model, sorted(rows(1100, 6)[900:], key=lambda row: row[1]))  # A burst leaves probes.
     model.remove_class("c3")
+    model.merge_classes("c4", "c5")
     model.save(path)
     return path
 

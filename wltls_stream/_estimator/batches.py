@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._core.python import batch
+from .._core.python.among import allowed_set
 from .._core.python.engine import Engine
 from .._core.python.lesson import Lesson
 from .._core.python.source import Source
@@ -37,16 +38,36 @@ def learn(engine: Engine, recipe: Recipe, X: Any, y: Any, w: Any) -> None:
         raise
 
 
-def predict(engine: Engine, recipe: Recipe, X: Any) -> Any:
-    return answers.labels_like(answers.template(X), batch.best_labels(engine, source_of(engine, recipe, X), 1))
+def predict(engine: Engine, recipe: Recipe, X: Any, precision: float, among: Any) -> Any:
+    source = source_of(engine, recipe, X)
+    if among is None:
+        labels = batch.best_labels(engine, source, 1, precision=precision)
+    else:
+        labels = [best[0][0] if best else None for best in batch.rankings_among(engine, source, among, 1, precision)]
+    return answers.labels_like(answers.template(X), labels)
 
 
-def predict_proba(engine: Engine, recipe: Recipe, X: Any, top_k: int | None) -> Any:
+def predict_proba(engine: Engine, recipe: Recipe, X: Any, top_k: int | None, among: Any) -> Any:
     source = source_of(engine, recipe, X)
     X = answers.template(X)
+    if among is not None:
+        return probabilities_among(engine, source, X, top_k, among)
     if top_k is None:
         return answers.probabilities_like(X, *batch.all_probabilities(engine, source))
     probabilities = np.zeros((source.n_rows, min(top_k, engine.stats()["classes"])))
     return answers.ranking_like(
         X, batch.best_labels(engine, source, probabilities.shape[1], probabilities), probabilities
     )
+
+
+def probabilities_among(engine: Engine, source: Source, X: Any, top_k: int | None, among: Any) -> Any:
+    allowed = allowed_set(among)
+    classes = [label for label in engine.classes() if label in allowed]
+    k = min(top_k or len(classes), len(classes))
+    rankings = batch.rankings_among(engine, source, set(classes), k, 0)
+    if top_k is None:
+        table = [[chances.get(label, 0.0) for label in classes] for chances in map(dict, rankings)]
+        return answers.probabilities_like(X, classes, np.array(table).reshape(source.n_rows, k))
+    pairs = [pair for ranked in rankings for pair in ranked + [(None, 0.0)] * (k - len(ranked))]
+    probabilities = np.array([probability for _, probability in pairs]).reshape(source.n_rows, k)
+    return answers.ranking_like(X, [label for label, _ in pairs], probabilities)

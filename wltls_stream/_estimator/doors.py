@@ -45,11 +45,6 @@ def with_state(model: Model, state: State) -> Model:
     return _like(model, _engine=engines.restored(state.stored()))
 
 
-def examples_by_class(model: Any) -> dict[Any, float] | None:
-    """Return None if the counts are not there: only the reranker keeps them, and forgetting fades them."""
-    return inspection.examples_by_class(model._engine) if model.rerank and not model.forgetting else None
-
-
 def column_kinds(model: Any) -> dict[Any, str]:
     """The kind of each column that the model has learned from. That of plain strings has the name None."""
     return naming.column_kinds(model._engine)

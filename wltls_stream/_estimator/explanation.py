@@ -1,4 +1,4 @@
-"""The report of `debug_one`. A part's effect on a class is what the class's log-odds lose without it."""
+"""`explain_one` and `debug_one`. A part's effect on a class is what the class's log-odds lose without it."""
 
 import heapq
 import itertools
@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from .._core.python.among import allowed_set
 from .._core.python.engine import Engine
 from .._core.python.inspection import count_features, shortlist_odds
 from .._core.python.naming import column_kinds, split_into_words
@@ -13,11 +14,13 @@ from .._core.python.values import as_record
 
 SHOWN_CLASSES = 5
 SHOWN_PARTS = 4
+MOST_RIVALS = 32
 # Each part that is tried costs a prediction, so the wider an example is, the fewer of them are.
 MOST_TRIED, FEWEST_TRIED = 500, 8
 EFFORT = 1_000_000
 
-Trials = Iterator[tuple[str, Any]]  # The name of a part, and the example without it.
+Part = dict[str, Any]  # A feature, a column, a word, or a word in a column.
+Trials = Iterator[tuple[Part, Any]]  # A part, and the example without it.
 
 
 def without_each_feature(x: Any, n: int) -> Trials:
@@ -25,23 +28,23 @@ def without_each_feature(x: Any, n: int) -> Trials:
     x = {key: value for key, value in x.items() if value}
     for key in heapq.nlargest(n, x, key=lambda key: abs(float(x[key]))):
         value, x[key] = x[key], 0
-        yield repr(key), x
+        yield {"feature": key}, x
         x[key] = value
 
 
 def without_each_word(text: str) -> Trials:
     parts = split_into_words(text)
     for word in dict.fromkeys(parts[1::2]):
-        yield repr(word), "".join(" " if part == word else part for part in parts)
+        yield {"word": word}, "".join(" " if part == word else part for part in parts)
 
 
 def without_each_column_and_word(record: dict[Any, Any], texts: dict[Any, str]) -> Trials:
     for name in record:
         if len(record) > 1 or not texts:
-            yield f"column {name!r}", record | {name: None}
+            yield {"column": name}, record | {name: None}
     for name, text in texts.items():
         for word, rest in without_each_word(text):
-            yield f"{word} in {name!r}", record | {name: rest}
+            yield {"column": name} | word, record | {name: rest}
 
 
 def trials_of(engine: Engine, x: Any) -> Trials:
@@ -66,22 +69,48 @@ def log_odds(odds: dict[Any, float], label: Any) -> float:
     return math.log(odds.get(label, min(odds.values())) / others) if others else 0.0
 
 
-def explain(engine: Engine, x: Any) -> str:
-    best = engine.predict_proba_one(x, SHOWN_CLASSES)
+def explain(engine: Engine, x: Any, among: Any = None) -> list[dict[str, Any]]:
+    allowed = None if among is None else allowed_set(among)
+
+    def odds_of(x: Any) -> dict[Any, float]:
+        if allowed is None:
+            return shortlist_odds(engine, x)
+        return {label: max(chance, 1e-30) for label, chance in engine.rank_among(x, allowed, MOST_RIVALS, 0)}
+
+    if allowed is None:
+        best = engine.predict_proba_one(x, SHOWN_CLASSES)
+    else:
+        best = dict(engine.rank_among(x, allowed, SHOWN_CLASSES, 0))
     if not best:
+        return []
+    odds, trials = odds_of(x), [(part, odds_of(rest)) for part, rest in trials_of(engine, x)]
+    explained = []
+    for label, probability in best.items():
+        parts = [part | {"effect": log_odds(odds, label) - log_odds(without, label)} for part, without in trials]
+        sides = {"for": strongest(parts, 1), "against": strongest(parts, -1)}
+        explained.append({"label": label, "probability": probability, **sides})
+    return explained
+
+
+def strongest(parts: list[Part], side: int) -> list[Part]:
+    ranked = sorted(parts, key=lambda part: -side * part["effect"])[:SHOWN_PARTS]
+    return [part for part in ranked if side * part["effect"] >= 0.005]
+
+
+def described(part: Part) -> str:
+    if "word" in part:
+        name = f"{part['word']!r} in {part['column']!r}" if "column" in part else repr(part["word"])
+    else:
+        name = f"column {part['column']!r}" if "column" in part else repr(part["feature"])
+    return f"{name} {part['effect']:+.2f}"
+
+
+def report(engine: Engine, x: Any) -> str:
+    if not (explained := explain(engine, x)):
         return "The model has no class yet."
-    effects: dict[Any, dict[str, float]] = {label: {} for label in best}
-    odds = shortlist_odds(engine, x)
-    for part, rest in trials_of(engine, x):
-        without = shortlist_odds(engine, rest)
-        for label in best:
-            effects[label][part] = log_odds(odds, label) - log_odds(without, label)
     subject = "feature" if engine.settings["columns"] is None else "word" if isinstance(x, str) else "column and word"
     lines = [f"The best classes, and each {subject}'s effect on their log-odds"]
-    for label, probability in best.items():
-        lines.append(f"{probability:6.1%}  {label!r}")
-        for heading, side in (("for", 1), ("against", -1)):
-            ranked = sorted(effects[label].items(), key=lambda item: -side * item[1])[:SHOWN_PARTS]
-            if strongest := [f"{part} {effect:+.2f}" for part, effect in ranked if side * effect >= 0.005]:
-                lines.append(f"{heading:>15}  {', '.join(strongest)}")
+    for one in explained:
+        lines.append(f"{one['probability']:6.1%}  {one['label']!r}")
+        lines += [f"{side:>15}  {', '.join(map(described, one[side]))}" for side in ("for", "against") if one[side]]
     return "\n".join(lines)

@@ -124,3 +124,14 @@ class Setting:
         if self.name not in MUTABLE:
             raise AttributeError(f"{self.name} is fixed when a model is made, and cannot change on a trained one")
         model._engine.configure({self.name: checked(self.name, value)})
+
+
+def precision_of(value: Any, is_optional: bool = True) -> float:
+    """The core takes 0 for none."""
+    if value is None and is_optional:
+        return 0.0
+    if type(value) is not float and (isinstance(value, bool) or not isinstance(value, numbers.Real)):
+        raise TypeError(f"precision must be a number, not {value!r:.80}")
+    if not 0 < (precision := float(value)) < 1:
+        raise ValueError(f"precision must be above 0 and below 1, such as 0.95, not {value!r:.80}")
+    return precision

@@ -35,7 +35,7 @@ RECORDS_1: dict[str, tuple[str, list[str | None]]] = {
     "totals": ("<f8", ["epoch_phase", "weighted_examples", "shortlist_recall", "burstiness", "eviction_level"]),
     "reranker": (
         "<f8",
-        [*["reranker_weights"] * 16, *["reranker_covariance"] * 256, "listed_intercept", "listed_slope"],
+        [*["reranker_weights"] * 16, *["reranker_covariance"] * 256, *["listed_weights"] * 2],
     ),
     "class_totals": ("<f8", ["class_examples", "class_sums", "class_squares"]),
     "feature_epochs": ("<u4", ["row_epochs"]),
@@ -64,11 +64,31 @@ def part_of(pieces: Pieces, record: list[str | None], name: str) -> Iterator[np.
         start = (start + len(piece)) % len(record)
 
 
+def new_in_version_2(old: dict[str, Pieces], n_classes: int) -> dict[str, Any]:
+    """With these, the model answers as it did."""
+
+    def whole(name: str) -> np.ndarray:
+        return np.concatenate([[], *old[name]()])
+
+    lengths = {"class_": n_classes, "copy_": 32, "band_": 80, "column_": 0, "probe_": 0, "trace_": 0, "prints": 0}
+    zeros = {
+        name: np.zeros(next((n for prefix, n in lengths.items() if name.startswith(prefix)), 1))
+        for name in schema.FIELDS.keys() - old.keys()
+    }
+    return zeros | {
+        "listed_weights": [*whole("listed_weights"), 0, 0, 0],
+        "listed_covariance": 0.1 * np.eye(5).ravel(),
+        "mean_weight": [1],
+        "class_rows": np.nan_to_num(whole("class_examples")).round().clip(0, 2**32 - 1),
+    }
+
+
 def from_version_1(old: Stored) -> Stored:
     arrays = {name: old.arrays[name] for name in PLAIN_1}
     for source, (_, record) in RECORDS_1.items():
         arrays |= {name: functools.partial(part_of, old.arrays[source], record, name) for name in record if name}
-    arrays |= {name: functools.partial(iter, ()) for name in schema.FIELDS if name.startswith("column_")}
+    for name, values in new_in_version_2(arrays, len(old.labels)).items():
+        arrays[name] = functools.partial(iter, [np.asarray(values, schema.TYPES[name])] if len(values) else [])
     # `mutate` could leave a subclass's own parameters among these.
     settings = {name: old.settings[name] for name in SETTINGS_1} | {"columns": None}
     return dataclasses.replace(old, version=2, settings=settings, arrays=arrays)

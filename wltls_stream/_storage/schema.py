@@ -19,6 +19,7 @@ class Field(NamedTuple):
 
 COUNT = Field("<u8", 0, 2**62)
 SHARE = Field("<f8", 0, 1)
+SMALL_SHARE = Field("<f4", 0, 1)
 SUM = Field("<f8", 0, 1e30)
 SHARED_WEIGHT = Field("<f8", -1e15, 1e15)
 WEIGHT = Field("<f4", -1e30, 1e30)
@@ -42,8 +43,27 @@ FIELDS = {
     "shortlist_recall": SHARE,
     "reranker_weights": SHARED_WEIGHT,
     "reranker_covariance": SHARED_WEIGHT,
-    "listed_intercept": SHARED_WEIGHT,
-    "listed_slope": SHARED_WEIGHT,
+    "listed_weights": SHARED_WEIGHT,
+    "listed_covariance": SHARED_WEIGHT,
+    "mean_weight": Field("<f8", 0, 1e13),
+    "usual_size": Field("<f8", 0, 1000),
+    "mean_lead": Field("<f8", -11, 11),
+    "next_discount": COUNT,
+    # Its repeats and its results.
+    "prints": Field("<u8"),
+    "copy_rates": SMALL_SHARE,
+    "copy_counts": SQUARES,
+    "surprises": SHARE,
+    "staleness": SHARE,
+    "judged_examples": COUNT,
+    "repeated_examples": COUNT,
+    "recent_accuracy": SHARE,
+    "repeat_share": SHARE,
+    "recorded_repeat_share": SHARE,
+    "band_answers": SQUARES,
+    "band_mistakes": SQUARES,
+    "band_fresh_answers": SQUARES,
+    "band_fresh_mistakes": SQUARES,
     # For each class number.
     "class_paths": Field("<i4"),
     "class_examples": Field("<f8", 0, 1e60),
@@ -51,6 +71,21 @@ FIELDS = {
     "class_squares": Field("<f8", 0, 1e60),
     "class_last_seen": COUNT,
     "class_epochs": Field("<u4"),
+    "class_heirs": Field("<i4"),
+    "class_rows": Field("<u4"),
+    "class_recalls": SMALL_SHARE,
+    "class_precisions": SMALL_SHARE,
+    "class_recall_counts": Field("<u1"),
+    "class_precision_counts": Field("<u1"),
+    "class_alarms": SQUARES,
+    # For each probe, and then for each of their features.
+    "probe_classes": Field("<i4"),
+    "probe_weights": SUM,
+    "probe_sizes": Field("<u4"),
+    "probe_epochs": Field("<u4"),
+    "trace_hashes": Field("<u8"),
+    "trace_values": Field("<f4", -2e30, 2e30),
+    "trace_sums": SQUARES,
     # For each column of raw input.
     "column_key_kinds": Field("<u1"),
     "column_key_lengths": Field("<u4"),

@@ -62,3 +62,7 @@ def print_table(rows: Iterable[Sequence[object]], align: str) -> None:
 
 def mebibytes(size: int) -> str:
     return f"{size / 2**20:,.2f} MiB"
+
+
+def percent(share: float | None) -> str:
+    return "none" if share is None else f"{share:.2%}"

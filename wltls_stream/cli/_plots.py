@@ -22,15 +22,16 @@ def check_drawable(path: str) -> None:
 
 
 def draw_evaluation(path: str, scores: Scores, examples_by_class: dict[Any, float] | None) -> None:
-    figure, (frequency, calibration) = _figure(rows=1)
+    figure, (frequency, calibration, coverage) = _figure(1, 3)
     _draw_accuracy_by_frequency(frequency, scores, examples_by_class or dict(scores.rows))
     frequency.set_xlabel("training examples of the class" if examples_by_class else "rows of the class in this file")
     _draw_calibration(calibration, scores)
+    _draw_coverage(coverage, scores)
     figure.savefig(path)
 
 
 def draw_widths(path: str, rows: list[dict[str, Any]], chosen: int) -> None:
-    figure, panels = _figure(rows=2)
+    figure, panels = _figure(2, 2)
     widths = [row["width"] for row in rows]
     series = [
         ("Progressive accuracy", "%", "accuracy", 100),
@@ -51,11 +52,11 @@ def draw_widths(path: str, rows: list[dict[str, Any]], chosen: int) -> None:
     figure.savefig(path)
 
 
-def _figure(rows: int) -> tuple[Any, list[Any]]:
+def _figure(rows: int, columns: int) -> tuple[Any, list[Any]]:
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(11, 1 + 3.5 * rows), dpi=120, layout="constrained")
-    return figure, list(figure.subplots(rows, 2, squeeze=False).flat)
+    figure = Figure(figsize=(5.5 * columns, 1 + 3.5 * rows), dpi=120, layout="constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
 
 
 def _draw_accuracy_by_frequency(panel: Any, scores: Scores, examples_by_class: dict[Any, float]) -> None:
@@ -89,3 +90,15 @@ def _draw_calibration(panel: Any, scores: Scores) -> None:
     panel.plot(confidence, accuracy, "o-", label="accuracy", clip_on=False)
     panel.set(title="Calibration", xlabel="probability of the prediction, %", ylabel="%", xlim=(0, 100), ylim=(0, 100))
     panel.legend(loc="upper left")
+
+
+def _draw_coverage(panel: Any, scores: Scores) -> None:
+    points = {point["threshold"]: (100 * point["coverage"], 100 * point["precision"]) for point in scores.curve()}
+    panel.plot(*zip(*points.values(), strict=True), clip_on=False)
+    marked = [cut for cut in (0.5, 0.7, 0.9) if cut in points]
+    for cut, marker in zip(marked, "so^", strict=False):
+        panel.plot(*points[cut], marker, clip_on=False, label=f"from a probability of {cut}")
+    panel.set(title="Precision against coverage", xlabel="rows answered, %", ylabel="answers that are right, %")
+    panel.set(xlim=(0, 100), ylim=(max(0, min(precision for _, precision in points.values()) - 5), 100))
+    if marked:
+        panel.legend(loc="lower left")

@@ -7,6 +7,8 @@ from ._output import json_label
 
 TOP_K = 5
 CONFIDENCE_BINS = 10
+CUTS = 1000
+LISTED_CUTS = (0.0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
 WORST_CONFUSIONS = 10
 MAX_CONFUSIONS = 200_000
 
@@ -23,10 +25,15 @@ class Scores:
         self._predicted: Counter[Any] = Counter()
         self._confusions: Counter[tuple[Any, Any]] = Counter()
         self._in_top = 0
+        self._rows_by_cut = [0] * CUTS
+        self._correct_by_cut = [0] * CUTS
 
     def update(self, label: Any, ranking: dict[Any, float]) -> None:
         predicted, confidence = next(iter(ranking.items()))
         bin = min(int(confidence * CONFIDENCE_BINS), CONFIDENCE_BINS - 1)
+        cut = min(int(confidence * CUTS), CUTS - 1)
+        self._rows_by_cut[cut] += 1
+        self._correct_by_cut[cut] += predicted == label
         self.rows[label] += 1
         self.rows_by_bin[bin] += 1
         self.confidence_by_bin[bin] += confidence
@@ -40,6 +47,29 @@ class Scores:
             if len(self._confusions) > MAX_CONFUSIONS:
                 self._confusions = Counter(dict(self._confusions.most_common(MAX_CONFUSIONS // 2)))
 
+    def curve(self) -> list[dict[str, float]]:
+        """For each threshold that some answers reach, their share of the rows and how often they are right."""
+        points, rows, correct, total = [], 0, 0, self.rows.total()
+        for cut in reversed(range(CUTS)):
+            rows, correct = rows + self._rows_by_cut[cut], correct + self._correct_by_cut[cut]
+            if rows:
+                points.append({"threshold": cut / CUTS, "coverage": rows / total, "precision": correct / rows})
+        return points[::-1]
+
+    def by_class(self) -> list[dict[str, Any]]:
+        """The classes with the most mistakes, of either kind, come first."""
+        counts = [(y, self.rows[y], self._predicted[y], self.correct[y]) for y in self.rows | self._predicted]
+        return [
+            {
+                "label": json_label(label),
+                "rows": rows,
+                "predicted": predicted,
+                "precision": correct / predicted if predicted else None,
+                "recall": correct / rows if rows else None,
+            }
+            for label, rows, predicted, correct in sorted(counts, key=lambda one: 2 * one[3] - one[1] - one[2])
+        ]
+
     def summary(self) -> dict[str, Any]:
         total = self.rows.total()
         f1_scores = [2 * self.correct[label] / (rows + self._predicted[label]) for label, rows in self.rows.items()]
@@ -49,6 +79,7 @@ class Scores:
             "top_5_accuracy": self._in_top / total,
             "macro_f1": sum(f1_scores) / len(f1_scores),
             "class_coverage": len(self.correct) / len(self.rows),
+            "precision_against_coverage": [point for point in self.curve() if point["threshold"] in LISTED_CUTS],
             "confusions": [
                 {"label": json_label(label), "predicted": json_label(predicted), "rows": rows}
                 for (label, predicted), rows in self._confusions.most_common(WORST_CONFUSIONS)

@@ -12,8 +12,13 @@ class Training:
         self.learned = self.correct = 0
         self._saved, self._path, self._inputs = saved, path, inputs
         self._seconds_between_saves = seconds_between_saves
+        self._repeats_before = saved.model.stats()["repeats"]
         self._learned_at_save = 0
         self._time_of_save = time.monotonic()
+
+    @property
+    def repeats(self) -> int:
+        return self._saved.model.stats()["repeats"] - self._repeats_before
 
     def learn(self, rows: Iterable[Pair]) -> None:
         predict_one, learn_one = self._saved.model.predict_one, self._saved.model.learn_one

@@ -4,11 +4,10 @@ from typing import Any
 
 import click
 
-from .._estimator import doors
 from . import _options, _plots
 from ._fitting import inputs_for, rows_for
 from ._model_file import ModelFile
-from ._output import as_json, print_table
+from ._output import as_json, percent, print_table
 from ._scores import TOP_K, Scores
 
 
@@ -17,9 +16,10 @@ from ._scores import TOP_K, Scores
 @_options.model
 @_options.label
 @_options.json
-@click.option("--plot", type=click.Path(), metavar="IMAGE", help="Draw accuracy by class frequency, and calibration.")
+@click.option("--plot", type=click.Path(), metavar="IMAGE", help="Draw accuracy, calibration and coverage.")
+@click.option("--by-class", is_flag=True, help="Add each class's precision and recall.")
 @_options.reading
-def evaluate(file: str, model_path: str, wants_json: bool, plot: str | None, **options: Any) -> None:
+def evaluate(file: str, model_path: str, wants_json: bool, plot: str | None, by_class: bool, **options: Any) -> None:
     """Score a model on labelled rows, without learning them."""
     if plot is not None:
         _plots.check_drawable(plot)
@@ -38,13 +38,15 @@ def evaluate(file: str, model_path: str, wants_json: bool, plot: str | None, **o
         "rows_without_label": inputs.unlabelled,
         "rows_of_unknown_classes": sum(rows for label, rows in scores.rows.items() if label not in classes),
         **scores.summary(),
+        **({"by_class": scores.by_class()} if by_class else {}),
     }
     if wants_json:
         print(as_json(report))
     else:
         _print(report)
     if plot is not None:
-        _plots.draw_evaluation(plot, scores, doors.examples_by_class(saved.model))
+        examples = {label: figures["examples"] for label, figures in saved.model.class_stats().items()}
+        _plots.draw_evaluation(plot, scores, examples if all(examples.values()) else None)
 
 
 def _print(report: dict[str, Any]) -> None:
@@ -57,7 +59,20 @@ def _print(report: dict[str, Any]) -> None:
     counts = ("classes", "rows", "rows_without_label", "rows_of_unknown_classes")
     rows = [(title, f"{report[key]:.2%}") for key, title in shares.items()]
     print_table([*rows, *((key.replace("_", " "), report[key]) for key in counts)], "<>")
+    print("\nAnswering only from a probability on")
+    points = [
+        (f"{point['threshold']:.2f}", percent(point["coverage"]), percent(point["precision"]))
+        for point in report["precision_against_coverage"]
+    ]
+    print_table([("probability", "coverage", "precision"), *points], ">>>")
     if report["confusions"]:
         print("\nWorst confusions")
         confusions = [(item["rows"], str(item["label"]), str(item["predicted"])) for item in report["confusions"]]
         print_table([("rows", "label", "predicted"), *confusions], "><<")
+    if "by_class" in report:
+        print("\nClasses, from the most mistakes down")
+        classes = [
+            (one["rows"], one["predicted"], percent(one["precision"]), percent(one["recall"]), str(one["label"]))
+            for one in report["by_class"]
+        ]
+        print_table([("rows", "predicted", "precision", "recall", "label"), *classes], ">>>><")

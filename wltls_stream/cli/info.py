@@ -8,7 +8,7 @@ import click
 from .._estimator import doors
 from . import _options
 from ._model_file import ModelFile
-from ._output import as_json, mebibytes, print_table
+from ._output import as_json, mebibytes, percent, print_table
 
 
 @click.command()
@@ -25,7 +25,7 @@ def info(model_path: str, wants_json: bool) -> None:
         )
         return
     shown: dict[str, Any] = {name: value for name, value in stats.items() if name != "bytes"}
-    shown["shortlist_recall"] = f"{stats['shortlist_recall']:.2%}"
+    shown |= {name: percent(value) for name, value in stats.items() if isinstance(value, float)}
     shown |= {"memory": mebibytes(stats["bytes"]), "file": mebibytes(file_bytes)}
     print_table([(name.replace("_", " "), value) for name, value in shown.items()], "<>")
     print("\nParameters")

@@ -13,7 +13,7 @@ from . import _options
 from ._fitting import inputs_for, new_parameters, rows_for
 from ._inputs import Inputs
 from ._model_file import ModelFile, check_writable
-from ._output import as_json, note, print_table
+from ._output import as_json, note, percent, print_table
 from ._signals import deferred_signals
 from ._training import Training
 
@@ -68,11 +68,14 @@ def learn(
     report = {
         "rows_consumed": consumed,
         "rows_learned": learned,
+        "rows_seen_before": training.repeats if training else 0,
         "rows_without_label": inputs.unlabelled,
         "classes": saved.model.stats()["classes"] if saved else 0,
         "progressive_accuracy": training.correct / learned if training else None,
     }
     _print(report, wants_json)
+    if training and training.repeats > max(100, learned / 2):
+        note("Most rows had been seen before, so the progressive accuracy says little about new ones")
     if signals:
         note(f"Stopped and saved; --skip {consumed} goes on from here" if learned else "Stopped before learning a row")
         raise click.exceptions.Exit(128 + signals[0])
@@ -106,5 +109,4 @@ def _print(report: dict[str, Any], wants_json: bool) -> None:
         return
     # No thousands separators, so that the rows consumed can be pasted after --skip.
     shown = {name.replace("_", " "): str(value) for name, value in report.items()}
-    accuracy = report["progressive_accuracy"]
-    print_table((shown | {"progressive accuracy": "none" if accuracy is None else f"{accuracy:.2%}"}).items(), "<>")
+    print_table((shown | {"progressive accuracy": percent(report["progressive_accuracy"])}).items(), "<>")

@@ -1,56 +1,115 @@
 """`wltls predict`."""
 
+import csv
+import math
 import sys
 from functools import lru_cache
 from typing import Any
 
 import click
 
+from .._estimator.explanation import described
+from ..classifier import WLTLSClassifier
 from . import _options
 from ._fitting import inputs_for, rows_for
 from ._model_file import ModelFile
-from ._output import as_json, csv_cell, json_label
+from ._output import as_json, csv_cell, json_label, note
 
 
 @click.command()
 @click.argument("file", type=click.Path(allow_dash=True))
 @_options.model
 @click.option("--top-k", type=click.IntRange(1), metavar="K", help="Write the K likeliest labels, with probabilities.")
+@click.option("--precision", type=float, metavar="SHARE", help="Answer only where it is right this often, as in 0.95.")
+@click.option("--among", multiple=True, metavar="LABELS", help="Choose from these, as in a,b,c. Can be repeated.")
+@click.option("--explain", is_flag=True, help="Add the words and columns that speak for and against.")
 @click.option("--json", "wants_json", is_flag=True, help="Write JSON Lines, where labels are exact, instead of CSV.")
 @_options.reading
-def predict(file: str, model_path: str, top_k: int | None, wants_json: bool, **options: Any) -> None:
+def predict(
+    file: str,
+    model_path: str,
+    top_k: int | None,
+    precision: float | None,
+    among: tuple[str, ...],
+    explain: bool,
+    wants_json: bool,
+    **options: Any,
+) -> None:
     """Write one line for each row, in order.
 
-    A line is the likeliest label, or with --top-k, label,probability,label,probability and so on.
+    A line is the likeliest label, or with --top-k, label,probability,label,probability and so on. With --precision it
+    starts with the answer, which is empty where the model is not sure enough.
     """
     saved = ModelFile.load(model_path)
     model = saved.model
     if not model.stats()["classes"]:
         raise ValueError(f"{model_path}: the model has no classes yet")
+    allowed = _allowed(model, among) if among else None
+    cut = 0.0 if precision is None else _cut(model, precision)
     line_of_label = lru_cache(maxsize=1 << 16)(_json_line if wants_json else _csv_label)
-    line_of_ranking = _json_ranking if wants_json else _csv_ranking
+
+    def line_of(x: Any) -> str:
+        if not (top_k or explain):
+            return line_of_label(model.predict_one(x, precision=precision, among=allowed))
+        ranking = model.predict_proba_one(x, top_k or 1, among=allowed)
+        answer = next((label for label, probability in ranking.items() if probability >= cut), None)
+        explanation = model.explain_one(x, among=allowed)[: top_k or 1] if explain else []
+        if wants_json:
+            return _json_answer(answer, ranking if top_k else {}, explanation)
+        first = [_csv_label(answer)] if precision or not top_k else []
+        return ",".join([*first, *_csv_ranking(ranking if top_k else {}), *_csv_reasons(explanation)])
+
     # On a terminal the lines are their own progress, and a bar would garble them.
     inputs = inputs_for(saved, [file], None if sys.stdout.isatty() else "predicting", labels=False, **options)
     inputs.watch = sys.stdout.flush  # Whoever writes to our input may be waiting for these answers.
     write = sys.stdout.write
     with inputs, inputs.naming_the_row():
         for x, _ in rows_for(saved, inputs):
-            line = line_of_ranking(model.predict_proba_one(x, top_k)) if top_k else line_of_label(model.predict_one(x))
-            write(line + "\n")
+            write(line_of(x) + "\n")
+
+
+def _allowed(model: WLTLSClassifier, values: tuple[str, ...]) -> frozenset[Any]:
+    """A value that is not itself a label is a list of them."""
+    known = {str(label): label for label in model.classes}
+    lists = ([value] if value in known else next(csv.reader([value], skipinitialspace=True), []) for value in values)
+    names = dict.fromkeys(name for names in lists for name in names)
+    unknown = [name for name in names if name not in known]
+    if len(unknown) == len(names):
+        raise ValueError(f"--among names no class of the model, which has such labels as {next(iter(known))!r:.80}")
+    if unknown:
+        note(f"--among: ignoring {len(unknown)} that the model does not have, such as {unknown[0]!r:.80}")
+    return frozenset(label for label in model.classes if str(label) in names)
+
+
+def _cut(model: WLTLSClassifier, precision: float) -> float:
+    found = model.threshold(precision)
+    if found is None:
+        note(f"No row gets an answer: the model has too few results yet to promise a precision of {precision}")
+    elif found[1] == 0:
+        note(f"No row gets an answer: even the model's surest recent answers fell short of a precision of {precision}")
+    return found[0] if found else math.inf
 
 
 def _csv_label(label: Any) -> str:
-    return csv_cell(str(label)) or '""'
+    return csv_cell("" if label is None else str(label)) or '""'
 
 
-def _csv_ranking(ranking: dict[Any, float]) -> str:
-    return ",".join(f"{_csv_label(label)},{probability:.6g}" for label, probability in ranking.items())
+def _csv_ranking(ranking: dict[Any, float]) -> list[str]:
+    return [f"{_csv_label(label)},{probability:.6g}" for label, probability in ranking.items()]
+
+
+def _csv_reasons(explanation: list[dict[str, Any]]) -> list[str]:
+    return [_csv_label(", ".join(map(described, best["for"] + best["against"]))) for best in explanation[:1]]
 
 
 def _json_line(label: Any) -> str:
     return as_json({"label": json_label(label)})
 
 
-def _json_ranking(ranking: dict[Any, float]) -> str:
-    labels = [json_label(label) for label in ranking]
-    return as_json({"label": labels[0], "labels": labels, "probabilities": list(ranking.values())})
+def _json_answer(answer: Any, ranking: dict[Any, float], explanation: list[dict[str, Any]]) -> str:
+    line = {"label": json_label(answer)}
+    if ranking:
+        line |= {"labels": [json_label(label) for label in ranking], "probabilities": list(ranking.values())}
+    if explanation:
+        line["explanation"] = [one | {"label": json_label(one["label"])} for one in explanation]
+    return as_json(line)

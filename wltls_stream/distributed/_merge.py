@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from .._storage.schema import FIELDS
 from .._storage.state import State
 from ._contents import ROW_SHIFT, Contents, feature_names, read, term_of, write
+from ._prints import merged_prints
 from ._table import Table
 
 # Diagonal AROW does not see that features come together, so it underrates how much a shard's examples pin a weight
@@ -16,9 +18,12 @@ from ._table import Table
 DAMPING = 32
 BONUS_FLOOR, CORRECTION_FLOOR = 0.03, 0.3  # Under the roots of the AdaGrad steps in _core/kernels/corrections.pxi.
 NO_WEIGHT = (0.0, 1.0)
-ADDED = ("examples", "weighted_examples", "burst_examples")
+ADDED = ("examples", "weighted_examples", "burst_examples", "judged_examples", "repeated_examples")
 # Not the covariance: the copies fitted the reranker to smaller sums than it will now see, so it stays ready to learn.
-AVERAGED = ("shortlist_recall", "reranker_weights", "listed_intercept", "listed_slope")
+AVERAGED = (
+    *("reranker_weights", "listed_weights", "mean_weight", "usual_size", "surprises", "copy_rates", "copy_counts"),
+    *("shortlist_recall", "recent_accuracy", "repeat_share", "recorded_repeat_share"),
+)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,6 +34,8 @@ class Change:
     new_names: list[tuple[int, bytes]]
     scalars: dict[str, Any]  # What was added to each of ADDED, and each of AVERAGED times the number of examples.
     classes: np.ndarray  # examples, total
+    class_rows: np.ndarray
+    prints: np.ndarray
     features: Table  # examples
     weights: Table  # precision, pull on the mean
     terms: Table  # examples, total, pull on the bonus, the bonus's squares, the corrections' squares
@@ -36,7 +43,11 @@ class Change:
 
     def __sizeof__(self) -> int:
         tables = self.features, self.weights, self.terms, self.postings
-        return sum(table.keys.nbytes + table.values.nbytes for table in tables) + 128 * len(self.new_names)
+        return (
+            sum(table.keys.nbytes + table.values.nbytes for table in tables)
+            + 128 * len(self.new_names)
+            + self.prints.nbytes
+        )
 
     def __add__(self, other: Change) -> Change:
         places = {name: place for place, name in enumerate(self.new_names)}
@@ -51,6 +62,8 @@ class Change:
             new_names=list(places),
             scalars={name: value + other.scalars[name] for name, value in self.scalars.items()},
             classes=self.classes + other.classes,
+            class_rows=self.class_rows + other.class_rows,
+            prints=np.concatenate([self.prints, other.prints]),
             features=self.features + renumbered(other.features),
             weights=self.weights + renumbered(other.weights),
             terms=self.terms + renumbered(other.terms),
@@ -91,8 +104,10 @@ def change_between(ancestor: State, copy: State) -> Change:
     return Change(
         n_old_features=len(old.features.keys),
         new_names=feature_names(copy, len(old.features.keys)),
-        scalars=added | {name: added["examples"] * copy.array(name) for name in AVERAGED},
+        scalars=added | {name: added["examples"] * copy.array(name).astype(np.float64) for name in AVERAGED},
         classes=new.classes[:2] - old.classes[:2],
+        class_rows=copy.array("class_rows").astype(np.int64) - ancestor.array("class_rows"),
+        prints=np.setdiff1d(copy.array("prints"), ancestor.array("prints")),
         features=Table(features.keys, (features.values - old.features.at(features.keys))[:1]),
         weights=weight_changes(old, used(new.weights)),
         terms=term_changes(old, terms),
@@ -153,8 +168,11 @@ def merged(ancestor: State, change: Change, n_edges: int) -> State:
         return ancestor
     old = read(ancestor)
     scalars = {name: ancestor.scalar(name) + change.scalars[name] for name in ADDED}
-    scalars |= {name: change.scalars[name] / change.scalars["examples"] for name in AVERAGED}
-    scalars |= {"shortlist_recall": np.minimum(scalars["shortlist_recall"], 1), "latest_class": 0, "latest_run": 0}
+    scalars |= {
+        name: np.minimum(change.scalars[name] / change.scalars["examples"], FIELDS[name].most) for name in AVERAGED
+    }
+    scalars |= {"latest_class": 0, "latest_run": 0, "prints": merged_prints(ancestor.array("prints"), change.prints)}
+    scalars |= {"class_rows": np.minimum(ancestor.array("class_rows") + change.class_rows, 2**32 - 1)}
     # The copies' examples have no common order, so all that they used counts as just seen.
     used = change.features.keys
     seen = old.features.at(used)[0] + change.features.values[0]

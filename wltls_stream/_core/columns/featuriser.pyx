@@ -14,9 +14,9 @@ from .folding cimport fold
 from .kinds cimport first_kind, fits, is_text, takes_plain_strings
 from .numbers cimport count_number
 from .record cimport A_STRING, INNER_NUMBER, Cell, Date, Name, has_date
-from .tally cimport INNER, TRUTH, WEEKDAY, WHOLE, WORD, Form, close_column, count, feature_key, open_column
-from .texts cimport EVERYTHING, WORDS_ALONE, WORDS_WITHOUT_DIGITS, Span, count_text, is_code
-from .words cimport Word, hash_of, hash_of_whole, next_word
+from .tally cimport INCIDENTAL, INNER, TRUTH, WEEKDAY, WHOLE, WORD, close_column, count, feature_key, open_column
+from .texts cimport EVERYTHING, WORDS_ALONE, WORDS_WITHOUT_DIGITS, Span, count_text, has_serial, is_code
+from .words cimport Word, hash_of, hash_of_whole, is_serial, next_word
 
 cdef double FIRST_CREDIT = 32
 # A category has the mass 1, and a text the root of its number of words, so that a long one does not drown the rest.
@@ -78,7 +78,7 @@ cdef inline Span folded_span(Featuriser* work, const Cell* cell) noexcept nogil:
 
 
 cdef inline bint has_returned(
-    const Featuriser* work, const Context* context, Form form, uint64_t hashed, double* fewest
+    const Featuriser* work, const Context* context, int form, uint64_t hashed, double* fewest
 ) noexcept nogil:
     """Whether the model has the feature. If so, `fewest` falls to its number of examples."""
     cdef Key key = feature_key(&work.tally, form, hashed)
@@ -103,9 +103,9 @@ cdef inline bint may_hold_ids(const Featuriser* work, const Cell* cell) noexcept
     return work.n_uses > 1 and work.record.names[cell.name].declared == AUTO
 
 
-cdef inline void count_whole(Tally* tally, Span span, uint64_t whole, double mass) noexcept nogil:
+cdef inline void count_whole(Tally* tally, Span span, int form, uint64_t whole, double mass) noexcept nogil:
     tally.origin.start, tally.origin.end = span.start, span.end
-    count(tally, WHOLE, whole, mass)
+    count(tally, form, whole, mass)
 
 
 cdef double count_code(Featuriser* work, const Context* context, Use* use, Span span) noexcept nogil:
@@ -115,17 +115,18 @@ cdef double count_code(Featuriser* work, const Context* context, Use* use, Span 
     cdef bint is_admitted = admits_code(work, context, use, whole)
     cdef Py_ssize_t n_words = 0, n_numbered = 0
     cdef Word word
+    cdef int form
     if use.kind != CATEGORY:
         n_words = count_text(tally, span, WORDS_WITHOUT_DIGITS)
     word.end = span.start
     while use.kind != CATEGORY and next_word(span.text, span.end, &word):
-        hashed = hash_of(span.text, word.start, word.end)
-        if word.n_digits and (has_returned(work, context, WORD, hashed, &use.word_returned) or is_admitted):
+        hashed, form = hash_of(span.text, word.start, word.end), WORD + INCIDENTAL * is_serial(&word)
+        if word.n_digits and (has_returned(work, context, form, hashed, &use.word_returned) or is_admitted):
             tally.origin.start, tally.origin.end = word.start, word.end
-            count(tally, WORD, hashed, 1)
+            count(tally, form, hashed, 1)
             n_numbered += 1
     if is_admitted:
-        count_whole(tally, span, whole, WHOLE_SHARE * tally.mass or 1)
+        count_whole(tally, span, WHOLE, whole, WHOLE_SHARE * tally.mass or 1)
     return sqrt(max(n_words + n_numbered, 1)) if is_admitted or n_numbered else min(tally.mass, 0.25)
 
 
@@ -133,12 +134,14 @@ cdef double count_string(Featuriser* work, const Context* context, Use* use, con
     cdef Tally* tally = &work.tally
     cdef Span span = folded_span(work, cell)
     cdef Py_ssize_t n_words = 0
+    cdef int form
     if may_hold_ids(work, cell) and is_code(span):
         return count_code(work, context, use, span)
     if use.kind != CATEGORY:
         n_words = count_text(tally, span, EVERYTHING if use.kind == TEXT_COLUMN else WORDS_ALONE)
     if use.kind == CATEGORY or use.kind == TEXT_COLUMN and not work.record.is_plain and n_words <= SHORT_VALUE:
-        count_whole(tally, span, hash_of_whole(span.text, span.start, span.end), WHOLE_SHARE * tally.mass or 1)
+        form = WHOLE + INCIDENTAL * (use.kind != CATEGORY and has_serial(span))
+        count_whole(tally, span, form, hash_of_whole(span.text, span.start, span.end), WHOLE_SHARE * tally.mass or 1)
     return tally.mass if work.record.is_plain else sqrt(max(n_words, 1))
 
 
@@ -148,7 +151,7 @@ cdef double count_date(Tally* tally, Date date) noexcept nogil:
     for i in range(4):
         if parts[i]:
             tally.origin.low = parts[i]
-            count(tally, <Form>(WEEKDAY + i), parts[i], 1)
+            count(tally, WEEKDAY + i + INCIDENTAL, parts[i], 1)
     return DATE_SCALE * tally.mass
 
 
@@ -169,7 +172,7 @@ cdef double count_nested(Featuriser* work, const Context* context, Use* use) noe
         span = folded_span(work, cell)
         whole = hash_of_whole(span.text, span.start, span.end) ^ cell.path
         if not (may_hold_ids(work, cell) and is_code(span)) or admits_code(work, context, use, whole):
-            count_whole(tally, span, whole, 1)
+            count_whole(tally, span, WHOLE, whole, 1)
     return min(tally.mass, sqrt(tally.mass))
 
 

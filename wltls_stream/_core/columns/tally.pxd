@@ -21,6 +21,7 @@ cdef enum Form:  # What a feature is. It is part of the feature's key.
     HOUR
     TRUTH
     INNER
+    INCIDENTAL = 16  # Is added where a repeat may differ by the feature. That makes its key a byte longer.
 
 cdef struct Origin:  # What it takes to name a feature.
     uint8_t form
@@ -51,11 +52,11 @@ cdef bint make_room(Tally* tally) noexcept nogil
 cdef void close_column(Tally* tally, double mass) noexcept nogil
 
 
-cdef inline Key feature_key(const Tally* tally, Form form, uint64_t hashed) noexcept nogil:
-    return short_key(HASHED, mix(hashed ^ tally.seed) + form, 0, 8)
+cdef inline Key feature_key(const Tally* tally, int form, uint64_t hashed) noexcept nogil:
+    return short_key(HASHED, mix(hashed ^ tally.seed) + form % INCIDENTAL, 0, 8 + form // INCIDENTAL)
 
 
-cdef inline void count(Tally* tally, Form form, uint64_t hashed, double mass) noexcept nogil:
+cdef inline void count(Tally* tally, int form, uint64_t hashed, double mass) noexcept nogil:
     """A negative mass gives a negative value."""
     cdef Example* example = tally.example
     cdef Key key = feature_key(tally, form, hashed)
@@ -73,4 +74,4 @@ cdef inline void count(Tally* tally, Form form, uint64_t hashed, double mass) no
     example.items[n] = Item(key=key, value=mass)
     if tally.is_naming:
         tally.origins[n] = tally.origin
-        tally.origins[n].form = form
+        tally.origins[n].form = form % INCIDENTAL

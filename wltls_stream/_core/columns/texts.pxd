@@ -16,4 +16,5 @@ cdef struct Span:  # Of the folded text, with its spaces before and after.
     Py_ssize_t end
 
 cdef Py_ssize_t count_text(Tally* tally, Span span, Detail detail) noexcept nogil
+cdef bint has_serial(Span span) noexcept nogil
 cdef bint is_code(Span span) noexcept nogil

@@ -1,8 +1,8 @@
 from libc.stdint cimport uint64_t
 
 from .folding cimport CODE_MASK, DIGIT, SPACE, SYLLABLE, role_of
-from .tally cimport GRAM, PAIR, WORD, count
-from .words cimport Word, hash_of, hash_on, next_word
+from .tally cimport GRAM, INCIDENTAL, PAIR, WORD, count
+from .words cimport Word, hash_of, hash_on, is_serial, next_word
 
 
 cdef enum:
@@ -42,7 +42,9 @@ cdef Py_ssize_t count_text(Tally* tally, Span span, Detail detail) noexcept nogi
     cdef Word word, previous
     cdef uint64_t hashed, previous_hash = 0
     cdef Py_ssize_t n = 0
+    cdef int form
     word.end = previous.start = previous.end = span.start
+    previous.n_digits = 0
     while next_word(span.text, span.end, &word):
         if word.role >= SYLLABLE:
             count_pieces(tally, span.text, &word)
@@ -53,18 +55,28 @@ cdef Py_ssize_t count_text(Tally* tally, Span span, Detail detail) noexcept nogi
             continue
         hashed = hash_of(span.text, word.start, word.end)
         tally.origin.start, tally.origin.end = word.start, word.end
-        count(tally, WORD, hashed, 1)
+        count(tally, WORD + INCIDENTAL * is_serial(&word), hashed, 1)
         n += 1
         if detail != EVERYTHING:
             continue
         if previous_hash and n <= PAIRED_WORDS:
             tally.origin.start, tally.origin.first_end = previous.start, previous.end
             tally.origin.last_start = word.start
-            count(tally, PAIR, hash_on(hash_on(0, previous_hash), hashed), PAIR_MASS)
+            form = PAIR + INCIDENTAL * (is_serial(&word) or is_serial(&previous))
+            count(tally, form, hash_on(hash_on(0, previous_hash), hashed), PAIR_MASS)
         if n <= SPELLED_WORDS and word.end - word.start > max(2, 2 * word.n_digits):
             count_grams(tally, span.text, &word)
         previous, previous_hash = word, hashed
     return n
+
+
+cdef bint has_serial(Span span) noexcept nogil:
+    cdef Word word
+    word.end = span.start
+    while next_word(span.text, span.end, &word):
+        if is_serial(&word):
+            return True
+    return False
 
 
 cdef bint is_code(Span span) noexcept nogil:

@@ -16,6 +16,10 @@ cdef inline bint is_in_word(uint32_t character) noexcept nogil:
     return LETTER <= role_of(character) <= DIGIT
 
 
+cdef inline bint is_serial(const Word* word) noexcept nogil:
+    return word.n_digits >= 3
+
+
 cdef inline bint next_word(const uint32_t* text, Py_ssize_t end, Word* word) noexcept nogil:
     """Find the first word after `word.end`. The text must end in a space."""
     cdef Py_ssize_t at = word.end, signs

@@ -30,6 +30,6 @@ cdef struct Terms:  # An example as the reranker sees it.
 
 
 cdef inline double first_weight(int feature) noexcept nogil:
-    """Where the shared weights start, and what a burst of one label pulls them back to."""
+    """Where the shared weights start."""
     cdef double[13] weights = [1, 0.1, 8, -6, 0, 10, 10, 0.8, -2, 1.6, 7, 0.3, 0.1]
     return weights[feature]

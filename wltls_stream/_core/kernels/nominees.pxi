@@ -44,7 +44,7 @@ cdef Py_ssize_t nominate(const Terms* example, Ballot* ballot, const Shortlist* 
         memcpy(own.nominees.costs + n, own.votes + place, 4)
         own.nominees.costs[n] = LARGEST_FINITE - min(own.nominees.costs[n] & NEVER, LARGEST_FINITE)
         own.nominees.ranks[n] = own.classes[place] - 1
-        n += own.votes[place] >= 0
+        n += own.votes[place] > 0
         own.classes[place] = 0
         own.votes[place] = 0
     ballot.nominees.n = n

@@ -5,7 +5,7 @@ cdef void score_shortlist(const Reranker* reranker, Shortlist* shortlist) noexce
     cdef float* odds = shortlist.odds
     cdef Floats score, lowest = splat(INFINITY), zero = splat(0)
     for i in range(0, n, 16):
-        score = zero
+        score = sub(zero, load(shortlist.priors + i))
         for feature in range(shortlist.n_joint):
             score = sub(score, mul(load(shortlist.joint[feature] + i), splat(reranker.weights[feature])))
         store(odds + i, score)
@@ -26,11 +26,11 @@ cdef void score_shortlist(const Reranker* reranker, Shortlist* shortlist) noexce
     shortlist.total_odds = even + odd
 
 
-cdef void step_reranker(Reranker* reranker, const Shortlist* shortlist, Py_ssize_t right, double weight) noexcept nogil:
-    """One second-order step along the right class's features less the expected ones."""
+cdef double step_reranker(Reranker* reranker, const Shortlist* shortlist, Py_ssize_t right, double w) noexcept nogil:
+    """One second-order step along the right class's features less the expected ones. Returns that gap's score."""
     cdef double gradient[MAX_JOINT]
     cdef double direction[MAX_JOINT]
-    cdef double curvature = 0, share = 1 / shortlist.total_odds
+    cdef double curvature = 0, lead = 0, share = 1 / shortlist.total_odds
     cdef int a, b, n = shortlist.n_joint
     cdef Py_ssize_t i
     cdef const float* values
@@ -48,10 +48,12 @@ cdef void step_reranker(Reranker* reranker, const Shortlist* shortlist, Py_ssize
             direction[b] += reranker.covariance[a][b] * gradient[a]
     for a in range(n):
         curvature += gradient[a] * direction[a]
+        lead += gradient[a] * reranker.weights[a]
     if not curvature > 1e-30:
-        return
-    cdef double scale = 1 / (1 / weight + curvature)
+        return lead
+    cdef double scale = 1 / (1 / w + curvature)
     for a in range(n):
         reranker.weights[a] += 5 * scale * direction[a]
         for b in range(MAX_JOINT):
             reranker.covariance[a][b] -= direction[a] * direction[b] * scale
+    return lead

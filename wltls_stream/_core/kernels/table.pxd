@@ -22,7 +22,7 @@ cdef struct Kernels:
     void (*find_cheapest)(Search* search, Py_ssize_t k, bint wants_free) noexcept nogil
     void (*put_in_order)(Candidates* candidates, Sorter* sorter) noexcept nogil
     void (*score_shortlist)(const Reranker* reranker, Shortlist* shortlist) noexcept nogil
-    void (*step_reranker)(Reranker* reranker, const Shortlist* shortlist, Py_ssize_t right, double w) noexcept nogil
+    double (*step_reranker)(Reranker* reranker, const Shortlist* shortlist, Py_ssize_t right, double w) noexcept nogil
     Py_ssize_t (*nominate)(const Terms* example, Ballot* ballot, const Shortlist* listed, Py_ssize_t k) noexcept nogil
     void (*joint_features)(Terms* example, Shortlist* shortlist) noexcept nogil
     Py_ssize_t (*add_to_sums)(Terms* example, int32_t owner, double w, ClassTotals* totals) noexcept nogil

@@ -6,3 +6,12 @@ from ..state.model cimport Model
 
 
 cdef bint notice_burst(Model* model, int32_t owner, double weight) noexcept nogil
+
+
+cdef inline double bursty() noexcept nogil:
+    return 0.7
+
+
+cdef inline bint is_bursting(const Model* model) noexcept nogil:
+    """A stream is taken to start with a burst, so a few examples of one are no sign yet."""
+    return model.totals.burstiness > bursty() and model.counters.bursts >= 16

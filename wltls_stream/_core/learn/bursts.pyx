@@ -1,6 +1,5 @@
 from libc.stdint cimport uint64_t
 
-from ..kernels.joint cimport N_JOINT, first_weight
 from ..state.model cimport Counters
 from ..store.classes cimport Class
 
@@ -12,23 +11,19 @@ cdef bint notice_burst(Model* model, int32_t owner, double weight) noexcept nogi
     cdef uint64_t run = counters.run if counters.latest_class == <uint64_t>owner + 1 else 0
     cdef double gap = counters.examples - record.last_seen
     cdef bint is_new = record.last_seen == 0
-    cdef int feature
     counters.latest_class = owner + 1
     counters.run = run + 1
     record.last_seen = counters.examples
     if is_new:
-        return False
+        counters.bursts += is_bursting(model)
+        return is_bursting(model)
     # The current run is left out of both counts, or a long one would come to look normal.
     cdef double own = record.totals.examples / weight - run + 1
     cdef double overall = model.totals.examples / weight - 1 - run + (3 if run else 0)
     model.totals.burstiness += 0.1 * ((gap <= 64 and 2 * gap * own < overall) - model.totals.burstiness)
     if model.totals.burstiness < 1e-30:
         model.totals.burstiness = 0
-    if model.totals.burstiness <= 0.7:
+    if model.totals.burstiness <= bursty():
         return False
     counters.bursts += 1
-    # The less the shared weights have learned outside bursts, the quicker they return to their start.
-    cdef double pull = 0.5 / (counters.examples - counters.bursts + 1)
-    for feature in range(N_JOINT):
-        model.reranker.weights[feature] += pull * (first_weight(feature) - model.reranker.weights[feature])
     return True

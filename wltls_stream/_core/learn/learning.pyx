@@ -1,11 +1,14 @@
 from libc.stdint cimport uint64_t
 
+from ..base.maths cimport natural_log
+from ..base.memory cimport release
 from ..graph.paths cimport paths_allocate, paths_set_owner, paths_shrink
 from ..graph.trellis cimport trellis_grow
-from ..predict.shortlist cimport make_shortlist
+from ..kernels.softmax cimport Shortlist
+from ..predict.shortlist cimport make_shortlist, place_of
 from ..state.model cimport DONE, NO_FREE_PATH, NO_MEMORY, OVER_BUDGET, least_bytes
-from ..state.work cimport Reservation
-from ..store.classes cimport NO_CLASS, blank_class, classes_reserve, lowest_free_number
+from ..state.work cimport Reservation, Worth
+from ..store.classes cimport NO_CLASS, answer_of, blank_class, classes_reserve, lowest_free_number
 from ..store.features cimport Feature
 from ..store.table cimport key_cost, own_key, release_key, table_add, table_reserve
 from .assignment cimport choose_free_path
@@ -13,22 +16,40 @@ from .bursts cimport notice_burst
 from .class_sums cimport cancel_sums, commit_sums, reserve_sums
 from .columns cimport cancel_columns, commit_columns, reserve_columns
 from .edges cimport cancel_edges, choose_edges, commit_edges, reserve_edges
+from .monitoring cimport drifting_class, keep_score
 from .rehearsal cimport rehearse
-from .reranker cimport teach_reranker
+from .repeats cimport commit_prints, reserve_prints, weigh
+from .reranker cimport teach_shared, teach_terms
+from .review cimport cancel_probe, commit_probe, is_probe, reserve_probe, review
+from .revision cimport discount_class
 from .upkeep cimport catch_up, catch_up_class, keep_within_budget, pass_time
+
+
+cdef int32_t likeliest_part(const Model* model, const Work* work, int32_t owner) noexcept nogil:
+    """Of a class and those that were merged into it, the one that fits the example best learns it."""
+    cdef const Shortlist* shortlist = &work.listing.shortlist
+    cdef int32_t part = owner
+    cdef float best = -1
+    cdef Py_ssize_t i
+    for i in range(shortlist.n if model.classes.n_merged else 0):
+        if answer_of(&model.classes, shortlist.classes[i]) == owner and shortlist.odds[i] > best:
+            part, best = shortlist.classes[i], shortlist.odds[i]
+    return part
 
 
 cdef Status learn(Model* model, Work* work, int32_t* owner, double weight) noexcept nogil:
     """Learn an example that was measured. An owner of NO_CLASS asks for a new class, and receives its number."""
-    weight = max(weight, 1e-12)
     make_shortlist(model, work)
+    cdef int32_t part = likeliest_part(model, work, owner[0])
     cdef Status status
-    if owner[0] == NO_CLASS:
-        status = learn_new_class(model, work, owner, weight)
+    weigh(model, work, part, max(weight, 1e-12))
+    if part == NO_CLASS:
+        status = learn_new_class(model, work, owner)
+        part = owner[0]
     else:
-        status = DONE if reserve(model, work, owner[0], model.classes.records[owner[0]].path, weight) else NO_MEMORY
+        status = DONE if reserve(model, work, part, model.classes.records[part].path) else NO_MEMORY
     if status == DONE:
-        commit(model, work, owner[0], weight)
+        commit(model, work, part)
     return status
 
 
@@ -41,7 +62,7 @@ cdef Status admit_class(const Model* model, Trellis* trellis, int32_t n_classes)
     return DONE
 
 
-cdef Status learn_new_class(Model* model, Work* work, int32_t* owner, double weight) noexcept nogil:
+cdef Status learn_new_class(Model* model, Work* work, int32_t* owner) noexcept nogil:
     """Reserve the example, and only if that works, add its class."""
     cdef Trellis before = model.paths.trellis
     cdef int32_t path, number = lowest_free_number(&model.classes), bound = max(model.classes.bound, number + 1)
@@ -49,7 +70,7 @@ cdef Status learn_new_class(Model* model, Work* work, int32_t* owner, double wei
     cdef Status status = admit_class(model, &model.paths.trellis, model.classes.n)
     if status == DONE and paths_allocate(&model.paths) and classes_reserve(&model.classes, bound):
         path = choose_free_path(model, work, &random_state)
-        if reserve(model, work, number, path, weight):
+        if reserve(model, work, number, path):
             model.counters.random_state = random_state
             model.classes.records[number] = blank_class(path, model.clock.epoch)
             model.classes.n += 1
@@ -61,9 +82,19 @@ cdef Status learn_new_class(Model* model, Work* work, int32_t* owner, double wei
     return NO_MEMORY if status == DONE else status
 
 
-cdef bint reserve(Model* model, Work* work, int32_t owner, int32_t path, double weight) noexcept nogil:
-    choose_edges(model, &work.learning.update, &work.decoding, path)
-    if reserve_edges(model, &work.learning, &work.decoding.inputs, weight):
+cdef bint reserve(Model* model, Work* work, int32_t owner, int32_t path) noexcept nogil:
+    if reserve_probe(model, work) and reserve_prints(model, work):
+        if reserve_weights(model, work, owner, path):
+            return True
+        release(work.learning.larger_prints.block)
+    cancel_probe(work)
+    return False
+
+
+cdef bint reserve_weights(Model* model, Work* work, int32_t owner, int32_t path) noexcept nogil:
+    if not is_probe(work):
+        choose_edges(model, &work.learning.update, &work.decoding, path)
+    if reserve_edges(model, &work.learning, &work.decoding.inputs, work.learning.worth.weight):
         if reserve_sums(model, work, owner) and reserve_columns(model, &work.featuriser):
             if reserve_features(model, work):
                 return True
@@ -91,15 +122,10 @@ cdef bint reserve_features(Model* model, Work* work) noexcept nogil:
     return True
 
 
-cdef void commit(Model* model, Work* work, int32_t owner, double weight) noexcept nogil:
+cdef void commit_features(Model* model, Work* work, double weight) noexcept nogil:
     cdef Py_ssize_t i
     cdef Reservation* reservations = work.learning.reservations
     cdef Feature* feature
-    cdef bint in_burst = False
-    model.version += 1
-    model.counters.examples += 1
-    model.totals.examples += weight
-    commit_columns(model, &work.featuriser, weight)
     for i in range(work.example.n):
         feature = work.lookup.features[i]
         if feature == &work.lookup.unknown:
@@ -116,14 +142,48 @@ cdef void commit(Model* model, Work* work, int32_t owner, double weight) noexcep
             catch_up(model, feature)
         feature.examples += weight
         feature.last_seen = model.counters.examples
-    if model.settings.rerank:
-        catch_up_class(model, &model.classes.records[owner])
-        in_burst = notice_burst(model, owner, weight)
-        commit_sums(model, work, owner, weight)
-    teach_reranker(model, &work.listing, owner, weight, in_burst)
+
+
+cdef bint commit_class(Model* model, Work* work, int32_t owner) noexcept nogil:
+    """Add the example to its class's sums, and return whether it came in a burst."""
+    cdef const Worth* worth = &work.learning.worth
+    catch_up_class(model, &model.classes.records[owner])
+    cdef bint is_small, in_burst = notice_burst(model, owner, worth.weight)
+    cdef double pace = max(0.005, min(30.0 / model.counters.examples, 0.05))  # Young classes grow faster.
+    if not in_burst and worth.copy < 0.5:  # It settles where one example in ten is of a smaller class.
+        is_small = natural_log(max(model.classes.records[owner].totals.examples, 1.0)) < model.totals.usual_size
+        model.totals.usual_size = max(0.0, model.totals.usual_size + pace * (0.1 - is_small))
+    commit_sums(model, work, owner, worth.weight)
+    return in_burst
+
+
+cdef void commit(Model* model, Work* work, int32_t owner) noexcept nogil:
+    cdef const Worth* worth = &work.learning.worth
+    cdef Py_ssize_t right = place_of(&work.listing.shortlist, owner)
+    cdef int32_t drifting = NO_CLASS
+    model.version += 1
+    model.counters.examples += 1
+    model.totals.examples += worth.weight
+    model.totals.mean_weight += (worth.given - model.totals.mean_weight) / min(model.counters.judged + 1.0, 30.0)
+    commit_columns(model, &work.featuriser, worth.given)
+    commit_features(model, work, worth.weight)
+    commit_prints(model, work, owner)
+    cdef bint in_burst = model.settings.rerank and commit_class(model, work, owner)
+    keep_score(model, work, owner, in_burst)
+    if work.listing.shortlist.n and not in_burst:
+        teach_shared(model, work, right, worth.shared_step)
+        if model.settings.rerank:
+            drifting = drifting_class(model, work, owner)
+    if is_probe(work):
+        commit_probe(model, work, owner)
+    elif model.settings.rerank and right >= 0:
+        teach_terms(work, right, in_burst)
     if in_burst:
-        rehearse(model, work, owner, weight)
+        rehearse(model, work, owner, worth.weight)
+        review(model, work)
+    if drifting != NO_CLASS:
+        discount_class(model, drifting)
     if model.settings.forgetting:
-        pass_time(model, weight)
+        pass_time(model, worth.given)
     if model.settings.budget:
         keep_within_budget(model)

@@ -1,37 +1,65 @@
-from ..base.maths cimport natural_log
-from ..kernels.softmax cimport Shortlist, listed_chance
+from libc.math cimport sqrt
+
+from ..kernels.joint cimport first_weight
+from ..kernels.softmax cimport MAX_JOINT, N_SIGNS, Reranker, Shortlist
 from ..kernels.table cimport Kernels, chosen_kernels
+from ..state.work cimport Chances
 
 cdef const Kernels* kernels = chosen_kernels()
-cdef double HEAVIEST_STEP = 100  # A gradient step is no sum: a huge weight must not throw it off for good.
+cdef double LISTED_DRIFT = 1e-4
+cdef double OVERSURE = -0.7  # A mean lead below this shows that the shared weights have gone wrong.
+cdef double RECOVERY = 3e-3  # Then they move this far towards their start at each step, and listen again.
 
 
-cdef Py_ssize_t teach_listing(Model* model, const Shortlist* shortlist, int32_t owner, double weight) noexcept nogil:
-    """Learn the chance that the right class is listed, and return its place, or -1."""
-    cdef Py_ssize_t i, place = -1
-    for i in range(shortlist.n):
-        place = i if shortlist.classes[i] == owner else place
-    model.totals.recall += ((place >= 0) - model.totals.recall) / min(<double>model.counters.examples, 1e3)
-    if shortlist.n == 0:
-        return -1
-    cdef double surprise = 0.02 * min(weight, 10.0) * ((place >= 0) - listed_chance(&model.reranker, shortlist))
-    model.reranker.listed_intercept += surprise
-    model.reranker.listed_slope -= surprise * natural_log(shortlist.total_odds)
-    return place
+cdef void teach_listed(Reranker* reranker, const Chances* chances, bint is_listed, double step) noexcept nogil:
+    """A Kalman filter's step on the logistic loss. The little drift keeps it listening."""
+    cdef double direction[N_SIGNS]
+    cdef double spread = 0, curvature = step * max(chances.listed * (1 - chances.listed), 0.01)
+    cdef int a, b
+    for a in range(N_SIGNS):
+        direction[a] = 0
+        for b in range(N_SIGNS):
+            direction[a] += reranker.listed_covariance[a][b] * chances.signs[b]
+        spread += direction[a] * chances.signs[a]
+    cdef double scale = 1 / (1 + curvature * max(spread, 0.0))
+    for a in range(N_SIGNS):
+        reranker.listed_weights[a] += step * (is_listed - chances.listed) * scale * direction[a]
+        for b in range(N_SIGNS):
+            reranker.listed_covariance[a][b] -= direction[a] * direction[b] * (curvature * scale)
+        if reranker.listed_covariance[a][a] < 1:
+            reranker.listed_covariance[a][a] += LISTED_DRIFT * curvature
 
 
-cdef void teach_reranker(Model* model, Listing* listing, int32_t owner, double weight, bint in_burst) noexcept nogil:
-    """By now the example must be in its class's sums."""
-    cdef const Shortlist* shortlist = &listing.shortlist
-    cdef Py_ssize_t place = teach_listing(model, shortlist, owner, weight)
-    cdef double step = min(weight, HEAVIEST_STEP)
-    if place < 0:
+cdef void teach_shared(Model* model, const Work* work, Py_ssize_t right, double step) noexcept nogil:
+    """`right` is the right class's place on the shortlist, or -1."""
+    cdef Reranker* reranker = &model.reranker
+    cdef int a
+    teach_listed(reranker, &work.chances, right >= 0, step)
+    if right < 0:
         return
-    if not in_burst:
-        kernels.step_reranker(&model.reranker, shortlist, place, step)
+    cdef double lead = kernels.step_reranker(reranker, &work.listing.shortlist, right, step)
+    model.totals.lead += min(step, 1.0) * (max(-10.0, min(lead, 10.0)) - model.totals.lead) / 200
+    for a in range(work.listing.shortlist.n_joint if model.totals.lead < OVERSURE else 0):
+        reranker.weights[a] += RECOVERY * step * (first_weight(a) - reranker.weights[a])
+        reranker.covariance[a][a] += RECOVERY * step * (reranker.covariance[a][a] < 1)
     if not model.settings.rerank:
-        model.reranker.weights[0] = max(model.reranker.weights[0], 1e-3)  # The order must stay the loss's.
-        return
-    kernels.step_corrections(&listing.terms, shortlist, place, step)
+        reranker.weights[0] = max(reranker.weights[0], 1e-3)  # The order must stay the loss's.
+
+
+cdef void teach_terms(Work* work, Py_ssize_t right, bint in_burst) noexcept nogil:
+    """By now the example must be in its class's sums."""
+    cdef const Shortlist* shortlist = &work.listing.shortlist
+    kernels.step_corrections(&work.listing.terms, shortlist, right, work.learning.worth.step)
     if not in_burst:
-        kernels.step_bonuses(&listing.terms, shortlist, place, step)
+        kernels.step_bonuses(&work.listing.terms, shortlist, right, work.learning.worth.shared_step)
+
+
+cdef void loosen_shared(Model* model, double kept) noexcept nogil:
+    """Their precision decays, but no direction may grow less certain than it was at the start."""
+    cdef double scales[MAX_JOINT]
+    cdef int a, b
+    for a in range(MAX_JOINT):
+        scales[a] = 1 / sqrt(max(kept, model.reranker.covariance[a][a]))
+    for a in range(MAX_JOINT):
+        for b in range(MAX_JOINT):
+            model.reranker.covariance[a][b] *= scales[a] * scales[b]

@@ -3,37 +3,30 @@ from libc.stdint cimport uint32_t, uint64_t
 
 from ..base.clock cimport clock_advance, evidence_kept, kept_since
 from ..base.maths cimport exponential, random_below
-from ..graph.paths cimport paths_set_owner
-from ..kernels.softmax cimport MAX_JOINT
-from ..state.model cimport model_bytes
-from ..store.classes cimport blank_class
+from ..state.model cimport model_bytes, spare_budget
 from ..store.columns cimport MAIN_TEXT, Column, column_at
 from ..store.features cimport feature_at, feature_bytes
+from ..store.prints cimport prints_bytes, prints_halve
+from ..store.probes cimport drop_probe, probes_bytes
 from ..store.rows cimport row_forget, row_thin
 from ..store.sums cimport (
-    VACANT, Posting, Term, owner_at, term_compact, term_drop, term_forget, term_postings, term_remove, term_slots,
+    VACANT, Posting, Term, owner_at, term_compact, term_drop, term_forget, term_postings, term_slots,
 )
 from ..store.table cimport table_drop
 from .columns cimport drop_column
+from .reranker cimport loosen_shared
 
 
 cdef void pass_time(Model* model, double weight) noexcept nogil:
     """Age what every example uses. The rest catches up when it is next used."""
     cdef uint32_t before = model.clock.epoch
-    cdef int a, b
     clock_advance(&model.clock, model.settings.forgetting * min(weight, 1.0))  # A heavy example is still one.
     if model.clock.epoch == before:
         return
     cdef double kept = kept_since(&model.clock, before)
     model.totals.examples *= kept
     catch_up(model, &model.constant)
-    # The reranker's precision decays too, but no direction may grow less certain than it was at the start.
-    cdef double scales[MAX_JOINT]
-    for a in range(MAX_JOINT):
-        scales[a] = 1 / sqrt(max(kept, model.reranker.covariance[a][a]))
-    for a in range(MAX_JOINT):
-        for b in range(MAX_JOINT):
-            model.reranker.covariance[a][b] *= scales[a] * scales[b]
+    loosen_shared(model, kept)
 
 
 cdef void catch_up(const Model* model, Feature* feature) noexcept nogil:
@@ -96,6 +89,10 @@ cdef void keep_within_budget(Model* model) noexcept nogil:
     cdef size_t number, before, size, n_features
     cdef const Feature* feature
     cdef double threshold, step, window = min(model.settings.budget / 8.0, 262144.0)
+    while prints_bytes(model.prints.size) > spare_budget(model):
+        prints_halve(&model.prints)
+    while probes_bytes(&model.probes) > spare_budget(model):
+        drop_probe(&model.probes, random_below(&model.counters.random_state, model.probes.n))
     while model.features.n + model.columns.table.n and model_bytes(model) > model.settings.budget:
         n_features = model.features.n
         number = random_below(&model.counters.random_state, n_features + model.columns.table.n)
@@ -121,25 +118,4 @@ cdef void prune_weights(Model* model, float threshold) noexcept nogil:
     for left in range(model.features.n, 0, -1):
         thin_feature(model, left - 1, threshold, 0)
     model.counters.edits += 1
-    model.version += 1
-
-
-cdef void remove_class(Model* model, int32_t owner) noexcept nogil:
-    """Sums are stored by term, so this visits every feature."""
-    cdef size_t number
-    cdef int sign
-    cdef Feature* feature
-    for number in range(model.features.n if model.settings.rerank else 0):
-        feature = feature_at(&model.features, number)
-        model.feature_bytes -= feature_bytes(feature)
-        for sign in range(2):
-            term_remove(&feature.terms[sign], owner)
-        model.feature_bytes += feature_bytes(feature)
-    paths_set_owner(&model.paths, model.classes.records[owner].path, -1)
-    model.classes.records[owner] = blank_class(-1, 0)
-    if model.counters.latest_class == <size_t>owner + 1:
-        model.counters.latest_class = model.counters.run = 0
-    model.counters.edits += 1
-    model.classes.n -= 1
-    model.classes.first_free = min(model.classes.first_free, owner)
     model.version += 1

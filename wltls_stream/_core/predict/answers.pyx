@@ -2,55 +2,80 @@ from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
 from ..kernels.selection cimport Candidates
-from ..kernels.softmax cimport Shortlist, listed_chance
 from ..kernels.table cimport Kernels, chosen_kernels
 from ..state.model cimport learning_depth
-from ..state.work cimport Answers
+from ..state.work cimport Answers, Chances
+from ..store.classes cimport NO_CLASS, n_labels
+from ..store.results cimport find_cut
+from .chances cimport chance_at
 from .decoding cimport rank_classes
 from .shortlist cimport certain_places, is_latecomer, make_shortlist
 
 cdef const Kernels* kernels = chosen_kernels()
 
 
-cdef int best_class(const Model* model, Work* work) noexcept nogil:
-    if model.settings.rerank:
+cdef Cut cut_for(const Model* model, double precision) noexcept nogil:
+    """A steady share of repeats is part of the traffic. A file that is learned again says nothing of what will come."""
+    cdef bint is_replay = model.totals.repeats > 0.75 or model.totals.recorded_repeats > model.totals.repeats + 0.1
+    return find_cut(&model.results, &model.fresh_results if is_replay else NULL, precision)
+
+
+cdef int best_class(const Model* model, Work* work, double cut) noexcept nogil:
+    """NO_CLASS if its probability is below the cut."""
+    if model.settings.rerank or model.classes.n_merged or cut:
         make_shortlist(model, work)
-        return work.listing.shortlist.classes[work.listing.shortlist.best]
+        if chance_at(&work.chances, work.chances.best) < cut:
+            return NO_CLASS
+        return work.chances.classes[work.chances.best]
     rank_classes(model, &work.decoding, 1)
     return work.decoding.classes[0]
 
 
 cdef double unlisted_probability(const Model* model, Work* work) noexcept nogil:
     make_shortlist(model, work)
-    return (1 - listed_chance(&model.reranker, &work.listing.shortlist)) / model.classes.n
+    return work.chances.unlisted
+
+
+cdef Py_ssize_t best_listed(Work* work, Py_ssize_t k) noexcept nogil:
+    """Write up to k answers from the shortlist and their probabilities, best first."""
+    cdef const Chances* chances = &work.chances
+    cdef Answers* answers = &work.answers
+    cdef Candidates* places = &answers.places
+    cdef Py_ssize_t i
+    cdef int32_t bits
+    places.n = 0
+    for i in range(work.listing.shortlist.n):
+        memcpy(&bits, chances.shares + i, 4)
+        places.costs[places.n], places.ranks[places.n] = 0x7F000000 - bits, i
+        places.n += chances.classes[i] != NO_CLASS
+    kernels.put_in_order(places, &answers.sorter)
+    for i in range(min(k, places.n)):
+        answers.classes[i] = chances.classes[places.ranks[i]]
+        answers.probabilities[i] = chance_at(chances, places.ranks[i])
+    return min(k, places.n)
+
+
+cdef bint is_answered(const Model* model, const Work* work, int32_t owner) noexcept nogil:
+    """Whether a class past the certain places is merged, or has its label on the shortlist."""
+    cdef Py_ssize_t i
+    cdef bint found = is_latecomer(model, &work.listing.shortlist, owner)
+    for i in range(work.listing.shortlist.n if model.classes.n_merged else 0):
+        found |= work.chances.classes[i] == owner or model.classes.records[owner].heir != 0
+    return found
 
 
 cdef Py_ssize_t best_classes(const Model* model, Work* work, Py_ssize_t k) noexcept nogil:
-    """Write up to k answers and their probabilities, best first. Past the shortlist the order is the trellis's."""
-    cdef const Shortlist* shortlist = &work.listing.shortlist
-    cdef Answers* answers = &work.answers
-    cdef Candidates* places = &answers.places
-    cdef Py_ssize_t i, place
-    cdef int32_t odds
-    k = min(k, model.classes.n)
-    rank_classes(model, &work.decoding, max(k, learning_depth(model)))
+    """The same for k answers. Past the shortlist the order is the trellis's."""
+    cdef Py_ssize_t i, place = certain_places(model)
+    k = min(k, n_labels(&model.classes))
+    if not model.classes.n_merged:  # Then one search serves both.
+        rank_classes(model, &work.decoding, max(k, learning_depth(model)))
     make_shortlist(model, work)
-    for i in range(shortlist.n):
-        memcpy(&odds, shortlist.odds + i, 4)
-        places.costs[i] = 0x3F800000 - odds  # The bits of 1.0, which no odds exceed.
-        places.ranks[i] = i
-    places.n = shortlist.n
-    kernels.put_in_order(places, &answers.sorter)
-    cdef double listed = listed_chance(&model.reranker, shortlist), unlisted = unlisted_probability(model, work)
-    for i in range(min(k, shortlist.n)):
-        place = places.ranks[i]
-        answers.classes[i] = shortlist.classes[place]
-        answers.probabilities[i] = min(1.0, listed * shortlist.odds[place] / shortlist.total_odds + unlisted)
-    place = certain_places(model)
-    for i in range(shortlist.n, k):
-        while is_latecomer(model, shortlist, work.decoding.classes[place]):
+    for i in range(best_listed(work, k), k):
+        rank_classes(model, &work.decoding, k + model.classes.n_merged)
+        while is_answered(model, work, work.decoding.classes[place]):
             place += 1
-        answers.classes[i] = work.decoding.classes[place]
-        answers.probabilities[i] = unlisted
+        work.answers.classes[i] = work.decoding.classes[place]
+        work.answers.probabilities[i] = work.chances.unlisted
         place += 1
     return k

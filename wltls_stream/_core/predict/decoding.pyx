@@ -1,6 +1,4 @@
-from libc.stdint cimport int32_t
-
-from ..graph.trellis cimport Trellis, quotient
+from ..graph.trellis cimport MAX_SLICES, Trellis, path_edges, quotient
 from ..kernels.costs cimport CUSTOM
 from ..kernels.table cimport Kernels, chosen_kernels
 from ..state.model cimport margin_offset
@@ -48,3 +46,12 @@ cdef void rank_classes(const Model* model, Decoding* decoding, Py_ssize_t k) noe
         prefix = quotient(rank, trellis.slices[depth].stride)
         decoding.classes[i] = model.paths.owners[depth][prefix]
         decoding.paths[i] = trellis.slices[depth].first_path + prefix
+
+
+cdef double path_cost(const Model* model, const Decoding* decoding, int32_t owner) noexcept nogil:
+    cdef int32_t edges[MAX_SLICES + 1]
+    cdef double cost = 0
+    cdef int i
+    for i in range(path_edges(&model.paths.trellis, model.classes.records[owner].path, edges)):
+        cost += decoding.costs[edges[i]]
+    return cost

@@ -7,7 +7,7 @@ from ..base.platform cimport padded, prefetch, prefetch_bytes
 from ..columns.featuriser cimport FEATURISED, MISFIT, Outcome, featurise
 from ..graph.trellis cimport Trellis, trellis_grow
 from ..kernels.arow cimport Inputs
-from ..state.model cimport DONE, LOSS_RAISED, NO_MEMORY, WRONG_TYPE, learning_depth
+from ..state.model cimport DONE, LOSS_RAISED, NO_MEMORY, WRONG_TYPE, classes_needed
 from ..state.work cimport work_reserve
 from ..store.example cimport Entry
 from ..store.features cimport Feature
@@ -28,11 +28,11 @@ cdef bint prepare(const Model* model, Work* work, Py_ssize_t k) noexcept nogil:
         grown = trellis[0]
         trellis_grow(&grown)
         trellis = &grown
-    k = min(max(k, learning_depth(model)), model.classes.n)
-    if not work_reserve(work, trellis, work.example.n + 1, max(k, 1), model.settings.rerank):
+    cdef Py_ssize_t n = max(work.example.n, <Py_ssize_t>model.probes.widest)
+    if not work_reserve(work, trellis, n + 1, classes_needed(model, k), model.settings.rerank):
         return False
-    cdef size_t vectors = padded(min(model.settings.rerank, model.classes.n)) // 16
-    if not grow(<void**>&work.listing.terms.holders, &work.listing.holders_capacity, 2 * vectors * work.example.n):
+    cdef size_t vectors = padded(min(model.settings.rerank, model.classes.n + 1)) // 16
+    if not grow(<void**>&work.listing.terms.holders, &work.listing.holders_capacity, 2 * vectors * n):
         return False
     work.listing.shortlist.n = 0
     return True
@@ -120,6 +120,12 @@ cdef void scale_values(const Model* model, Work* work) noexcept nogil:
     inputs.n = n + 1
 
 
+cdef void find_edge_margins(const Model* model, Work* work) noexcept nogil:
+    find_features(model, work)
+    scale_values(model, work)
+    find_margins(model, &work.decoding, work.room.edges)
+
+
 cdef Status measure(const Model* model, Work* work, Py_ssize_t k) noexcept nogil:
     """Take a sealed example, or a record, as far as the edges' costs, with room to find k classes."""
     cdef Outcome outcome
@@ -131,7 +137,5 @@ cdef Status measure(const Model* model, Work* work, Py_ssize_t k) noexcept nogil
             return WRONG_TYPE if outcome == MISFIT else NO_MEMORY
     if not prepare(model, work, k):
         return NO_MEMORY
-    find_features(model, work)
-    scale_values(model, work)
-    find_margins(model, &work.decoding, work.room.edges)
+    find_edge_margins(model, work)
     return DONE if price_edges(model, &work.decoding, model.settings.loss, &work.custom_loss) else LOSS_RAISED

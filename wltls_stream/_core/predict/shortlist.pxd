@@ -9,6 +9,8 @@ from ..state.work cimport Work
 
 
 cdef void make_shortlist(const Model* model, Work* work) noexcept nogil
+cdef void list_unrecognised(const Model* model, Work* work) noexcept nogil
+cdef bint list_these(const Model* model, Work* work, Py_ssize_t n) noexcept nogil
 
 
 cdef inline Py_ssize_t certain_places(const Model* model) noexcept nogil:
@@ -22,3 +24,11 @@ cdef inline bint is_latecomer(const Model* model, const Shortlist* shortlist, in
     for i in range(certain_places(model), shortlist.n):
         found |= shortlist.classes[i] == owner
     return found
+
+
+cdef inline Py_ssize_t place_of(const Shortlist* shortlist, int32_t owner) noexcept nogil:
+    """-1 if the class is not listed."""
+    cdef Py_ssize_t i, place = -1
+    for i in range(shortlist.n):
+        place = i if shortlist.classes[i] == owner else place
+    return place

@@ -2,17 +2,23 @@ from libc.math cimport fabsf
 from libc.string cimport memcpy
 
 from ..base.clock cimport evidence_kept
+from ..base.memory cimport grow
 from ..base.platform cimport padded, prefetch
 from ..graph.trellis cimport MAX_SLICES, path_edges
-from ..kernels.joint cimport N_JOINT, PATH_SCORE, Terms
+from ..kernels.joint cimport LOG_EXAMPLES, N_JOINT, PATH_SCORE, Terms
 from ..kernels.table cimport Kernels, chosen_kernels
 from ..state.model cimport learning_depth
-from ..state.work cimport Listing
+from ..state.work cimport Listing, Recognition
 from ..store.classes cimport Class
 from ..store.features cimport Feature
-from .decoding cimport rank_classes
+from .chances cimport find_chances
+from .decoding cimport path_cost, rank_classes
+from .familiarity cimport recognise, take_prints
 
 cdef const Kernels* kernels = chosen_kernels()
+cdef float YOUTH_PENALTY = 1.3  # For each factor of e by which a class is smaller than is usual.
+cdef float TAKEN_BACK = 0.3  # And this much of what the shared weights, which never saw it so small, would give it.
+cdef double GROWN_UP = 4.2  # The logarithm of a size that is never held against a class.
 
 
 cdef void gather_terms(const Model* model, Work* work) noexcept nogil:
@@ -27,7 +33,10 @@ cdef void gather_terms(const Model* model, Work* work) noexcept nogil:
         terms.kept[i] = evidence_kept(&model.clock, feature.row.epoch, feature.examples)
 
 
-cdef void choose_classes(const Model* model, Listing* listing, const int32_t* ranking) noexcept nogil:
+cdef void choose_classes(const Model* model, Work* work) noexcept nogil:
+    cdef const int32_t* ranking = work.decoding.classes
+    cdef const Recognition* seen = &work.recognition
+    cdef Listing* listing = &work.listing
     cdef Shortlist* shortlist = &listing.shortlist
     cdef Py_ssize_t i, n, length = min(shortlist_length(model), model.classes.n)
     cdef int32_t latest = <int32_t>model.counters.latest_class - 1
@@ -38,6 +47,10 @@ cdef void choose_classes(const Model* model, Listing* listing, const int32_t* ra
     if shortlist.n < length and latest >= 0:  # So a correction always shows in the next prediction.
         shortlist.classes[shortlist.n] = latest
         shortlist.n += 1
+    for i in range(seen.n):
+        if shortlist.n < length and place_of(shortlist, seen.classes[i]) < 0:
+            shortlist.classes[shortlist.n] = seen.classes[i]
+            shortlist.n += 1
     if shortlist.n < length:
         n = kernels.nominate(&listing.terms, &listing.ballot, shortlist, length - shortlist.n)
         memcpy(shortlist.classes + shortlist.n, listing.ballot.nominees.ranks, 4 * n)
@@ -47,8 +60,6 @@ cdef void choose_classes(const Model* model, Listing* listing, const int32_t* ra
         shortlist.classes[shortlist.n] = ranking[i]
         shortlist.n += not is_latecomer(model, shortlist, ranking[i])
         i += 1
-    for i in range(length, padded(length)):
-        shortlist.classes[i] = shortlist.classes[0]
 
 
 cdef void describe_classes(const Model* model, Shortlist* shortlist, const float* margins) noexcept nogil:
@@ -75,22 +86,27 @@ cdef void describe_classes(const Model* model, Shortlist* shortlist, const float
         shortlist.squares[i] = min(record.totals.squares * kept * kept, 1e38)
 
 
-cdef void make_shortlist(const Model* model, Work* work) noexcept nogil:
+cdef void score_by_sums(const Model* model, Work* work) noexcept nogil:
+    cdef Shortlist* shortlist = &work.listing.shortlist
+    cdef float usual = min(model.totals.usual_size, GROWN_UP)
+    cdef float penalty = YOUTH_PENALTY + TAKEN_BACK * max(0.0, -model.reranker.weights[LOG_EXAMPLES])
+    cdef Py_ssize_t i
+    for i in range(shortlist.n, padded(shortlist.n)):
+        shortlist.classes[i] = shortlist.classes[0]
+    describe_classes(model, shortlist, work.decoding.margins)
+    shortlist.n_joint = N_JOINT
+    kernels.joint_features(&work.listing.terms, shortlist)
+    for i in range(padded(shortlist.n)):
+        shortlist.priors[i] = penalty * min(<float>0, shortlist.joint[LOG_EXAMPLES][i] - usual)
+
+
+cdef void list_best(const Model* model, Work* work) noexcept nogil:
     cdef Shortlist* shortlist = &work.listing.shortlist
     cdef Py_ssize_t i
     cdef float excess
-    if shortlist.n:
-        return
     if model.settings.rerank:
-        gather_terms(model, work)
-    if model.classes.n == 0:
-        return
-    rank_classes(model, &work.decoding, learning_depth(model))
-    if model.settings.rerank:
-        choose_classes(model, &work.listing, work.decoding.classes)
-        describe_classes(model, shortlist, work.decoding.margins)
-        shortlist.n_joint = N_JOINT
-        kernels.joint_features(&work.listing.terms, shortlist)
+        choose_classes(model, work)
+        score_by_sums(model, work)
     else:  # The one feature is the path's cost.
         shortlist.n = min(shortlist_length(model), model.classes.n)
         shortlist.n_joint = 1
@@ -99,3 +115,50 @@ cdef void make_shortlist(const Model* model, Work* work) noexcept nogil:
             memcpy(&excess, work.decoding.search.found.costs + i, 4)
             shortlist.joint[PATH_SCORE][i] = -min(excess, <float>1e4)
     kernels.score_shortlist(&model.reranker, shortlist)
+    find_chances(model, work)
+
+
+cdef void make_shortlist(const Model* model, Work* work) noexcept nogil:
+    if work.listing.shortlist.n:
+        return
+    take_prints(model, work)
+    if model.settings.rerank:
+        gather_terms(model, work)
+    rank_classes(model, &work.decoding, learning_depth(model))
+    recognise(model, &work.recognition)
+    if model.classes.n:
+        list_best(model, work)
+
+
+cdef void list_unrecognised(const Model* model, Work* work) noexcept nogil:
+    """The same for an example that is to be taken for a new one. It needs the reranker and a class."""
+    gather_terms(model, work)
+    rank_classes(model, &work.decoding, learning_depth(model))
+    work.recognition.n = 0
+    list_best(model, work)
+
+
+cdef bint list_these(const Model* model, Work* work, Py_ssize_t n) noexcept nogil:
+    """Score the n classes that the caller has put on the shortlist. It must empty that before anything is learned."""
+    cdef Listing* listing = &work.listing
+    cdef Shortlist* shortlist = &listing.shortlist
+    cdef float* scores = shortlist.joint[PATH_SCORE]
+    cdef double cheapest = 1e300
+    cdef Py_ssize_t i
+    if not grow(<void**>&listing.terms.holders, &listing.holders_capacity, padded(n) // 8 * work.example.n):
+        return False
+    shortlist.n = n
+    take_prints(model, work)
+    recognise(model, &work.recognition)
+    if model.settings.rerank:
+        gather_terms(model, work)
+        score_by_sums(model, work)
+    else:
+        shortlist.n_joint = 1
+        for i in range(n):
+            cheapest = min(cheapest, path_cost(model, &work.decoding, shortlist.classes[i]))
+        for i in range(n):
+            scores[i] = -min(path_cost(model, &work.decoding, shortlist.classes[i]) - cheapest, 1e4)
+    kernels.score_shortlist(&model.reranker, shortlist)
+    find_chances(model, work)
+    return True

@@ -24,3 +24,4 @@ cdef class Engine:
     cdef int check(self, Status status, Call call) except -1
     cdef str refusal(self, Status status, Py_ssize_t n)
     cdef int ensure_measured(self, Call call, Py_ssize_t k) except -1
+    cdef double least_chance(self, double precision) noexcept

@@ -8,17 +8,19 @@ from ..columns.folding cimport load_characters
 from ..graph.trellis cimport MAX_EDGES, MAX_PREFIXES
 from ..kernels.costs cimport CUSTOM, Loss
 from ..learn.learning cimport learn
-from ..learn.upkeep cimport keep_within_budget, prune_weights, remove_class
-from ..predict.answers cimport best_class, best_classes, unlisted_probability
+from ..learn.revision cimport merge_class, remove_class
+from ..learn.upkeep cimport keep_within_budget, prune_weights
+from ..predict.answers cimport best_class, best_classes, cut_for, unlisted_probability
 from ..predict.scoring cimport measure
 from ..predict.shortlist cimport make_shortlist
 from ..state.model cimport (
-    DONE, LOSS_RAISED, NO_FREE_PATH, NO_MEMORY, WRONG_TYPE, Assignment, least_bytes, model_bytes, model_free,
-    model_start, shortlist_length,
+    DONE, LOSS_RAISED, NO_FREE_PATH, NO_MEMORY, WRONG_TYPE, Assignment, classes_needed, least_bytes, model_bytes,
+    model_free, model_start, shortlist_length,
 )
 from ..state.work cimport Answers
-from ..store.classes cimport NO_CLASS
+from ..store.classes cimport NO_CLASS, n_labels
 from ..store.columns cimport Kind
+from .among cimport allowed_set, ranked_among
 from .labels cimport Seat, check_label
 from .lock cimport AT_LENGTH, READING, WRITING
 from .records cimport Records
@@ -154,7 +156,7 @@ cdef class Engine:
 
     cdef int ensure_measured(self, Call call, Py_ssize_t k) except -1:
         """A loss in Python may answer differently each time, so its results are never reused."""
-        if call.version != self.model.version or min(k, self.model.classes.n) > call.work.room.classes:
+        if call.version != self.model.version or classes_needed(&self.model, k) > call.work.room.classes:
             call.version = 0
             self.check(measure(&self.model, &call.work, k), call)
             call.version = self.model.version if self.loss.costs_of is None else 0
@@ -180,7 +182,21 @@ cdef class Engine:
                 self.labels.cancel(seat, y)
             call.last_learned = True
 
-    def predict_one(self, x):
+    cdef double least_chance(self, double precision) noexcept:
+        """The least probability of an answer, where a precision of 0 asks for none. It needs the lock."""
+        return cut_for(&self.model, precision).confidence if precision else 0
+
+    def rank_among(self, x, among, Py_ssize_t k, double precision):
+        """Return the k best allowed labels with their probabilities, less those that are not sure enough."""
+        allowed = allowed_set(among)
+        cdef Call call = self.call_on(x, READING | AT_LENGTH)
+        with call:
+            ranked = ranked_among(self, call, allowed, k) if self.model.classes.n else []
+            cut = self.least_chance(precision)
+        return [answer for answer in ranked if answer[1] >= cut]
+
+    def predict_one(self, x, double precision=0):
+        cdef int32_t number
         cdef Call call = self.call_on(x, READING)
         with call:
             if self.model.classes.n == 0:
@@ -189,7 +205,8 @@ cdef class Engine:
             if call.last_learned:  # Learning will probably follow again, and one search can serve both.
                 make_shortlist(&self.model, &call.work)
             call.last_learned = False
-            return self.labels.objects[best_class(&self.model, &call.work)]
+            number = best_class(&self.model, &call.work, self.least_chance(precision))
+            return None if number == NO_CLASS else self.labels.objects[number]
 
     def predict_proba_one(self, x, top_k):
         """With no `top_k`, the classes off the shortlist, which tie, follow in their own order and need no search."""
@@ -203,7 +220,7 @@ cdef class Engine:
             self.ensure_measured(call, k)
             k, answers = best_classes(&self.model, &call.work, k), &call.work.answers
             best = [(self.labels.objects[answers.classes[i]], answers.probabilities[i]) for i in range(k)]
-            if top_k is None and k < self.model.classes.n:
+            if top_k is None and k < n_labels(&self.model.classes):
                 others, unlisted = self.labels.objects[:], <object>unlisted_probability(&self.model, &call.work)
         cdef dict probabilities = dict(best)
         for label in others:
@@ -232,9 +249,29 @@ cdef class Engine:
         check_label(y)
         with self.lock.turn(WRITING | AT_LENGTH):
             number = known_number(self.labels, y)
+            removing = [*self.labels.parts.get(number, ()), number]
             removed = self.labels.remove(y)
-            with nogil:
-                remove_class(&self.model, number)
+            self.labels.parts.pop(number, None)
+            for number in removing:
+                with nogil:
+                    remove_class(&self.model, number)
+        del removed
+
+    def merge_classes(self, old, into):
+        cdef int32_t number, heir
+        check_label(old)
+        check_label(into)
+        with self.lock.turn(WRITING):
+            number, heir = known_number(self.labels, old), known_number(self.labels, into)
+            if number == heir:
+                raise ValueError(f"cannot merge the class {old!r:.80} into itself")
+            moved = [number, *self.labels.parts.get(number, ())]
+            parts = [*self.labels.parts.get(heir, ()), *moved]
+            removed = self.labels.remove(old)
+            self.labels.parts[heir] = parts
+            self.labels.parts.pop(number, None)
+            for number in moved:
+                merge_class(&self.model, number, heir)
         del removed
 
     def rename_class(self, old, new):
@@ -263,11 +300,14 @@ cdef int32_t known_number(Labels labels, object label) except -1:
 cdef dict stats_of(const Model* model):
     return {
         "examples": model.counters.examples,
-        "classes": model.classes.n,
+        "classes": n_labels(&model.classes),
         "edges": model.paths.trellis.n_edges,
         "features": model.features.n,
         "weights": model.n_weights,
         "bytes": model_bytes(model),
         "evictions": model.counters.evictions,
         "shortlist_recall": model.totals.recall,
+        "recent_accuracy": model.totals.accuracy,
+        "repeat_share": model.totals.repeats,
+        "repeats": model.counters.repeats,
     }

@@ -10,6 +10,7 @@ from ..predict.scoring cimport prepare
 from ..predict.shortlist cimport make_shortlist
 from ..state.model cimport LOSS_RAISED, Model
 from ..state.work cimport Decoding
+from ..store.classes cimport NO_CLASS
 from .call cimport Call
 from .engine cimport Engine
 from .lock cimport AT_LENGTH, READING
@@ -27,14 +28,6 @@ def codewords(Engine engine):
             (label, edges_of(&engine.model, number))
             for number, label in enumerate(engine.labels.objects) if label is not None
         ]
-
-
-def examples_by_class(Engine engine):
-    with engine.lock.turn(READING):
-        return {
-            label: engine.model.classes.records[number].totals.examples
-            for number, label in enumerate(engine.labels.objects) if label is not None
-        }
 
 
 def count_features(Engine engine, x):
@@ -60,7 +53,10 @@ def shortlist_odds(Engine engine, x):
     with call:
         engine.ensure_measured(call, 1)
         make_shortlist(&engine.model, &call.work)
-        return {engine.labels.objects[shortlist.classes[i]]: shortlist.odds[i] for i in range(shortlist.n)}
+        return {
+            engine.labels.objects[call.work.chances.classes[i]]: call.work.chances.shares[i]
+            for i in range(shortlist.n) if call.work.chances.classes[i] != NO_CLASS
+        }
 
 
 def decode(Engine engine, const float[::1] margins, Py_ssize_t k):

@@ -45,7 +45,7 @@ cdef Seat NOWHERE = Seat()
 @cython.final
 cdef class Labels:
     def __cinit__(self):
-        self.objects, self.seats = [], {}
+        self.objects, self.seats, self.parts = [], {}, {}
 
     cdef int32_t number_of(self, object label) except -2:
         return self.find(label).number

@@ -10,6 +10,9 @@ from ..kernels.softmax cimport Reranker
 from ..store.classes cimport Classes
 from ..store.columns cimport Columns, Kind
 from ..store.features cimport Feature
+from ..store.prints cimport Prints
+from ..store.probes cimport Probes
+from ..store.results cimport Results
 from ..store.table cimport Table
 
 
@@ -28,6 +31,7 @@ cdef enum Assignment:  # In the order of `engine.ASSIGNMENTS`.
 
 cdef enum:
     RIVALS = 10
+    FAMILIAR_KINDS = 32
 
 cdef struct Settings:
     int width
@@ -48,13 +52,28 @@ cdef struct Counters:
     uint64_t latest_class  # Its number plus one; 0 for none.
     uint64_t run  # How many examples in a row it has had.
     uint64_t bursts  # How many examples came in a burst.
+    uint64_t judged  # How many examples are behind the recent accuracy and the share of repeats.
+    uint64_t repeats
+    uint64_t next_discount  # No class is discounted before this many examples.
     uint64_t edits  # Rises whenever something is dropped, which copies that are to be merged must not do.
 
 cdef struct Totals:
     double examples  # Weighted, and less what was forgotten.
     double recall
+    double accuracy
+    double repeats
+    double recorded_repeats  # The same over the longer time that the results cover.
+    double mean_weight
+    double usual_size  # The logarithm of the examples of a class that is small, but not unusually so.
+    double lead  # Of the right class's score over the expected one. It is near 0 while the shared weights are sound.
     double burstiness  # The share of the latest labels that came back too soon.
     double eviction_level  # The logarithm of the importance below which the budget drops things.
+
+cdef struct Copying:
+    float rates[FAMILIAR_KINDS]  # For each kind of familiar example, the share that were copies.
+    float counts[FAMILIAR_KINDS]
+    double surprises  # The share of familiar examples that had a label which was new to them.
+    double staleness  # The share of the very latest examples that were no news.
 
 cdef struct Model:
     Settings settings
@@ -67,6 +86,11 @@ cdef struct Model:
     Table features
     Feature constant
     Reranker reranker
+    Prints prints
+    Copying copying
+    Probes probes
+    Results results
+    Results fresh_results  # Without the repeats.
 
     # These follow from the rest.
     size_t feature_bytes
@@ -76,6 +100,7 @@ cdef struct Model:
 cdef bint model_start(Model* model, uint64_t seed) noexcept nogil
 cdef void model_free(Model* model) noexcept nogil
 cdef size_t model_bytes(const Model* model) noexcept nogil
+cdef size_t spare_budget(const Model* model) noexcept nogil
 cdef size_t least_bytes(const Model* model, const Trellis* trellis, int32_t n_classes) noexcept nogil
 
 
@@ -91,3 +116,9 @@ cdef inline Py_ssize_t shortlist_length(const Model* model) noexcept nogil:
 cdef inline Py_ssize_t learning_depth(const Model* model) noexcept nogil:
     """How many classes learning needs from the trellis."""
     return max(model.settings.rerank, RIVALS + 1)
+
+
+cdef inline Py_ssize_t classes_needed(const Model* model, Py_ssize_t k) noexcept nogil:
+    """The room that it takes to find k answers, and also to learn, perhaps of one more class."""
+    k = min(k, model.classes.n) + model.classes.n_merged if k > 1 else 1
+    return min(max(k, learning_depth(model)), model.classes.n + 1)

@@ -3,10 +3,12 @@ from ..base.platform cimport padded
 from ..graph.paths cimport paths_bytes, paths_free
 from ..graph.trellis cimport trellis_exact, trellis_growing
 from ..kernels.joint cimport N_JOINT, first_weight
-from ..kernels.softmax cimport MAX_JOINT
+from ..kernels.softmax cimport MAX_JOINT, N_SIGNS
 from ..store.classes cimport CLASS_BYTES
 from ..store.columns cimport column_at
 from ..store.features cimport feature_at, release_feature
+from ..store.prints cimport prints_bytes
+from ..store.probes cimport drop_probe, probes_bytes
 from ..store.rows cimport block_size
 from ..store.table cimport SPARE_BYTES, table_free
 
@@ -24,7 +26,10 @@ cdef bint model_start(Model* model, uint64_t seed) noexcept nogil:
     model.totals.burstiness = 1
     for feature in range(N_JOINT if model.settings.rerank else 1):
         model.reranker.weights[feature] = first_weight(feature)
-    model.reranker.listed_intercept = 3
+    model.totals.mean_weight = 1
+    model.reranker.listed_weights[0] = 1
+    for feature in range(N_SIGNS):
+        model.reranker.listed_covariance[feature][feature] = 1
     for feature in range(MAX_JOINT):
         model.reranker.covariance[feature][feature] = 1
     if model.settings.paper_classes:
@@ -40,6 +45,9 @@ cdef void model_free(Model* model) noexcept nogil:
         release(column_at(&model.columns, i).sample)
     table_free(&model.features)
     table_free(&model.columns.table)
+    while model.probes.n:
+        drop_probe(&model.probes, 0)
+    release(model.prints.block)
     paths_free(&model.paths)
     release(model.classes.records)
     release(model.constant.row.block)
@@ -56,4 +64,14 @@ cdef size_t least_bytes(const Model* model, const Trellis* trellis, int32_t n_cl
 
 cdef size_t model_bytes(const Model* model) noexcept nogil:
     """An upper bound that follows from the saved state alone, so a budget acts the same after a restart."""
-    return least_bytes(model, &model.paths.trellis, model.classes.bound) + model.feature_bytes + model.columns.bytes
+    cdef size_t examples = prints_bytes(model.prints.size) + probes_bytes(&model.probes)
+    cdef size_t learned = model.feature_bytes + model.columns.bytes + examples
+    return least_bytes(model, &model.paths.trellis, model.classes.bound) + learned
+
+
+cdef size_t spare_budget(const Model* model) noexcept nogil:
+    """What the prints may take, and the probes too: a sixteenth of what the budget leaves beside the classes."""
+    if not model.settings.budget:
+        return <size_t>-1
+    cdef size_t least = least_bytes(model, &model.paths.trellis, max(model.classes.bound, 1))
+    return (model.settings.budget - min(least, model.settings.budget)) // 16

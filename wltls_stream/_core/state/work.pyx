@@ -10,6 +10,7 @@ from ..kernels.nominees cimport BALLOT, RARE_TERM
 from ..kernels.search cimport batch_limit
 from ..kernels.softmax cimport MAX_JOINT
 from ..store.example cimport example_free
+from ..store.probes cimport WIDEST_PROBE
 from .model cimport RIVALS
 
 
@@ -55,6 +56,7 @@ cdef void lay_out_shortlist(Shortlist* shortlist, Arena* arena, size_t k) noexce
     shortlist.examples = <float*>take(arena, k, 4)
     shortlist.totals = <float*>take(arena, k, 4)
     shortlist.squares = <float*>take(arena, k, 4)
+    shortlist.priors = <float*>take(arena, k, 4)
     shortlist.odds = <float*>take(arena, k, 4)
     shortlist.unchosen_odds = <float*>take(arena, k, 4)
     for feature in range(MAX_JOINT):
@@ -101,6 +103,8 @@ cdef void lay_out(Work* work, Arena* arena, const Trellis* trellis, size_t n, si
     work.lookup.unscaled_values = <double*>take(arena, n, 8)
     lay_out_decoding(&work.decoding, arena, trellis, n, k)
     lay_out_shortlist(&work.listing.shortlist, arena, k)
+    work.chances.classes = <int32_t*>take(arena, k, 4)
+    work.chances.shares = <float*>take(arena, k, 4)
     lay_out_answers(&work.answers, arena, k)
     lay_out_update(&learning.update, arena, padded(trellis.n_edges), n)
     learning.reservations = <Reservation*>take(arena, n, sizeof(Reservation))
@@ -109,6 +113,8 @@ cdef void lay_out(Work* work, Arena* arena, const Trellis* trellis, size_t n, si
     if reranks:
         lay_out_terms(&work.listing, arena, n)
         lay_out_decoding(&learning.rehearsal, arena, trellis, n, RIVALS + 1)
+        learning.reviewing.entries = <Entry*>take(arena, min(n, <size_t>WIDEST_PROBE), sizeof(Entry))
+        learning.reviewing.borrowed = <Borrowed*>take(arena, min(n, <size_t>WIDEST_PROBE), sizeof(Borrowed))
 
 
 cdef bint work_reserve(Work* work, const Trellis* trellis, Py_ssize_t n, Py_ssize_t k, bint reranks) noexcept nogil:

@@ -1,6 +1,6 @@
 # What the model knows about each class. A class's number is its place here; its label lives in python/labels.pyx.
 
-from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from ..base.memory cimport grow
@@ -20,17 +20,34 @@ cdef struct Class:
     uint64_t last_seen
     uint32_t epoch
     int32_t path  # -1 once the class is removed, until a new one takes its number.
+    int32_t heir  # The number, plus one, of the class that it was merged into and now answers for; else 0.
+    uint32_t rows  # Its examples, unweighted and unforgotten.
+    float recall  # On its recent examples.
+    float precision  # Of the recent answers that named it.
+    float alarm  # The evidence, in nats, that what it is given now belongs to others.
+    uint8_t n_recalled  # How many results are behind `recall`, up to its window.
+    uint8_t n_answered
 
 cdef struct Classes:
     Class* records
     size_t capacity
-    int32_t n
+    int32_t n  # Of those that have a path.
+    int32_t n_merged
     int32_t bound  # No class has, or has had, a number this high.
     int32_t first_free  # No lower number is free.
 
 
 cdef inline bint classes_reserve(Classes* classes, size_t bound) noexcept nogil:
     return grow(<void**>&classes.records, &classes.capacity, bound * sizeof(Class))
+
+
+cdef inline int32_t n_labels(const Classes* classes) noexcept nogil:
+    return classes.n - classes.n_merged
+
+
+cdef inline int32_t answer_of(const Classes* classes, int32_t number) noexcept nogil:
+    """The class whose label it has."""
+    return classes.records[number].heir - 1 if classes.n_merged and classes.records[number].heir else number
 
 
 cdef inline int32_t lowest_free_number(Classes* classes) noexcept nogil:

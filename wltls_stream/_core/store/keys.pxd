@@ -79,3 +79,20 @@ cdef inline int compare_keys(const Key* a, const Key* b) noexcept nogil:
     if a.high != b.high:
         return -1 if a.high < b.high else 1
     return memcmp(key_bytes(a), key_bytes(b), key_length(a))
+
+
+cdef inline int count_digits(uint64_t word) noexcept nogil:
+    """Of its eight bytes."""
+    cdef uint64_t ones = 0x0101010101010101ULL, offsets = word ^ 0x30 * ones
+    return ((~(((offsets & 0x7F * ones) + 0x76 * ones) | offsets) >> 7 & ones) * ones) >> 56
+
+
+cdef inline bint is_incidental(const Key* key) noexcept nogil:
+    """Whether it looks like a ticket number or a time, by which a repeat may differ: it has three digits or more."""
+    cdef uint64_t words[2]
+    if key_kind(key) == HASHED:
+        return key_length(key) > 8
+    if not is_long(key):
+        return key_kind(key) == TEXT and count_digits(key.low) + count_digits(key.high << 8) >= 3
+    memcpy(words, key_bytes(key) + key_length(key) - 16, 16)
+    return count_digits(words[0]) + count_digits(words[1]) >= 3

@@ -8,6 +8,7 @@ from ...state.model cimport Model
 from ...store.columns cimport Column, column_at
 from ...store.features cimport Feature, feature_at
 from ...store.keys cimport Key, key_bytes, key_kind, key_length
+from ...store.prints cimport print_entries
 from ...store.rows cimport Row, row_copy_out
 from ...store.sums cimport VACANT, Term, is_dense, owner_at, term_find, term_slots
 from ..engine cimport Engine
@@ -64,11 +65,17 @@ cdef void write_key(const Keys* keys, const Key* key) noexcept nogil:
 cdef void write_model(Layout layout, const Model* model) noexcept nogil:
     cdef const Feature* feature
     cdef const Column* column
-    cdef size_t i
+    cdef size_t i, j
     put(layout.slices, &model.paths.trellis.n_slices, 4)
     put_members(&layout.model, model)
     for i in range(<size_t>model.classes.bound):
         put_members(&layout.record, &model.classes.records[i])
+    if model.prints.size:
+        put(layout.prints, print_entries(&model.prints), 8 * model.prints.size)
+    for i in range(model.probes.n):
+        put_members(&layout.probe, &model.probes.records[i])
+        for j in range(model.probes.records[i].n):
+            put_members(&layout.trace, &model.probes.records[i].traces[j])
     for i in range(model.columns.table.n):
         column = column_at(&model.columns, i)
         write_key(&layout.column_keys, &column.key)

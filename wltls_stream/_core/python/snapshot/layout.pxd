@@ -3,8 +3,8 @@ from libc.string cimport memcpy
 
 
 cdef enum:
-    MOST_ARRAYS = 96
-    MOST_MEMBERS = 32
+    MOST_ARRAYS = 128
+    MOST_MEMBERS = 48
 
 cdef struct Array:  # The bytes of an array or of its present piece. While it is only being measured, it has no data.
     char* data
@@ -32,8 +32,9 @@ cdef class Layout:
     cdef dict types
     cdef list names
     cdef Array arrays[MOST_ARRAYS]
-    cdef Members model, record, column, feature, row, term, posting
+    cdef Members model, record, probe, trace, column, feature, row, term, posting
     cdef Array* slices
+    cdef Array* prints
     cdef Keys feature_keys, column_keys
     cdef Array* column_samples
     cdef Array* weight_edges

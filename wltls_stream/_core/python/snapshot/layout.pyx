@@ -3,11 +3,13 @@
 cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-from ...kernels.softmax cimport MAX_JOINT
-from ...state.model cimport Model
+from ...kernels.softmax cimport MAX_JOINT, N_SIGNS
+from ...state.model cimport FAMILIAR_KINDS, Model
 from ...store.classes cimport Class
 from ...store.columns cimport Column
 from ...store.features cimport Feature
+from ...store.probes cimport Probe, Trace
+from ...store.results cimport N_BANDS
 from ...store.rows cimport Row
 from ...store.sums cimport Posting, Term
 
@@ -75,8 +77,25 @@ cdef int bind_model(Layout layout) except -1:
     bind(to, "shortlist_recall", &model.totals.recall)
     bind(to, "burstiness", &model.totals.burstiness)
     bind(to, "eviction_level", &model.totals.eviction_level)
-    bind(to, "listed_intercept", &model.reranker.listed_intercept)
-    bind(to, "listed_slope", &model.reranker.listed_slope)
+    bind(to, "judged_examples", &model.counters.judged)
+    bind(to, "repeated_examples", &model.counters.repeats)
+    bind(to, "next_discount", &model.counters.next_discount)
+    bind(to, "recent_accuracy", &model.totals.accuracy)
+    bind(to, "repeat_share", &model.totals.repeats)
+    bind(to, "recorded_repeat_share", &model.totals.recorded_repeats)
+    bind(to, "mean_weight", &model.totals.mean_weight)
+    bind(to, "usual_size", &model.totals.usual_size)
+    bind(to, "mean_lead", &model.totals.lead)
+    bind(to, "surprises", &model.copying.surprises)
+    bind(to, "staleness", &model.copying.staleness)
+    bind_many(to, "copy_rates", &model.copying.rates[0], FAMILIAR_KINDS)
+    bind_many(to, "copy_counts", &model.copying.counts[0], FAMILIAR_KINDS)
+    bind_many(to, "band_answers", &model.results.answers[0], N_BANDS)
+    bind_many(to, "band_mistakes", &model.results.mistakes[0], N_BANDS)
+    bind_many(to, "band_fresh_answers", &model.fresh_results.answers[0], N_BANDS)
+    bind_many(to, "band_fresh_mistakes", &model.fresh_results.mistakes[0], N_BANDS)
+    bind_many(to, "listed_weights", &model.reranker.listed_weights[0], N_SIGNS)
+    bind_many(to, "listed_covariance", &model.reranker.listed_covariance[0][0], N_SIGNS * N_SIGNS)
     bind_many(to, "reranker_weights", &model.reranker.weights[0], MAX_JOINT)
     bind_many(to, "reranker_covariance", &model.reranker.covariance[0][0], MAX_JOINT * MAX_JOINT)
     layout.slices = array_of(layout, "slices", <uint32_t*>NULL)
@@ -92,6 +111,29 @@ cdef int bind_classes(Layout layout) except -1:
     bind(to, "class_squares", &record.totals.squares)
     bind(to, "class_last_seen", &record.last_seen)
     bind(to, "class_epochs", &record.epoch)
+    bind(to, "class_heirs", &record.heir)
+    bind(to, "class_rows", &record.rows)
+    bind(to, "class_recalls", &record.recall)
+    bind(to, "class_precisions", &record.precision)
+    bind(to, "class_alarms", &record.alarm)
+    bind(to, "class_recall_counts", &record.n_recalled)
+    bind(to, "class_precision_counts", &record.n_answered)
+    return 0
+
+
+cdef int bind_examples(Layout layout) except -1:
+    cdef Probe probe
+    cdef Trace trace
+    cdef Binder to = binder(layout, &layout.probe, &probe)
+    bind(to, "probe_classes", &probe.owner)
+    bind(to, "probe_weights", &probe.weight)
+    bind(to, "probe_sizes", &probe.n)
+    bind(to, "probe_epochs", &probe.epoch)
+    to = binder(layout, &layout.trace, &trace)
+    bind(to, "trace_hashes", &trace.hash)
+    bind(to, "trace_values", &trace.value)
+    bind(to, "trace_sums", &trace.added)
+    layout.prints = array_of(layout, "prints", <uint64_t*>NULL)
     return 0
 
 
@@ -158,6 +200,7 @@ cdef class Layout:
         self.types, self.names = types.copy(), []
         bind_model(self)
         bind_classes(self)
+        bind_examples(self)
         bind_columns(self)
         bind_features(self)
         bind_terms(self)

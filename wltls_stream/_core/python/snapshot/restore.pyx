@@ -7,7 +7,7 @@ cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from ...base.memory cimport allocate, capacity_for
+from ...base.memory cimport allocate, capacity_for, release
 from ...base.platform cimport padded
 from ...graph.paths cimport is_taken, paths_allocate, paths_set_owner
 from ...graph.trellis cimport path_exists, trellis_grow
@@ -16,6 +16,8 @@ from ...store.classes cimport NO_CLASS, Class, classes_reserve
 from ...store.columns cimport BOOLEAN, MAIN_TEXT, MOST_SAMPLED, NUMBER, Column, count_column
 from ...store.features cimport Feature, feature_bytes
 from ...store.keys cimport KINDS, MAX_KEY_BYTES, Key, key_hash, make_key
+from ...store.prints cimport BUCKET, MOST_PRINTS, bucket_of, class_in, count_in, print_entries, prints_allocate
+from ...store.probes cimport MOST_PROBES, WIDEST_PROBE, Probe, Trace, add_probe
 from ...store.rows cimport Row, row_allocate, row_capacity, row_put, sparse_edges, sparse_means
 from ...store.sums cimport Term, term_add, term_allocate
 from ...store.table cimport Table, own_key, table_add, table_find, table_reserve
@@ -90,11 +92,9 @@ cdef class Restorer:
 
     cdef int read_classes(self, Labels known, list labels) except -1:
         cdef Model* model = self.model
-        cdef uint64_t latest = model.counters.latest_class
         cdef Class* record
         cdef int32_t number
         cdef Seat seat
-        require(latest == 0 or latest <= <uint64_t>len(labels) and labels[latest - 1] is not None, "the latest class")
         if not labels:
             return 0
         require(len(labels) <= model.paths.trellis.n_paths, "the number of classes")
@@ -106,15 +106,58 @@ cdef class Restorer:
             self.read_members(&self.layout.record, record)
             require(record.last_seen <= model.counters.examples, "a class's last example")
             if label is None and record.path == -1:
+                require(record.heir == 0, "a removed class's heir")
                 continue
             require(path_exists(&model.paths.trellis, record.path), "a path")
             require(not is_taken(&model.paths, record.path), "a path that two classes share")
-            check_label(label)
-            seat = known.reserve(label, number)
-            require(seat.number == NO_CLASS, "a label that two classes share")
-            known.occupy(seat, number, label)
+            if record.heir:
+                require(label is None and 0 < record.heir <= len(labels), "a merged class")
+                require(labels[record.heir - 1] is not None, "a merged class's heir")
+                known.parts.setdefault(record.heir - 1, []).append(number)
+                model.classes.n_merged += 1
+            else:
+                check_label(label)
+                seat = known.reserve(label, number)
+                require(seat.number == NO_CLASS, "a label that two classes share")
+                known.occupy(seat, number, label)
             paths_set_owner(&model.paths, record.path, number)
             model.classes.n += 1
+        return 0
+
+    cdef inline bint has_class(self, uint64_t number) noexcept:
+        return number < <uint64_t>self.model.classes.bound and self.model.classes.records[number].path >= 0
+
+    cdef int read_prints(self, size_t n) except -1:
+        cdef size_t i
+        if n == 0:
+            return 0
+        require(BUCKET <= n <= MOST_PRINTS and n & (n - 1) == 0, "the number of prints")
+        allocated(prints_allocate(&self.model.prints, n))
+        cdef uint64_t* entries = print_entries(&self.model.prints)
+        self.read(self.layout.prints, entries, 8 * n)
+        for i in range(n):
+            if entries[i]:
+                require(count_in(entries[i]) and self.has_class(class_in(entries[i])), "a print")
+                require(bucket_of(&self.model.prints, entries[i]) == entries + i - i % BUCKET, "a print's place")
+                self.model.prints.used += 1
+        return 0
+
+    cdef int read_probes(self, size_t n) except -1:
+        cdef Probe probe
+        cdef size_t i
+        require(n <= (MOST_PROBES if self.model.settings.rerank else 0), "the number of probes")
+        for _ in range(n):
+            self.read_members(&self.layout.probe, &probe)
+            require(0 < probe.n <= WIDEST_PROBE and self.has_class(probe.owner), "a probe")
+            probe.traces = <Trace*>allocate(probe.n * sizeof(Trace))
+            if probe.traces and self.model.probes.n == 0:
+                self.model.probes.records = <Probe*>allocate(MOST_PROBES * sizeof(Probe))
+            if probe.traces == NULL or self.model.probes.records == NULL:
+                release(probe.traces)
+                allocated(False)
+            add_probe(&self.model.probes, probe)
+            for i in range(probe.n):
+                self.read_members(&self.layout.trace, probe.traces + i)
         return 0
 
     cdef int read_row(self, Row* row) except -1:
@@ -217,6 +260,11 @@ cdef class Restorer:
         return 0
 
 
+cdef size_t length_of(pieces) except? 0:
+    """Of an array of eight-byte numbers."""
+    return sum(map(len, pieces())) // 8
+
+
 def restore(Engine engine, dict types, list labels, arrays):
     """`arrays` has a function for each name, which gives that array's bytes in pieces.
 
@@ -230,9 +278,13 @@ def restore(Engine engine, dict types, list labels, arrays):
     restorer.present = [None] * len(layout.names)
     restorer.read_scalars()
     restorer.read_classes(engine.labels, labels)
-    restorer.read_columns(sum(map(len, arrays["column_values"]())) // 8)
+    require(engine.model.counters.latest_class == 0 or restorer.has_class(engine.model.counters.latest_class - 1),
+            "the latest class")
+    restorer.read_prints(length_of(arrays["prints"]))
+    restorer.read_probes(length_of(arrays["probe_weights"]))
+    restorer.read_columns(length_of(arrays["column_values"]))
     restorer.read_row(&engine.model.constant.row)
-    restorer.read_features(sum(map(len, arrays["feature_examples"]())) // 8)
+    restorer.read_features(length_of(arrays["feature_examples"]))
     for i, name in enumerate(layout.names):
         if restorer.has_more(&layout.arrays[i]):
             raise ValueError(f"{name} is too long")

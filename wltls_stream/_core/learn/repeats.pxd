@@ -1,0 +1,11 @@
+# How much an example has to teach, and remembering that it came.
+
+from libc.stdint cimport int32_t
+
+from ..state.model cimport Model
+from ..state.work cimport Work
+
+
+cdef void weigh(const Model* model, Work* work, int32_t owner, double given) noexcept nogil
+cdef bint reserve_prints(const Model* model, Work* work) noexcept nogil
+cdef void commit_prints(Model* model, Work* work, int32_t owner) noexcept nogil

@@ -1,0 +1,93 @@
+from libc.stdint cimport int32_t
+from libc.string cimport memcpy
+
+from ..base.maths cimport exponential, natural_log
+from ..kernels.joint cimport LOG_SHARE, PATH_SCORE, ROOT_COSINE
+from ..kernels.softmax cimport N_SIGNS, Shortlist
+from ..state.work cimport Recognition
+from ..store.classes cimport NO_CLASS, answer_of, n_labels
+from .familiarity cimport copy_rate
+from .shortlist cimport place_of
+
+# An example is answered from memory once it has come so often, with one label or with several.
+cdef int TRUSTED_ALONE = 3, TRUSTED_MIXED = 8
+
+
+cdef double listed_chance(const Model* model, const Shortlist* shortlist, double* signs) noexcept nogil:
+    cdef double logit = 0
+    cdef int i
+    signs[0], signs[1], signs[2], signs[3], signs[4] = 1, -natural_log(shortlist.total_odds), 0, 0, 0
+    if model.settings.rerank:
+        signs[2] = 2 * shortlist.joint[ROOT_COSINE][shortlist.best]
+        signs[3] = shortlist.joint[PATH_SCORE][shortlist.best]
+        signs[4] = 0.5 * (shortlist.joint[LOG_SHARE][shortlist.best] + 3)
+    for i in range(N_SIGNS):
+        logit += signs[i] * model.reranker.listed_weights[i]
+    return 1 / (1 + exponential(-max(logit, -20.0)))
+
+
+cdef void add_memory(const Model* model, Work* work) noexcept nogil:
+    """Mix in the labels that the example has had, as far as examples of its kind have proved to be copies."""
+    cdef const Recognition* seen = &work.recognition
+    cdef Chances* chances = &work.chances
+    cdef Py_ssize_t i, place
+    cdef double share, mass = 1 - copy_rate(model, seen), each = (1 - mass) / seen.total
+    if mass > 0.5:
+        return
+    cdef double in_odds = 1 / (mass * chances.scale)
+    chances.unlisted *= mass
+    for i in range(seen.n):
+        place, share = place_of(&work.listing.shortlist, seen.classes[i]), each * seen.counts[i]
+        if place >= 0:
+            chances.shares[place] += share * in_odds
+            mass += share
+    chances.unlisted /= mass
+
+
+cdef void join_merged(const Model* model, Chances* chances, Py_ssize_t n) noexcept nogil:
+    cdef Py_ssize_t i, first
+    for i in range(n):
+        chances.classes[i], first = answer_of(&model.classes, chances.classes[i]), 0
+        while chances.classes[first] != chances.classes[i]:
+            first += 1
+        if first < i:
+            chances.shares[first] += chances.shares[i]
+            chances.classes[i], chances.shares[i] = NO_CLASS, 0
+
+
+cdef void share_out(const Model* model, Work* work, double listed, int32_t n_sharing) noexcept nogil:
+    """What is not the listed classes' by their odds goes evenly to so many classes."""
+    cdef const Shortlist* shortlist = &work.listing.shortlist
+    cdef const Recognition* seen = &work.recognition
+    cdef Chances* chances = &work.chances
+    cdef Py_ssize_t i
+    chances.scale, chances.unlisted = listed / shortlist.total_odds, (1 - listed) / n_sharing
+    chances.best = shortlist.best
+    memcpy(chances.classes, shortlist.classes, 4 * shortlist.n)
+    memcpy(chances.shares, shortlist.odds, 4 * shortlist.n)
+    if model.settings.rerank and seen.n and seen.total >= (TRUSTED_ALONE if seen.n == 1 else TRUSTED_MIXED):
+        add_memory(model, work)
+    elif not model.classes.n_merged:
+        return
+    if model.classes.n_merged:
+        join_merged(model, chances, shortlist.n)
+    cdef double total = 0  # The shares were rounded, and the probabilities must still add up to 1.
+    chances.best = 0
+    for i in range(shortlist.n):
+        total += chances.shares[i]
+        chances.best = i if chances.shares[i] > chances.shares[chances.best] else chances.best
+    chances.scale = (1 - chances.unlisted * n_sharing) / total
+
+
+cdef void find_chances(const Model* model, Work* work) noexcept nogil:
+    work.chances.listed = listed_chance(model, &work.listing.shortlist, work.chances.signs)
+    share_out(model, work, work.chances.listed, n_labels(&model.classes))
+
+
+cdef void confine_chances(const Model* model, Work* work, bint is_whole) noexcept nogil:
+    """Make the listed classes' chances add up to 1. A whole list has the right class for sure."""
+    cdef Py_ssize_t i
+    cdef int32_t n = 0
+    for i in range(work.listing.shortlist.n):
+        n += work.chances.classes[i] != NO_CLASS
+    share_out(model, work, 1 if is_whole else work.chances.listed, n)

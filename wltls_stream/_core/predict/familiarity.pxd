@@ -1,0 +1,23 @@
+# Whether an example has come before. The sums hold such an example already, so they flatter it.
+
+from libc.stdint cimport int32_t
+
+from ..state.model cimport Model
+from ..state.work cimport Recognition, Work
+
+
+cdef void take_prints(const Model* model, Work* work) noexcept nogil
+cdef void recognise(const Model* model, Recognition* seen) noexcept nogil
+
+
+cdef inline int count_of(const Recognition* seen, int32_t owner) noexcept nogil:
+    cdef int i, count = 0
+    for i in range(seen.n):
+        count += seen.counts[i] if seen.classes[i] == owner else 0
+    return count
+
+
+cdef inline double copy_rate(const Model* model, const Recognition* seen) noexcept nogil:
+    """Before there is any record, it is a half."""
+    cdef double n = model.copying.counts[seen.kind]
+    return (model.copying.rates[seen.kind] * n + 0.5) / (n + 1)

@@ -1,0 +1,42 @@
+from libc.stdint cimport uint64_t
+from libc.string cimport memcpy
+
+from ..base.maths cimport mix
+from ..store.classes cimport NO_CLASS
+from ..store.example cimport Entry
+from ..store.keys cimport is_incidental
+from ..store.prints cimport BUCKET, CAME_LAST, MOST_COUNT, class_in, count_in, prefetch_print, prints_find
+
+
+cdef void take_prints(const Model* model, Work* work) noexcept nogil:
+    cdef const Entry* entries = work.example.entries
+    cdef Recognition* seen = &work.recognition
+    cdef uint64_t bits, exact = 1, keys = 2, lasting = 2
+    cdef Py_ssize_t i, n_lasting = 0
+    cdef double rarest = model.totals.examples
+    cdef bint is_lasting
+    for i in range(work.example.n):
+        memcpy(&bits, &entries[i].value, 8)
+        is_lasting = not is_incidental(&entries[i].key)
+        exact += mix(entries[i].hash + bits)
+        keys += entries[i].hash
+        lasting += entries[i].hash if is_lasting else 0
+        n_lasting += is_lasting
+        rarest = min(rarest, work.lookup.features[i].examples)
+    seen.exact_print, seen.near_print = mix(exact), mix(lasting if 2 * n_lasting >= work.example.n else keys)
+    if 2 * rarest > model.totals.examples:  # Where most examples have these features, only their values tell.
+        seen.near_print = 0
+    prefetch_print(&model.prints, seen.exact_print)
+    prefetch_print(&model.prints, seen.near_print)
+
+
+cdef void recognise(const Model* model, Recognition* seen) noexcept nogil:
+    cdef uint64_t* found[BUCKET]
+    cdef int i, n_exact = prints_find(&model.prints, seen.exact_print, found)
+    seen.n, seen.total, seen.latest = n_exact or prints_find(&model.prints, seen.near_print, found), 0, NO_CLASS
+    for i in range(seen.n):
+        seen.classes[i], seen.counts[i] = class_in(found[i][0]), count_in(found[i][0])
+        seen.total += seen.counts[i]
+        seen.latest = seen.classes[i] if found[i][0] & CAME_LAST else seen.latest
+    # Its kind is how often it came, whether with several labels, and whether it is only near.
+    seen.kind = (7 if seen.total >= MOST_COUNT else min(seen.total, 7) - 1) + 8 * (seen.n > 1) + 16 * (n_exact == 0)

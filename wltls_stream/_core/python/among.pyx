@@ -1,0 +1,93 @@
+"""Predicting among allowed classes. A large set is asked about the likeliest classes, and is never read whole."""
+
+from libc.stdint cimport int32_t
+
+from ..predict.answers cimport best_listed
+from ..predict.chances cimport confine_chances
+from ..predict.decoding cimport path_cost, rank_classes
+from ..predict.shortlist cimport list_these, make_shortlist
+from ..state.model cimport NO_MEMORY, Model, shortlist_length
+from ..store.classes cimport NO_CLASS, answer_of
+
+import heapq
+from collections.abc import Iterable, Mapping, Set
+
+cdef Py_ssize_t FEWEST_SCORED = 64
+
+
+cpdef object allowed_set(object among):
+    if isinstance(among, (set, frozenset, Set, Mapping)):
+        return among
+    if isinstance(among, (str, bytes)) or not isinstance(among, Iterable):
+        raise TypeError(f"among must be a set or a list of labels, not {among!r:.80}")
+    try:
+        return frozenset(among)
+    except TypeError as error:
+        raise TypeError(f"among must hold labels: {error}") from None
+
+
+cdef inline bint allows(Engine engine, object allowed, int32_t number) except -1:
+    return engine.labels.objects[answer_of(&engine.model.classes, number)] in allowed
+
+
+cdef list every_allowed(Engine engine, object allowed):
+    cdef list numbers = []
+    for label in allowed:
+        number = engine.labels.number_of(label)
+        if number != NO_CLASS:
+            numbers.append(number)
+            numbers += engine.labels.parts.get(number, ())
+    return numbers
+
+
+cdef list cheapest_allowed(Engine engine, Call call, object allowed, Py_ssize_t n):
+    """Up to n classes. It goes down the trellis's order, unless reading the set is less work."""
+    cdef const Model* model = &engine.model
+    cdef Py_ssize_t i, size = len(allowed), depth = 2 * n * model.classes.n // max(size, 1) + n
+    cdef list found
+    while min(depth, model.classes.n) < size:
+        depth = min(depth, model.classes.n)
+        engine.ensure_measured(call, depth)
+        rank_classes(model, &call.work.decoding, depth)
+        found = [call.work.decoding.classes[i] for i in range(depth)]
+        found = [number for number in found if allows(engine, allowed, number)]
+        if len(found) >= n or depth == model.classes.n:
+            return found[:n]
+        depth *= 4
+    found = every_allowed(engine, allowed)
+    if len(found) <= n:
+        return found
+    costs = [(path_cost(model, &call.work.decoding, number), number) for number in found]
+    return [number for _, number in heapq.nsmallest(n, costs)]
+
+
+cdef list ranked_among(Engine engine, Call call, object allowed, Py_ssize_t k):
+    """Return up to k allowed labels and their probabilities, best first. The call must hold the lock."""
+    cdef const Model* model = &engine.model
+    cdef Py_ssize_t i, most = max(FEWEST_SCORED, model.settings.rerank)
+    engine.ensure_measured(call, most + 1 + shortlist_length(model))
+    cdef list numbers = cheapest_allowed(engine, call, allowed, most + 1)
+    cdef bint is_whole = len(numbers) <= most
+    if not numbers:
+        return []
+    if not is_whole:  # The usual shortlist has nominees that the trellis overlooks.
+        make_shortlist(model, &call.work)
+        listed = [call.work.listing.shortlist.classes[i] for i in range(call.work.listing.shortlist.n)]
+        numbers += [number for number in listed if allows(engine, allowed, number)]
+    numbers = sorted(set(numbers))
+    for i in range(len(numbers)):
+        call.work.listing.shortlist.classes[i] = numbers[i]
+    try:
+        if not list_these(model, &call.work, len(numbers)):
+            engine.check(NO_MEMORY, call)
+        confine_chances(model, &call.work, is_whole)
+        ranked = {
+            engine.labels.objects[call.work.answers.classes[i]]: call.work.answers.probabilities[i]
+            for i in range(best_listed(&call.work, k))
+        }
+    finally:
+        call.work.listing.shortlist.n = 0  # Learning must not meet this list.
+    if not is_whole and len(ranked) < k:
+        for number in sorted(every_allowed(engine, allowed)):
+            ranked.setdefault(engine.labels.objects[answer_of(&model.classes, number)], 0.0)
+    return list(ranked.items())[:k]

@@ -4,14 +4,13 @@ from ..predict.shortlist cimport place_of
 from ..state.model cimport Copying, spare_budget
 from ..state.work cimport Recognition, Worth
 from ..store.classes cimport answer_of
-from ..store.prints cimport BUCKET, MOST_PRINTS, prints_add, prints_allocate, prints_bytes, prints_move
+from ..store.prints cimport BUCKET, MOST_COUNT, MOST_PRINTS, prints_add, prints_allocate, prints_bytes, prints_move
 
 cdef double HEAVIEST_STEP = 3  # A gradient step is no sum: a huge weight must not throw it off for good.
 cdef double COPY_WEIGHT = 0.01
 # Between these shares of surprises, repeats go from being copies to being how the stream is.
 cdef double FEW_SURPRISES = 0.2, MANY_SURPRISES = 0.4
 cdef double STALE = 0.6  # Past this share of copies, the rest are probably copies that were not recognised.
-cdef int COMMON = 12  # Arrivals.
 
 
 cdef double copy_chance(const Model* model, const Work* work, int32_t owner) noexcept nogil:
@@ -44,7 +43,7 @@ cdef double news_in_repeat(const Model* model, const Work* work, int32_t owner) 
     cdef bint is_missed = work.chances.classes[work.chances.best] != answer_of(&model.classes, owner)
     if is_missed and seen.latest == owner and seen.n > 1:  # Someone insists on a correction.
         return 1
-    if seen.n > 1 and seen.total >= COMMON:  # It is common and its label varies, so each one is a vote.
+    if seen.n > 1 and seen.total >= MOST_COUNT:  # It is common and its label varies, so each one is a vote.
         return 1
     cdef double naturalness = (model.copying.surprises - FEW_SURPRISES) / (MANY_SURPRISES - FEW_SURPRISES)
     return max((1 - work.learning.worth.copy) * max(0.0, min(naturalness, 1.0)), coincidence(model, work))

@@ -10,7 +10,7 @@ from .familiarity cimport copy_rate
 from .shortlist cimport place_of
 
 # An example is answered from memory once it has come so often, with one label or with several.
-cdef int TRUSTED_ALONE = 3, TRUSTED_MIXED = 8
+cdef int TRUSTED_ALONE = 4, TRUSTED_MIXED = 8
 
 
 cdef double listed_chance(const Model* model, const Shortlist* shortlist, double* signs) noexcept nogil:

@@ -112,12 +112,14 @@ def of_batch_peers(corpus, options) -> dict:
 
 
 def on_hard_streams(corpus, options) -> dict:
-    """Raw counts with `idf=True`, and streams that bring one or five labels at a time."""
-    figures = {}
-    for at_a_time in (1, 5):
-        order = np.argsort(corpus.y // at_a_time, kind="stable")
+    """Raw counts with `idf=True`, and streams that come twice, with repeats, or one or five labels at a time."""
+    rows, figures = np.arange(len(corpus.y)), {}
+    earlier = ((rows + 1) ** np.random.default_rng(0).random(len(rows))).astype(int) - 1
+    orders = {"twice": np.tile(rows, 2), "with repeats": np.column_stack([rows, earlier]).ravel()}
+    orders |= {f"{n} at a time": np.argsort(corpus.y // n, kind="stable") for n in (1, 5)}
+    for name, order in orders.items():
         reordered = corpora.Corpus(corpus.name, corpus.X[order], corpus.y[order], corpus.X_test, corpus.y_test)
-        figures[f"{at_a_time} at a time"] = ours(reordered)
+        figures[name] = ours(reordered)
     if not corpus.is_embedding:
         figures["counts"] = ours(corpora.load(options.data, corpus.name, counts=True), idf=True)
     return figures

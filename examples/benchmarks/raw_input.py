@@ -119,6 +119,20 @@ def of_peers(name: str, options) -> dict:
     return found
 
 
+def with_names(name: str, options) -> dict[str, float]:
+    """Progressive accuracy over the first five rows a class, with and without first learning each label as a text."""
+    X, y = rows_of(options, name, "train")
+    labels, found = list(dict.fromkeys(y)), {}
+    for case, names in {"without": [], "with": labels}.items():
+        model, answers = WLTLSClassifier(columns="auto", seed=0), []
+        model.learn_many([label.replace("_", " ") for label in names], names)
+        for x, label in zip(X[: 5 * len(labels)], y, strict=False):
+            answers.append(model.predict_one(x))
+            model.learn_one(x, label)
+        found[case] = percent_right(answers, y[: len(answers)])
+    return found
+
+
 def speed(name: str, options) -> dict[str, float]:
     """Microseconds a row. Vowpal Wabbit is given lines of plain words that were made beforehand, and parses them."""
     X, y = (values[:MOST_TIMED_ROWS] for values in rows_of(options, name, "train"))

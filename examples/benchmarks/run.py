@@ -25,6 +25,7 @@ PARTS = {
     "batch_peers": ("accuracy.of_batch_peers", None),
     "raw_accuracy": ("raw_input.of_ours", RAW),
     "raw_peers": ("raw_input.of_peers", RAW),
+    "names": ("raw_input.with_names", ("clinc150",)),
     "raw_speed": ("raw_input.speed", RAW[:4]),
     "hard": ("accuracy.on_hard_streams", None),
     "single": ("speed.single", None),

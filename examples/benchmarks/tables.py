@@ -70,7 +70,7 @@ def raw_speed(results: dict) -> str:
 
 
 def hard(results: dict) -> str:
-    cases, rows = ["counts", "1 at a time", "5 at a time"], []
+    cases, rows = ["counts", "twice", "with repeats", "1 at a time", "5 at a time"], []
     for name, own in results["hard"].items():
         figures = [quality_of(results, name).get("wltls"), *map(own.get, cases)]
         rows.append([name, *["{accuracy:.1f} ({calibration_error:.1f})".format(**f) if f else "-" for f in figures]])

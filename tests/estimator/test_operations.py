@@ -54,7 +54,8 @@ def test_too_little_evidence_or_too_little_skill_gives_no_answer():
     for model in (
         new(),
         teach(new(), rows),
-        teach(new(), rows * 2),
+        teach(new(), rows * 50),
+        teach(new(rerank=0), sorted(TRAIN[:400], key=lambda row: row[1])),
         teach(new(), sorted(TRAIN[:400], key=lambda row: row[1])),
     ):
         assert model.threshold(0.95) is None and not answered(model, rows + TEST[:100], 0.95)
@@ -88,7 +89,8 @@ def test_among_scores_exactly_the_known_allowed_classes(large):
         assert list(chances.values()) == sorted(chances.values(), reverse=True)
         assert large.predict_one(x, among=iter(allowed)) == next(iter(chances))
         assert large.predict_proba_one(x, 3, among=dict.fromkeys(allowed)) == dict(list(chances.items())[:3])
-        assert large.predict_proba_one(x, among={*allowed, None, *range(3000)}) == chances
+        padded = large.predict_proba_one(x, among={*allowed, None, *range(3000)})
+        assert padded == chances if size <= 64 else list(padded) == list(chances)
     assert large.predict_one(x, among=["unknown"]) is None and large.predict_proba_one(x, among=[]) == {}
 
 
@@ -129,6 +131,30 @@ def test_a_large_set_is_not_read_whole_and_may_change(large):
     assert len(asked) < 400
     allowed.remove(first)
     assert large.predict_one(x, among=allowed) != first
+
+
+def test_a_frozenset_of_mostly_unknown_labels_is_read_once_and_follows_new_classes():
+    class Label(int):
+        def __hash__(self):
+            hashed.append(self)
+            return int(self)
+
+    hashed, model = [], trained()
+    model.rename_class("c2", Label(2))
+    allowed = frozenset({"c1", *range(1000, 6000)})
+    assert model.predict_one({}, among=allowed) == "c1"
+    hashed.clear()
+    assert model.predict_one({}, among=allowed) == "c1" and not hashed
+    model.learn_one({"new": 1}, 1000)
+    assert model.predict_one({"new": 1}, among=allowed) == 1000
+
+
+def test_confidence_does_not_jump_where_a_set_becomes_large(large):
+    rng, sums = random.Random(0), np.zeros(2)
+    for x, y in hard(200, 1500, seed=1):
+        others = rng.sample(large.classes, 65)
+        sums += [max(large.predict_proba_one(x, 1, among={y, *others[:n]}).values()) for n in (62, 65)]
+    assert sums[1] == pytest.approx(sums[0], rel=0.1)
 
 
 @pytest.mark.parametrize("among", ["c1", 7, [["c1"]]])

@@ -54,6 +54,7 @@ FIELDS = {
     "copy_rates": SMALL_SHARE,
     "copy_counts": SQUARES,
     "surprises": SHARE,
+    "echoes": SHARE,
     "staleness": SHARE,
     "judged_examples": COUNT,
     "repeated_examples": COUNT,

@@ -40,13 +40,13 @@ def evaluate(file: str, model_path: str, wants_json: bool, plot: str | None, by_
         **scores.summary(),
         **({"by_class": scores.by_class()} if by_class else {}),
     }
+    if plot is not None:
+        examples = {label: figures["examples"] for label, figures in saved.model.class_stats().items()}
+        _plots.draw_evaluation(plot, scores, examples if all(examples.values()) else None)
     if wants_json:
         print(as_json(report))
     else:
         _print(report)
-    if plot is not None:
-        examples = {label: figures["examples"] for label, figures in saved.model.class_stats().items()}
-        _plots.draw_evaluation(plot, scores, examples if all(examples.values()) else None)
 
 
 def _print(report: dict[str, Any]) -> None:

@@ -25,7 +25,7 @@ def info(model_path: str, wants_json: bool) -> None:
         )
         return
     shown: dict[str, Any] = {name: value for name, value in stats.items() if name != "bytes"}
-    shown |= {name: percent(value) for name, value in stats.items() if isinstance(value, float)}
+    shown |= {name: percent(value) for name, value in stats.items() if not isinstance(value, int)}
     shown |= {"memory": mebibytes(stats["bytes"]), "file": mebibytes(file_bytes)}
     print_table([(name.replace("_", " "), value) for name, value in shown.items()], "<>")
     print("\nParameters")

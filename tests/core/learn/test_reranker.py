@@ -151,7 +151,7 @@ def test_probabilities_equal_the_twins(rerank, n_classes, seed):
     for n, ((x, y), w) in enumerate(zip(stream, itertools.cycle([1, 1, 0.5, 2]))):
         if twin.bursts == 16:  # From here on there are probes, which test_review.py covers.
             break
-        x = x | {f"so that none is a repeat {n:x}".replace("1", "l"): 0.1}
+        x = x | {f"so that none is a repeat {n:x}".replace("1", "l"): math.hypot(*x.values())}
         assert model.predict_proba_one(x) == pytest.approx(twin.score(x), abs=2e-3)
         twin.learn(x, y, w)
         model.learn_one(x, y, w)

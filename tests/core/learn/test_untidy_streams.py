@@ -8,6 +8,8 @@ import random
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from streams import accuracy, hard, restored, scores, state, teach, topics
 
 from wltls_stream import WLTLSClassifier
@@ -44,10 +46,12 @@ def numbered(stream):
         TRAIN * 2,
         with_repeats(TRAIN),
         numbered(TRAIN * 2),
+        TRAIN + [(x | {"re": 1}, y) for x, y in TRAIN],
+        [row for row in TRAIN for _ in range(4)],
         BY_LABEL,
         TRAIN[:3000] + sorted(TRAIN[3000:], key=lambda row: row[1]),
     ],
-    ids=["twice", "repeats", "ticket numbers", "sorted", "then sorted"],
+    ids=["twice", "repeats", "ticket numbers", "another word", "four in a row", "sorted", "then sorted"],
 )
 def test_it_stays_accurate_and_calibrated(tidy, stream):
     right, overrating = scores(teach(new(), stream), TEST)
@@ -142,7 +146,7 @@ def test_old_classes_that_trade_labels_follow(forgetting):
 
 def test_reviews_put_back_all_that_they_borrow():
     rows = sorted(topics(1500, 20, signed=True), key=lambda row: row[1])
-    rows = [(x | {f"only here {n:b}".replace("0", "o").replace("1", "i"): 1}, y) for n, (x, y) in enumerate(rows)]
+    rows = [(x | {f"only here {n:b}".replace("0", "o").replace("1", "i"): 5}, y) for n, (x, y) in enumerate(rows)]
     saved, sums = state(teach(WLTLSClassifier(seed=0), rows)), collections.Counter()
     for x, y in rows:
         for key, value in x.items():
@@ -194,3 +198,22 @@ def test_a_failed_allocation_in_a_burst_changes_nothing(fail_after):
             assert state(model) == before
         fail_after(-1)
     assert state(model) == state(teach(new(), BY_LABEL[:120])) and len(state(model).array("probe_classes")) > 5
+
+
+@settings(max_examples=5)
+@given(st.integers(0, 99))
+def test_altered_copies_are_found_as_a_naive_search_finds_them(seed):
+    model, sums, kinds = WLTLSClassifier(seed=0), collections.defaultdict(collections.Counter), collections.Counter()
+    rows = hard(60, 20, seed, words=9)
+    rows = [row for row in rows if len(row[0]) == 9]  # So that every term of every example has one size.
+    for n, (x, y) in enumerate(rows * 2):
+        x = dict.fromkeys([*list(x)[: 9 - n // len(rows) * (1 + n % 4)], *("x" * n + c for c in "abcd")][:9], 1)
+        held = {label: [own[key] for key in x if own[key]] for label, own in sums.items()}
+        counts = max(held.values(), key=len, default=[])
+        if len(counts) > 0.6 * 9 and (once := counts.count(1) / 9) > 0.05:
+            kinds[
+                4 * ((len(counts) > 0.75 * 9) + (len(counts) > 0.9 * 9)) + (once > 0.15) + (once > 0.3) + (once > 0.5)
+            ] += 1
+        model.learn_one(x, y)
+        sums[y].update(x)
+    assert kinds.total() > 10 and state(model).array("copy_counts")[32:].tolist() == [kinds[kind] for kind in range(12)]

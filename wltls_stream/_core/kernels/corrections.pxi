@@ -19,6 +19,16 @@ cdef inline bint holds(const Terms* example, Py_ssize_t i, Py_ssize_t vectors, P
     return example.holders[i * vectors + place // 16] >> place % 16 & 1
 
 
+cdef void find_held(const Terms* example, Shortlist* shortlist) noexcept nogil:
+    cdef Py_ssize_t i, at, vectors = padded(shortlist.n) // 16
+    cdef Floats held
+    for at in range(vectors):
+        held = splat(0)
+        for i in range(example.n):
+            held = add(held, where_bits(example.holders[i * vectors + at], splat(example.sizes[i] * example.sizes[i])))
+        store(shortlist.held + 16 * at, held)
+
+
 cdef void step_bonuses(Terms* example, const Shortlist* shortlist, Py_ssize_t right, float weight) noexcept nogil:
     """A term's bonus grows if the right class had the term more surely than the reranker expected."""
     cdef Py_ssize_t i, at, vectors = padded(shortlist.n) // 16

@@ -47,6 +47,7 @@ cdef Kernels table = Kernels(
     nominate=nominate,
     joint_features=joint_features,
     add_to_sums=add_to_sums,
+    find_held=find_held,
     step_bonuses=step_bonuses,
     step_corrections=step_corrections,
 )

@@ -26,6 +26,7 @@ cdef struct Kernels:
     Py_ssize_t (*nominate)(const Terms* example, Ballot* ballot, const Shortlist* listed, Py_ssize_t k) noexcept nogil
     void (*joint_features)(Terms* example, Shortlist* shortlist) noexcept nogil
     Py_ssize_t (*add_to_sums)(Terms* example, int32_t owner, double w, ClassTotals* totals) noexcept nogil
+    void (*find_held)(const Terms* example, Shortlist* shortlist) noexcept nogil
     void (*step_bonuses)(Terms* example, const Shortlist* shortlist, Py_ssize_t right, float w) noexcept nogil
     void (*step_corrections)(Terms* example, const Shortlist* shortlist, Py_ssize_t right, float w) noexcept nogil
 

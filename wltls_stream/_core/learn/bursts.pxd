@@ -3,9 +3,10 @@
 from libc.stdint cimport int32_t
 
 from ..state.model cimport Model
+from ..state.work cimport Worth
 
 
-cdef bint notice_burst(Model* model, int32_t owner, double weight) noexcept nogil
+cdef bint notice_burst(Model* model, int32_t owner, const Worth* worth) noexcept nogil
 
 
 cdef inline double bursty() noexcept nogil:

@@ -147,8 +147,10 @@ cdef void commit_features(Model* model, Work* work, double weight) noexcept nogi
 cdef bint commit_class(Model* model, Work* work, int32_t owner) noexcept nogil:
     """Add the example to its class's sums, and return whether it came in a burst."""
     cdef const Worth* worth = &work.learning.worth
+    if not model.settings.rerank:
+        return notice_burst(model, owner, worth)
     catch_up_class(model, &model.classes.records[owner])
-    cdef bint is_small, in_burst = notice_burst(model, owner, worth.weight)
+    cdef bint is_small, in_burst = notice_burst(model, owner, worth)
     cdef double pace = max(0.005, min(30.0 / model.counters.examples, 0.05))  # Young classes grow faster.
     if not in_burst and worth.copy < 0.5:  # It settles where one example in ten is of a smaller class.
         is_small = natural_log(max(model.classes.records[owner].totals.examples, 1.0)) < model.totals.usual_size
@@ -168,7 +170,7 @@ cdef void commit(Model* model, Work* work, int32_t owner) noexcept nogil:
     commit_columns(model, &work.featuriser, worth.given)
     commit_features(model, work, worth.weight)
     commit_prints(model, work, owner)
-    cdef bint in_burst = model.settings.rerank and commit_class(model, work, owner)
+    cdef bint in_burst = commit_class(model, work, owner)
     keep_score(model, work, owner, in_burst)
     if work.listing.shortlist.n and not in_burst:
         teach_shared(model, work, right, worth.shared_step)
@@ -178,7 +180,7 @@ cdef void commit(Model* model, Work* work, int32_t owner) noexcept nogil:
         commit_probe(model, work, owner)
     elif model.settings.rerank and right >= 0:
         teach_terms(work, right, in_burst)
-    if in_burst:
+    if in_burst and model.settings.rerank:
         rehearse(model, work, owner, worth.weight)
         review(model, work)
     if drifting != NO_CLASS:

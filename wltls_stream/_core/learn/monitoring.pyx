@@ -3,6 +3,7 @@ from libc.stdint cimport uint8_t
 from ..base.maths cimport natural_log
 from ..predict.chances cimport chance_at
 from ..predict.shortlist cimport place_of
+from ..state.model cimport PRINT_KINDS
 from ..store.classes cimport NO_CLASS, Class, answer_of
 from ..store.results cimport add_result
 
@@ -28,7 +29,7 @@ cdef void keep_score(Model* model, const Work* work, int32_t owner, bint in_burs
     cdef Class* record = &model.classes.records[answer_of(&model.classes, owner)]
     cdef bint is_right = answer == answer_of(&model.classes, owner)
     model.counters.judged += 1
-    model.counters.repeats += is_repeat
+    model.counters.repeats += is_repeat and work.recognition.kind < PRINT_KINDS
     cdef double judged = model.counters.judged
     average(&model.totals.recall, is_listed, min(<double>model.counters.examples, 1e3))
     average(&model.totals.accuracy, is_right, min(judged, 1e3))

@@ -1,16 +1,28 @@
 from ..kernels.softmax cimport Shortlist
-from ..predict.familiarity cimport copy_rate, count_of
+from ..predict.familiarity cimport copy_rate, count_of, is_close, recognise_by_sums
 from ..predict.shortlist cimport place_of
-from ..state.model cimport Copying, spare_budget
+from ..state.model cimport PRINT_KINDS, Copying, spare_budget
 from ..state.work cimport Recognition, Worth
 from ..store.classes cimport answer_of
 from ..store.prints cimport BUCKET, MOST_COUNT, MOST_PRINTS, prints_add, prints_allocate, prints_bytes, prints_move
 
 cdef double HEAVIEST_STEP = 3  # A gradient step is no sum: a huge weight must not throw it off for good.
 cdef double COPY_WEIGHT = 0.01
+cdef double ECHO_WEIGHT = 0.15  # An altered copy is less certainly one, and has a little that is new.
 # Between these shares of surprises, repeats go from being copies to being how the stream is.
 cdef double FEW_SURPRISES = 0.2, MANY_SURPRISES = 0.4
+cdef double FEW_ECHOES = 0.25, MANY_ECHOES = 0.4  # A tidy stream of short texts has fewer than the first.
 cdef double STALE = 0.6  # Past this share of copies, the rest are probably copies that were not recognised.
+
+
+cdef inline double ramp(double value, double low, double high) noexcept nogil:
+    return max(0.0, min((value - low) / (high - low), 1.0))
+
+
+cdef double echo_chance(const Model* model, const Recognition* seen) noexcept nogil:
+    """That an example which its class's sums hold is an altered copy. A faint likeness counts only among close ones."""
+    cdef double echoes = model.copying.echoes
+    return ramp(copy_rate(model, seen), 0.5, 0.75) * (1 if is_close(seen) else ramp(echoes, FEW_ECHOES, MANY_ECHOES))
 
 
 cdef double copy_chance(const Model* model, const Work* work, int32_t owner) noexcept nogil:
@@ -45,20 +57,33 @@ cdef double news_in_repeat(const Model* model, const Work* work, int32_t owner) 
         return 1
     if seen.n > 1 and seen.total >= MOST_COUNT:  # It is common and its label varies, so each one is a vote.
         return 1
-    cdef double naturalness = (model.copying.surprises - FEW_SURPRISES) / (MANY_SURPRISES - FEW_SURPRISES)
-    return max((1 - work.learning.worth.copy) * max(0.0, min(naturalness, 1.0)), coincidence(model, work))
+    cdef double naturalness = ramp(model.copying.surprises, FEW_SURPRISES, MANY_SURPRISES)
+    return max((1 - work.learning.worth.copy) * naturalness, coincidence(model, work))
 
 
 cdef void weigh(const Model* model, Work* work, int32_t owner, double given) noexcept nogil:
     """Fill in the worth of an example that has been listed."""
     cdef Worth* worth = &work.learning.worth
     cdef double freshness = min(1.0, (1 - model.copying.staleness) / (1 - STALE))
+    cdef bint has_memory = model.settings.forgetting * model.classes.n < 0.01  # Or all sums look like one example's.
+    if model.settings.rerank and work.listing.shortlist.n and work.recognition.n == 0 and has_memory:
+        recognise_by_sums(model, work)
     worth.given, worth.is_repeat = given, count_of(&work.recognition, owner) > 0
-    worth.copy = copy_chance(model, work, owner) if worth.is_repeat else 0
-    worth.news = news_in_repeat(model, work, owner) if worth.is_repeat else 1
-    worth.weight = max(given * max(worth.news, COPY_WEIGHT), 1e-12) if model.settings.rerank else given
+    if not worth.is_repeat:
+        worth.copy, worth.news = 0, 1
+    elif work.recognition.kind < PRINT_KINDS:
+        worth.copy = copy_chance(model, work, owner)
+        worth.news = news_in_repeat(model, work, owner)
+    else:
+        worth.copy = echo_chance(model, &work.recognition)
+        worth.news, worth.is_repeat = 1 - worth.copy, worth.copy > 0.5 and model.copying.echoes > MANY_ECHOES
+    cdef double kept = max(worth.news, COPY_WEIGHT)
+    if work.recognition.kind >= PRINT_KINDS:
+        kept = max(worth.news, ECHO_WEIGHT) if is_close(&work.recognition) else 1
+    worth.is_left_out, worth.weight = kept <= 0.5, max(given * kept, 1e-12) if model.settings.rerank else given
     worth.step = min(given / max(model.totals.mean_weight, 1.0), HEAVIEST_STEP)
-    worth.shared_step = worth.step * max(worth.news * freshness * freshness * freshness * freshness, 1e-9)
+    worth.step *= max(freshness * freshness * freshness * freshness, 1e-9)
+    worth.shared_step = worth.step * max(worth.news, 1e-9)
 
 
 cdef bint reserve_prints(const Model* model, Work* work) noexcept nogil:
@@ -78,7 +103,13 @@ cdef void commit_prints(Model* model, Work* work, int32_t owner) noexcept nogil:
     prints_add(&model.prints, seen.exact_print, owner)
     prints_add(&model.prints, seen.near_print, owner)
     copying.staleness += (1 - worth.news - copying.staleness) / 30 + 1e-30
-    if seen.n:
-        copying.counts[seen.kind] = min(copying.counts[seen.kind] + 1, 1000)
-        copying.rates[seen.kind] += (worth.copy - copying.rates[seen.kind]) / min(copying.counts[seen.kind], 64) + 1e-30
+    copying.echoes += ((worth.copy if seen.n and is_close(seen) else 0) - copying.echoes) / 50 + 1e-30
+    if seen.n == 0:
+        return
+    cdef double outcome = worth.copy
+    if seen.kind < PRINT_KINDS:
         copying.surprises += ((not worth.is_repeat) - copying.surprises) / 100 + 1e-30
+    else:  # The reranker soon learns to expect these, so their record is simply of whether the label was the same.
+        outcome = seen.classes[0] == owner
+    copying.counts[seen.kind] = min(copying.counts[seen.kind] + 1, 1000)
+    copying.rates[seen.kind] += (outcome - copying.rates[seen.kind]) / min(copying.counts[seen.kind], 64) + 1e-30

@@ -31,7 +31,7 @@ cdef bint reserve_probe(const Model* model, Work* work) noexcept nogil:
     cdef uint64_t draw = mix(model.counters.examples ^ model.counters.random_state)
     cdef size_t n = work.example.n, size = model.probes.bytes + probe_bytes(n) + (MOST_PROBES + 1) * sizeof(Probe)
     reviewing.traces, reviewing.records = NULL, NULL
-    if not is_bursting(model) or work.learning.worth.is_repeat or not 0 < n <= WIDEST_PROBE:
+    if not (model.settings.rerank and is_bursting(model)) or work.learning.worth.is_repeat or not 0 < n <= WIDEST_PROBE:
         return True
     if draw % max(model.counters.bursts, SPARSEST * MOST_PROBES) >= MOST_PROBES or size > spare_budget(model):
         return True

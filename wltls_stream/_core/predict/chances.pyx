@@ -84,10 +84,10 @@ cdef void find_chances(const Model* model, Work* work) noexcept nogil:
     share_out(model, work, work.chances.listed, n_labels(&model.classes))
 
 
-cdef void confine_chances(const Model* model, Work* work, bint is_whole) noexcept nogil:
-    """Make the listed classes' chances add up to 1. A whole list has the right class for sure."""
+cdef void confine_chances(const Model* model, Work* work, double left_out) noexcept nogil:
+    """Make the listed classes' chances add up to 1. `left_out` is the share of all classes that are allowed too."""
     cdef Py_ssize_t i
     cdef int32_t n = 0
     for i in range(work.listing.shortlist.n):
         n += work.chances.classes[i] != NO_CLASS
-    share_out(model, work, 1 if is_whole else work.chances.listed, n)
+    share_out(model, work, 1 - left_out * (1 - work.chances.listed), n)

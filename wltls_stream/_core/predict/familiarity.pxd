@@ -2,12 +2,13 @@
 
 from libc.stdint cimport int32_t
 
-from ..state.model cimport Model
+from ..state.model cimport PRINT_KINDS, Model
 from ..state.work cimport Recognition, Work
 
 
 cdef void take_prints(const Model* model, Work* work) noexcept nogil
 cdef void recognise(const Model* model, Recognition* seen) noexcept nogil
+cdef void recognise_by_sums(const Model* model, Work* work) noexcept nogil
 
 
 cdef inline int count_of(const Recognition* seen, int32_t owner) noexcept nogil:
@@ -21,3 +22,8 @@ cdef inline double copy_rate(const Model* model, const Recognition* seen) noexce
     """Before there is any record, it is a half."""
     cdef double n = model.copying.counts[seen.kind]
     return (model.copying.rates[seen.kind] * n + 0.5) / (n + 1)
+
+
+cdef inline bint is_close(const Recognition* seen) noexcept nogil:
+    """Whether it was recognised by the sums, and much of it is in terms that the class had only once."""
+    return seen.kind >= PRINT_KINDS and seen.kind % 4 >= 2

@@ -2,10 +2,17 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memcpy
 
 from ..base.maths cimport mix
+from ..kernels.joint cimport Terms
+from ..kernels.softmax cimport Shortlist
+from ..kernels.table cimport Kernels, chosen_kernels
 from ..store.classes cimport NO_CLASS
 from ..store.example cimport Entry
 from ..store.keys cimport is_incidental
 from ..store.prints cimport BUCKET, CAME_LAST, MOST_COUNT, class_in, count_in, prefetch_print, prints_find
+from ..store.sums cimport Posting, term_find
+
+cdef const Kernels* kernels = chosen_kernels()
+cdef double SELDOM = 1.6  # A sum of fewer examples than this is of one.
 
 
 cdef void take_prints(const Model* model, Work* work) noexcept nogil:
@@ -40,3 +47,27 @@ cdef void recognise(const Model* model, Recognition* seen) noexcept nogil:
         seen.latest = seen.classes[i] if found[i][0] & CAME_LAST else seen.latest
     # Its kind is how often it came, whether with several labels, and whether it is only near.
     seen.kind = (7 if seen.total >= MOST_COUNT else min(seen.total, 7) - 1) + 8 * (seen.n > 1) + 16 * (n_exact == 0)
+
+
+cdef void recognise_by_sums(const Model* model, Work* work) noexcept nogil:
+    """An example with no print is still familiar if a listed class has most of its terms, and had some only once."""
+    cdef const Terms* terms = &work.listing.terms
+    cdef Shortlist* shortlist = &work.listing.shortlist
+    cdef Recognition* seen = &work.recognition
+    cdef const Posting* posting
+    cdef Py_ssize_t i, best = shortlist.best
+    cdef double whole = 1e-30, once = 0, one_example = SELDOM * model.totals.mean_weight
+    kernels.find_held(terms, shortlist)
+    for i in range(terms.n):
+        whole += terms.sizes[i] * terms.sizes[i]
+    for i in range(shortlist.n):
+        best = i if shortlist.held[i] > shortlist.held[best] else best
+    cdef double held = shortlist.held[best] / whole
+    for i in range(terms.n if held > 0.6 else 0):
+        posting = term_find(terms.terms[i], shortlist.classes[best])
+        if posting != NULL and posting.total < one_example * terms.sizes[i]:
+            once += terms.sizes[i] * terms.sizes[i]
+    once /= whole
+    if once > 0.05:
+        seen.n, seen.total, seen.counts[0], seen.classes[0] = 1, 1, 1, shortlist.classes[best]
+        seen.kind = PRINT_KINDS + 4 * ((held > 0.75) + (held > 0.9)) + (once > 0.15) + (once > 0.3) + (once > 0.5)

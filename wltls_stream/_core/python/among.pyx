@@ -13,6 +13,7 @@ import heapq
 from collections.abc import Iterable, Mapping, Set
 
 cdef Py_ssize_t FEWEST_SCORED = 64
+cdef Py_ssize_t MOST_REMEMBERED = 64
 
 
 cpdef object allowed_set(object among):
@@ -28,6 +29,21 @@ cpdef object allowed_set(object among):
 
 cdef inline bint allows(Engine engine, object allowed, int32_t number) except -1:
     return engine.labels.objects[answer_of(&engine.model.classes, number)] in allowed
+
+
+cdef object known_part(Engine engine, object allowed):
+    remembered = engine.labels.known_parts.get(id(allowed))
+    return allowed if remembered is None else remembered[1]
+
+
+cdef int remember_known(Engine engine, object allowed, list numbers) except -1:
+    """A frozenset that is mostly unknown would otherwise be read whole each time. Holding it keeps its id its own."""
+    if type(allowed) is frozenset and len(allowed) > max(2 * len(numbers), 4 * FEWEST_SCORED):
+        if len(engine.labels.known_parts) == MOST_REMEMBERED:
+            engine.labels.known_parts.clear()
+        labels = [engine.labels.objects[number] for number in numbers]
+        engine.labels.known_parts[id(allowed)] = allowed, {label for label in labels if label is not None}
+    return 0
 
 
 cdef list every_allowed(Engine engine, object allowed):
@@ -51,10 +67,14 @@ cdef list cheapest_allowed(Engine engine, Call call, object allowed, Py_ssize_t 
         rank_classes(model, &call.work.decoding, depth)
         found = [call.work.decoding.classes[i] for i in range(depth)]
         found = [number for number in found if allows(engine, allowed, number)]
-        if len(found) >= n or depth == model.classes.n:
+        if len(found) >= n:
             return found[:n]
+        if depth == model.classes.n:
+            remember_known(engine, allowed, found)
+            return found
         depth *= 4
     found = every_allowed(engine, allowed)
+    remember_known(engine, allowed, found)
     if len(found) <= n:
         return found
     costs = [(path_cost(model, &call.work.decoding, number), number) for number in found]
@@ -66,7 +86,9 @@ cdef list ranked_among(Engine engine, Call call, object allowed, Py_ssize_t k):
     cdef const Model* model = &engine.model
     cdef Py_ssize_t i, most = max(FEWEST_SCORED, model.settings.rerank)
     engine.ensure_measured(call, most + 1 + shortlist_length(model))
-    cdef list numbers = cheapest_allowed(engine, call, allowed, most + 1)
+    cdef list numbers = cheapest_allowed(engine, call, known_part(engine, allowed), most + 1)
+    allowed = known_part(engine, allowed)
+    cdef double size = min(len(allowed), model.classes.n)
     cdef bint is_whole = len(numbers) <= most
     if not numbers:
         return []
@@ -80,7 +102,7 @@ cdef list ranked_among(Engine engine, Call call, object allowed, Py_ssize_t k):
     try:
         if not list_these(model, &call.work, len(numbers)):
             engine.check(NO_MEMORY, call)
-        confine_chances(model, &call.work, is_whole)
+        confine_chances(model, &call.work, 0 if is_whole else max(0.0, size - len(numbers)) / model.classes.n)
         ranked = {
             engine.labels.objects[call.work.answers.classes[i]]: call.work.answers.probabilities[i]
             for i in range(best_listed(&call.work, k))

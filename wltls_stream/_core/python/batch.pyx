@@ -77,6 +77,7 @@ def rankings_among(Engine engine, Source source, among, Py_ssize_t k, double pre
     """Return what `Engine.rank_among` would for each row."""
     cdef Call call = engine.new_call(READING | AT_LENGTH, source)
     cdef Py_ssize_t row
+    cdef double cut = 0
     cdef list ranked, rankings = []
     allowed = allowed_set(among)
     for row in range(source.n_rows):

@@ -307,7 +307,7 @@ cdef dict stats_of(const Model* model):
         "bytes": model_bytes(model),
         "evictions": model.counters.evictions,
         "shortlist_recall": model.totals.recall,
-        "recent_accuracy": model.totals.accuracy,
-        "repeat_share": model.totals.repeats,
+        "recent_accuracy": model.totals.accuracy if model.counters.judged else None,
+        "repeat_share": model.totals.repeats if model.counters.judged else None,
         "repeats": model.counters.repeats,
     }

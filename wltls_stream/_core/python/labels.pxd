@@ -11,6 +11,7 @@ cdef class Seat:
 cdef class Labels:
     cdef list objects  # By class number, with None where there is no class.
     cdef dict parts  # For a class's number, the numbers of those that were merged into it. They have no label.
+    cdef dict known_parts  # Of some sets that `among` was given, until there is a new label.
     cdef dict seats
 
     cdef int32_t number_of(self, object label) except -2

@@ -45,7 +45,7 @@ cdef Seat NOWHERE = Seat()
 @cython.final
 cdef class Labels:
     def __cinit__(self):
-        self.objects, self.seats, self.parts = [], {}, {}
+        self.objects, self.seats, self.parts, self.known_parts = [], {}, {}, {}
 
     cdef int32_t number_of(self, object label) except -2:
         return self.find(label).number
@@ -57,6 +57,8 @@ cdef class Labels:
     cdef Seat reserve(self, object label, Py_ssize_t n_classes):
         """Return the label's seat. If that is empty, there is room for it as one class more than `n_classes`."""
         seat = self.seats.get(label)
+        if seat is None or (<Seat>seat).number == NO_CLASS:
+            self.known_parts.clear()
         if seat is None:
             seat = self.seats[label] = Seat.__new__(Seat)
         while (<Seat>seat).number == NO_CLASS and len(self.objects) <= n_classes:

@@ -31,7 +31,8 @@ cdef enum Assignment:  # In the order of `engine.ASSIGNMENTS`.
 
 cdef enum:
     RIVALS = 10
-    FAMILIAR_KINDS = 32
+    PRINT_KINDS = 32
+    FAMILIAR_KINDS = 44
 
 cdef struct Settings:
     int width
@@ -73,6 +74,7 @@ cdef struct Copying:
     float rates[FAMILIAR_KINDS]  # For each kind of familiar example, the share that were copies.
     float counts[FAMILIAR_KINDS]
     double surprises  # The share of familiar examples that had a label which was new to them.
+    double echoes  # The share of the very latest examples that were altered copies.
     double staleness  # The share of the very latest examples that were no news.
 
 cdef struct Model:

@@ -82,6 +82,7 @@ cdef struct Worth:  # What an example counts for.
     bint is_repeat  # It has come before with this label.
     double copy  # The chance that it is a mere copy.
     double news
+    bint is_left_out  # Of the sums, for the most part.
 
 cdef struct Borrowed:  # What a review has taken out of a feature, and must put back.
     Feature* feature

@@ -57,6 +57,7 @@ cdef void lay_out_shortlist(Shortlist* shortlist, Arena* arena, size_t k) noexce
     shortlist.totals = <float*>take(arena, k, 4)
     shortlist.squares = <float*>take(arena, k, 4)
     shortlist.priors = <float*>take(arena, k, 4)
+    shortlist.held = <float*>take(arena, k, 4)
     shortlist.odds = <float*>take(arena, k, 4)
     shortlist.unchosen_odds = <float*>take(arena, k, 4)
     for feature in range(MAX_JOINT):

@@ -27,19 +27,23 @@ cdef void add_result(Results* results, double confidence, bint is_right) noexcep
 
 cdef Cut find_cut(const Results* overall, const Results* fresh, double precision) noexcept nogil:
     """The lowest confidence above which all answers met the precision, and any fresh ones did not clearly miss it."""
-    cdef double answers = 0, excess = 0, fresh_excess = 0, allowed = 1 - precision, more, part
-    cdef Cut cut = Cut(has_evidence=False, confidence=INFINITY, coverage=0)
+    cdef double answers = 0, excess = 0, fresh_answers = 0, fresh_excess = 0, allowed = 1 - precision, more, part
+    cdef Cut cut = Cut(has_evidence=True, confidence=INFINITY, coverage=0)
+    cdef bint is_backed
     cdef int band
     for band in range(N_BANDS - 1, -1, -1):
         more = overall.mistakes[band] - allowed * overall.answers[band]
         part = 1 if excess + more <= 0 else -excess / more if excess < 0 else 0  # Of the band, from its top.
         if fresh:
+            fresh_answers += fresh.answers[band]
             fresh_excess += fresh.mistakes[band] - allowed * fresh.answers[band]
-        if part and overall.answers[band] >= 0.1 and fresh_excess <= TELLING:
+        is_backed = not fresh or band_start(band) >= precision or is_enough(fresh_answers, allowed)
+        if part and overall.answers[band] >= 0.1 and is_backed and fresh_excess <= TELLING:
             if is_enough(answers + part * overall.answers[band], allowed):
                 cut.confidence, cut.coverage = band_start(band + 1 - part), answers + part * overall.answers[band]
         answers += overall.answers[band]
         excess += more
-    cut.has_evidence = is_enough(answers, allowed)
-    cut.coverage /= max(answers, 1.0)
+    if not is_enough(answers, allowed) or fresh and fresh_answers < FEWEST_ANSWERS:
+        return Cut(has_evidence=False, confidence=INFINITY, coverage=0)
+    cut.coverage /= answers
     return cut

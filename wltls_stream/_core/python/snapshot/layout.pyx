@@ -87,6 +87,7 @@ cdef int bind_model(Layout layout) except -1:
     bind(to, "usual_size", &model.totals.usual_size)
     bind(to, "mean_lead", &model.totals.lead)
     bind(to, "surprises", &model.copying.surprises)
+    bind(to, "echoes", &model.copying.echoes)
     bind(to, "staleness", &model.copying.staleness)
     bind_many(to, "copy_rates", &model.copying.rates[0], FAMILIAR_KINDS)
     bind_many(to, "copy_counts", &model.copying.counts[0], FAMILIAR_KINDS)

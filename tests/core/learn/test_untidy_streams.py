@@ -106,6 +106,13 @@ def test_a_wave_of_small_classes_leaves_the_old_ones_alone():
     assert accuracy(model, old) > before - 0.02 and set(model.classes) == {y for _, y in TRAIN}
 
 
+def test_a_wave_too_wide_to_be_a_burst_does_not_unsettle_the_shared_weights():
+    rows, test = hard(20_000, 600), [row for row in hard(2000, 600, seed=1) if int(row[1][1:]) % 3]
+    model = teach(new(), [row for row in rows if int(row[1][1:]) % 3])
+    before = accuracy(model, test)
+    assert accuracy(teach(model, [row for row in rows if not int(row[1][1:]) % 3][:1000]), test) > before - 0.05
+
+
 def test_a_misspelt_label_captures_next_to_nothing_and_is_plain_to_see(tidy):
     for x, _ in hard(5, seed=3):
         model = teach(copy_of(tidy), [(x, "misspelt")])

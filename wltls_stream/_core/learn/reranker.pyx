@@ -8,6 +8,7 @@ from ..state.work cimport Chances
 cdef const Kernels* kernels = chosen_kernels()
 cdef double LISTED_DRIFT = 1e-4
 cdef double OVERSURE = -0.7  # A mean lead below this shows that the shared weights have gone wrong.
+cdef double ESTABLISHED = 8  # Examples. A wave of smaller classes is no sign of that.
 cdef double RECOVERY = 3e-3  # Then they move this far towards their start at each step, and listen again.
 
 
@@ -38,7 +39,8 @@ cdef void teach_shared(Model* model, const Work* work, Py_ssize_t right, double 
     if right < 0:
         return
     cdef double lead = kernels.step_reranker(reranker, &work.listing.shortlist, right, step)
-    model.totals.lead += min(step, 1.0) * (max(-10.0, min(lead, 10.0)) - model.totals.lead) / 200
+    if work.listing.shortlist.examples[right] >= ESTABLISHED or not model.settings.rerank:
+        model.totals.lead += min(step, 1.0) * (max(-10.0, min(lead, 10.0)) - model.totals.lead) / 1000
     for a in range(work.listing.shortlist.n_joint if model.totals.lead < OVERSURE else 0):
         reranker.weights[a] += RECOVERY * step * (first_weight(a) - reranker.weights[a])
         reranker.covariance[a][a] += RECOVERY * step * (reranker.covariance[a][a] < 1)

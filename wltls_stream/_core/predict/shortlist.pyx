@@ -1,4 +1,5 @@
 from libc.math cimport fabsf
+from libc.stdint cimport int64_t
 from libc.string cimport memcpy
 
 from ..base.clock cimport evidence_kept
@@ -18,6 +19,7 @@ from .familiarity cimport recognise, take_prints
 cdef const Kernels* kernels = chosen_kernels()
 cdef float YOUTH_PENALTY = 1.3  # For each factor of e by which a class is smaller than is usual.
 cdef float TAKEN_BACK = 0.4  # And this much of what the shared weights, which never saw it so small, would give it.
+cdef float SETTLING = 2000  # Examples. The shared weights learn in that time what such a class is worth.
 cdef double GROWN_UP = 4.2  # The logarithm of a size that is never held against a class.
 
 
@@ -63,7 +65,7 @@ cdef void choose_classes(const Model* model, Work* work) noexcept nogil:
 
 
 cdef void describe_classes(const Model* model, Shortlist* shortlist, const float* margins) noexcept nogil:
-    """Write what `joint_features` expects of its caller."""
+    """Write what `joint_features` expects of its caller, and as the priors how lately each class came."""
     cdef const Class* record
     cdef int32_t edges[MAX_SLICES + 1]
     cdef Py_ssize_t i
@@ -81,6 +83,7 @@ cdef void describe_classes(const Model* model, Shortlist* shortlist, const float
             margin += margins[edges[j]]
         kept = evidence_kept(&model.clock, record.epoch, record.totals.examples)
         shortlist.joint[PATH_SCORE][i] = margin / n_edges
+        shortlist.priors[i] = SETTLING / (SETTLING + <int64_t>(model.counters.examples - record.last_seen))
         shortlist.examples[i] = min(record.totals.examples * kept, 1e30)
         shortlist.totals[i] = min(record.totals.total * kept, 1e30)
         shortlist.squares[i] = min(record.totals.squares * kept * kept, 1e38)
@@ -97,7 +100,7 @@ cdef void score_by_sums(const Model* model, Work* work) noexcept nogil:
     shortlist.n_joint = N_JOINT
     kernels.joint_features(&work.listing.terms, shortlist)
     for i in range(padded(shortlist.n)):
-        shortlist.priors[i] = penalty * min(<float>0, shortlist.joint[LOG_EXAMPLES][i] - usual)
+        shortlist.priors[i] *= penalty * min(<float>0, shortlist.joint[LOG_EXAMPLES][i] - usual)
 
 
 cdef void list_best(const Model* model, Work* work) noexcept nogil:

@@ -81,7 +81,7 @@ class Twin:
         if not self.listed:
             return {}
         self.features = np.array([self.joint(x, y, f[edges[y]].mean()) for y in self.listed])
-        youth = (1.3 + 0.4 * max(0, -self.weights[1])) * np.minimum(0, self.features[:, 1] - self.usual)
+        youth = (1.3 + 0.3 * max(0, -self.weights[1])) * np.minimum(0, self.features[:, 1] - self.usual)
         youth *= [2000 / (2000 + self.now - self.last_seen[y]) for y in self.listed]
         odds = np.exp(self.features @ self.weights + youth)
         self.p = dict(zip(self.listed, odds / odds.sum(), strict=True))

@@ -18,7 +18,7 @@ from .familiarity cimport recognise, take_prints
 
 cdef const Kernels* kernels = chosen_kernels()
 cdef float YOUTH_PENALTY = 1.3  # For each factor of e by which a class is smaller than is usual.
-cdef float TAKEN_BACK = 0.4  # And this much of what the shared weights, which never saw it so small, would give it.
+cdef float TAKEN_BACK = 0.3  # And this much of what the shared weights would give it for being so small.
 cdef float SETTLING = 2000  # Examples. The shared weights learn in that time what such a class is worth.
 cdef double GROWN_UP = 4.2  # The logarithm of a size that is never held against a class.
 

@@ -65,7 +65,7 @@ cdef void choose_classes(const Model* model, Work* work) noexcept nogil:
 
 
 cdef void describe_classes(const Model* model, Shortlist* shortlist, const float* margins) noexcept nogil:
-    """Write what `joint_features` expects of its caller, and as the priors how lately each class came."""
+    """Write what `joint_features` expects of its caller, and in the priors' place how long ago each class came."""
     cdef const Class* record
     cdef int32_t edges[MAX_SLICES + 1]
     cdef Py_ssize_t i
@@ -83,7 +83,7 @@ cdef void describe_classes(const Model* model, Shortlist* shortlist, const float
             margin += margins[edges[j]]
         kept = evidence_kept(&model.clock, record.epoch, record.totals.examples)
         shortlist.joint[PATH_SCORE][i] = margin / n_edges
-        shortlist.priors[i] = SETTLING / (SETTLING + <int64_t>(model.counters.examples - record.last_seen))
+        shortlist.priors[i] = <int64_t>(model.counters.examples - record.last_seen)
         shortlist.examples[i] = min(record.totals.examples * kept, 1e30)
         shortlist.totals[i] = min(record.totals.total * kept, 1e30)
         shortlist.squares[i] = min(record.totals.squares * kept * kept, 1e38)
@@ -91,7 +91,7 @@ cdef void describe_classes(const Model* model, Shortlist* shortlist, const float
 
 cdef void score_by_sums(const Model* model, Work* work) noexcept nogil:
     cdef Shortlist* shortlist = &work.listing.shortlist
-    cdef float usual = min(model.totals.usual_size, GROWN_UP)
+    cdef float settling = SETTLING, usual = min(model.totals.usual_size, GROWN_UP)
     cdef float penalty = YOUTH_PENALTY + TAKEN_BACK * max(0.0, -model.reranker.weights[LOG_EXAMPLES])
     cdef Py_ssize_t i
     for i in range(shortlist.n, padded(shortlist.n)):
@@ -99,8 +99,11 @@ cdef void score_by_sums(const Model* model, Work* work) noexcept nogil:
     describe_classes(model, shortlist, work.decoding.margins)
     shortlist.n_joint = N_JOINT
     kernels.joint_features(&work.listing.terms, shortlist)
+    cdef const float* sizes = shortlist.joint[LOG_EXAMPLES]
+    cdef float* priors = shortlist.priors
+    penalty *= settling
     for i in range(padded(shortlist.n)):
-        shortlist.priors[i] *= penalty * min(<float>0, shortlist.joint[LOG_EXAMPLES][i] - usual)
+        priors[i] = penalty / (settling + priors[i]) * min(<float>0, sizes[i] - usual)
 
 
 cdef void list_best(const Model* model, Work* work) noexcept nogil:

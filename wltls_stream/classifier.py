@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from river import base
 
-from ._core.python import monitor
+from ._core.python import monitor, taxonomy
 from ._core.python.inputs import check_example
 from ._core.python.naming import named_features
 from ._estimator import engines
@@ -240,15 +240,15 @@ class WLTLSClassifier(base.MiniBatchClassifier):
 
     def remove_class(self, y: Hashable) -> None:
         """Stop predicting `y`, and free its path and sums. The shared edges keep what they learned from it."""
-        self._engine.remove_class(y)
+        taxonomy.remove(self._engine, y)
 
     def merge_classes(self, old: Hashable, into: Hashable) -> None:
         """Answer `into` wherever the answer was `old`, and keep all that both have learned."""
-        self._engine.merge_classes(old, into)
+        taxonomy.merge(self._engine, old, into)
 
     def rename_class(self, old: Hashable, new: Hashable) -> None:
         """Give a class another label, and keep all that was learned."""
-        self._engine.rename_class(old, new)
+        taxonomy.rename(self._engine, old, new)
 
     def prune(
         self,

@@ -1,4 +1,4 @@
-"""Predicting among allowed classes. A large set is asked about the likeliest classes, and is never read whole."""
+"""Predicting among allowed classes. A large set is asked about the likeliest classes, so it need not be read whole."""
 
 from libc.stdint cimport int32_t
 

@@ -8,7 +8,6 @@ from ..columns.folding cimport load_characters
 from ..graph.trellis cimport MAX_EDGES, MAX_PREFIXES
 from ..kernels.costs cimport CUSTOM, Loss
 from ..learn.learning cimport learn
-from ..learn.revision cimport merge_class, remove_class
 from ..learn.upkeep cimport keep_within_budget, prune_weights
 from ..predict.answers cimport best_class, best_classes, cut_for, unlisted_probability
 from ..predict.scoring cimport measure
@@ -243,58 +242,6 @@ cdef class Engine:
             with nogil:
                 prune_weights(&self.model, threshold)
             return before, stats_of(&self.model)
-
-    def remove_class(self, y):
-        cdef int32_t number
-        check_label(y)
-        with self.lock.turn(WRITING | AT_LENGTH):
-            number = known_number(self.labels, y)
-            removing = [*self.labels.parts.get(number, ()), number]
-            removed = self.labels.remove(y)
-            self.labels.parts.pop(number, None)
-            for number in removing:
-                with nogil:
-                    remove_class(&self.model, number)
-        del removed
-
-    def merge_classes(self, old, into):
-        cdef int32_t number, heir
-        check_label(old)
-        check_label(into)
-        with self.lock.turn(WRITING):
-            number, heir = known_number(self.labels, old), known_number(self.labels, into)
-            if number == heir:
-                raise ValueError(f"cannot merge the class {old!r:.80} into itself")
-            moved = [number, *self.labels.parts.get(number, ())]
-            parts = [*self.labels.parts.get(heir, ()), *moved]
-            removed = self.labels.remove(old)
-            self.labels.parts[heir] = parts
-            self.labels.parts.pop(number, None)
-            for number in moved:
-                merge_class(&self.model, number, heir)
-        del removed
-
-    def rename_class(self, old, new):
-        cdef int32_t number
-        cdef Seat seat
-        check_label(old)
-        check_label(new)
-        with self.lock.turn(WRITING):
-            number = known_number(self.labels, old)
-            seat = self.labels.reserve(new, 0)
-            if seat.number not in (NO_CLASS, number):
-                raise ValueError(f"the model already has a class {new!r:.80}")
-            replaced = self.labels.objects[number] if seat.number == number else self.labels.remove(old)
-            seat.number = NO_CLASS
-            self.labels.occupy(seat, number, new)
-        del replaced
-
-
-cdef int32_t known_number(Labels labels, object label) except -1:
-    cdef int32_t number = labels.number_of(label)
-    if number == NO_CLASS:
-        raise KeyError(f"the model has no class {label!r:.80}")
-    return number
 
 
 cdef dict stats_of(const Model* model):

@@ -1,1 +1,7 @@
+from typing import Any, final
+
 KINDS: tuple[str, ...]
+
+@final
+class Cells:
+    def __new__(cls, columns: Any) -> Cells: ...

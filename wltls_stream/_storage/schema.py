@@ -47,6 +47,7 @@ FIELDS = {
     "listed_covariance": SHARED_WEIGHT,
     "mean_weight": Field("<f8", 0, 1e13),
     "usual_size": Field("<f8", 0, 1000),
+    "small_share": SHARE,
     "mean_lead": Field("<f8", -11, 11),
     "next_discount": COUNT,
     # Its repeats and its results.

@@ -144,6 +144,11 @@ cdef void commit_features(Model* model, Work* work, double weight) noexcept nogi
         feature.last_seen = model.counters.examples
 
 
+cdef inline bint is_flooded(const Model* model) noexcept nogil:
+    """Whether most examples are of unusually small classes, which would teach that smallness is what counts."""
+    return model.totals.small_share > 0.5
+
+
 cdef bint commit_class(Model* model, Work* work, int32_t owner) noexcept nogil:
     """Add the example to its class's sums, and return whether it came in a burst."""
     cdef const Worth* worth = &work.learning.worth
@@ -154,6 +159,8 @@ cdef bint commit_class(Model* model, Work* work, int32_t owner) noexcept nogil:
     cdef double pace = max(0.005, min(30.0 / model.counters.examples, 0.05))  # Young classes grow faster.
     if not in_burst and worth.copy < 0.5:  # It settles where one example in ten is of a smaller class.
         is_small = natural_log(max(model.classes.records[owner].totals.examples, 1.0)) < model.totals.usual_size
+        model.totals.small_share += (is_small - model.totals.small_share) / 64 + 1e-30
+        pace *= 0.1 if is_flooded(model) else 1  # A flood that lasts becomes what is usual.
         model.totals.usual_size = max(0.0, model.totals.usual_size + pace * (0.1 - is_small))
     commit_sums(model, work, owner, worth.weight)
     return in_burst
@@ -173,7 +180,8 @@ cdef void commit(Model* model, Work* work, int32_t owner) noexcept nogil:
     cdef bint in_burst = commit_class(model, work, owner)
     keep_score(model, work, owner, in_burst)
     if work.listing.shortlist.n and not in_burst:
-        teach_shared(model, work, right, worth.shared_step)
+        if not is_flooded(model):
+            teach_shared(model, work, right, worth.shared_step)
         if model.settings.rerank:
             drifting = drifting_class(model, work, owner)
     if is_probe(work):

@@ -66,6 +66,7 @@ cdef struct Totals:
     double recorded_repeats  # The same over the longer time that the results cover.
     double mean_weight
     double usual_size  # The logarithm of the examples of a class that is small, but not unusually so.
+    double small_share  # Of the very latest examples, those of smaller classes than that.
     double lead  # Of the right class's score over the expected one. It is near 0 while the shared weights are sound.
     double burstiness  # The share of the latest labels that came back too soon.
     double eviction_level  # The logarithm of the importance below which the budget drops things.

@@ -85,6 +85,7 @@ cdef int bind_model(Layout layout) except -1:
     bind(to, "recorded_repeat_share", &model.totals.recorded_repeats)
     bind(to, "mean_weight", &model.totals.mean_weight)
     bind(to, "usual_size", &model.totals.usual_size)
+    bind(to, "small_share", &model.totals.small_share)
     bind(to, "mean_lead", &model.totals.lead)
     bind(to, "surprises", &model.copying.surprises)
     bind(to, "echoes", &model.copying.echoes)

@@ -85,7 +85,8 @@ def test_it_learns_about_as_well_as_one_pass(parameters):
 
 @pytest.mark.parametrize(("shards", "rounds"), [(1, 1), (3, 1), (7, 3)])
 def test_every_example_is_learned_once(shards, rounds):
-    stream = [(x | {row: 1}, y) for row, (x, y) in enumerate(STREAM[:500])]
+    # A row's own feature outweighs the rest, so that none is discounted as an altered copy.
+    stream = [(x | {row: 100}, y) for row, (x, y) in enumerate(STREAM[:500])]
     model = learn(fresh(), bag([], stream[:490], [], stream[490:]), shards=shards, rounds=rounds)
     saved = state(model)
     is_row_number = saved.array("key_kinds") == 2

@@ -61,14 +61,15 @@ cdef inline void update_close(Update* update) noexcept nogil:
 
 cdef inline void update_clear(Update* update) noexcept nogil:
     cdef Py_ssize_t i
-    cdef int32_t first
-    for i in range(update.n_vectors):
-        first = update.vectors[i]
-        update.is_vector_listed[first >> 4] = False
-        memset(update.is_learning + first, 0, 16)
-        memset(update.steps + first, 0, 64)
-        memset(update.rates + first, 0, 64)
-        memset(update.spreads + first, 0, 64)
-        memset(update.known + first, 0, 128)
-        memset(update.last_holder + first, 0, 64)
+    cdef int32_t edge
+    cdef Update own = update[0]
+    for i in range(own.n_vectors):
+        own.is_vector_listed[own.vectors[i] >> 4] = False
+        memset(own.spreads + own.vectors[i], 0, 64)
+    for i in range(own.n_edges):
+        edge = own.edges[i]
+        own.is_learning[edge] = False
+        own.steps[edge] = own.rates[edge] = 0
+        own.known[edge] = 0
+        own.last_holder[edge] = 0
     update.n_edges = update.n_vectors = 0

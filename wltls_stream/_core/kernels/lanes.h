@@ -40,6 +40,12 @@ typedef uint32_t unsigned_part;
 typedef struct { float_part part[16 / PER_PART]; } Floats;
 typedef struct { int_part part[16 / PER_PART]; } Ints;
 
+#if defined(__GNUC__)
+/* A call would pass these structs through memory, so the kernels' inline functions leave the compiler no choice. */
+#undef CYTHON_INLINE
+#define CYTHON_INLINE inline __attribute__((always_inline))
+#endif
+
 #define LANEWISE(type, signature, value) \
     ALWAYS_INLINE type signature { type r; EACH_PART r.part[p] = value; return r; }
 #define COPIED(type, signature, source) \
@@ -97,6 +103,7 @@ ALWAYS_INLINE Floats where_less(Floats a, Floats b, Floats yes, Floats no) {
     return as_floats(blend(less_mask(a, b), as_ints(yes), as_ints(no)));
 }
 ALWAYS_INLINE Ints int_where_less(Ints a, Ints b, Ints yes, Ints no) { return blend(int_less_mask(a, b), yes, no); }
+ALWAYS_INLINE Ints count_if_less(Ints counts, Ints a, Ints b) { return int_sub(counts, int_less_mask(a, b)); }
 ALWAYS_INLINE Floats where_equal(Ints a, Ints b, Floats yes, Floats no) {
     return as_floats(blend(int_equal_mask(a, b), as_ints(yes), as_ints(no)));
 }

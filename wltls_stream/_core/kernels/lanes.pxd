@@ -37,6 +37,7 @@ cdef extern from "kernels/lanes.h" nogil:
     Ints shift_right(Ints a, int bits)
     Ints int_minimum(Ints a, Ints b)
     Ints int_where_less(Ints a, Ints b, Ints yes, Ints no)
+    Ints count_if_less(Ints counts, Ints a, Ints b)  # Adds 1 where a < b.
     int32_t int_least(Ints a)
 
     Floats as_floats(Ints a)  # The same bits.

@@ -36,3 +36,7 @@ ALWAYS_INLINE void pack(int32_t *to, Ints a, unsigned bits) {
 
 #undef F
 #undef I
+
+ALWAYS_INLINE Ints count_if_less(Ints counts, Ints a, Ints b) {
+    return int_where_less(a, b, int_add(counts, int_splat(1)), counts);
+}

@@ -3,6 +3,14 @@
 
 cdef enum:
     LARGEST_FINITE = 0x7F7FFFFF
+    STAGED = 32
+
+# Vectors of children that wait to be appended. Appending each at once would make the next one's loads wait for it,
+# on processors that let no load pass a store whose address is still unknown.
+cdef struct Stage:
+    int32_t costs[STAGED][16]
+    int32_t first_ranks[STAGED]
+    unsigned wanted[STAGED]
 
 
 cdef void find_cheapest(Search* search, Py_ssize_t k, bint wants_free) noexcept nogil:
@@ -42,6 +50,19 @@ cdef void descend(Search* search, int depth) noexcept nogil:
         descend(search, depth + 1)
 
 
+cdef inline Py_ssize_t append_staged(
+    Candidates to, Py_ssize_t n, const Stage* stage, unsigned rows, Ints offsets
+) noexcept nogil:
+    cdef int row
+    while rows:
+        row = lowest_bit(rows)
+        rows &= rows - 1
+        n = append(
+            to, n, int_load(stage.costs[row]), int_add(int_splat(stage.first_ranks[row]), offsets), stage.wanted[row]
+        )
+    return n
+
+
 cdef inline void expand(
     Search* search, int depth, const float* remaining, int mask, int unwanted, Candidates* children
 ) noexcept nogil:
@@ -53,10 +74,11 @@ cdef inline void expand(
     cdef Candidates batch = search.batch, out = children[0]
     cdef Py_ssize_t i, n = out.n
     cdef int32_t prefix, tail, head, stride = layer.stride * layer.heads
-    cdef Ints costs, ranks, beyond = int_splat(search.limit_cost + 1)
+    cdef Ints costs, beyond = int_splat(search.limit_cost + 1)
     cdef Ints offsets = int_add(int_mul(lane_numbers(), int_splat(layer.stride)), int_splat(depth))
     cdef Floats excess
-    cdef unsigned wanted
+    cdef Stage stage
+    cdef unsigned wanted, n_staged = 0, useful = 0
     for i in range(batch.n):
         prefix = quotient(batch.ranks[i], stride)
         tail = remainder(prefix, layer.tails)
@@ -65,10 +87,16 @@ cdef inline void expand(
             # Viterbi took its minimum over these very sums, so rounding never makes an excess negative.
             excess = sub(add(load(edges + tail * layer.heads + head), load(remaining + head)), splat(promised[tail]))
             costs = as_ints(add(as_floats(int_splat(batch.costs[i])), excess))
-            ranks = int_add(int_splat((prefix + head) * layer.stride), offsets)
             wanted = flag_bits(flags + prefix + head, mask, unwanted) & int_less_bits(costs, beyond)
-            n = append(out, n, costs, ranks, wanted)
-    children.n = n
+            int_store(stage.costs[n_staged], costs)
+            stage.first_ranks[n_staged] = (prefix + head) * layer.stride
+            stage.wanted[n_staged] = wanted
+            useful |= <unsigned>(wanted != 0) << n_staged
+            n_staged += 1
+            if n_staged == STAGED:
+                n = append_staged(out, n, &stage, useful, offsets)
+                n_staged = useful = 0
+    children.n = append_staged(out, n, &stage, useful, offsets)
 
 
 cdef bint take_batch(Search* search, Candidates* frontier) noexcept nogil:

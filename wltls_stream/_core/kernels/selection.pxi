@@ -9,10 +9,6 @@ cdef inline Ints load_or_never(const int32_t* values, Py_ssize_t n) noexcept nog
     return int_where_less(lane_numbers(), int_splat(n), int_load(values), int_splat(NEVER))
 
 
-cdef inline Ints count_if_less(Ints counts, Ints a, Ints b) noexcept nogil:
-    return int_where_less(a, b, int_add(counts, int_splat(1)), counts)
-
-
 cdef int32_t kth_bound(const int32_t* values, Py_ssize_t n, Py_ssize_t k) noexcept nogil:
     """Return a value that at least k, and seldom many more, of the n > k values do not exceed."""
     if 3 * k > 2 * MOST_COUNTED:
@@ -94,16 +90,14 @@ cdef void put_in_order(Candidates* candidates, Sorter* sorter) noexcept nogil:
             own.ranks[i] = words[i] & NEVER
         return
     cdef int32_t places[MOST_COUNTED]
-    cdef Ints costs, ranks, earlier, tied, one = int_splat(1)
+    cdef Ints costs, ranks, earlier, beyond
     for first in range(0, own.n, 16):
         costs = int_load(own.costs + first)
         ranks = int_load(own.ranks + first)
-        tied = int_add(int_minimum(costs, int_splat(NEVER - 1)), one)
         earlier = int_splat(0)
         for i in range(own.n):
-            earlier = count_if_less(
-                earlier, int_splat(own.costs[i]), int_where_less(int_splat(own.ranks[i]), ranks, tied, costs)
-            )
+            beyond = count_if_less(costs, int_splat(own.ranks[i]), ranks)  # A lower rank wins a tie.
+            earlier = count_if_less(earlier, int_splat(own.costs[i]), beyond)
         int_store(places + first, earlier)
     cdef Candidates ordered = sorter.ordered
     for i in range(own.n):

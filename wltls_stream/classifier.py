@@ -55,9 +55,10 @@ class WLTLSClassifier(base.MiniBatchClassifier):
     paper_classes
         Turns on the paper's recipe, for that many classes. `paper` fills it in.
     columns
-        With "auto", an example is a string or a record, whose columns get their kinds from their first values. "text",
-        "words" or "category" does the same with that kind for every string. A dict gives columns their kinds by name:
-        those three, "number", "date", "nested" or "ignore". With `None`, an example is a dict of finished features.
+        With "auto", an example is a string, a vector, or a record whose columns get their kinds from their first
+        values. "text", "words" or "category" does the same with that kind for every string. A dict gives columns their
+        kinds by name: those three, "number", "date", "nested", "vector" or "ignore". With `None`, an example is a dict
+        of finished features.
 
     Examples
     --------
@@ -210,6 +211,7 @@ class WLTLSClassifier(base.MiniBatchClassifier):
         """Return what `debug_one` says as data: each of the best classes' `label`, `probability`, `for` and `against`.
 
         The last two list the strongest parts of `x`, each as its `feature`, `column` or `word`, and its `effect`.
+        If `x` has a vector, `nearest` is the distance to the class's nearest kept example, from 0 to 2, or `None`.
         """
         from ._estimator.explanation import explain
 
@@ -229,6 +231,8 @@ class WLTLSClassifier(base.MiniBatchClassifier):
     def stats(self) -> dict[str, Any]:
         """Return the counts of examples, classes, edges, features, weights, bytes, evictions and repeats.
 
+        `dimensions` is the length of the vectors, and `kept_examples` is how many of them the model holds.
+
         Three shares are of about the last thousand examples: `recent_accuracy` were predicted rightly just before they
         were learned, `shortlist_recall` had their class on the shortlist, and `repeat_share` had come before.
         """
@@ -239,7 +243,7 @@ class WLTLSClassifier(base.MiniBatchClassifier):
         return monitor.class_stats(self._engine)
 
     def remove_class(self, y: Hashable) -> None:
-        """Stop predicting `y`, and free its path and sums. The shared edges keep what they learned from it."""
+        """Stop predicting `y`, and delete its path, sums and kept examples. What all classes share is not unlearned."""
         taxonomy.remove(self._engine, y)
 
     def merge_classes(self, old: Hashable, into: Hashable) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 
 from .._core.python.among import allowed_set
 from .._core.python.engine import Engine
-from .._core.python.inspection import count_features, shortlist_odds
+from .._core.python.inspection import count_features, nearest_kept, shortlist_odds
 from .._core.python.naming import column_kinds, split_into_words
-from .._core.python.values import as_record
+from .._core.python.values import as_numbers, as_record
 
 SHOWN_CLASSES = 5
 SHOWN_PARTS = 4
@@ -53,7 +53,10 @@ def trials_of(engine: Engine, x: Any) -> Trials:
         return without_each_feature(x, affordable(size))
     if isinstance(x, str):
         return itertools.islice(without_each_word(x), affordable(size + len(x) // 10))
-    record, kinds = as_record(x), column_kinds(engine)
+    kinds = column_kinds(engine)
+    if not hasattr(x, "items") and "vector" in kinds.values() and as_numbers(x) is not None:
+        return iter(())
+    record = as_record(x)
     texts = {k: v for k, v in record.items() if isinstance(v, str) and kinds.get(k, "text") in ("text", "words")}
     n = affordable(size + len(record) + sum(map(len, texts.values())) // 10)
     return itertools.islice(without_each_column_and_word(record, texts), n)
@@ -84,11 +87,13 @@ def explain(engine: Engine, x: Any, among: Any = None) -> list[dict[str, Any]]:
     if not best:
         return []
     odds, trials = odds_of(x), [(part, odds_of(rest)) for part, rest in trials_of(engine, x)]
-    explained = []
+    explained, nearest = [], nearest_kept(engine, x, list(best))
     for label, probability in best.items():
         parts = [part | {"effect": log_odds(odds, label) - log_odds(without, label)} for part, without in trials]
         sides = {"for": strongest(parts, 1), "against": strongest(parts, -1)}
         explained.append({"label": label, "probability": probability, **sides})
+        if label in nearest:
+            explained[-1]["nearest"] = nearest[label]
     return explained
 
 
@@ -110,7 +115,11 @@ def report(engine: Engine, x: Any) -> str:
         return "The model has no class yet."
     subject = "feature" if engine.settings["columns"] is None else "word" if isinstance(x, str) else "column and word"
     lines = [f"The best classes, and each {subject}'s effect on their log-odds"]
+    if "nearest" in explained[0] and not hasattr(x, "items"):
+        lines = ["The best classes, and how near each one's examples are"]
     for one in explained:
         lines.append(f"{one['probability']:6.1%}  {one['label']!r}")
+        if one.get("nearest") is not None:
+            lines.append(f"{'nearest':>15}  a kept example at the distance {one['nearest']:.2f}")
         lines += [f"{side:>15}  {', '.join(map(described, one[side]))}" for side in ("for", "against") if one[side]]
     return "\n".join(lines)

@@ -130,7 +130,8 @@ def pack(engine: Engine, recipe: Recipe, X: Any) -> FeatureRows | RawRows:
     """X is a frame or a list of examples."""
     columns = engine.settings["columns"]
     if columns is not None:
-        raw = RawRows(list(rows_of(X) if recipe is None else frames.by_row(recipe, rows_of(X))), columns)
+        rows = rows_of(X, columns)
+        raw = RawRows(list(rows if recipe is None else frames.by_row(recipe, rows)), columns)
         Lesson(engine, raw.for_the_core(), [0] * len(raw.rows), np.ones(len(raw.rows))).check()
         return raw
     if recipe is None and frames.is_frame(X):

@@ -7,6 +7,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from .._core.python.records import Records
+from .._core.python.values import floats
 from . import frames
 
 VALUES_AT_ONCE = 200_000  # A table's values are Python objects only so many at a time.
@@ -16,6 +17,22 @@ Recipe = Callable[[Any], Any] | None
 
 def is_table(X: Any) -> bool:
     return frames.is_frame(X) or (isinstance(X, np.ndarray) and X.ndim == 2)
+
+
+def are_vectors(X: Any, columns: Any) -> bool:
+    """An array of numbers is a vector for each row, unless `columns` names its columns by their places."""
+    is_numeric = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in frames.NUMERIC_KINDS
+    return is_numeric and not (isinstance(columns, dict) and any(type(name) is int for name in columns))
+
+
+def values_of(column: nw.Series[Any]) -> list[Any]:
+    """Arrays stay arrays, which are views of the frame's own memory where it allows."""
+    dtype = column.dtype
+    if not (isinstance(dtype, nw.Array | nw.List) and dtype.inner.is_float()):
+        if not (isinstance(dtype, nw.Array) and dtype.inner.is_integer()):
+            return column.to_list()
+    arrays = iter(column.drop_nulls().to_numpy() if column.null_count() else column.to_numpy())
+    return [None if is_missing else next(arrays) for is_missing in column.is_null().to_list()]
 
 
 def parts_of(X: Any) -> Iterator[tuple[list[Any], list[list[Any]], int]]:
@@ -30,30 +47,37 @@ def parts_of(X: Any) -> Iterator[tuple[list[Any], list[list[Any]], int]]:
         if isinstance(part, np.ndarray):
             columns = [list(column) if column.dtype.kind in "mM" else column.tolist() for column in part.T]
         else:
-            columns = [c.tolist() for _, c in part.items()] if is_pandas else [c.to_list() for c in part.iter_columns()]
+            columns = [c.tolist() for _, c in part.items()] if is_pandas else [*map(values_of, part.iter_columns())]
         yield names, columns, len(part)
 
 
-def rows_of(X: Any) -> Iterable[Any]:
+def rows_of(X: Any, columns: Any = None) -> Iterable[Any]:
     """Each row as `learn_one` takes it."""
+    if are_vectors(X, columns):
+        return X
     if is_table(X):
         return (
             dict(zip(names, row, strict=True))
-            for names, columns, n_rows in parts_of(X)
-            for row in (zip(*columns, strict=True) if names else [()] * n_rows)
+            for names, values, n_rows in parts_of(X)
+            for row in (zip(*values, strict=True) if names else [()] * n_rows)
         )
     if frames.is_sparse(X):
         raise TypeError("a sparse X holds finished features, which need a model with columns=None")
     if nw.dependencies.is_into_series(X):  # A missing text is an empty one.
-        missing = nw.from_native(X, series_only=True).is_null().to_list()
-        return ["" if is_missing else x for x, is_missing in zip(frames.as_list(X, "X"), missing, strict=True)]
+        series = nw.from_native(X, series_only=True)
+        values = frames.as_list(X, "X") if nw.dependencies.is_pandas_like_series(X) else values_of(series)
+        return ["" if is_missing else x for x, is_missing in zip(values, series.is_null().to_list(), strict=True)]
     return ["" if x is None or (type(x) is float and x != x) else x for x in frames.as_list(X, "X")]
 
 
 def as_records(X: Any, columns: Any, recipe: Recipe) -> Records:
+    if hasattr(X, "__array__") and len(getattr(X, "shape", ())) == 2 and not (is_table(X) or frames.is_sparse(X)):
+        X = np.asarray(X)  # A tensor.
     records = Records(columns)
     if recipe is not None:
-        records.add_rows(frames.by_row(recipe, rows_of(X)))
+        records.add_rows(frames.by_row(recipe, rows_of(X, columns)))
+    elif are_vectors(X, columns):
+        records.add_vectors(floats(X))
     elif is_table(X):
         for part in parts_of(X):
             records.add_table(*part)

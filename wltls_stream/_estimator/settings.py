@@ -10,7 +10,7 @@ from .._core.python.engine import ASSIGNMENTS, LOSSES
 from .losses import is_river_loss
 
 STRING_KINDS = ("auto", "text", "words", "category")
-COLUMN_KINDS = (*STRING_KINDS, "number", "date", "nested", "ignore")
+COLUMN_KINDS = (*STRING_KINDS, "number", "date", "nested", "vector", "ignore")
 MUTABLE = frozenset({"loss", "top_k", "max_size", "forgetting"})
 
 

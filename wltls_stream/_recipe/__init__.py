@@ -8,6 +8,7 @@ from .numbers import means_no_number, number_readings, to_number
 from .raw import KINDS, RawRecipe
 from .recipe import FORMATS, Recipe
 from .tokens import count_tokens
+from .vectors import is_spelled_vector, to_vector
 
 __all__ = [
     "FORMATS",
@@ -18,10 +19,12 @@ __all__ = [
     "column_name",
     "count_tokens",
     "fold",
+    "is_spelled_vector",
     "means_no_number",
     "normalize",
     "number_readings",
     "show",
     "to_number",
     "to_text",
+    "to_vector",
 ]

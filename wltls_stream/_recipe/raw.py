@@ -4,19 +4,23 @@ import ast
 import datetime
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from .cells import fold, show, to_text
 from .numbers import means_no_number, to_number
 from .recipe import Recipe
+from .vectors import to_vector
 
-KINDS = ("text", "words", "category", "number", "date", "nested", "ignore")
+KINDS = ("text", "words", "category", "number", "date", "nested", "vector", "ignore")
 _TRUTHS = {"true": True, "yes": True, "1": True, "1.0": True, "false": False, "no": False, "0": False, "0.0": False}
 
 
 @dataclass(frozen=True)
 class RawRecipe(Recipe):
     """Call it on a row to get the record that a model with `columns` takes. It has no use for `scales` or `idf`.
+
+    The columns of a `libsvm` recipe are the indices that are 0 where a row leaves them out.
 
     Examples
     --------
@@ -33,6 +37,14 @@ class RawRecipe(Recipe):
     def like(cls, recipe: Recipe) -> Self:
         return cls(recipe.label, recipe.columns, {}, recipe.decimal, recipe.format, recipe.idf)
 
+    @cached_property
+    def zeros(self) -> dict[int, float]:
+        return dict.fromkeys(sorted(map(int, self.columns)), 0.0) if self.format == "libsvm" else {}
+
+    def _check_columns(self) -> None:
+        if not self.used or (self.format == "libsvm" and not all(map(str.isdecimal, self.columns))):
+            raise ValueError("a recipe needs a column to learn from, and those of LIBSVM are whole numbers")
+
     def encode_text(self, text: str) -> dict[Any, Any]:
         return dict.fromkeys(self.used, text) if text else {}
 
@@ -42,6 +54,8 @@ class RawRecipe(Recipe):
     def _add(self, name: str, kind: str, value: Any, decimal: str | None, features: dict[Any, Any]) -> None:
         if kind == "number":
             value = to_number(value, decimal)
+        elif kind == "vector":
+            value = to_vector(value)
         elif kind == "nested":
             is_container = isinstance(value, list | tuple | Mapping | Set) or getattr(value, "ndim", 0) > 0
             value = value if is_container else _nested(value)

@@ -14,7 +14,7 @@ from .nested import flatten
 from .numbers import to_number
 from .tokens import count_tokens
 
-FORMATS = ("csv", "jsonl", "libsvm", "fasttext")
+FORMATS = ("csv", "jsonl", "libsvm", "fasttext", "npz")
 MAX_SPREADS = 5.0  # an outlier must not drown the rest of a row that is scaled to unit length
 
 
@@ -75,8 +75,7 @@ class Recipe:
                 raise ValueError(f"column {show(name)} cannot be {show(kind)}; the kinds are {', '.join(self.kinds)}")
         if self.label in self.columns:
             raise ValueError(f"column {show(self.label)} cannot be both the label and a feature")
-        if self.columns if self.format == "libsvm" else not self.used:
-            raise ValueError("a recipe needs a column to learn from, unless it is for LIBSVM, which has no columns")
+        self._check_columns()
         for name, scale in self.scales.items():
             finite = isinstance(scale, list) and all(isinstance(v, float) and isfinite(v) for v in scale)
             ordered = finite and len(scale) >= 2 and scale[1] > 0 and scale[2:] == sorted(scale[2:])
@@ -85,6 +84,10 @@ class Recipe:
         object.__setattr__(self, "columns", dict(sorted(self.columns.items())))
         object.__setattr__(self, "scales", {name: list(scale) for name, scale in sorted(self.scales.items())})
 
+    def _check_columns(self) -> None:
+        if self.columns if self.format == "libsvm" else not self.used:
+            raise ValueError("a recipe needs a column to learn from, unless it is for LIBSVM, which has no columns")
+
     def __reduce__(self) -> tuple[Any, ...]:
         return Recipe.from_json, (self.to_json(),)  # leaves out the caches, so that use does not change a pickle
 
@@ -92,6 +95,11 @@ class Recipe:
     def used(self) -> dict[str, str]:
         """The columns that give features."""
         return {name: kind for name, kind in sorted(self.columns.items()) if kind != "ignore"}
+
+    @cached_property
+    def zeros(self) -> dict[int, float]:
+        """What a LIBSVM row has before its own values."""
+        return {}
 
     @cached_property
     def _prefixes_tokens(self) -> bool:
@@ -124,13 +132,15 @@ class Recipe:
     def __call__(self, row: Mapping[Any, Any] | str) -> dict[Any, Any]:
         if isinstance(row, str) and len(texts := self._columns_of("text", "words")) == 1:
             row = {texts[0]: row}
+        elif not (isinstance(row, str) or hasattr(row, "items")) and len(vectors := self._columns_of("vector")) == 1:
+            row = {vectors[0]: row}
         if isinstance(row, str) or not hasattr(row, "items"):
             raise TypeError(f"x must be a dict of the columns {show(list(self.used))}, not a {type(row).__name__}")
         if self.format == "libsvm":
             numbers = {
                 int(k) if isinstance(k, str) and k.isdecimal() else k: to_number(v, None) for k, v in row.items()
             }
-            return {index: number for index, number in numbers.items() if number is not None}
+            return self.zeros | {index: number for index, number in numbers.items() if number is not None}
         cells = {column_name(str(key)): value for key, value in row.items()}
         if len(cells) < len(row):
             raise ValueError("two of the row's keys differ only in letter case or spacing")

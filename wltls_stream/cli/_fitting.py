@@ -53,7 +53,7 @@ def _names_by_folded(model: WLTLSClassifier) -> dict[str, Any]:
     """A file's names match the model's in any letter case and spacing."""
     names: dict[str, Any] = {}
     for name in [*doors.column_kinds(model), *(model.columns if isinstance(model.columns, dict) else ())]:
-        if name is not None and names.setdefault(folded := column_name(str(name)), name) != name:
+        if name not in (None, ()) and names.setdefault(folded := column_name(str(name)), name) != name:
             raise ValueError(f"the model's columns {show(names[folded])} and {show(name)} are one in a file; {_ADVICE}")
     return names
 
@@ -82,6 +82,11 @@ def _as_records(model: WLTLSClassifier, inputs: Inputs) -> Iterator[Pair]:
                 )
                 raise inputs.fault(f"{cause}; give it a label and one column of text")
             yield "".join(x.values()), y
+        elif learned == {()}:
+            if list(inputs.recipe.used.values()) != ["vector"]:
+                cause = f"the model learned plain arrays, and the file has the columns {show(list(inputs.recipe.used))}"
+                raise inputs.fault(f"{cause}; give it a label and one column of vectors")
+            yield x, y
         else:
             record = {names.get(name, name): value for name, value in x.items()}
             if learned and record and learned.isdisjoint(record):

@@ -33,11 +33,12 @@ def info(model_path: str, wants_json: bool) -> None:
     if recipe is None and saved.model.columns is not None:
         print("\nColumns")
         kinds = doors.column_kinds(saved.model).items()
-        print_table([("(plain strings)" if name is None else str(name), kind) for name, kind in kinds], "<<")
+        plain = {None: "(plain strings)", (): "(plain arrays)"}
+        print_table([(plain.get(name) or str(name), kind) for name, kind in kinds], "<<")
     elif recipe is None:
         print("\nThe model was trained in Python, and has no columns.")
     elif recipe.format == "libsvm":
-        print("\nThe model reads LIBSVM, which has no columns.")
+        print(f"\nThe model reads LIBSVM, as {'numbers' if recipe.columns else 'finished features'}.")
     else:
         print("\nColumns")
         print_table([(recipe.label, "label"), *recipe.columns.items()], "<<")

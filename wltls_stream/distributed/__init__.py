@@ -6,6 +6,7 @@ import copy
 import functools
 import operator
 import uuid
+import warnings
 from collections.abc import Hashable
 from typing import Any, TypeVar
 
@@ -30,7 +31,7 @@ def learn(model: _Model, data: Any, *, label: Hashable = None, shards: int | Non
     Parameters
     ----------
     model
-        A `WLTLSClassifier`, trained or not, with `forgetting=0`.
+        A `WLTLSClassifier`, trained or not, with `forgetting=0`. Vectors are refused, in the model and in the data.
     data
         A Dask Bag of pairs `(x, y)`, or a Dask DataFrame.
     label
@@ -55,13 +56,26 @@ def learn(model: _Model, data: Any, *, label: Hashable = None, shards: int | Non
         raise ValueError(
             "copies that forget cannot be merged; set model.forgetting = 0, and set it again on the result"
         )
+    if model.stats()["dimensions"]:
+        raise ValueError(f"the model has learned vectors, or numbers as a vector, and {_blocks.NO_VECTORS}")
+    if isinstance(model.columns, dict) and "vector" in model.columns.values():
+        raise ValueError(f"the model has a vector column, and {_blocks.NO_VECTORS}")
     shards = _default_shards() if shards is None else whole_number("shards", shards, 1)
     rounds = whole_number("rounds", rounds, 1)
     start = _tasks.Snapshot.of(model)
+    were_sparse = start.state.scalar("sparse_numbers")
+    start = _tasks.Snapshot(start.state.with_arrays(sparse_numbers=1), start.n_edges)
     settings: dict[str, Any] = start.state.settings | {"max_size": None}
     untrained = doors.with_recipe(WLTLSClassifier(**settings), doors.recipe_of(model))
     reader = _blocks.Reader(untrained, label, start.state.scalar("random_state"))
     state = _learning(start, reader, data.to_delayed(), shards, rounds).compute().state
+    # Numbers that began to form a vector afterwards would know nothing of this data.
+    has_numbers = (
+        state.array("column_values")[state.array("column_sample_sizes") > 0] > state.scalar("examples") / 2
+    ).sum() > 1
+    if has_numbers and not were_sparse:
+        warnings.warn("distributed.learn takes numbers one by one; learn_many is more accurate on them", stacklevel=2)
+    state = state.with_arrays(sparse_numbers=were_sparse or has_numbers)
     # With the caller's own loss function, and not a copy of it.
     return doors.with_state(model, state.with_settings(**start.state.settings))
 

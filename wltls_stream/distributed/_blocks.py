@@ -13,6 +13,8 @@ from .._estimator.frames import by_row
 from .._estimator.packing import FeatureRows, Numbering, RawRows, compacted
 from ..classifier import WLTLSClassifier
 
+NO_VECTORS = "distributed.learn cannot merge what is learned from vectors; use learn_many"
+
 
 @dataclasses.dataclass(frozen=True)
 class Block:
@@ -62,6 +64,8 @@ class Reader:
         else:
             X, y = partition.drop(columns=[self.label_column]), partition[self.label_column].tolist()
         rows, labels = doors.packed(self.model, X, y), Numbering()
+        if isinstance(rows, RawRows) and rows.for_the_core().has_vector():
+            raise ValueError(f"it has vectors, and {NO_VECTORS}")
         codes = labels(y)
         check_portable(labels.things())
         return Block(rows, codes, labels.things(), np.random.default_rng([self.seed, number]).random(len(y)))

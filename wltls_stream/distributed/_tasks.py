@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import numbers
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -70,8 +71,13 @@ def apply_change(ancestor: Snapshot, change: Change) -> Snapshot:
     return Snapshot.of(model)
 
 
+def is_pair(item: Any) -> bool:
+    """Two numbers are a vector."""
+    return isinstance(item, tuple | list) and len(item) == 2 and not isinstance(item[0], numbers.Real)
+
+
 def predict_items(model: WLTLSClassifier, items: Any, number: int) -> list[Any]:
-    examples = (item[0] if isinstance(item, tuple | list) and len(item) == 2 else item for item in items)
+    examples = (item[0] if is_pair(item) else item for item in items)
     try:
         return list(by_row(model.predict_one, examples))
     except (TypeError, ValueError) as error:

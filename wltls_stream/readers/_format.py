@@ -30,6 +30,7 @@ class Format(ABC):
 
     records: Iterator[tuple[int, Any]]  # each row's first line, and the row unparsed
     delimiter: str | None = None
+    n_rows: int | None = None  # if it is known before they are read
 
     @abstractmethod
     def cells(self, record: Any) -> dict[Any, Any]:

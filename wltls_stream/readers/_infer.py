@@ -1,21 +1,38 @@
 """Infer a recipe from a file's first rows. Unlike the recipe's own rules, these can change between versions."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from .._recipe import Recipe, count_tokens, fold, means_no_number, number_readings, show, to_number, to_text
+from .._recipe import (
+    RawRecipe,
+    Recipe,
+    count_tokens,
+    fold,
+    is_spelled_vector,
+    means_no_number,
+    number_readings,
+    show,
+    to_number,
+    to_text,
+    to_vector,
+)
 from ._format import show_names
 
 BINS = 16
 MAX_BINNED = 32  # more number columns than this are an embedding or an image, which bins would only blur
+MOST_DENSE_INDICES = 8192
 
 Sample = list[tuple[int, dict[Any, Any]]]
 
 _CODE = re.compile(r"\s*0\d+\s*")  # a postcode, not a quantity
 _WITH_UNIT = re.compile(r"[$€£¥]\s?-?[\d.,]+|-?[\d.,]+\s?(?:[%$€£¥]|[^\W\d]{1,3})")
+
+
+def _is_nan(value: Any) -> bool:
+    return isinstance(value, float) and value != value
 
 
 def by_column(sample: Sample) -> dict[Any, list[Any]]:
@@ -24,7 +41,7 @@ def by_column(sample: Sample) -> dict[Any, list[Any]]:
     for _, row in sample:
         for name, value in row.items():
             values = columns[name]
-            if value is not None and value == value and (not isinstance(value, str) or value.strip()):
+            if value.strip() if isinstance(value, str) else value is not None and not _is_nan(value):
                 values.append(value)
     return dict(columns)
 
@@ -34,7 +51,10 @@ def infer_kinds(
 ) -> dict[str, str]:
     if unknown := [name for name in given if name not in columns]:
         raise ValueError(f"there is no feature column {show_names(unknown)}; there is {show_names(columns)}")
-    kinds = {name: given.get(name) or _kind(values) for name, values in columns.items()}
+    kinds = {
+        name: given.get(name) or ("vector" if raw and _are_vectors(values) else _kind(values))
+        for name, values in columns.items()
+    }
     used = [name for name, kind in kinds.items() if kind != "ignore"]
     if not used:
         raise ValueError("there is no column to learn from besides the label")
@@ -51,6 +71,23 @@ def infer_kinds(
         elif all(_WITH_UNIT.fullmatch(str(value).strip()) for value in values):
             note(f"column {show(name)} was read as {kinds[name]}, not numbers, because of units: {show(values[0])}")
     return kinds
+
+
+def _are_vectors(values: list[Any]) -> bool:
+    """Most have one length. A few whole numbers are more likely ids than coordinates."""
+    lengths: Counter[int] = Counter()
+    for value in values:
+        if hasattr(value, "ndim"):
+            return True
+        if isinstance(value, list) or (isinstance(value, str) and value.lstrip().startswith("[")):
+            try:
+                vector = to_vector(value)
+            except ValueError:
+                lengths[0] += isinstance(value, str) and is_spelled_vector(value)  # Its row will say what is wrong.
+                continue
+            if vector is not None and len(vector) > 1 and (len(vector) >= 16 or (vector != vector.round()).any()):
+                lengths[len(vector)] += 1
+    return 2 * max(lengths.values(), default=0) > len(values)
 
 
 def _kind(values: list[Any]) -> str:
@@ -123,6 +160,11 @@ def _scale(numbers: list[float], binned: bool) -> list[float]:
     return [centre, spread or abs(centre) or 1.0, *cuts]
 
 
-def libsvm_recipe(sample: Sample, label: str) -> Recipe:
+def libsvm_recipe(sample: Sample, label: str, raw: bool) -> Recipe:
+    """Rows that have a good share of all the indices are numbers. A few rows of any file have that, so they need more."""
+    indices = {index for _, row in sample for index in row}
+    share = sum(len(row) for _, row in sample) / max(len(sample) * len(indices), 1)
+    if raw and len(sample) > 1 and len(indices) <= MOST_DENSE_INDICES and share > (0.15 if len(sample) >= 100 else 0.7):
+        return RawRecipe(label, dict.fromkeys(map(str, indices), "number"), format="libsvm")
     counts = all(value >= 0 and value.is_integer() for _, row in sample for value in row.values())
     return Recipe(label, {}, format="libsvm", idf=counts)

@@ -22,7 +22,11 @@ class Libsvm(Format):
         return self._parse(record)[0]
 
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
-        return self._parse
+        def with_zeros(record: str) -> tuple[Features, str | None]:
+            features, label = self._parse(record)
+            return recipe.zeros | features, label
+
+        return with_zeros if recipe.zeros else self._parse
 
     def _parse(self, record: str) -> tuple[Features, str | None]:
         labels = _LABELS.match(record)

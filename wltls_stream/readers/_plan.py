@@ -22,7 +22,7 @@ def plan(
             recipe = RawRecipe.like(recipe)
         if changed := [name for name, kind in given.items() if recipe.columns.get(name, "ignore") != kind]:
             raise ValueError(f"the kind of {show_names(changed)} cannot change once a model has learned from it")
-        if decimal or "number" not in recipe.used.values():
+        if decimal or format == "libsvm" or "number" not in recipe.used.values():
             return recipe, decimal
     elif format in ("libsvm", "fasttext") and given and not (request.raw and format == "fasttext" and given in _LINES):
         raise ValueError(f"{format} files have no columns to give a kind to")
@@ -33,7 +33,7 @@ def plan(
     if not recipe and not sample:
         raise ValueError("the file has no rows")
     if format == "libsvm":
-        return _infer.libsvm_recipe(sample, request.label), None
+        return _infer.libsvm_recipe(sample, request.label, request.raw), None
     columns = _infer.by_column(sample)
     if not recipe and request.labels and request.label not in columns:
         raise ValueError(f"the first rows have no key {show(request.label)}; they have {show_names(columns)}")

@@ -14,6 +14,7 @@ from ._format import Format, Parser, Request
 from ._jsonl import JsonLines
 from ._libsvm import Libsvm
 from ._lines import MAX_HEAD, Lines
+from ._npz import Npz
 from ._plan import plan
 from ._source import Openable, Source, name_of
 from ._table import Table
@@ -30,10 +31,11 @@ _FORMATS: dict[str, Callable[[Lines, Request], Format]] = {
 
 
 class Reader:
-    r"""An iterator of `(x, y)` over a CSV, TSV, JSON Lines, LIBSVM or fastText file, in constant memory.
+    r"""An iterator of `(x, y)` over a CSV, TSV, JSON Lines, LIBSVM, fastText or `.npz` file.
 
     `x` is a dict of features, or with `raw` a record, and `y` is the label as typed, always a string. Blank lines are
-    not rows. A line may have 4,000,000 characters. Whatever is broken or ambiguous raises `ReadError`.
+    not rows. A line may have 4,000,000 characters. Whatever is broken or ambiguous raises `ReadError`. Memory is
+    constant, except that an `.npz` file is loaded whole. It needs `raw`, and its rows count as its lines.
 
     Parameters
     ----------
@@ -46,7 +48,7 @@ class Reader:
         By default it is inferred from the first 1,000 rows.
     columns
         Kinds that override the inferred ones: `"text"`, `"number"`, `"category"`, `"nested"` or `"ignore"`, by column.
-        Raw rows also have `"words"` and `"date"`.
+        Raw rows also have `"words"`, `"date"` and `"vector"`.
     labels
         If true, rows with no label are counted and passed over. If false, every row is yielded, and `y` is None.
     raw
@@ -55,7 +57,7 @@ class Reader:
     skip
         How many rows to pass over without parsing them: the `rows` of an earlier reader, to go on where it stopped.
     format
-        `"csv"`, `"tsv"`, `"jsonl"`, `"libsvm"` or `"fasttext"`, to override the guess.
+        `"csv"`, `"tsv"`, `"jsonl"`, `"libsvm"`, `"fasttext"` or `"npz"`, to override the guess.
     encoding
         A Python codec's name, to override the guess.
     delimiter
@@ -121,9 +123,15 @@ class Reader:
             raise ReadError(self._name, None, getattr(error, "strerror", None) or str(error)) from None
         self.size = self._source.size
         try:
-            lines = Lines(decode(self._source, encoding, self._note), self._name)
-            format = _settle_format(lines, request, format)
-            file = _FORMATS[format](lines, request)
+            if format == "npz" or (format is None and self._source.is_npz()):
+                _check_same_family("npz", recipe)
+                lines, format = Lines(iter(()), self._name), "npz"
+                file: Format = Npz(self._source.whole(), request)
+            else:
+                lines = Lines(decode(self._source, encoding, self._note), self._name)
+                format = _settle_format(lines, request, format)
+                file = _FORMATS[format](lines, request)
+            self._n_rows = file.n_rows
             kinds = {column_name(name): kind for name, kind in (columns or {}).items()}
             self.recipe, decimal = plan(format, file, lines, request, kinds, decimal)
             self._pairs = self._read(file, file.parser(self.recipe, decimal), skip, labels)
@@ -136,7 +144,7 @@ class Reader:
     @property
     def bytes_read(self) -> int:
         """How much of `size` has been read, for a progress bar."""
-        return self._source.bytes_read
+        return (self.size or 0) * self.rows // self._n_rows if self._n_rows else self._source.bytes_read
 
     def __iter__(self) -> Iterator[tuple[dict[Any, Any], str | None]]:
         return self._pairs  # spares a loop the call of __next__ for each row
@@ -196,6 +204,10 @@ def _settle_format(lines: Lines, request: Request, format: str | None) -> str:
     if not any(line.strip() for line in head):
         raise ValueError("the file is empty" if len(head) < MAX_HEAD else f"the first {MAX_HEAD:,} lines are blank")
     format = format or ("csv" if request.delimiter else detect_format(lines.file, head, request.label, recipe))
+    _check_same_family(format, recipe)
+    return format
+
+
+def _check_same_family(format: str, recipe: Recipe | None) -> None:
     if recipe and (format == "libsvm") != (recipe.format == "libsvm"):
         raise ValueError(f"the file is {format}, and the model learned from {recipe.format}")
-    return format

@@ -80,6 +80,16 @@ class Source(io.RawIOBase):
         self.bytes_read += len(data)
         return len(data)
 
+    def is_npz(self) -> bool:
+        return re.match(rb"(?s)PK\x03\x04.{26}[^\x00]{1,255}?\.npy", self.peek(4)) is not None
+
+    def whole(self) -> IO[bytes]:
+        """A stream that can seek. A pipe is read into memory."""
+        if self._start is None:
+            return io.BytesIO(self.readall())
+        self._stream.seek(self._start)
+        return self._stream
+
     def blocks(self) -> Iterator[bytes]:
         # xopen's gzip reader fills its buffer before it returns, which would hold up a pipe and misplace damage.
         is_gzip = self.peek(2).startswith(b"\x1f\x8b")

@@ -7,6 +7,7 @@ from ..store.example cimport Example
 from ..store.keys cimport Key
 from ..store.table cimport Table
 from .folding cimport Folded
+from .kinds cimport Misfit
 from .record cimport Record
 from .tally cimport Tally
 
@@ -29,18 +30,21 @@ cdef struct Use:  # One column of the record.
     double word_returned  # The same for a code's words that have digits.
     Key key  # What a new column takes over when the example is committed.
     double* sample
+    bint is_placing  # It is to get axes in the space.
 
 cdef struct Featuriser:
     Record record
     Use* uses
     size_t uses_capacity
     Py_ssize_t n_uses
-    Py_ssize_t misfit  # The cell that did not fit, and the kind of its column; AUTO for a plain string.
-    Kind expected
+    Py_ssize_t n_placed  # Of the uses.
+    bint has_vector_column
+    Misfit misfit
     Folded folded
     Tally tally
 
 cdef Outcome featurise(
-    Featuriser* work, const Columns* columns, const Table* features, Kind string_kind, Example* example
+    Featuriser* work, const Columns* columns, const Table* features, Kind string_kind, bint trusts_space,
+    Example* example,
 ) noexcept nogil
 cdef void featuriser_free(Featuriser* work) noexcept nogil

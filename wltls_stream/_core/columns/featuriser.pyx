@@ -1,24 +1,22 @@
+from libc.float cimport DBL_MAX
 from libc.math cimport copysign, fabs, sqrt
 from libc.stdint cimport uint8_t, uint64_t
 
 from ..base.maths cimport log_one_plus, mix
 from ..base.memory cimport grow, release
-from ..store.columns cimport (
-    AUTO, BOOLEAN, CATEGORY, DATE, MAIN_TEXT, NESTED, NO_TEXT, NUMBER, OTHER_TEXT, TEXT_COLUMN, Standing, find_column,
-)
+from ..store.columns cimport AUTO, BOOLEAN, CATEGORY, DATE, MAIN_TEXT, NESTED, NUMBER, TEXT_COLUMN, VECTOR
 from ..store.example cimport example_seal
 from ..store.features cimport Feature
 from ..store.keys cimport key_hash
 from ..store.table cimport table_find
 from .folding cimport fold
-from .kinds cimport first_kind, fits, is_text, takes_plain_strings
 from .numbers cimport count_number
-from .record cimport A_STRING, INNER_NUMBER, Cell, Date, Name, has_date
+from .record cimport A_STRING, INNER_NUMBER, Cell, Date, Name, has_date, has_numbers, number_at
 from .tally cimport INCIDENTAL, INNER, TRUTH, WEEKDAY, WHOLE, WORD, close_column, count, feature_key, open_column
 from .texts cimport EVERYTHING, WORDS_ALONE, WORDS_WITHOUT_DIGITS, Span, count_text, has_serial, is_code
+from .uses cimport find_uses
 from .words cimport Word, hash_of, hash_of_whole, is_serial, next_word
 
-cdef double FIRST_CREDIT = 32
 # A category has the mass 1, and a text the root of its number of words, so that a long one does not drown the rest.
 cdef double WHOLE_SHARE = 0.2  # Of the mass of a short text's other features.
 cdef double NUMBER_SCALE = 0.5
@@ -29,44 +27,6 @@ cdef Py_ssize_t MANY_COLUMNS = 32
 cdef struct Context:
     const Table* features
     Kind string_kind
-
-
-cdef Outcome find_uses(Featuriser* work, const Columns* columns, Kind string_kind) noexcept nogil:
-    """Find each column and its kind, and check that the values fit."""
-    cdef const Record* record = &work.record
-    cdef const Name* name = NULL
-    cdef Use* use = NULL
-    cdef Use* text = NULL
-    cdef Py_ssize_t i, n_texts = 0
-    work.n_uses = 0
-    for i in range(record.n):
-        name = record.names + record.cells[i].name
-        if i == 0 or record.cells[i].name != record.cells[i - 1].name:
-            if not grow(<void**>&work.uses, &work.uses_capacity, (work.n_uses + 1) * sizeof(Use)):
-                return OUT_OF_MEMORY
-            use = work.uses + work.n_uses
-            work.n_uses += 1
-            use.first, use.hash, use.new_codes, use.returned, use.word_returned = i, name.hash, 0, 0, 0
-            use.column = find_column(columns, &name.key, name.hash)
-            use.kind = <Kind>use.column.kind if use.column else first_kind(name, record.cells + i, string_kind)
-            use.standing = <Standing>use.column.standing if use.column else NO_TEXT
-            if not (use.column or record.is_plain) and is_text(use.kind, record.cells + i, string_kind):
-                use.standing = OTHER_TEXT
-            use.credit = use.column.credit if use.column else FIRST_CREDIT
-        use.end = i + 1
-        work.misfit, work.expected = i, use.kind
-        if not fits(use.kind, record.cells + i):
-            return MISFIT
-    if record.is_plain and use:
-        use.kind, work.expected = use.kind if columns.main_kind == AUTO else columns.main_kind, AUTO
-        return MISFIT if columns.table.n and not takes_plain_strings(columns, name) else FEATURISED
-    for i in range(0 if columns.main_kind or columns.n_other_texts else work.n_uses):
-        if work.uses[i].standing:
-            text = work.uses + i
-            n_texts += 1
-    if n_texts == 1:
-        text.standing = MAIN_TEXT
-    return FEATURISED
 
 
 cdef inline Span folded_span(Featuriser* work, const Cell* cell) noexcept nogil:
@@ -155,19 +115,27 @@ cdef double count_date(Tally* tally, Date date) noexcept nogil:
     return DATE_SCALE * tally.mass
 
 
+cdef inline void count_inner(Tally* tally, uint64_t path, double number) noexcept nogil:
+    cdef double size = log_one_plus(min(fabs(number), DBL_MAX)) if number == number else 0
+    if size > 1e-12:
+        count(tally, INNER, path, copysign(size * size, number))
+
+
 cdef double count_nested(Featuriser* work, const Context* context, Use* use) noexcept nogil:
     cdef Tally* tally = &work.tally
     cdef const Cell* cell
-    cdef Py_ssize_t i
+    cdef Py_ssize_t i, place
     cdef Span span
     cdef uint64_t whole
-    cdef double size
     for i in range(use.first, use.end):
         cell, tally.origin.cell = work.record.cells + i, i
+        if has_numbers(cell):
+            for place in range(cell.value.numbers.length):
+                tally.origin.start = place
+                count_inner(tally, mix(place + 1), number_at(&cell.value.numbers, place))
+            continue
         if cell.type == INNER_NUMBER:
-            size = log_one_plus(fabs(cell.value.number))
-            if size > 1e-12:
-                count(tally, INNER, cell.path, copysign(size * size, cell.value.number))
+            count_inner(tally, cell.path, cell.value.number)
             continue
         span = folded_span(work, cell)
         whole = hash_of_whole(span.text, span.start, span.end) ^ cell.path
@@ -198,18 +166,23 @@ cdef double count_column(Featuriser* work, const Context* context, Use* use) noe
 
 
 cdef Outcome featurise(
-    Featuriser* work, const Columns* columns, const Table* features, Kind string_kind, Example* example
+    Featuriser* work, const Columns* columns, const Table* features, Kind string_kind, bint trusts_space,
+    Example* example,
 ) noexcept nogil:
-    """Make a sealed example of `work.record`."""
+    """Make a sealed example of `work.record`. Many numbers have no features, if the space is trusted with them."""
     cdef Context context = Context(features=features, string_kind=string_kind)
     cdef Outcome outcome = find_uses(work, columns, string_kind)
+    cdef Use* use
     cdef Py_ssize_t i
     if outcome != FEATURISED:
         return outcome
+    trusts_space = trusts_space and work.n_placed > MANY_COLUMNS
     work.tally.example, work.tally.has_failed = example, False
     example.n_items = work.folded.n = 0
     for i in range(work.n_uses):
-        close_column(&work.tally, count_column(work, &context, work.uses + i))
+        use = work.uses + i
+        if not (use.kind == VECTOR or trusts_space and use.column and use.column.length):
+            close_column(&work.tally, count_column(work, &context, use))
     if work.tally.has_failed:
         return OUT_OF_MEMORY
     example_seal(example, NULL)

@@ -1,9 +1,28 @@
 # Which kind a column has, and which values fit it.
 
 from ..store.columns cimport (
-    AUTO, BOOLEAN, CATEGORY, DATE, NESTED, NUMBER, TEXT_COLUMN, WORDS, Columns, Kind, find_column,
+    AUTO, BOOLEAN, CATEGORY, DATE, NESTED, NUMBER, TEXT_COLUMN, VECTOR, WORDS, Columns, Kind, find_column,
+    names_plain_arrays,
 )
-from .record cimport A_BOOLEAN, A_DATE, A_NUMBER, A_STRING, Cell, Name, has_date
+from ..store.space cimport MOST_VECTOR_AXES
+from .record cimport A_BOOLEAN, A_DATE, A_NUMBER, A_STRING, A_VECTOR, Cell, Name, Record, has_date, has_numbers
+
+
+cdef enum Fault:
+    NO_FAULT
+    WRONG_KIND
+    WRONG_LENGTH
+    HAS_GAP
+    TOO_MANY_AXES
+    NO_MAIN_TEXT  # A plain string or array has no column to stand for.
+    NO_MAIN_VECTOR
+    ONLY_ARRAYS  # A record of numbers, for a model that knows numbers only by their places in an array.
+
+cdef struct Misfit:
+    Fault fault
+    const Cell* cell
+    Kind kind  # Of its column.
+    size_t length
 
 
 cdef inline Kind first_kind(const Name* name, const Cell* cell, Kind string_kind) noexcept nogil:
@@ -14,6 +33,8 @@ cdef inline Kind first_kind(const Name* name, const Cell* cell, Kind string_kind
         return TEXT_COLUMN if string_kind == AUTO else string_kind
     if cell.type == A_NUMBER:
         return NUMBER
+    if cell.type == A_VECTOR:
+        return VECTOR
     return BOOLEAN if cell.type == A_BOOLEAN else DATE if cell.type == A_DATE else NESTED
 
 
@@ -22,7 +43,42 @@ cdef inline bint fits(Kind kind, const Cell* cell) noexcept nogil:
         return kind <= CATEGORY or kind == DATE and has_date(cell)
     if cell.type == A_NUMBER or cell.type == A_BOOLEAN:  # Frames turn booleans into numbers when one is missing.
         return kind == NUMBER or kind == BOOLEAN and (cell.value.number == 0 or cell.value.number == 1)
-    return kind == (DATE if cell.type == A_DATE else NESTED)
+    return kind == (DATE if cell.type == A_DATE else NESTED) or kind == VECTOR and has_numbers(cell)
+
+
+cdef inline Misfit misfit_of(const Cell* cell, Kind kind, size_t length, size_t* vector_axes) noexcept nogil:
+    """A vector column with a length of 0 is new, and adds to the axes."""
+    cdef Misfit found = Misfit(fault=NO_FAULT if fits(kind, cell) else WRONG_KIND, cell=cell, kind=kind, length=length)
+    if kind != VECTOR or found.fault:
+        return found
+    vector_axes[0] += 0 if length else cell.value.numbers.length
+    if length and length != cell.value.numbers.length:
+        found.fault = WRONG_LENGTH
+    elif cell.value.numbers.has_gap:
+        found.fault = HAS_GAP
+    elif vector_axes[0] > MOST_VECTOR_AXES:
+        found.fault = TOO_MANY_AXES
+    return found
+
+
+cdef inline bint may_stand_for(const Record* record, const Cell* cell, bint others_are_plain) noexcept nogil:
+    """Whether a cell of a new column belongs to the model's only vector column: one of the two must have no name."""
+    cdef Py_ssize_t i, n_vectors = 0
+    if first_kind(record.names + cell.name, cell, AUTO) != VECTOR:
+        return False
+    if names_plain_arrays(&record.names[cell.name].key):
+        return True
+    for i in range(record.n if others_are_plain else 0):
+        n_vectors += first_kind(record.names + record.cells[i].name, record.cells + i, AUTO) == VECTOR
+    return n_vectors == 1
+
+
+cdef inline bint is_all_numbers(const Record* record) noexcept nogil:
+    cdef Py_ssize_t i
+    for i in range(record.n):
+        if record.cells[i].type != A_NUMBER:
+            return False
+    return record.n > 0
 
 
 cdef inline bint is_text(Kind kind, const Cell* first, Kind string_kind) noexcept nogil:

@@ -1,5 +1,5 @@
 from libc.math cimport copysign, fabs, floor, frexp, ldexp
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memmove
 
 from ..base.maths cimport log_one_plus, mix
@@ -11,10 +11,7 @@ cdef double PLACE_MASS = 2  # The bins have 1 between them, and are rarer.
 
 
 cdef inline double half_spread(const Column* column) noexcept nogil:
-    """About half a standard deviation, by quantiles, which outliers do not move. Halves cannot overflow."""
-    cdef const double* sample = column.sample
-    cdef uint32_t n = column.n_sampled
-    return sample[n - 1 - n // 6] / 4 - sample[n // 6] / 4 or sample[n - 1] / 8 - sample[0] / 8
+    return inner_half_spread(column) or column.sample[column.n_sampled - 1] / 8 - column.sample[0] / 8
 
 
 cdef void count_number(Tally* tally, const Column* column, double number, bint is_one_of_many) noexcept nogil:

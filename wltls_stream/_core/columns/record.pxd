@@ -1,4 +1,4 @@
-# One raw example, as it was read from Python. Its strings still lie in their Python objects.
+# One raw example, as it was read from Python. Its strings and arrays still lie in their Python objects.
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
@@ -11,6 +11,8 @@ cdef enum Type:  # Of a value.
     A_NUMBER
     A_BOOLEAN
     A_DATE
+    A_VECTOR  # These two are all numbers, and fit a nested column too. Only the first starts a vector column.
+    A_SEQUENCE
     INNER_STRING  # These two lie in a list or a dict.
     INNER_NUMBER
 
@@ -24,6 +26,12 @@ cdef struct Text:
     uint32_t length
     uint8_t width  # Bytes a character.
 
+cdef struct Numbers:
+    const void* data
+    uint32_t length
+    uint8_t width  # 4 for floats, and 8 for doubles.
+    uint8_t has_gap  # One is NaN.
+
 cdef struct Date:  # Each part counts from 1, with 0 where there is none.
     uint8_t weekday
     uint8_t month
@@ -32,6 +40,7 @@ cdef struct Date:  # Each part counts from 1, with 0 where there is none.
 
 cdef union Value:
     Text text
+    Numbers numbers
     double number
 
 cdef struct Cell:
@@ -45,8 +54,16 @@ cdef struct Record:
     const Cell* cells  # Those of one column lie together. Missing values have none.
     Py_ssize_t n
     const Name* names
-    bint is_plain  # It was a string, and not a record.
+    bint is_plain  # It was a string or an array, and not a record.
 
 
 cdef inline bint has_date(const Cell* cell) noexcept nogil:
     return cell.date.day or cell.date.hour
+
+
+cdef inline bint has_numbers(const Cell* cell) noexcept nogil:
+    return cell.type == A_VECTOR or cell.type == A_SEQUENCE
+
+
+cdef inline double number_at(const Numbers* numbers, size_t place) noexcept nogil:
+    return (<const float*>numbers.data)[place] if numbers.width == 4 else (<const double*>numbers.data)[place]

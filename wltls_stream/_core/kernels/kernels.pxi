@@ -1,7 +1,7 @@
 # One set of loops. portable.pyx, avx2.pyx and avx512.pyx each include it, and differ only in compiler flags.
 
 from libc.math cimport INFINITY, sqrtf
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy
 
@@ -12,6 +12,9 @@ from ..store.classes cimport ClassTotals
 from ..store.rows cimport (
     Row, dense_means, dense_variances, largest_variance, row_capacity, smallest_variance, sparse_edges, sparse_means,
 )
+from ..store.space cimport (
+    WEIGHT_UNITS, Kept, Profile, Space, bias_of, bytes_of, kept_at, lift_height, mean_of, profile_of, weights_of,
+)
 from ..store.sums cimport *
 from .arow cimport Inputs, Update
 from .costs cimport EXPONENTIAL, HAMMING, HINGE, LOG, SQUARED, Loss, margin_limit
@@ -20,8 +23,10 @@ from .lanes cimport *
 from .nominees cimport BALLOT, RARE_TERM, Ballot
 from .search cimport Search, batch_limit, beam_for
 from .selection cimport Candidates, Sorter
+from .shorts cimport *
 from .softmax cimport MAX_JOINT, Reranker, Shortlist
 from .table cimport Kernels
+from .vectors cimport Nearness, Point, least_distance, mean_share
 
 include "functions.pxi"
 include "arow.pxi"
@@ -33,6 +38,8 @@ include "nominees.pxi"
 include "joint.pxi"
 include "softmax.pxi"
 include "corrections.pxi"
+include "directions.pxi"
+include "vectors.pxi"
 
 cdef Kernels table = Kernels(
     compute_margins=compute_margins,
@@ -42,6 +49,7 @@ cdef Kernels table = Kernels(
     viterbi=viterbi,
     find_cheapest=find_cheapest,
     put_in_order=put_in_order,
+    keep_cheapest=keep_cheapest,
     score_shortlist=score_shortlist,
     step_reranker=step_reranker,
     nominate=nominate,
@@ -50,6 +58,15 @@ cdef Kernels table = Kernels(
     find_held=find_held,
     step_bonuses=step_bonuses,
     step_corrections=step_corrections,
+    dot_floats=dot_floats,
+    aim=aim,
+    encode=encode,
+    decode=decode,
+    lean=lean,
+    score_classes=score_classes,
+    step_classes=step_classes,
+    find_nearness=find_nearness,
+    take_logs=take_logs,
 )
 
 

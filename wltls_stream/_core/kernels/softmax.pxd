@@ -12,6 +12,7 @@ cdef struct Reranker:
     double covariance[MAX_JOINT][MAX_JOINT]
     double listed_weights[N_SIGNS]  # The chance that the right class is listed is a logistic function of a few signs.
     double listed_covariance[N_SIGNS][N_SIGNS]
+    double lead  # Of the right class's score over the expected one. It is near 0 while the weights are sound.
 
 cdef struct Shortlist:
     int32_t* classes  # Padded to whole vectors with its first class.
@@ -27,3 +28,5 @@ cdef struct Shortlist:
     float* unchosen_odds  # While `step_corrections` picks the rivals.
     double total_odds
     Py_ssize_t best
+    double signs[N_SIGNS]
+    double listed  # The chance that the right class is.

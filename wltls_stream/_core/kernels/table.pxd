@@ -4,6 +4,7 @@ from libc.stdint cimport int32_t
 
 from ..graph.paths cimport Paths
 from ..store.classes cimport ClassTotals
+from ..store.space cimport Kept, Profile, Space
 from .arow cimport Inputs, Update
 from .costs cimport Loss
 from .joint cimport Terms
@@ -11,6 +12,7 @@ from .nominees cimport Ballot
 from .search cimport Search
 from .selection cimport Candidates, Sorter
 from .softmax cimport Reranker, Shortlist
+from .vectors cimport Nearness, Point
 
 
 cdef struct Kernels:
@@ -21,6 +23,7 @@ cdef struct Kernels:
     void (*viterbi)(Search* search) noexcept nogil
     void (*find_cheapest)(Search* search, Py_ssize_t k, bint wants_free) noexcept nogil
     void (*put_in_order)(Candidates* candidates, Sorter* sorter) noexcept nogil
+    void (*keep_cheapest)(Candidates* candidates, Sorter* sorter, Py_ssize_t k) noexcept nogil
     void (*score_shortlist)(const Reranker* reranker, Shortlist* shortlist) noexcept nogil
     double (*step_reranker)(Reranker* reranker, const Shortlist* shortlist, Py_ssize_t right, double w) noexcept nogil
     Py_ssize_t (*nominate)(const Terms* example, Ballot* ballot, const Shortlist* listed, Py_ssize_t k) noexcept nogil
@@ -29,6 +32,17 @@ cdef struct Kernels:
     void (*find_held)(const Terms* example, Shortlist* shortlist) noexcept nogil
     void (*step_bonuses)(Terms* example, const Shortlist* shortlist, Py_ssize_t right, float w) noexcept nogil
     void (*step_corrections)(Terms* example, const Shortlist* shortlist, Py_ssize_t right, float w) noexcept nogil
+    float (*dot_floats)(const float* a, const float* b, size_t stride) noexcept nogil
+    void (*aim)(Point* point, size_t stride) noexcept nogil
+    void (*encode)(const float* standard, size_t stride, Kept* kept) noexcept nogil
+    void (*decode)(const Kept* kept, size_t stride, Point* point, bint with_standard) noexcept nogil
+    void (*lean)(Space* space, int32_t owner, float sign) noexcept nogil
+    void (*score_classes)(
+        const Space* space, const Point* point, const int32_t* classes, Py_ssize_t n, float* scores
+    ) noexcept nogil
+    void (*step_classes)(Space* space, const Point* point, const int32_t* classes, int n, float rate) noexcept nogil
+    Nearness (*find_nearness)(const Space* space, const Point* point, const Profile* profile, int skip) noexcept nogil
+    void (*take_logs)(float* values, Py_ssize_t n, float factor) noexcept nogil
 
 
 cdef inline const Kernels* chosen_kernels() except NULL:

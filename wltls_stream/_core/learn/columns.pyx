@@ -1,11 +1,10 @@
 from libc.stdlib cimport qsort
 
 from ..base.memory cimport allocate, capacity_for, release, resize
-from ..columns.featuriser cimport Use
 from ..columns.numbers cimport sample_number
-from ..columns.record cimport Name
-from ..store.columns cimport MOST_SAMPLED, NUMBER, Column, column_at, count_column, discount_column
+from ..store.columns cimport MOST_SAMPLED, NUMBER, VECTOR, Column, column_at, count_column, discount_column
 from ..store.table cimport own_key, release_key, table_add, table_drop, table_reserve
+from .placing cimport presence_with
 
 # A column goes on taking new codes if one in REWARD comes again. The trickle lets one that has stopped find out.
 cdef double REWARD = 16
@@ -13,12 +12,13 @@ cdef double TRICKLE = 1.0 / 256
 cdef double MOST_CREDIT = 1024
 
 
-cdef inline const Name* name_of(const Featuriser* work, const Use* use) noexcept nogil:
-    return work.record.names + work.record.cells[use.first].name
-
-
 cdef int compare_uses(const void* a, const void* b) noexcept nogil:
     return ((<const Use*>a).hash > (<const Use*>b).hash) - ((<const Use*>a).hash < (<const Use*>b).hash)
+
+
+cdef void sort_uses(Featuriser* work) noexcept nogil:
+    """So that the order of a record's keys leaves no trace."""
+    qsort(work.uses, work.n_uses, sizeof(Use), compare_uses)
 
 
 cdef bint reserve_column(Use* use, const Name* name) noexcept nogil:
@@ -42,8 +42,8 @@ cdef bint reserve_columns(Model* model, Featuriser* work) noexcept nogil:
         n_new += work.uses[i].column == NULL
     if n_new and not table_reserve(&model.columns.table, n_new):
         return False
-    if n_new > 1:  # So that the order of a record's keys leaves no trace.
-        qsort(work.uses, work.n_uses, sizeof(Use), compare_uses)
+    if n_new > 1:
+        sort_uses(work)
     for i in range(work.n_uses):
         if not reserve_column(work.uses + i, name_of(work, work.uses + i)):
             cancel_columns(work, i)
@@ -71,8 +71,10 @@ cdef void commit_columns(Model* model, Featuriser* work, double weight) noexcept
         if column:
             discount_column(&model.columns, column)
         else:
-            column = <Column*>table_add(&model.columns.table, use.key, use.hash)
+            column = use.column = <Column*>table_add(&model.columns.table, use.key, use.hash)
             column.kind, column.standing, column.sample = use.kind, use.standing, use.sample
+        if use.kind == NUMBER and column.length == 0:
+            column.presence = presence_with(column, model.counters.examples - column.last_seen)
         column.values += 1
         column.last_seen = model.counters.examples
         # Random words of a few digits meet twice by chance, so a word has to come a third time.
@@ -81,7 +83,8 @@ cdef void commit_columns(Model* model, Featuriser* work, double weight) noexcept
         column.credit = max(-MOST_CREDIT, min(column.credit, MOST_CREDIT))
         if use.kind == NUMBER:
             sample_number(column, work.record.cells[use.first].value.number, memory)
-        count_column(&model.columns, column)
+        if use.kind != VECTOR or column.length:  # A new vector is counted once it has its axes.
+            count_column(&model.columns, column)
 
 
 cdef void drop_column(Model* model, size_t number) noexcept nogil:

@@ -6,8 +6,8 @@ from ..graph.paths cimport paths_allocate, paths_set_owner, paths_shrink
 from ..graph.trellis cimport trellis_grow
 from ..kernels.softmax cimport Shortlist
 from ..predict.shortlist cimport make_shortlist, place_of
-from ..state.model cimport DONE, NO_FREE_PATH, NO_MEMORY, OVER_BUDGET, least_bytes
-from ..state.work cimport Reservation, Worth
+from ..state.model cimport DONE, NO_FREE_PATH, NO_MEMORY, OVER_BUDGET, TRIAL, least_bytes
+from ..state.work cimport Reservation, Worth, is_vector_alone
 from ..store.classes cimport NO_CLASS, answer_of, blank_class, classes_reserve, lowest_free_number
 from ..store.features cimport Feature
 from ..store.table cimport key_cost, own_key, release_key, table_add, table_reserve
@@ -17,17 +17,19 @@ from .class_sums cimport cancel_sums, commit_sums, reserve_sums
 from .columns cimport cancel_columns, commit_columns, reserve_columns
 from .edges cimport cancel_edges, choose_edges, commit_edges, reserve_edges
 from .monitoring cimport drifting_class, keep_score
+from .placing cimport end_trial
 from .rehearsal cimport rehearse
 from .repeats cimport commit_prints, reserve_prints, weigh
 from .reranker cimport teach_shared, teach_terms
 from .review cimport cancel_probe, commit_probe, is_probe, reserve_probe, review
 from .revision cimport discount_class
 from .upkeep cimport catch_up, catch_up_class, keep_within_budget, pass_time
+from .vectors cimport commit_vector, reserve_vector
 
 
 cdef int32_t likeliest_part(const Model* model, const Work* work, int32_t owner) noexcept nogil:
     """Of a class and those that were merged into it, the one that fits the example best learns it."""
-    cdef const Shortlist* shortlist = &work.listing.shortlist
+    cdef const Shortlist* shortlist = work.listing.verdict
     cdef int32_t part = owner
     cdef float best = -1
     cdef Py_ssize_t i
@@ -47,7 +49,7 @@ cdef Status learn(Model* model, Work* work, int32_t* owner, double weight) noexc
         status = learn_new_class(model, work, owner)
         part = owner[0]
     else:
-        status = DONE if reserve(model, work, part, model.classes.records[part].path) else NO_MEMORY
+        status = reserve(model, work, part, model.classes.records[part].path)
     if status == DONE:
         commit(model, work, part)
     return status
@@ -68,9 +70,12 @@ cdef Status learn_new_class(Model* model, Work* work, int32_t* owner) noexcept n
     cdef int32_t path, number = lowest_free_number(&model.classes), bound = max(model.classes.bound, number + 1)
     cdef uint64_t random_state = model.counters.random_state
     cdef Status status = admit_class(model, &model.paths.trellis, model.classes.n)
-    if status == DONE and paths_allocate(&model.paths) and classes_reserve(&model.classes, bound):
+    if status == DONE and not (paths_allocate(&model.paths) and classes_reserve(&model.classes, bound)):
+        status = NO_MEMORY
+    if status == DONE:
         path = choose_free_path(model, work, &random_state)
-        if reserve(model, work, number, path):
+        status = reserve(model, work, number, path)
+        if status == DONE:
             model.counters.random_state = random_state
             model.classes.records[number] = blank_class(path, model.clock.epoch)
             model.classes.n += 1
@@ -79,20 +84,23 @@ cdef Status learn_new_class(Model* model, Work* work, int32_t* owner) noexcept n
             owner[0] = number
             return DONE
     paths_shrink(&model.paths, &before)
-    return NO_MEMORY if status == DONE else status
+    return status
 
 
-cdef bint reserve(Model* model, Work* work, int32_t owner, int32_t path) noexcept nogil:
+cdef Status reserve(Model* model, Work* work, int32_t owner, int32_t path) noexcept nogil:
+    cdef Status status = reserve_vector(model, work, owner)
+    if status != DONE:
+        return status
     if reserve_probe(model, work) and reserve_prints(model, work):
         if reserve_weights(model, work, owner, path):
-            return True
+            return DONE
         release(work.learning.larger_prints.block)
     cancel_probe(work)
-    return False
+    return NO_MEMORY
 
 
 cdef bint reserve_weights(Model* model, Work* work, int32_t owner, int32_t path) noexcept nogil:
-    if not is_probe(work):
+    if not (is_probe(work) or is_vector_alone(work)):
         choose_edges(model, &work.learning.update, &work.decoding, path)
     if reserve_edges(model, &work.learning, &work.decoding.inputs, work.learning.worth.weight):
         if reserve_sums(model, work, owner) and reserve_columns(model, &work.featuriser):
@@ -186,13 +194,16 @@ cdef void commit(Model* model, Work* work, int32_t owner) noexcept nogil:
             drifting = drifting_class(model, work, owner)
     if is_probe(work):
         commit_probe(model, work, owner)
-    elif model.settings.rerank and right >= 0:
+    elif model.settings.rerank and right >= 0 and not is_vector_alone(work):
         teach_terms(work, right, in_burst)
-    if in_burst and model.settings.rerank:
+    commit_vector(model, work, owner, in_burst)
+    if in_burst and model.settings.rerank and not is_vector_alone(work):
         rehearse(model, work, owner, worth.weight)
         review(model, work)
     if drifting != NO_CLASS:
         discount_class(model, drifting)
+    if model.counters.examples == TRIAL:
+        end_trial(model)
     if model.settings.forgetting:
         pass_time(model, worth.given)
     if model.settings.budget:

@@ -48,9 +48,9 @@ cdef void keep_score(Model* model, const Work* work, int32_t owner, bint in_burs
 
 cdef int32_t drifting_class(Model* model, const Work* work, int32_t owner) noexcept nogil:
     """Page's CUSUM test on the class that the reranker chose. Returns that class once its alarm is loud."""
-    cdef int32_t chosen = work.listing.shortlist.classes[work.listing.shortlist.best]
+    cdef int32_t chosen = work.listing.verdict.classes[work.listing.verdict.best]
     cdef Class* record = &model.classes.records[chosen]
-    cdef double claim = min(work.chances.listed / work.listing.shortlist.total_odds, 0.9)
+    cdef double claim = min(work.listing.verdict.listed / work.listing.verdict.total_odds, 0.9)
     cdef bint is_right = answer_of(&model.classes, chosen) == answer_of(&model.classes, owner)
     cdef double evidence = natural_log(1 / COLLAPSE if is_right else (1 - claim / COLLAPSE) / (1 - claim))
     if work.learning.worth.is_repeat and not is_right:  # One example, however often it comes, is not the class.

@@ -28,12 +28,12 @@ cdef double echo_chance(const Model* model, const Recognition* seen) noexcept no
 cdef double copy_chance(const Model* model, const Work* work, int32_t owner) noexcept nogil:
     """That a repeat was copied from its earlier labels, rather than drawn as the reranker expects."""
     cdef const Recognition* seen = &work.recognition
-    cdef const Shortlist* shortlist = &work.listing.shortlist
+    cdef const Shortlist* shortlist = work.listing.verdict
     cdef Py_ssize_t place = place_of(shortlist, owner)
     cdef double rate = max(0.02, min(copy_rate(model, seen), 0.999)), copied = rate * count_of(seen, owner) / seen.total
-    cdef double anew = (1 - work.chances.listed) / model.classes.n
+    cdef double anew = (1 - shortlist.listed) / model.classes.n
     if place >= 0:
-        anew += work.chances.listed * shortlist.odds[place] / shortlist.total_odds
+        anew += shortlist.listed * shortlist.odds[place] / shortlist.total_odds
     return copied / (copied + (1 - rate) * anew)
 
 
@@ -67,7 +67,8 @@ cdef void weigh(const Model* model, Work* work, int32_t owner, double given) noe
     cdef double freshness = min(1.0, (1 - model.copying.staleness) / (1 - STALE))
     cdef bint has_memory = model.settings.forgetting * model.classes.n < 0.01  # Or all sums look like one example's.
     if model.settings.rerank and work.listing.shortlist.n and work.recognition.n == 0 and has_memory:
-        recognise_by_sums(model, work)
+        if not work.sighting.is_present:  # The sums know nothing of a vector.
+            recognise_by_sums(model, work)
     worth.given, worth.is_repeat = given, count_of(&work.recognition, owner) > 0
     if not worth.is_repeat:
         worth.copy, worth.news = 0, 1

@@ -1,9 +1,9 @@
 from libc.math cimport sqrt
 
-from ..kernels.joint cimport first_weight
-from ..kernels.softmax cimport MAX_JOINT, N_SIGNS, Reranker, Shortlist
+from ..kernels.softmax cimport MAX_JOINT, N_SIGNS
 from ..kernels.table cimport Kernels, chosen_kernels
-from ..state.work cimport Chances
+from ..state.model cimport BY_BOTH, BY_TERMS, BY_VECTOR, first_shared
+from ..state.work cimport is_vector_alone
 
 cdef const Kernels* kernels = chosen_kernels()
 cdef double LISTED_DRIFT = 1e-4
@@ -12,40 +12,51 @@ cdef double ESTABLISHED = 8  # Examples. A wave of smaller classes is no sign of
 cdef double RECOVERY = 3e-3  # Then they move this far towards their start at each step, and listen again.
 
 
-cdef void teach_listed(Reranker* reranker, const Chances* chances, bint is_listed, double step) noexcept nogil:
+cdef void teach_listed(Reranker* reranker, const Shortlist* shortlist, bint is_listed, double step) noexcept nogil:
     """A Kalman filter's step on the logistic loss. The little drift keeps it listening."""
     cdef double direction[N_SIGNS]
-    cdef double spread = 0, curvature = step * max(chances.listed * (1 - chances.listed), 0.01)
+    cdef double spread = 0, curvature = step * max(shortlist.listed * (1 - shortlist.listed), 0.01)
     cdef int a, b
     for a in range(N_SIGNS):
         direction[a] = 0
         for b in range(N_SIGNS):
-            direction[a] += reranker.listed_covariance[a][b] * chances.signs[b]
-        spread += direction[a] * chances.signs[a]
+            direction[a] += reranker.listed_covariance[a][b] * shortlist.signs[b]
+        spread += direction[a] * shortlist.signs[a]
     cdef double scale = 1 / (1 + curvature * max(spread, 0.0))
     for a in range(N_SIGNS):
-        reranker.listed_weights[a] += step * (is_listed - chances.listed) * scale * direction[a]
+        reranker.listed_weights[a] += step * (is_listed - shortlist.listed) * scale * direction[a]
         for b in range(N_SIGNS):
             reranker.listed_covariance[a][b] -= direction[a] * direction[b] * (curvature * scale)
         if reranker.listed_covariance[a][a] < 1:
             reranker.listed_covariance[a][a] += LISTED_DRIFT * curvature
 
 
-cdef void teach_shared(Model* model, const Work* work, Py_ssize_t right, double step) noexcept nogil:
+cdef void teach_judge(Model* model, Judge judge, const Shortlist* shortlist, Py_ssize_t right, double w) noexcept nogil:
     """`right` is the right class's place on the shortlist, or -1."""
-    cdef Reranker* reranker = &model.reranker
+    cdef Reranker* reranker = &model.reranker if judge == BY_TERMS else model.judges + <int>judge
+    cdef bint is_by_paths = judge == BY_TERMS and not model.settings.rerank
     cdef int a
-    teach_listed(reranker, &work.chances, right >= 0, step)
+    teach_listed(reranker, shortlist, right >= 0, w)
     if right < 0:
         return
-    cdef double lead = kernels.step_reranker(reranker, &work.listing.shortlist, right, step)
-    if work.listing.shortlist.examples[right] >= ESTABLISHED or not model.settings.rerank:
-        model.totals.lead += min(step, 1.0) * (max(-10.0, min(lead, 10.0)) - model.totals.lead) / 1000
-    for a in range(work.listing.shortlist.n_joint if model.totals.lead < OVERSURE else 0):
-        reranker.weights[a] += RECOVERY * step * (first_weight(a) - reranker.weights[a])
-        reranker.covariance[a][a] += RECOVERY * step * (reranker.covariance[a][a] < 1)
-    if not model.settings.rerank:
+    cdef double lead = kernels.step_reranker(reranker, shortlist, right, w)
+    if is_by_paths or shortlist.examples[right] >= ESTABLISHED:
+        reranker.lead += min(w, 1.0) * (max(-10.0, min(lead, 10.0)) - reranker.lead) / 1000
+    for a in range(shortlist.n_joint if reranker.lead < OVERSURE else 0):
+        reranker.weights[a] += RECOVERY * w * (first_shared(judge, a) - reranker.weights[a])
+        reranker.covariance[a][a] += RECOVERY * w * (reranker.covariance[a][a] < 1)
+    if is_by_paths:
         reranker.weights[0] = max(reranker.weights[0], 1e-3)  # The order must stay the loss's.
+
+
+cdef void teach_shared(Model* model, const Work* work, Py_ssize_t right, double step) noexcept nogil:
+    """Teach every judge that has seen the example."""
+    if not is_vector_alone(work):
+        teach_judge(model, BY_TERMS, &work.listing.shortlist, right, step)
+    if work.sighting.is_present:
+        teach_judge(model, BY_VECTOR, &work.listing.by_vector, right, step)
+    if work.listing.verdict == &work.listing.by_both:
+        teach_judge(model, BY_BOTH, &work.listing.by_both, right, step)
 
 
 cdef void teach_terms(Work* work, Py_ssize_t right, bint in_burst) noexcept nogil:
@@ -56,12 +67,12 @@ cdef void teach_terms(Work* work, Py_ssize_t right, bint in_burst) noexcept nogi
         kernels.step_bonuses(&work.listing.terms, shortlist, right, work.learning.worth.shared_step)
 
 
-cdef void loosen_shared(Model* model, double kept) noexcept nogil:
+cdef void loosen(Reranker* reranker, double kept) noexcept nogil:
     """Their precision decays, but no direction may grow less certain than it was at the start."""
     cdef double scales[MAX_JOINT]
     cdef int a, b
     for a in range(MAX_JOINT):
-        scales[a] = 1 / sqrt(max(kept, model.reranker.covariance[a][a]))
+        scales[a] = 1 / sqrt(max(kept, reranker.covariance[a][a]))
     for a in range(MAX_JOINT):
         for b in range(MAX_JOINT):
-            model.reranker.covariance[a][b] *= scales[a] * scales[b]
+            reranker.covariance[a][b] *= scales[a] * scales[b]

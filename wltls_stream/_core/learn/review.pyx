@@ -17,7 +17,7 @@ from ..store.probes cimport MOST_PROBES, WIDEST_PROBE, Probe, Trace, add_probe, 
 from ..store.sums cimport Posting, Term, term_find
 from ..store.table cimport table_find
 from .bursts cimport is_bursting
-from .reranker cimport loosen_shared, teach_shared
+from .reranker cimport loosen, teach_shared
 
 cdef uint64_t SPARSEST = <uint64_t>4  # No more than one example in so many is a probe.
 cdef double REVIEWS = 0.5  # For each example of a stream that is all bursts.
@@ -138,4 +138,4 @@ cdef void review(Model* model, Work* work) noexcept nogil:
     work.example.entries, work.example.n, totals[0] = entries, n, whole
     put_back(&work.learning.reviewing, probe.n)
     teach_shared(model, work, right, 1)
-    loosen_shared(model, 1 - 1 / (MOST_SIGHTS * max(<double>n_probes, FULL_RATE)))
+    loosen(&model.reranker, 1 - 1 / (MOST_SIGHTS * max(<double>n_probes, FULL_RATE)))

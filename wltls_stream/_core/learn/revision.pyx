@@ -5,8 +5,10 @@ from ..store.classes cimport Class, ClassTotals, blank_class
 from ..store.features cimport Feature, feature_at, feature_bytes
 from ..store.prints cimport prints_drop_class
 from ..store.probes cimport drop_probe
+from ..store.space cimport clear_profile, drop_all_kept, profile_of, removed_bias
 from ..store.sums cimport Posting, Term, smallest_total, term_find, term_remove
 from .monitoring cimport CLASS_WINDOW
+from .profiles cimport fade_profile
 from .upkeep cimport catch_up, catch_up_class
 
 cdef double LEFT = 32  # How many examples a discounted class's past is worth.
@@ -19,6 +21,8 @@ cdef void drop_examples(Model* model, int32_t owner) noexcept nogil:
     for left in range(model.probes.n, 0, -1):
         if model.probes.records[left - 1].owner == owner:
             drop_probe(&model.probes, left - 1)
+    if model.space.n_axes:
+        drop_all_kept(&model.space, profile_of(&model.space, owner))
 
 
 cdef void remove_class(Model* model, int32_t owner) noexcept nogil:
@@ -32,6 +36,8 @@ cdef void remove_class(Model* model, int32_t owner) noexcept nogil:
             term_remove(&feature.terms[sign], owner)
         model.feature_bytes += feature_bytes(feature)
     drop_examples(model, owner)
+    if model.space.n_axes:
+        clear_profile(&model.space, owner, removed_bias())
     paths_set_owner(&model.paths, model.classes.records[owner].path, -1)
     model.classes.n_merged -= model.classes.records[owner].heir != 0
     model.classes.records[owner] = blank_class(-1, 0)
@@ -94,5 +100,7 @@ cdef void discount_class(Model* model, int32_t owner) noexcept nogil:
             for sign in range(2):
                 discount_sum(feature.terms[sign], owner, kept, &record.totals)
     drop_examples(model, owner)
+    if model.space.n_axes:
+        fade_profile(&model.space, owner, kept)
     model.counters.next_discount = model.counters.examples + model.features.n // FEATURES_A_STEP
     model.counters.edits += 1

@@ -3,7 +3,7 @@ from libc.stdint cimport uint32_t, uint64_t
 
 from ..base.clock cimport clock_advance, evidence_kept, kept_since
 from ..base.maths cimport exponential, random_below
-from ..state.model cimport model_bytes, spare_budget
+from ..state.model cimport BY_BOTH, BY_VECTOR, model_bytes, spare_budget
 from ..store.columns cimport MAIN_TEXT, Column, column_at
 from ..store.features cimport feature_at, feature_bytes
 from ..store.prints cimport prints_bytes, prints_halve
@@ -14,7 +14,8 @@ from ..store.sums cimport (
 )
 from ..store.table cimport table_drop
 from .columns cimport drop_column
-from .reranker cimport loosen_shared
+from .keeping cimport thin_kept
+from .reranker cimport loosen
 
 
 cdef void pass_time(Model* model, double weight) noexcept nogil:
@@ -26,7 +27,10 @@ cdef void pass_time(Model* model, double weight) noexcept nogil:
     cdef double kept = kept_since(&model.clock, before)
     model.totals.examples *= kept
     catch_up(model, &model.constant)
-    loosen_shared(model, kept)
+    loosen(&model.reranker, kept)
+    if model.space.n_axes:
+        loosen(model.judges + <int>BY_VECTOR, kept)
+        loosen(model.judges + <int>BY_BOTH, kept)
 
 
 cdef void catch_up(const Model* model, Feature* feature) noexcept nogil:
@@ -79,13 +83,15 @@ cdef void thin_column(Model* model, size_t number) noexcept nogil:
     """Records can bring new names without end, so a column that hardly ever comes goes too, with its kind and scale."""
     cdef const Column* column = column_at(&model.columns, number)
     cdef uint64_t absence = model.counters.examples - column.last_seen
+    if column.length:
+        return
     if model.features.n == 0 or column.standing != MAIN_TEXT and 4.0 * column.values * column.values <= absence:
         drop_column(model, number)
         model.counters.edits += 1
 
 
 cdef void keep_within_budget(Model* model) noexcept nogil:
-    """Thin random features until the model fits. The level of the thresholds adapts so that a visit frees a tenth."""
+    """Thin kept examples, then random features. The level of the thresholds adapts so that a visit frees a tenth."""
     cdef size_t number, before, size, n_features
     cdef const Feature* feature
     cdef double threshold, step, window = min(model.settings.budget / 8.0, 262144.0)
@@ -93,7 +99,8 @@ cdef void keep_within_budget(Model* model) noexcept nogil:
         prints_halve(&model.prints)
     while probes_bytes(&model.probes) > spare_budget(model):
         drop_probe(&model.probes, random_below(&model.counters.random_state, model.probes.n))
-    while model.features.n + model.columns.table.n and model_bytes(model) > model.settings.budget:
+    thin_kept(model)
+    while model.features.n + model.columns.table.n > model.columns.n_placed and model_bytes(model) > model.settings.budget:
         n_features = model.features.n
         number = random_below(&model.counters.random_state, n_features + model.columns.table.n)
         if number >= n_features:

@@ -2,14 +2,15 @@ from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
 from ..kernels.selection cimport Candidates
+from ..kernels.softmax cimport Shortlist
 from ..kernels.table cimport Kernels, chosen_kernels
 from ..state.model cimport learning_depth
-from ..state.work cimport Answers, Chances
+from ..state.work cimport Answers, Chances, is_vector_alone
 from ..store.classes cimport NO_CLASS, n_labels
 from ..store.results cimport find_cut
 from .chances cimport chance_at
 from .decoding cimport rank_classes
-from .shortlist cimport certain_places, is_latecomer, make_shortlist
+from .shortlist cimport certain_places, is_latecomer, make_shortlist, place_of, ranking_of
 
 cdef const Kernels* kernels = chosen_kernels()
 
@@ -22,7 +23,7 @@ cdef Cut cut_for(const Model* model, double precision) noexcept nogil:
 
 cdef int best_class(const Model* model, Work* work, double cut) noexcept nogil:
     """NO_CLASS if its probability is below the cut."""
-    if model.settings.rerank or model.classes.n_merged or cut:
+    if model.settings.rerank or model.classes.n_merged or cut or work.sighting.is_present:
         make_shortlist(model, work)
         if chance_at(&work.chances, work.chances.best) < cut:
             return NO_CLASS
@@ -58,24 +59,26 @@ cdef Py_ssize_t best_listed(Work* work, Py_ssize_t k) noexcept nogil:
 cdef bint is_answered(const Model* model, const Work* work, int32_t owner) noexcept nogil:
     """Whether a class past the certain places is merged, or has its label on the shortlist."""
     cdef Py_ssize_t i
-    cdef bint found = is_latecomer(model, &work.listing.shortlist, owner)
-    for i in range(work.listing.shortlist.n if model.classes.n_merged else 0):
+    cdef const Shortlist* shortlist = &work.listing.shortlist
+    cdef bint found = place_of(shortlist, owner) >= 0 if is_vector_alone(work) else is_latecomer(model, shortlist, owner)
+    for i in range(shortlist.n if model.classes.n_merged else 0):
         found |= work.chances.classes[i] == owner or model.classes.records[owner].heir != 0
     return found
 
 
 cdef Py_ssize_t best_classes(const Model* model, Work* work, Py_ssize_t k) noexcept nogil:
-    """The same for k answers. Past the shortlist the order is the trellis's."""
-    cdef Py_ssize_t i, place = certain_places(model)
+    """The same for k answers. Past the shortlist the order is the trellis's, or the space's."""
+    cdef Py_ssize_t i, place = 0 if is_vector_alone(work) else certain_places(model)
+    cdef const int32_t* ranking
     k = min(k, n_labels(&model.classes))
-    if not model.classes.n_merged:  # Then one search serves both.
+    if not (model.classes.n_merged or is_vector_alone(work)):  # Then one search serves both.
         rank_classes(model, &work.decoding, max(k, learning_depth(model)))
     make_shortlist(model, work)
     for i in range(best_listed(work, k), k):
-        rank_classes(model, &work.decoding, k + model.classes.n_merged)
-        while is_answered(model, work, work.decoding.classes[place]):
+        ranking = ranking_of(model, work, k + model.classes.n_merged)
+        while is_answered(model, work, ranking[place]):
             place += 1
-        work.answers.classes[i] = work.decoding.classes[place]
+        work.answers.classes[i] = ranking[place]
         work.answers.probabilities[i] = work.chances.unlisted
         place += 1
     return k

@@ -1,9 +1,7 @@
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
-from ..base.maths cimport exponential, natural_log
-from ..kernels.joint cimport LOG_SHARE, PATH_SCORE, ROOT_COSINE
-from ..kernels.softmax cimport N_SIGNS, Shortlist
+from ..kernels.softmax cimport Shortlist
 from ..state.work cimport Recognition
 from ..store.classes cimport NO_CLASS, answer_of, n_labels
 from .familiarity cimport copy_rate
@@ -11,19 +9,6 @@ from .shortlist cimport place_of
 
 # An example is answered from memory once it has come so often, with one label or with several.
 cdef int TRUSTED_ALONE = 4, TRUSTED_MIXED = 8
-
-
-cdef double listed_chance(const Model* model, const Shortlist* shortlist, double* signs) noexcept nogil:
-    cdef double logit = 0
-    cdef int i
-    signs[0], signs[1], signs[2], signs[3], signs[4] = 1, -natural_log(shortlist.total_odds), 0, 0, 0
-    if model.settings.rerank:
-        signs[2] = 2 * shortlist.joint[ROOT_COSINE][shortlist.best]
-        signs[3] = shortlist.joint[PATH_SCORE][shortlist.best]
-        signs[4] = 0.5 * (shortlist.joint[LOG_SHARE][shortlist.best] + 3)
-    for i in range(N_SIGNS):
-        logit += signs[i] * model.reranker.listed_weights[i]
-    return 1 / (1 + exponential(-max(logit, -20.0)))
 
 
 cdef void add_memory(const Model* model, Work* work) noexcept nogil:
@@ -57,7 +42,7 @@ cdef void join_merged(const Model* model, Chances* chances, Py_ssize_t n) noexce
 
 cdef void share_out(const Model* model, Work* work, double listed, int32_t n_sharing) noexcept nogil:
     """What is not the listed classes' by their odds goes evenly to so many classes."""
-    cdef const Shortlist* shortlist = &work.listing.shortlist
+    cdef const Shortlist* shortlist = work.listing.verdict
     cdef const Recognition* seen = &work.recognition
     cdef Chances* chances = &work.chances
     cdef Py_ssize_t i
@@ -80,8 +65,7 @@ cdef void share_out(const Model* model, Work* work, double listed, int32_t n_sha
 
 
 cdef void find_chances(const Model* model, Work* work) noexcept nogil:
-    work.chances.listed = listed_chance(model, &work.listing.shortlist, work.chances.signs)
-    share_out(model, work, work.chances.listed, n_labels(&model.classes))
+    share_out(model, work, work.listing.verdict.listed, n_labels(&model.classes))
 
 
 cdef void confine_chances(const Model* model, Work* work, double left_out) noexcept nogil:
@@ -90,4 +74,4 @@ cdef void confine_chances(const Model* model, Work* work, double left_out) noexc
     cdef int32_t n = 0
     for i in range(work.listing.shortlist.n):
         n += work.chances.classes[i] != NO_CLASS
-    share_out(model, work, 1 - left_out * (1 - work.chances.listed), n)
+    share_out(model, work, 1 - left_out * (1 - work.listing.verdict.listed), n)

@@ -33,6 +33,9 @@ cdef void take_prints(const Model* model, Work* work) noexcept nogil:
     seen.exact_print, seen.near_print = mix(exact), mix(lasting if 2 * n_lasting >= work.example.n else keys)
     if 2 * rarest > model.totals.examples:  # Where most examples have these features, only their values tell.
         seen.near_print = 0
+    if work.sighting.is_present:
+        seen.exact_print = mix(seen.exact_print + work.sighting.fingerprint)
+        seen.near_print = mix(seen.near_print + work.sighting.fingerprint) if seen.near_print and work.example.n else 0
     prefetch_print(&model.prints, seen.exact_print)
     prefetch_print(&model.prints, seen.near_print)
 

@@ -1,4 +1,5 @@
 from libc.math cimport copysign, fabs, sqrt
+from libc.string cimport memset
 
 from ..base.clock cimport evidence_kept
 from ..base.maths cimport log_one_plus, natural_log
@@ -7,14 +8,15 @@ from ..base.platform cimport padded, prefetch, prefetch_bytes
 from ..columns.featuriser cimport FEATURISED, MISFIT, Outcome, featurise
 from ..graph.trellis cimport Trellis, trellis_grow
 from ..kernels.arow cimport Inputs
-from ..state.model cimport DONE, LOSS_RAISED, NO_MEMORY, WRONG_TYPE, classes_needed
-from ..state.work cimport work_reserve
+from ..state.model cimport DONE, LOSS_RAISED, NO_MEMORY, TRIAL, WRONG_TYPE, classes_needed, longest_shortlist
+from ..state.work cimport Room, is_vector_alone, sighting_reserve, work_reserve
 from ..store.example cimport Entry
 from ..store.features cimport Feature
 from ..store.keys cimport same_key
 from ..store.rows cimport Row, row_capacity
 from ..store.table cimport home_slot, table_find
 from .decoding cimport find_margins, price_edges
+from .sighting cimport gather_vector, standardise
 
 cdef int PREFETCHED_ROWS = 24  # More would push each other out of the cache. The kernels prefetch the rest as they go.
 cdef double CONSTANT = 0.3  # Keeps the magnitude of a few numeric features visible at unit length.
@@ -29,12 +31,16 @@ cdef bint prepare(const Model* model, Work* work, Py_ssize_t k) noexcept nogil:
         trellis_grow(&grown)
         trellis = &grown
     cdef Py_ssize_t n = max(work.example.n, <Py_ssize_t>model.probes.widest)
-    if not work_reserve(work, trellis, n + 1, classes_needed(model, k), model.settings.rerank):
+    cdef bint has_space = model.space.n_axes > 0
+    cdef Room room = Room(edges=trellis.n_edges, features=n + 1, classes=classes_needed(model, k), vectors=has_space)
+    if not work_reserve(work, trellis, room, model.settings.rerank):
         return False
-    cdef size_t vectors = padded(min(model.settings.rerank, model.classes.n + 1)) // 16
+    if has_space and not sighting_reserve(&work.sighting, model.space.stride, model.classes.bound + 1):
+        return False
+    cdef size_t vectors = padded(min(longest_shortlist(model), model.classes.n + 1)) // 16 if model.settings.rerank else 0
     if not grow(<void**>&work.listing.terms.holders, &work.listing.holders_capacity, 2 * vectors * n):
         return False
-    work.listing.shortlist.n = 0
+    work.listing.shortlist.n = work.sighting.n_near = work.sighting.n_ranked = 0
     return True
 
 
@@ -126,16 +132,30 @@ cdef void find_edge_margins(const Model* model, Work* work) noexcept nogil:
     find_margins(model, &work.decoding, work.room.edges)
 
 
+cdef inline bint trusts_space(const Model* model) noexcept nogil:
+    """Whether it has seen most of the stream, and is past the trial of the first example's numbers."""
+    return model.space.examples >= TRIAL and 2 * model.space.examples > model.counters.examples
+
+
 cdef Status measure(const Model* model, Work* work, Py_ssize_t k) noexcept nogil:
-    """Take a sealed example, or a record, as far as the edges' costs, with room to find k classes."""
+    """Take a sealed example, or a record, as far as the edges' costs and its direction, with room to find k classes."""
     cdef Outcome outcome
     if model.settings.is_raw:
         outcome = featurise(
-            &work.featuriser, &model.columns, &model.features, model.settings.string_kind, &work.example
+            &work.featuriser, &model.columns, &model.features, model.settings.string_kind, trusts_space(model),
+            &work.example,
         )
         if outcome != FEATURISED:
             return WRONG_TYPE if outcome == MISFIT else NO_MEMORY
     if not prepare(model, work, k):
         return NO_MEMORY
+    work.sighting.is_present = work.featuriser.n_placed > 0
+    if work.sighting.is_present:
+        gather_vector(model, work)
+        standardise(&model.space, &work.sighting)
+    if is_vector_alone(work):  # A new class still gets a path, by these margins.
+        work.lookup.n_unknown = work.decoding.inputs.n = work.decoding.n_ranked = 0
+        memset(work.decoding.margins, 0, 4 * padded(work.room.edges))
+        return DONE
     find_edge_margins(model, work)
     return DONE if price_edges(model, &work.decoding, model.settings.loss, &work.custom_loss) else LOSS_RAISED

@@ -1,4 +1,4 @@
-# From the trellis's ranking to the shortlist: who is listed, their joint features, and their odds.
+# Who is listed: the best of the trellis and of the space, and a few that they would overlook.
 
 from libc.stdint cimport int32_t
 
@@ -8,6 +8,8 @@ from ..state.model cimport Model, shortlist_length
 from ..state.work cimport Work
 
 
+cdef const int32_t* ranking_of(const Model* model, Work* work, Py_ssize_t k) noexcept nogil
+cdef double ranking_cost(const Model* model, const Work* work, int32_t owner) noexcept nogil
 cdef void make_shortlist(const Model* model, Work* work) noexcept nogil
 cdef void list_unrecognised(const Model* model, Work* work) noexcept nogil
 cdef bint list_these(const Model* model, Work* work, Py_ssize_t n) noexcept nogil

@@ -4,9 +4,8 @@ from libc.stdint cimport int32_t
 
 from ..predict.answers cimport best_listed
 from ..predict.chances cimport confine_chances
-from ..predict.decoding cimport path_cost, rank_classes
-from ..predict.shortlist cimport list_these, make_shortlist
-from ..state.model cimport NO_MEMORY, Model, shortlist_length
+from ..predict.shortlist cimport list_these, make_shortlist, ranking_cost, ranking_of
+from ..state.model cimport NO_MEMORY, Model, longest_shortlist
 from ..store.classes cimport NO_CLASS, answer_of
 
 import heapq
@@ -57,15 +56,16 @@ cdef list every_allowed(Engine engine, object allowed):
 
 
 cdef list cheapest_allowed(Engine engine, Call call, object allowed, Py_ssize_t n):
-    """Up to n classes. It goes down the trellis's order, unless reading the set is less work."""
+    """Up to n classes. It goes down their ranking, unless reading the set is less work."""
     cdef const Model* model = &engine.model
     cdef Py_ssize_t i, size = len(allowed), depth = 2 * n * model.classes.n // max(size, 1) + n
+    cdef const int32_t* ranking
     cdef list found
     while min(depth, model.classes.n) < size:
         depth = min(depth, model.classes.n)
         engine.ensure_measured(call, depth)
-        rank_classes(model, &call.work.decoding, depth)
-        found = [call.work.decoding.classes[i] for i in range(depth)]
+        ranking = ranking_of(model, &call.work, depth)
+        found = [ranking[i] for i in range(depth)]
         found = [number for number in found if allows(engine, allowed, number)]
         if len(found) >= n:
             return found[:n]
@@ -77,7 +77,7 @@ cdef list cheapest_allowed(Engine engine, Call call, object allowed, Py_ssize_t 
     remember_known(engine, allowed, found)
     if len(found) <= n:
         return found
-    costs = [(path_cost(model, &call.work.decoding, number), number) for number in found]
+    costs = [(ranking_cost(model, &call.work, number), number) for number in found]
     return [number for _, number in heapq.nsmallest(n, costs)]
 
 
@@ -85,7 +85,7 @@ cdef list ranked_among(Engine engine, Call call, object allowed, Py_ssize_t k):
     """Return up to k allowed labels and their probabilities, best first. The call must hold the lock."""
     cdef const Model* model = &engine.model
     cdef Py_ssize_t i, most = max(FEWEST_SCORED, model.settings.rerank)
-    engine.ensure_measured(call, most + 1 + shortlist_length(model))
+    engine.ensure_measured(call, most + 1 + longest_shortlist(model))
     cdef list numbers = cheapest_allowed(engine, call, known_part(engine, allowed), most + 1)
     allowed = known_part(engine, allowed)
     cdef double size = min(len(allowed), model.classes.n)

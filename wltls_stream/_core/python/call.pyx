@@ -56,6 +56,7 @@ cdef class Call(Turn):
 
 cdef inline size_t size_of(Call call) noexcept:
     cdef size_t size = call.work.block_size + call.work.example.text.capacity + call.work.featuriser.folded.capacity
+    size += call.work.sighting.capacity
     if call.records is not None and call.records.is_single:
         size += call.records.cells.capacity + 256 * call.records.cells.n_names
     return size

@@ -1,14 +1,19 @@
 """Python values to the cells of records."""
 
 cimport cython
+from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
+from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_READ_CHAR
 from libc.math cimport INFINITY, fabs
-from libc.stdint cimport uint64_t
-from libc.string cimport memset
+from libc.stdint cimport uint32_t, uint64_t
+from libc.string cimport memcmp, memset
 
 from ..base.maths cimport mix
 from ..base.memory cimport grow, release
-from ..columns.record cimport A_BOOLEAN, A_DATE, A_NUMBER, A_STRING, INNER_NUMBER, INNER_STRING, Date, Text, Type
+from ..columns.record cimport (
+    A_BOOLEAN, A_DATE, A_NUMBER, A_SEQUENCE, A_STRING, A_VECTOR, INNER_NUMBER, INNER_STRING, Date, Numbers, Text,
+    number_at,
+)
 from ..store.columns cimport AUTO, CATEGORY, IGNORE, NESTED, Kind
 from ..store.example cimport MAX_EXAMPLE_FEATURES
 from ..store.keys cimport Key, key_hash, key_length
@@ -17,15 +22,18 @@ from .inputs cimport owned_key
 
 import datetime
 
-from .errors import located
-from .values import spelled, usual
+from numpy import ndarray
 
-KINDS = ("auto", "text", "words", "category", "number", "date", "nested", "boolean", "ignore")
+from .errors import located
+from .values import as_numbers, spelled, usual
+
+KINDS = ("auto", "text", "words", "category", "number", "date", "nested", "boolean", "vector", "ignore")
 
 cdef enum:
     MOST_CHARACTERS = 4_000_000
     DEEPEST = 16
 
+cdef object an_array = ndarray
 cdef object a_date = datetime.date, a_time = datetime.time, a_moment = datetime.datetime
 
 
@@ -135,9 +143,64 @@ cdef int add_nested(Cells self, Py_ssize_t place, object value, uint64_t path, s
     return 0
 
 
+cdef bint are_finite(const Numbers* numbers) noexcept:
+    """By their exponents' bits, which the compiler checks many at a time."""
+    cdef const uint32_t* words = <const uint32_t*>numbers.data
+    cdef uint32_t faults = 0
+    cdef size_t i
+    if numbers.width == 4:
+        for i in range(numbers.length):
+            faults |= (words[i] & 0x7F800000U) == 0x7F800000U
+    else:
+        for i in range(numbers.length):
+            faults |= (words[2 * i + 1] & 0x7FF00000U) == 0x7FF00000U
+    return faults == 0
+
+
+cdef const void* held(Cells self, object owner, const Py_buffer* view) except? NULL:
+    """A batch's numbers stay where they are. One example's are copied, so that the next can be compared with them."""
+    cdef Py_ssize_t place = len(self.strings)
+    if self.earlier is None:
+        self.strings.append(memoryview(owner))
+        return view.buf
+    copy = self.earlier[place] if place < len(self.earlier) else None
+    if type(copy) is not bytes or len(<bytes>copy) != view.len or memcmp(PyBytes_AS_STRING(copy), view.buf, view.len):
+        copy = PyBytes_FromStringAndSize(<const char*>view.buf, view.len)
+    self.strings.append(copy)
+    return PyBytes_AS_STRING(copy)
+
+
+cdef bint add_buffer(Cells self, Py_ssize_t place, Type type, object owner) except -1:
+    """Return whether it is a plain row of floats or doubles."""
+    cdef Py_buffer view
+    try:
+        PyObject_GetBuffer(owner, &view, PyBUF_RECORDS_RO)
+    except ValueError:  # It holds dates.
+        return False
+    try:
+        if view.ndim != 1 or view.format[0] not in b"fd" or view.shape[0] > 1 and view.strides[0] != view.itemsize:
+            return False
+        if view.shape[0]:
+            spend(self, view.shape[0], 0)
+            self.point_at(place, type, held(self, owner, &view), view.shape[0], view.itemsize)
+        return True
+    finally:
+        PyBuffer_Release(&view)
+
+
+cdef bint add_numbers(Cells self, Py_ssize_t place, object value, bint is_vector) except -1:
+    """Return whether the value is an array or a list of numbers alone. An empty array is a missing value."""
+    if type(value) is an_array and add_buffer(self, place, A_VECTOR, value):
+        return True
+    found = as_numbers(value)
+    return found is not None and add_buffer(self, place, A_VECTOR if is_vector or found[1] else A_SEQUENCE, found[0])
+
+
 cdef int add_value(Cells self, Py_ssize_t place, object value) except -1:
     cdef Kind declared = self.names[place].declared
     if not is_usual(value):
+        if declared != NESTED and add_numbers(self, place, value, False):
+            return 0
         value = usual(value)
     if declared == CATEGORY:
         value = spelled(value)
@@ -160,7 +223,9 @@ cdef class Cells:
     def __cinit__(self, columns):
         self.declared = columns if isinstance(columns, dict) else {}
         self.strings, self.name_objects, self.name_places = [], [], {}
+        self.names_places = any([type(name) is int for name in self.declared])
         self.place_of(None)
+        self.place_of(())
 
     def __dealloc__(self):
         cdef size_t i
@@ -188,6 +253,30 @@ cdef class Cells:
 
     cdef int read_plain(self, object text) except -1:
         return add_string(self, 0, A_STRING, text)
+
+    cdef bint read_array(self, object x) except -1:
+        """Return whether x is a plain vector."""
+        cdef Py_ssize_t before = self.n
+        if self.names_places or type(x) is not an_array and hasattr(x, "items"):
+            return False
+        try:
+            if not add_numbers(self, 1, x, True):
+                return False
+        except ValueError as error:
+            raise located(error, "x") from None
+        if self.n == before:
+            raise ValueError("x is an empty array")
+        return True
+
+    cdef int point_at(self, Py_ssize_t place, Type type, const void* data, Py_ssize_t n, int width) except -1:
+        cdef Numbers* numbers = &add_cell(self, place, type).value.numbers
+        cdef Py_ssize_t i
+        numbers.data, numbers.length, numbers.width = data, n, width
+        numbers.has_gap = not are_finite(numbers)
+        for i in range(n if numbers.has_gap else 0):
+            if fabs(number_at(numbers, i)) == INFINITY:
+                raise ValueError(f"its value {number_at(numbers, i)} at place {i} is not finite")
+        return 0
 
     cdef int read_column(self, Py_ssize_t place, object value) except -1:
         if self.names[place].declared == IGNORE:

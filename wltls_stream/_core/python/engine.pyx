@@ -9,12 +9,12 @@ from ..graph.trellis cimport MAX_EDGES, MAX_PREFIXES
 from ..kernels.costs cimport CUSTOM, Loss
 from ..learn.learning cimport learn
 from ..learn.upkeep cimport keep_within_budget, prune_weights
-from ..predict.answers cimport best_class, best_classes, cut_for, unlisted_probability
+from ..predict.answers cimport best_class, best_classes, best_listed, cut_for, unlisted_probability
 from ..predict.scoring cimport measure
 from ..predict.shortlist cimport make_shortlist
 from ..state.model cimport (
-    DONE, LOSS_RAISED, NO_FREE_PATH, NO_MEMORY, WRONG_TYPE, Assignment, classes_needed, least_bytes, model_bytes,
-    model_free, model_start, shortlist_length,
+    DONE, LOSS_RAISED, NO_FREE_PATH, NO_MEMORY, TOO_WIDE, WRONG_TYPE, Assignment, classes_needed, least_bytes,
+    model_bytes, model_free, model_start, shortlist_length,
 )
 from ..state.work cimport Answers
 from ..store.classes cimport NO_CLASS, n_labels
@@ -138,15 +138,16 @@ cdef class Engine:
         if status == NO_MEMORY:
             raise MemoryError("no memory for this example; the model is as it was before it")
         if status == WRONG_TYPE:
-            featuriser = &call.work.featuriser
-            raise call.records.misfit(featuriser.record.cells + featuriser.misfit, featuriser.expected)
+            raise call.records.refusal(call.work.featuriser.misfit)
         if status == LOSS_RAISED:
             error, call.error = call.error, None
             raise error
         raise ValueError(self.refusal(status, self.model.classes.n))
 
     cdef str refusal(self, Status status, Py_ssize_t n):
-        """Why there can be no more than n classes."""
+        """Why there can be no more than n classes, or no new vector column."""
+        if status == TOO_WIDE:
+            return f"max_size={self.settings['max_size']} MiB is too small to give each class a vector of this length"
         if status != NO_FREE_PATH:
             return f"max_size={self.settings['max_size']} MiB is too small for {n + 1} classes, which are never dropped"
         if self.model.settings.paper_classes:
@@ -217,7 +218,12 @@ cdef class Engine:
             if self.model.classes.n == 0:
                 return {}
             self.ensure_measured(call, k)
-            k, answers = best_classes(&self.model, &call.work, k), &call.work.answers
+            answers = &call.work.answers
+            if top_k is None and call.work.sighting.is_present:
+                make_shortlist(&self.model, &call.work)
+                k = best_listed(&call.work, call.work.listing.shortlist.n)
+            else:
+                k = best_classes(&self.model, &call.work, k)
             best = [(self.labels.objects[answers.classes[i]], answers.probabilities[i]) for i in range(k)]
             if top_k is None and k < n_labels(&self.model.classes):
                 others, unlisted = self.labels.objects[:], <object>unlisted_probability(&self.model, &call.work)
@@ -251,6 +257,8 @@ cdef dict stats_of(const Model* model):
         "edges": model.paths.trellis.n_edges,
         "features": model.features.n,
         "weights": model.n_weights,
+        "dimensions": model.space.n_axes,
+        "kept_examples": model.space.n_kept,
         "bytes": model_bytes(model),
         "evictions": model.counters.evictions,
         "shortlist_recall": model.totals.recall,

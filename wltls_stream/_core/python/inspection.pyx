@@ -1,19 +1,25 @@
 """A look inside the model: for `debug_one`, the command line, the paper's error bound, and the tests of the kernels."""
 
+from libc.math cimport sqrt
 from libc.stdint cimport int32_t
 
 from ..graph.trellis cimport MAX_SLICES, path_edges
 from ..kernels.costs cimport margin_limit
 from ..kernels.softmax cimport Shortlist
+from ..kernels.table cimport Kernels, chosen_kernels
+from ..kernels.vectors cimport least_distance
 from ..predict.decoding cimport price_edges, rank_classes
 from ..predict.scoring cimport prepare
 from ..predict.shortlist cimport make_shortlist
 from ..state.model cimport LOSS_RAISED, Model
 from ..state.work cimport Decoding
 from ..store.classes cimport NO_CLASS
+from ..store.space cimport Space, profile_of
 from .call cimport Call
 from .engine cimport Engine
 from .lock cimport AT_LENGTH, READING
+
+cdef const Kernels* kernels = chosen_kernels()
 
 
 cdef list edges_of(const Model* model, int32_t number):
@@ -31,11 +37,30 @@ def codewords(Engine engine):
 
 
 def count_features(Engine engine, x):
-    """Return how many the example has, and how many of them the model knows."""
+    """Return how many the example has, and how many of them the model knows. Its vector counts as one."""
     cdef Call call = engine.call_on(x, READING)
     with call:
         engine.ensure_measured(call, 1)
-        return call.work.example.n, call.work.example.n - call.work.lookup.n_unknown
+        n = call.work.example.n + call.work.sighting.is_present
+        return n, n - call.work.lookup.n_unknown
+
+
+def nearest_kept(Engine engine, x, list labels):
+    """Return the distance to each class's nearest kept example, or None for one with none. With no vector, nothing."""
+    cdef Call call = engine.call_on(x, READING | AT_LENGTH)
+    cdef const Space* space = &engine.model.space
+    cdef dict distances = {}
+    with call:
+        engine.ensure_measured(call, 1)
+        for label in labels if call.work.sighting.is_present else ():
+            number = engine.labels.number_of(label)
+            squares = [
+                kernels.find_nearness(space, &call.work.sighting.point, profile_of(space, part), -1).least
+                for part in ([number, *engine.labels.parts.get(number, ())] if number != NO_CLASS else [])
+                if profile_of(space, part).n_kept
+            ]
+            distances[label] = sqrt(max(min(squares) - least_distance(), 0.0)) if squares else None
+    return distances
 
 
 def margins(Engine engine, x):

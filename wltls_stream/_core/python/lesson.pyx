@@ -7,10 +7,11 @@ from libc.stdint cimport int32_t
 from ..graph.trellis cimport Trellis
 from ..learn.learning cimport admit_class, learn
 from ..predict.scoring cimport measure
-from ..state.model cimport DONE, NO_MEMORY, Model, Status
+from ..state.model cimport DONE, NO_MEMORY, TOO_WIDE, Growth, Model, Status, least_with
 from ..store.classes cimport NO_CLASS
 from .call cimport Call
 from .engine cimport Engine
+from .foresight cimport check_kinds
 from .labels cimport Seat, check_label
 from .lock cimport AT_LENGTH, READING, WRITING
 from .source cimport Source
@@ -70,9 +71,10 @@ cdef class Lesson:
         cdef const Model* model = &self.engine.model
         cdef Trellis trellis
         cdef int32_t n
+        cdef Growth growth = Growth(axes=0, bytes=0)
         with self.engine.lock.turn(READING | AT_LENGTH):
             if self.call.records is not None and self.source.n_rows:
-                self.call.records.check_kinds(model, &self.weights[0])
+                growth = check_kinds(self.call.records, model, &self.weights[0])
             trellis, n = model.paths.trellis, model.classes.n
             for seat, row in zip(self.seats, self.first_rows):
                 if (<Seat>seat).number == NO_CLASS:
@@ -80,6 +82,8 @@ cdef class Lesson:
                     if status != DONE:
                         raise in_row(ValueError(self.engine.refusal(status, n)), row)
                     n += 1
+            if growth.axes and 0 < model.settings.budget < least_with(model, &trellis, max(n, model.classes.bound), growth):
+                raise ValueError(self.engine.refusal(TOO_WIDE, n))
 
     cdef int find_classes(self, Py_ssize_t end, dict new) except -1:
         """Look up the labels of the rows up to `end`, and put the seats of those that have no class into `new`."""

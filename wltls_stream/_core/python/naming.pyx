@@ -3,11 +3,12 @@
 from libc.stdint cimport uint32_t
 
 from ..base.memory cimport release
+from ..columns.featuriser cimport Use
 from ..columns.folding cimport CODE_MASK, SYLLABLE, UNSPACED, VOICING_SHIFT, Folded, fold
-from ..columns.record cimport INNER_STRING, Cell
+from ..columns.record cimport INNER_STRING, Cell, has_numbers
 from ..columns.tally cimport BIN, DAY, GRAM, HOUR, INNER, MONTH, PAIR, PLACE, TRUTH, WEEKDAY, WHOLE, Origin
 from ..columns.words cimport Word, next_word
-from ..store.columns cimport Column, column_at
+from ..store.columns cimport VECTOR, Column, column_at, names_plain_arrays
 from ..store.keys cimport INTEGER, NOTHING, TEXT, key_bytes, key_kind, key_length
 from .call cimport Call
 from .cells cimport Cells
@@ -51,6 +52,26 @@ cdef str name_of(const Origin* origin, const uint32_t* text, str column):
     return f"{column}:{words}" if column else words
 
 
+cdef dict named_axes(Call call):
+    """A vector's values as standard scores. Those of a new column have no scale yet, and are all 0."""
+    cdef const Use* use
+    cdef const Cell* cell
+    cdef const float* standard
+    cdef Py_ssize_t i, j
+    cdef dict features = {}
+    for i in range(call.work.featuriser.n_uses):
+        use = call.work.featuriser.uses + i
+        cell = call.work.featuriser.record.cells + use.first
+        standard = call.work.sighting.point.standard + use.column.axis if use.column and use.column.length else NULL
+        name = "x" if call.work.featuriser.record.is_plain else f"{call.records.cells.name_objects[cell.name]!s:.80}"
+        if use.kind == VECTOR:
+            for j in range(cell.value.numbers.length):
+                features[f"{name}[{j}]"] = standard[j] if standard else 0.0
+        elif standard:
+            features[f"{name}[0]"] = standard[0]
+    return features
+
+
 def named_features(Engine engine, x):
     cdef Call call = engine.new_call(READING | AT_LENGTH)
     cdef const Origin* origin
@@ -69,13 +90,15 @@ def named_features(Engine engine, x):
             cell = cells.cells + origin.cell
             if cell.type >= INNER_STRING:
                 column = cells.paths[origin.cell]
+            elif has_numbers(cell):
+                column = f"{cells.name_objects[cell.name]!s:.80}.{origin.start}"
             else:
                 column = "" if isinstance(x, str) else f"{cells.name_objects[cell.name]!s:.80}"
             name = name_of(origin, call.work.featuriser.folded.characters, column)
             while name in features:  # Names that were cut short, or spelled like another.
                 name += f"'{i}"
             features[name] = call.work.example.items[i].value
-    return features
+        return features | named_axes(call)
 
 
 def split_into_words(str text):
@@ -104,7 +127,7 @@ def split_into_words(str text):
 
 
 def column_kinds(Engine engine):
-    """The kind of each column that is named by a string or an integer. The plain string's name is None."""
+    """The kind of each column that is named by a string or an integer. Plain strings have None, and arrays ()."""
     cdef const Column* column
     cdef size_t i
     cdef dict kinds = {}
@@ -118,4 +141,6 @@ def column_kinds(Engine engine):
                 kinds[int.from_bytes(data, "little", signed=True)] = KINDS[column.kind]
             elif key_kind(&column.key) == NOTHING:
                 kinds[None] = KINDS[column.kind]
+            elif names_plain_arrays(&column.key):
+                kinds[()] = KINDS[column.kind]
     return kinds

@@ -1,8 +1,7 @@
 cimport cython
 
-from ..columns.record cimport Cell, Record
-from ..state.model cimport Model
-from ..store.columns cimport Kind
+from ..columns.kinds cimport Misfit
+from ..columns.record cimport Record
 from .cells cimport Cells
 from .source cimport Source
 
@@ -23,5 +22,4 @@ cdef class Records(Source):
     cdef int add(self, object x) except -1
     cdef bint replace(self, object x) except -1
     cdef Record record_at(self, Py_ssize_t row) noexcept nogil
-    cdef object misfit(self, const Cell* cell, Kind expected)
-    cdef int check_kinds(self, const Model* model, const double* weights) except -1
+    cdef object refusal(self, Misfit misfit)

@@ -1,19 +1,19 @@
-"""Strings and records, read from Python so that the featuriser needs no GIL."""
+"""Strings, records and vectors, read from Python so that the featuriser needs no GIL."""
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
+from cpython.memoryview cimport PyMemoryView_GET_BUFFER
 
 from ..base.memory cimport grow, release
-from ..columns.kinds cimport first_kind, fits, is_text
-from ..columns.record cimport A_STRING
+from ..columns.record cimport A_STRING, A_VECTOR, Cell, has_numbers
 from ..state.work cimport Work
-from ..store.columns cimport AUTO, Column, find_column
+from ..store.example cimport MAX_EXAMPLE_FEATURES
+from .misfits cimport error_for
 
-from .cells import KINDS
-from .errors import in_row
+from .errors import in_row, located
 from .values import as_record
 
-cdef tuple TYPES = ("a string", "a number", "a boolean", "a date", "a list or a dict", "a list or a dict")
+cdef Py_ssize_t VECTOR_COST = 200  # A search of the space takes about as long as so many features.
 
 
 cdef int end_row(Records self, Py_ssize_t first, bint is_plain) except -1:
@@ -58,6 +58,27 @@ cdef class Records(Source):
                 raise in_row(error, self.n_rows) from None
             end_row(self, first, False)
 
+    def add_vectors(self, X):
+        """Add the rows of an array of floats or doubles, each of which is contiguous. Nothing is copied."""
+        cdef Py_ssize_t row
+        view = memoryview(X)
+        cdef const Py_buffer* rows = PyMemoryView_GET_BUFFER(view)
+        if rows.ndim != 2 or rows.format[0] not in b"fd" or rows.shape[1] > 1 and rows.strides[1] != rows.itemsize:
+            raise TypeError("X must have contiguous rows of floats or doubles")
+        if rows.shape[0] and not 0 < rows.shape[1] <= MAX_EXAMPLE_FEATURES:
+            raise ValueError(f"the rows of X have {rows.shape[1]:,} values")
+        self.cells.strings.append(view)
+        for row in range(rows.shape[0]):
+            try:
+                self.cells.point_at(1, A_VECTOR, <char*>rows.buf + row * rows.strides[0], rows.shape[1], rows.itemsize)
+            except ValueError as error:
+                raise in_row(located(error, "x"), self.n_rows) from None
+            end_row(self, self.cells.n - 1, True)
+
+    def has_vector(self):
+        cdef Py_ssize_t i
+        return any([self.cells.cells[i].type == A_VECTOR for i in range(self.cells.n)])
+
     def sizes(self):
         return [self.cost_of(row) for row in range(self.n_rows)]
 
@@ -73,26 +94,29 @@ cdef class Records(Source):
     cdef int add(self, object x) except -1:
         cdef Py_ssize_t first = self.cells.n
         self.cells.start_example()
+        cdef bint is_plain = True
         if isinstance(x, str):
             self.cells.read_plain(x)
-        else:
+        elif type(x) is dict or not self.cells.read_array(x):
+            is_plain = False
             for name, value in (<dict>(x if type(x) is dict else as_record(x))).items():
                 self.cells.read_column(self.cells.place_of(name), value)
-        return end_row(self, first, isinstance(x, str))
+        return end_row(self, first, is_plain)
 
     cdef bint replace(self, object x) except -1:
         """Hold just this example, and return whether it has the very same strings and values as the one before."""
         cdef Cells cells = self.cells
-        if self.n_rows and self.extents[0].is_plain and cells.n and x is cells.strings[0]:
+        cdef bint was_plain = self.n_rows and self.extents[0].is_plain, is_string = isinstance(x, str)
+        if was_plain and is_string and cells.n and x is cells.strings[0]:
             return True
-        was_record = self.n_rows and not self.extents[0].is_plain
-        before = (<char*>cells.cells)[:cells.n * sizeof(Cell)] if was_record and cells.n else None
-        strings = cells.strings  # While they live, no other string can have their address.
+        before = (<char*>cells.cells)[:cells.n * sizeof(Cell)] if self.n_rows and cells.n and not is_string else None
+        cells.earlier = cells.strings  # While they live, no other string can have their address.
         self.is_single, self.n_rows, cells.n, cells.strings = True, 0, 0, []
         self.add(x)
-        is_same = before and not isinstance(x, str) and before == (<char*>cells.cells)[:cells.n * sizeof(Cell)]
-        del strings
-        return is_same
+        cells.earlier = None
+        if before is None or was_plain != self.extents[0].is_plain:
+            return False
+        return before == (<char*>cells.cells)[:cells.n * sizeof(Cell)]
 
     cdef Record record_at(self, Py_ssize_t row) noexcept nogil:
         cdef Extent extent = self.extents[row]
@@ -109,48 +133,15 @@ cdef class Records(Source):
         for i in range(record.n):
             if record.cells[i].type == A_STRING:
                 cost += record.cells[i].value.text.length
+            elif has_numbers(record.cells + i):
+                cost += VECTOR_COST + record.cells[i].value.numbers.length
         return cost
 
-    cdef object misfit(self, const Cell* cell, Kind expected):
-        """The error for a value that does not fit its column, or with AUTO for a plain string that fits none."""
+    cdef object refusal(self, Misfit misfit):
+        cdef const Cell* cell = misfit.cell
         cdef Py_ssize_t row = 0
-        if expected == AUTO:
-            error = TypeError("x is a string, but the model has learned records that have no single column of text")
-        else:
-            name = self.cells.name_objects[cell.name]
-            how = "given in `columns`" if self.cells.names[cell.name].declared else "from its first value"
-            error = TypeError(f"column {name!r:.80} has {TYPES[cell.type]}, but its kind, {how}, is {KINDS[expected]}")
         while self.extents[row].first + self.extents[row].n <= cell - self.cells.cells:
             row += 1
+        subject = "x" if self.extents[row].is_plain else f"column {self.cells.name_objects[cell.name]!r:.80}"
+        error = error_for(misfit, subject, self.cells.names[cell.name].declared)
         return error if self.is_single else in_row(error, row)
-
-    cdef int check_kinds(self, const Model* model, const double* weights) except -1:
-        """Raise what learning these rows in turn would, as their first values settle the new columns."""
-        cdef Kind string_kind = model.settings.string_kind, kind
-        cdef bytearray kinds = bytearray(self.cells.n_names)
-        cdef bint has_columns = model.columns.table.n, has_main = model.columns.main_kind != AUTO
-        cdef size_t n_before, n_texts = has_main + model.columns.n_other_texts
-        cdef const Column* column
-        cdef const Cell* cell
-        cdef Record record
-        cdef Py_ssize_t row, i
-        for i in range(len(kinds)):
-            column = find_column(&model.columns, &self.cells.names[i].key, self.cells.names[i].hash)
-            kinds[i] = column.kind if column else 0
-        for row in range(self.n_rows):
-            record, n_before = self.record_at(row), n_texts
-            if weights[row] == 0 or record.n == 0:
-                continue
-            if record.is_plain and has_columns and not (kinds[0] or has_main and n_texts == 1):
-                raise self.misfit(record.cells, AUTO)
-            for i in range(record.n):
-                cell = record.cells + i
-                kind = <Kind><int>kinds[cell.name]
-                if kind == AUTO:
-                    kind = first_kind(record.names + cell.name, cell, string_kind)
-                if not fits(kind, cell):
-                    raise self.misfit(cell, kind)
-                n_texts += kinds[cell.name] == AUTO and not record.is_plain and is_text(kind, cell, string_kind)
-                kinds[cell.name] = <int>kind
-            has_columns, has_main = True, has_main or n_before == 0 and n_texts == 1
-        return 0

@@ -1,12 +1,16 @@
 """The less usual values of a record, as the few types that the compiled reader knows."""
 
+import array
 import datetime
 import decimal
+import math
 import numbers
 import sys
 import uuid
 from collections.abc import Mapping, Set
 from typing import Any
+
+SHORTEST_VECTOR_LIST = 16  # A shorter list is more likely a few separate values.
 
 
 def usual(value: Any) -> Any:
@@ -51,6 +55,42 @@ def spelled(value: Any) -> Any:
     return str(value) if isinstance(value, int) else value
 
 
+def floats(values: Any) -> Any:
+    """A NumPy array of numbers as floats or doubles whose last axis is contiguous. If it is so, it is not copied."""
+    numpy = sys.modules["numpy"]
+    dtype = numpy.float32 if numpy.can_cast(values.dtype, numpy.float32) else numpy.float64
+    if hasattr(values, "mask"):
+        values = values.astype(dtype).filled(numpy.nan)
+    is_ready = values.dtype == dtype and values.strides[-1] == values.itemsize and values.flags.aligned
+    return numpy.asarray(values) if is_ready else numpy.array(values, dtype, order="C")
+
+
+def as_numbers(value: Any) -> tuple[Any, bool] | None:
+    """If the value is an array or a list of numbers alone, return them as a buffer, and whether they are a vector."""
+    if isinstance(value, list | tuple):
+        if not (value and isinstance(value[0], numbers.Real | None)):
+            return None
+        types = set(map(type, value))
+        if not all(issubclass(one, numbers.Real | None) and one.__name__ != "timedelta64" for one in types):
+            return None
+        try:
+            doubles = array.array("d", [math.nan if x is None else x for x in value] if type(None) in types else value)
+        except OverflowError:
+            raise ValueError("it has a value that is not finite") from None
+        has_fraction = any(not issubclass(one, numbers.Integral | None) for one in types)
+        return None if types == {type(None)} else (doubles, has_fraction and len(value) >= SHORTEST_VECTOR_LIST)
+    if not (isinstance(value, array.array) or (hasattr(value, "__array__") and len(getattr(value, "shape", ())))):
+        return None
+    import numpy
+
+    found = numpy.asanyarray(value)
+    if found.dtype.kind not in "biuf":
+        return None
+    if found.ndim != 1:
+        raise ValueError(f"it is an array of shape {found.shape}, and a vector has one dimension")
+    return floats(found), True
+
+
 def as_record(x: Any) -> dict[Any, Any]:
     if getattr(x, "are_finished_features", False):
         raise TypeError("x holds a Reader's finished features, but the model takes raw rows; use Reader(..., raw=True)")
@@ -58,4 +98,4 @@ def as_record(x: Any) -> dict[Any, Any]:
         return dict(x.items())
     if getattr(x, "ndim", None) == 1:
         return dict(enumerate(usual(x)))
-    raise TypeError(f"x must be a string, a dict of columns or an array of one dimension, not a {type(x).__name__}")
+    raise TypeError(f"x must be a string, a dict of columns or a vector of numbers, not a {type(x).__name__}")

@@ -13,6 +13,7 @@ from ..store.features cimport Feature
 from ..store.prints cimport Prints
 from ..store.probes cimport Probes
 from ..store.results cimport Results
+from ..store.space cimport Space
 from ..store.table cimport Table
 
 
@@ -22,6 +23,7 @@ cdef enum Status:
     LOSS_RAISED
     NO_FREE_PATH
     OVER_BUDGET
+    TOO_WIDE  # A new vector column does not fit in the budget.
     WRONG_TYPE
 
 cdef enum Assignment:  # In the order of `engine.ASSIGNMENTS`.
@@ -29,8 +31,22 @@ cdef enum Assignment:  # In the order of `engine.ASSIGNMENTS`.
     GREEDY
     RANDOM
 
+cdef enum Judge:  # Each orders the shortlist by its own joint features. The last weighs the other two.
+    BY_VECTOR
+    BY_BOTH
+    BY_TERMS
+
+cdef enum:  # The joint features of BY_BOTH. Their order is part of the file format.
+    TERMS_VERDICT
+    BOTH_LOG_EXAMPLES
+    BOTH_INVERSE_EXAMPLES
+    VECTOR_VERDICT
+    HAS_NO_VECTOR
+    N_BOTH_JOINT
+
 cdef enum:
     RIVALS = 10
+    TRIAL = 16  # The first example's numbers stay in the space if most of so many examples have them.
     PRINT_KINDS = 32
     FAMILIAR_KINDS = 44
 
@@ -56,6 +72,7 @@ cdef struct Counters:
     uint64_t judged  # How many examples are behind the recent accuracy and the share of repeats.
     uint64_t repeats
     uint64_t next_discount  # No class is discounted before this many examples.
+    uint64_t sparse_numbers  # If set, no number column is placed: copies could not agree on a space.
     uint64_t edits  # Rises whenever something is dropped, which copies that are to be merged must not do.
 
 cdef struct Totals:
@@ -67,7 +84,6 @@ cdef struct Totals:
     double mean_weight
     double usual_size  # The logarithm of the examples of a class that is small, but not unusually so.
     double small_share  # Of the very latest examples, those of smaller classes than that.
-    double lead  # Of the right class's score over the expected one. It is near 0 while the shared weights are sound.
     double burstiness  # The share of the latest labels that came back too soon.
     double eviction_level  # The logarithm of the importance below which the budget drops things.
 
@@ -77,6 +93,10 @@ cdef struct Copying:
     double surprises  # The share of familiar examples that had a label which was new to them.
     double echoes  # The share of the very latest examples that were altered copies.
     double staleness  # The share of the very latest examples that were no news.
+
+cdef struct Growth:  # What columns that are about to be placed will add.
+    size_t axes
+    size_t bytes  # Of the columns themselves.
 
 cdef struct Model:
     Settings settings
@@ -89,6 +109,8 @@ cdef struct Model:
     Table features
     Feature constant
     Reranker reranker
+    Space space
+    Reranker* judges  # BY_VECTOR and BY_BOTH, once there is a space.
     Prints prints
     Copying copying
     Probes probes
@@ -101,10 +123,13 @@ cdef struct Model:
     uint64_t version  # Rises with every change, so that a call can tell whether its scores still hold.
 
 cdef bint model_start(Model* model, uint64_t seed) noexcept nogil
+cdef double first_shared(Judge judge, int feature) noexcept nogil
+cdef void start_reranker(Reranker* reranker, Judge judge, int n_joint) noexcept nogil
 cdef void model_free(Model* model) noexcept nogil
 cdef size_t model_bytes(const Model* model) noexcept nogil
 cdef size_t spare_budget(const Model* model) noexcept nogil
 cdef size_t least_bytes(const Model* model, const Trellis* trellis, int32_t n_classes) noexcept nogil
+cdef size_t least_with(const Model* model, const Trellis* trellis, int32_t n_classes, Growth growth) noexcept nogil
 
 
 cdef inline float margin_offset(const Model* model) noexcept nogil:
@@ -116,6 +141,15 @@ cdef inline Py_ssize_t shortlist_length(const Model* model) noexcept nogil:
     return model.settings.rerank or RIVALS + 1
 
 
+cdef inline Py_ssize_t vector_places(const Model* model) noexcept nogil:
+    """How many classes a vector puts on the shortlist. Each costs a pass over its kept examples."""
+    return shortlist_length(model) - model.settings.rerank // 4
+
+
+cdef inline Py_ssize_t longest_shortlist(const Model* model) noexcept nogil:
+    return shortlist_length(model) + (vector_places(model) if model.space.n_axes else 0)
+
+
 cdef inline Py_ssize_t learning_depth(const Model* model) noexcept nogil:
     """How many classes learning needs from the trellis."""
     return max(model.settings.rerank, RIVALS + 1)
@@ -124,4 +158,4 @@ cdef inline Py_ssize_t learning_depth(const Model* model) noexcept nogil:
 cdef inline Py_ssize_t classes_needed(const Model* model, Py_ssize_t k) noexcept nogil:
     """The room that it takes to find k answers, and also to learn, perhaps of one more class."""
     k = min(k, model.classes.n) + model.classes.n_merged if k > 1 else 1
-    return min(max(k, learning_depth(model)), model.classes.n + 1)
+    return min(max(k, RIVALS + 1, longest_shortlist(model)), model.classes.n + 1)

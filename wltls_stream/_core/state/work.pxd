@@ -1,6 +1,6 @@
 # One call's working memory, stage by stage. It belongs to the call, so any number of threads can predict at once.
 
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 from ..columns.featuriser cimport Featuriser
 from ..graph.trellis cimport Trellis
@@ -9,7 +9,8 @@ from ..kernels.joint cimport Terms
 from ..kernels.nominees cimport Ballot
 from ..kernels.search cimport Search
 from ..kernels.selection cimport Candidates, Sorter
-from ..kernels.softmax cimport N_SIGNS, Shortlist
+from ..kernels.softmax cimport Shortlist
+from ..kernels.vectors cimport Point
 from ..store.example cimport Entry, Example
 from ..store.features cimport Feature
 from ..store.keys cimport Key
@@ -18,6 +19,9 @@ from ..store.probes cimport Probe, Trace
 from ..store.rows cimport Row
 from ..store.sums cimport Posting, Term, TermTotals
 
+
+cdef enum:
+    SCANNED_AT_ONCE = 4096  # Classes. With more than this, a search follows their links.
 
 cdef struct Lookup:  # From the example to what the model knows of its features.
     Feature** features  # For each entry of the example; `unknown` where the model has none.
@@ -34,6 +38,23 @@ cdef struct Decoding:  # From scaled values to the classes in the trellis's orde
     int32_t* paths
     Py_ssize_t n_ranked
 
+cdef struct Sighting:  # From the record's vector to the classes that it is near.
+    bint is_present
+    double* values  # For each axis; NaN where the record has none.
+    uint64_t fingerprint
+    Point point
+    Point replayed
+    float* ratios  # While the scale changes, z becomes z * ratio + shift.
+    float* shifts
+    uint8_t* visited  # A bit for each class.
+    void* block  # Those lie here.
+    size_t capacity
+    Candidates found
+    Sorter sorter
+    Py_ssize_t n_ranked  # If it is not 0, `found` is the order of that many classes.
+    int32_t* near
+    Py_ssize_t n_near
+
 cdef struct Recognition:  # Whether the example has come before.
     uint64_t exact_print  # Of its features and their values.
     uint64_t near_print  # Of its features, less those like a ticket number; 0 for none.
@@ -49,10 +70,12 @@ cdef struct Listing:  # From there to the reranker's odds.
     size_t holders_capacity
     Ballot ballot
     Shortlist shortlist
+    Shortlist by_vector  # These two share the first one's classes.
+    Shortlist by_both
+    const Shortlist* verdict  # The one whose odds give the answer.
+    int32_t* nearest  # For each place, that of its class's nearest kept example.
 
 cdef struct Chances:  # From odds to probabilities.
-    double signs[N_SIGNS]
-    double listed  # The chance that the right class is.
     int32_t* classes  # For each place, the class whose label it has; NO_CLASS if an earlier place has that too.
     float* shares  # A probability is scale * share + unlisted.
     double scale
@@ -98,8 +121,16 @@ cdef struct Reviewing:
     Entry* entries
     Borrowed* borrowed
 
+cdef struct Keeping:  # What was reserved in the space.
+    size_t n_axes
+    bint has_vector  # Once its new columns are placed.
+    bint is_offered  # To its class's reservoir.
+    bint is_probe
+    Py_ssize_t place  # There, or -1.
+
 cdef struct Learning:
     Worth worth
+    Keeping keeping
     Prints larger_prints
     Reviewing reviewing
     Update update
@@ -116,12 +147,14 @@ cdef struct Room:
     int edges
     Py_ssize_t features
     Py_ssize_t classes
+    bint vectors
 
 cdef struct Work:
     Featuriser featuriser
     Example example
     Lookup lookup
     Decoding decoding
+    Sighting sighting
     Recognition recognition
     Listing listing
     Chances chances
@@ -132,5 +165,11 @@ cdef struct Work:
     void* block
     size_t block_size
 
-cdef bint work_reserve(Work* work, const Trellis* trellis, Py_ssize_t n, Py_ssize_t k, bint reranks) noexcept nogil
+cdef bint work_reserve(Work* work, const Trellis* trellis, Room room, bint reranks) noexcept nogil
+cdef bint sighting_reserve(Sighting* sighting, size_t stride, size_t n_classes) noexcept nogil
 cdef void work_free(Work* work) noexcept nogil
+
+
+cdef inline bint is_vector_alone(const Work* work) noexcept nogil:
+    """Such an example has no use for the trellis or the sums."""
+    return work.sighting.is_present and work.example.n == 0

@@ -1,8 +1,8 @@
-from libc.stdint cimport int64_t, uint8_t
+from libc.stdint cimport int16_t, int64_t
 from libc.string cimport memset
 
 from ..base.arena cimport Arena, take, take_loose
-from ..base.memory cimport allocate_zeroed, release
+from ..base.memory cimport allocate_zeroed, grow, release
 from ..base.platform cimport line_aligned, padded
 from ..columns.featuriser cimport featuriser_free
 from ..graph.trellis cimport path_bound
@@ -11,6 +11,7 @@ from ..kernels.search cimport batch_limit
 from ..kernels.softmax cimport MAX_JOINT
 from ..store.example cimport example_free
 from ..store.probes cimport WIDEST_PROBE
+from ..store.space cimport KEPT_RIVALS
 from .model cimport RIVALS
 
 
@@ -98,8 +99,20 @@ cdef void lay_out_update(Update* update, Arena* arena, size_t edges, size_t n) n
     update.n_hits = <int32_t*>take(arena, n, 4)
 
 
-cdef void lay_out(Work* work, Arena* arena, const Trellis* trellis, size_t n, size_t k, bint reranks) noexcept nogil:
+cdef void lay_out_vectors(Work* work, Arena* arena, size_t k) noexcept nogil:
+    lay_out_shortlist(&work.listing.by_vector, arena, k)
+    lay_out_shortlist(&work.listing.by_both, arena, k)
+    work.listing.by_vector.classes = work.listing.by_both.classes = work.listing.shortlist.classes
+    work.listing.nearest = <int32_t*>take(arena, k, 4)
+    k = max(k, <size_t>KEPT_RIVALS + 1)
+    work.sighting.found = take_candidates(arena, SCANNED_AT_ONCE + k)
+    lay_out_sorter(&work.sighting.sorter, arena, SCANNED_AT_ONCE + k)
+    work.sighting.near = <int32_t*>take(arena, 2 * k, 4)
+
+
+cdef void lay_out(Work* work, Arena* arena, const Trellis* trellis, Room room, bint reranks) noexcept nogil:
     cdef Learning* learning = &work.learning
+    cdef size_t n = room.features, k = room.classes
     work.lookup.features = <Feature**>take(arena, n, sizeof(Feature*))
     work.lookup.unscaled_values = <double*>take(arena, n, 8)
     lay_out_decoding(&work.decoding, arena, trellis, n, k)
@@ -111,6 +124,8 @@ cdef void lay_out(Work* work, Arena* arena, const Trellis* trellis, size_t n, si
     learning.reservations = <Reservation*>take(arena, n, sizeof(Reservation))
     learning.assigning.costs = <float*>take_loose(arena, padded(trellis.n_edges), 4)
     lay_out_search(&learning.assigning.search, arena, trellis, 1)
+    if room.vectors:
+        lay_out_vectors(work, arena, k)
     if reranks:
         lay_out_terms(&work.listing, arena, n)
         lay_out_decoding(&learning.rehearsal, arena, trellis, n, RIVALS + 1)
@@ -118,14 +133,16 @@ cdef void lay_out(Work* work, Arena* arena, const Trellis* trellis, size_t n, si
         learning.reviewing.borrowed = <Borrowed*>take(arena, min(n, <size_t>WIDEST_PROBE), sizeof(Borrowed))
 
 
-cdef bint work_reserve(Work* work, const Trellis* trellis, Py_ssize_t n, Py_ssize_t k, bint reranks) noexcept nogil:
-    """Make room for that trellis, n features and k classes. If it has to allocate, results are lost."""
-    if trellis.n_edges <= work.room.edges and n <= work.room.features and k <= work.room.classes:
-        return True
-    n = max(work.room.features, n + n // 2)
-    k = max(work.room.classes, padded(k))
+cdef bint work_reserve(Work* work, const Trellis* trellis, Room room, bint reranks) noexcept nogil:
+    """Make at least that room, for that trellis. If it has to allocate, results are lost."""
+    cdef Room old = work.room
+    if room.edges <= old.edges and room.features <= old.features and room.classes <= old.classes:
+        if room.vectors <= old.vectors:
+            return True
+    room.features = max(old.features, room.features + room.features // 2)
+    room.classes = max(old.classes, padded(room.classes))
     cdef Arena arena = Arena(start=NULL, used=0)
-    lay_out(work, &arena, trellis, n, k, reranks)
+    lay_out(work, &arena, trellis, room, reranks)
     release(work.block)
     work.room.edges = 0
     work.block_size = arena.used + 64
@@ -133,8 +150,23 @@ cdef bint work_reserve(Work* work, const Trellis* trellis, Py_ssize_t n, Py_ssiz
     if work.block == NULL:
         return False
     arena = Arena(start=<char*>line_aligned(work.block), used=0)
-    lay_out(work, &arena, trellis, n, k, reranks)
-    work.room = Room(edges=trellis.n_edges, features=n, classes=k)
+    lay_out(work, &arena, trellis, room, reranks)
+    work.room = room
+    return True
+
+
+cdef bint sighting_reserve(Sighting* sighting, size_t stride, size_t n_classes) noexcept nogil:
+    """The vector must be read again afterwards."""
+    if not grow(&sighting.block, &sighting.capacity, 28 * stride + n_classes // 8 + 65):
+        return False
+    sighting.values = <double*>line_aligned(sighting.block)
+    sighting.point.standard = <float*>(sighting.values + stride)
+    sighting.replayed.standard = sighting.point.standard + stride
+    sighting.ratios = sighting.replayed.standard + stride
+    sighting.shifts = sighting.ratios + stride
+    sighting.point.shorts = <int16_t*>(sighting.shifts + stride)
+    sighting.replayed.shorts = sighting.point.shorts + stride
+    sighting.visited = <uint8_t*>(sighting.replayed.shorts + stride)
     return True
 
 
@@ -144,6 +176,7 @@ cdef void work_free(Work* work) noexcept nogil:
     featuriser_free(&work.featuriser)
     example_free(&work.example)
     release(work.block)
+    release(work.sighting.block)
     release(work.learning.update.hits)
     release(work.listing.terms.holders)
     memset(work, 0, sizeof(Work))

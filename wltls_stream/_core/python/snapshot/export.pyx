@@ -10,6 +10,9 @@ from ...store.features cimport Feature, feature_at
 from ...store.keys cimport Key, key_bytes, key_kind, key_length
 from ...store.prints cimport print_entries
 from ...store.rows cimport Row, row_copy_out
+from ...store.space cimport (
+    KEPT_RIVALS, LINKS, Profile, Space, axes_of, bias_of, bytes_of, kept_at, links_of, mean_of, profile_of, weights_of,
+)
 from ...store.sums cimport VACANT, Term, is_dense, owner_at, term_find, term_slots
 from ..engine cimport Engine
 from ..lock cimport AT_LENGTH, READING
@@ -62,6 +65,29 @@ cdef void write_key(const Keys* keys, const Key* key) noexcept nogil:
     put(keys.data, key_bytes(key), length)
 
 
+cdef void write_space(Layout layout, const Model* model) noexcept nogil:
+    cdef const Space* space = &model.space
+    cdef const Profile* profile
+    cdef int32_t owner
+    cdef size_t i
+    put_members(&layout.space, space)
+    for i in range(2):
+        put_members(&layout.judge, model.judges + i)
+    for i in range(space.n_axes):
+        put_members(&layout.axis, axes_of(space) + i)
+    for owner in range(space.n_rows):
+        profile = profile_of(space, owner)
+        put_members(&layout.profile, profile)
+        put(layout.profile_weights, weights_of(space, owner), 2 * space.n_axes)
+        put(layout.profile_biases, bias_of(space, owner), 4)
+        put(layout.profile_means, mean_of(space, owner), 4 * space.n_axes)
+        put(layout.profile_links, links_of(space, owner), 4 * LINKS)
+        for i in range(profile.n_kept):
+            put_members(&layout.kept, kept_at(space, profile, i))
+            put(layout.kept_bytes, bytes_of(kept_at(space, profile, i)), space.n_axes)
+            put(layout.kept_rivals, profile.rivals + KEPT_RIVALS * i, 4 * KEPT_RIVALS)
+
+
 cdef void write_model(Layout layout, const Model* model) noexcept nogil:
     cdef const Feature* feature
     cdef const Column* column
@@ -82,6 +108,8 @@ cdef void write_model(Layout layout, const Model* model) noexcept nogil:
         put_members(&layout.column, column)
         if column.n_sampled:
             put(layout.column_samples, column.sample, 8 * column.n_sampled)
+    if model.space.n_axes:
+        write_space(layout, model)
     write_row(layout, &model.constant.row)
     for i in range(model.features.n):
         feature = feature_at(&model.features, i)

@@ -3,7 +3,7 @@ from libc.string cimport memcpy
 
 
 cdef enum:
-    MOST_ARRAYS = 128
+    MOST_ARRAYS = 160
     MOST_MEMBERS = 48
 
 cdef struct Array:  # The bytes of an array or of its present piece. While it is only being measured, it has no data.
@@ -33,10 +33,17 @@ cdef class Layout:
     cdef list names
     cdef Array arrays[MOST_ARRAYS]
     cdef Members model, record, probe, trace, column, feature, row, term, posting
+    cdef Members space, judge, axis, profile, kept
     cdef Array* slices
     cdef Array* prints
     cdef Keys feature_keys, column_keys
     cdef Array* column_samples
+    cdef Array* profile_weights
+    cdef Array* profile_biases
+    cdef Array* profile_means
+    cdef Array* profile_links
+    cdef Array* kept_bytes
+    cdef Array* kept_rivals
     cdef Array* weight_edges
     cdef Array* weight_means
     cdef Array* weight_variances

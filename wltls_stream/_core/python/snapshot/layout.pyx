@@ -1,9 +1,9 @@
 """Where in the model each array of the schema lives. Writing and reading both go by this."""
 
 cimport cython
-from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
-from ...kernels.softmax cimport MAX_JOINT, N_SIGNS
+from ...kernels.softmax cimport MAX_JOINT, N_SIGNS, Reranker
 from ...state.model cimport FAMILIAR_KINDS, Model
 from ...store.classes cimport Class
 from ...store.columns cimport Column
@@ -11,10 +11,13 @@ from ...store.features cimport Feature
 from ...store.probes cimport Probe, Trace
 from ...store.results cimport N_BANDS
 from ...store.rows cimport Row
+from ...store.space cimport Axis, Kept, Profile, Space
 from ...store.sums cimport Posting, Term
 
 ctypedef fused Number:
+    int8_t
     uint8_t
+    int16_t
     uint16_t
     int32_t
     uint32_t
@@ -25,7 +28,8 @@ ctypedef fused Number:
 
 cdef Array* array_of(Layout layout, str name, Number* sample) except NULL:
     """The schema must give the array the type that the core has."""
-    kind = "f" if Number is float or Number is double else "i" if Number is int32_t else "u"
+    kind = "i" if Number is int8_t or Number is int16_t or Number is int32_t else "u"
+    kind = "f" if Number is float or Number is double else kind
     if layout.types.pop(name) != f"<{kind}{sizeof(Number)}" or len(layout.names) == MOST_ARRAYS:
         raise SystemError(f"the core and the schema disagree on {name}")
     cdef Array* array = &layout.arrays[len(layout.names)]
@@ -80,13 +84,14 @@ cdef int bind_model(Layout layout) except -1:
     bind(to, "judged_examples", &model.counters.judged)
     bind(to, "repeated_examples", &model.counters.repeats)
     bind(to, "next_discount", &model.counters.next_discount)
+    bind(to, "sparse_numbers", &model.counters.sparse_numbers)
     bind(to, "recent_accuracy", &model.totals.accuracy)
     bind(to, "repeat_share", &model.totals.repeats)
     bind(to, "recorded_repeat_share", &model.totals.recorded_repeats)
     bind(to, "mean_weight", &model.totals.mean_weight)
     bind(to, "usual_size", &model.totals.usual_size)
     bind(to, "small_share", &model.totals.small_share)
-    bind(to, "mean_lead", &model.totals.lead)
+    bind(to, "mean_lead", &model.reranker.lead)
     bind(to, "surprises", &model.copying.surprises)
     bind(to, "echoes", &model.copying.echoes)
     bind(to, "staleness", &model.copying.staleness)
@@ -156,8 +161,57 @@ cdef int bind_columns(Layout layout) except -1:
     bind(to, "column_last_seen", &column.last_seen)
     bind(to, "column_credits", &column.credit)
     bind(to, "column_sample_sizes", &column.n_sampled)
+    bind(to, "column_lengths", &column.length)
+    bind(to, "column_axes", &column.axis)
+    bind(to, "column_presences", &column.presence)
     layout.column_keys = keys_of(layout, "column_key")
     layout.column_samples = array_of(layout, "column_samples", <double*>NULL)
+    return 0
+
+
+cdef int bind_space(Layout layout) except -1:
+    cdef Space space
+    cdef Reranker judge
+    cdef Axis axis
+    cdef Binder to = binder(layout, &layout.space, &space)
+    bind(to, "space_examples", &space.examples)
+    bind(to, "space_age", &space.age)
+    bind(to, "space_next_check", &space.next_check)
+    to = binder(layout, &layout.judge, &judge)
+    bind_many(to, "judge_weights", &judge.weights[0], MAX_JOINT)
+    bind_many(to, "judge_covariances", &judge.covariance[0][0], MAX_JOINT * MAX_JOINT)
+    bind_many(to, "judge_listed_weights", &judge.listed_weights[0], N_SIGNS)
+    bind_many(to, "judge_listed_covariances", &judge.listed_covariance[0][0], N_SIGNS * N_SIGNS)
+    bind(to, "judge_leads", &judge.lead)
+    to = binder(layout, &layout.axis, &axis)
+    bind(to, "axis_centres", &axis.centre)
+    bind(to, "axis_inverses", &axis.inverse)
+    bind(to, "axis_means", &axis.mean)
+    bind(to, "axis_variances", &axis.variance)
+    bind(to, "axis_counts", &axis.count)
+    return 0
+
+
+cdef int bind_profiles(Layout layout) except -1:
+    cdef Profile profile
+    cdef Kept kept
+    cdef Binder to = binder(layout, &layout.profile, &profile)
+    bind(to, "profile_examples", &profile.examples)
+    bind(to, "profile_mean_units", &profile.mean_unit)
+    bind(to, "profile_sizes", &profile.n_kept)
+    bind(to, "profile_offers", &profile.offered)
+    bind(to, "profile_epochs", &profile.epoch)
+    layout.profile_weights = array_of(layout, "profile_weights", <int16_t*>NULL)
+    layout.profile_biases = array_of(layout, "profile_biases", <float*>NULL)
+    layout.profile_means = array_of(layout, "profile_means", <float*>NULL)
+    layout.profile_links = array_of(layout, "profile_links", <int32_t*>NULL)
+    to = binder(layout, &layout.kept, &kept)
+    bind(to, "kept_units", &kept.unit)
+    bind(to, "kept_lifts", &kept.lift)
+    bind(to, "kept_epochs", &kept.epoch)
+    bind(to, "kept_probes", &kept.is_probe)
+    layout.kept_bytes = array_of(layout, "kept_bytes", <int8_t*>NULL)
+    layout.kept_rivals = array_of(layout, "kept_rivals", <int32_t*>NULL)
     return 0
 
 
@@ -204,6 +258,8 @@ cdef class Layout:
         bind_classes(self)
         bind_examples(self)
         bind_columns(self)
+        bind_space(self)
+        bind_profiles(self)
         bind_features(self)
         bind_terms(self)
         if self.types:

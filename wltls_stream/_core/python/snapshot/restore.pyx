@@ -5,7 +5,6 @@ The schema has checked each number's range. This checks how they fit together, b
 
 cimport cython
 from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
-from libc.string cimport memcpy
 
 from ...base.memory cimport allocate, capacity_for, release
 from ...base.platform cimport padded
@@ -13,7 +12,7 @@ from ...graph.paths cimport is_taken, paths_allocate, paths_set_owner
 from ...graph.trellis cimport path_exists, trellis_grow
 from ...state.model cimport Model
 from ...store.classes cimport NO_CLASS, Class, classes_reserve
-from ...store.columns cimport BOOLEAN, MAIN_TEXT, MOST_SAMPLED, NUMBER, Column, count_column
+from ...store.columns cimport MAIN_TEXT, MOST_SAMPLED, NUMBER, VECTOR, Column, count_column
 from ...store.features cimport Feature, feature_bytes
 from ...store.keys cimport KINDS, MAX_KEY_BYTES, Key, key_hash, make_key
 from ...store.prints cimport BUCKET, MOST_PRINTS, bucket_of, class_in, count_in, print_entries, prints_allocate
@@ -23,61 +22,18 @@ from ...store.sums cimport Term, term_add, term_allocate
 from ...store.table cimport Table, own_key, table_add, table_find, table_reserve
 from ..engine cimport Engine
 from ..labels cimport Labels, Seat, check_label
-from .layout cimport Array, Keys, Layout, Members
-
-
-cdef inline int require(bint condition, str subject) except -1:
-    if not condition:
-        raise ValueError(f"{subject} is impossible")
-    return 0
-
-
-cdef inline int allocated(bint success) except -1:
-    if not success:
-        raise MemoryError("no memory for the model")
-    return 0
+from .layout cimport Keys, Layout
+from .restore_space cimport read_space
+from .unpacker cimport Unpacker, allocated, require
 
 
 @cython.internal
 @cython.final
-cdef class Restorer:
-    cdef Layout layout
-    cdef list pieces  # An iterator for each array, so that a file is never in memory beside its model.
-    cdef list present  # The piece that each array's data lies in.
+cdef class Restorer(Unpacker):
     cdef Model* model
     cdef bytearray key_buffer
     cdef uint32_t[::1] edge_marks  # The last row that had each edge.
     cdef uint32_t rows_read
-
-    cdef bint has_more(self, Array* array) except -1:
-        cdef const uint8_t[::1] piece
-        while array.at == array.size:
-            self.present[array.number] = next(self.pieces[array.number], None)
-            if self.present[array.number] is None:
-                return False
-            piece = self.present[array.number]
-            array.data, array.at, array.size = <char*>&piece[0], 0, piece.shape[0]
-        return True
-
-    cdef inline int read(self, Array* array, void* target, size_t size) except -1:
-        cdef size_t part
-        while size > array.size - array.at:
-            part = array.size - array.at
-            if part:
-                memcpy(target, array.data + array.at, part)
-            target, size, array.at = <char*>target + part, size - part, array.size
-            if not self.has_more(array):
-                raise ValueError(f"{self.layout.names[array.number]} is too short")
-        if size:
-            memcpy(target, array.data + array.at, size)
-        array.at += size
-        return 0
-
-    cdef inline int read_members(self, const Members* members, void* target) except -1:
-        cdef int i
-        for i in range(members.n):
-            self.read(members.members[i].array, <char*>target + members.members[i].offset, members.members[i].size)
-        return 0
 
     cdef int read_scalars(self) except -1:
         cdef Model* model = self.model
@@ -231,7 +187,7 @@ cdef class Restorer:
         for _ in range(n):
             column = <Column*>self.read_record(&self.layout.column_keys, &model.columns.table)
             self.read_members(&self.layout.column, column)
-            require(0 < column.kind <= BOOLEAN and column.last_seen <= model.counters.examples, "a column")
+            require(0 < column.kind <= VECTOR and column.last_seen <= model.counters.examples, "a column")
             require(not column.standing or column.kind < NUMBER, "a column of text")
             require(column.standing != MAIN_TEXT or not model.columns.main_kind, "a second main column")
             require(column.n_sampled <= (MOST_SAMPLED if column.kind == NUMBER else 0), "a column's sample")
@@ -283,6 +239,7 @@ def restore(Engine engine, dict types, list labels, arrays):
     restorer.read_prints(length_of(arrays["prints"]))
     restorer.read_probes(length_of(arrays["probe_weights"]))
     restorer.read_columns(length_of(arrays["column_values"]))
+    read_space(restorer, &engine.model, length_of(arrays["axis_counts"]), length_of(arrays["profile_means"]))
     restorer.read_row(&engine.model.constant.row)
     restorer.read_features(length_of(arrays["feature_examples"]))
     for i, name in enumerate(layout.names):

@@ -1,0 +1,39 @@
+# An example's vector, and how near a class's kept examples are to it. The kernels are directions.pxi and vectors.pxi.
+
+from libc.stdint cimport int16_t
+
+
+cdef enum:  # The joint features of a vector and a class. Their order is part of the file format.
+    LINEAR_SCORE
+    VECTOR_LOG_EXAMPLES
+    VECTOR_INVERSE_EXAMPLES
+    MEAN_COSINE
+    MEAN_NEARNESS
+    NEAREST
+    LOOSE_CROWD
+    TIGHT_CROWD
+    LOG_KEPT
+    HAS_NONE_KEPT
+    N_VECTOR_JOINT
+
+cdef struct Point:  # Each array has a place for every axis of the stride.
+    float* standard  # z.
+    int16_t* shorts  # Its direction is (unit * shorts, lift), of length 1.
+    float unit
+    float lift
+
+cdef struct Nearness:  # Of squared distances D between directions.
+    float least
+    float loose  # The sum of D ** -2.
+    float tight  # The sum of D ** -6.
+    int place  # Of the nearest.
+
+
+cdef inline float least_distance() noexcept nogil:
+    """It is added to every D. Bytes cannot tell smaller ones apart."""
+    return 2e-5
+
+
+cdef inline float mean_share() noexcept nogil:
+    """A class's vector is what it has learned, plus so many times the direction of its mean."""
+    return 10

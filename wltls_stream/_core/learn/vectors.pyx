@@ -1,0 +1,57 @@
+from ..predict.sighting cimport gather_vector, standardise
+from ..state.model cimport DONE, NO_MEMORY
+from ..state.work cimport Sighting, Worth
+from ..store.space cimport KEPT_RIVALS, Space, profile_of
+from .keeping cimport commit_kept, drop_corrected, drop_outdated, reserve_kept
+from .placing cimport commit_axes, reserve_axes
+from .profiles cimport add_to_mean, catch_up_profile, choose_rivals, link_class, step_against
+from .replay cimport replay, replay_in_burst
+from .scale cimport follow_scale
+
+
+cdef Status reserve_vector(Model* model, Work* work, int32_t owner) noexcept nogil:
+    cdef Status status = reserve_axes(model, work, max(model.classes.bound, owner + 1))
+    return NO_MEMORY if status == DONE and not reserve_kept(model, work, owner) else status
+
+
+cdef void teach_class(Model* model, Work* work, int32_t owner, bint in_burst) noexcept nogil:
+    """A burst's steps would all go one way, so its examples wait to be replayed among the others."""
+    cdef Space* space = &model.space
+    cdef const Sighting* sighting = &work.sighting
+    cdef const Worth* worth = &work.learning.worth
+    cdef int32_t rivals[KEPT_RIVALS]
+    cdef bint is_new_epoch = profile_of(space, owner).epoch != model.clock.epoch
+    cdef bint is_first = profile_of(space, owner).examples == 0
+    catch_up_profile(model, owner)
+    choose_rivals(sighting, owner, rivals)
+    link_class(model, sighting, owner)
+    commit_kept(model, work, owner, rivals)
+    if not (in_burst or is_first or work.learning.keeping.is_probe):
+        step_against(space, &sighting.point, owner, rivals, worth.shared_step)
+    if not work.learning.keeping.is_probe:
+        add_to_mean(space, owner, &sighting.point, worth.weight)
+    if is_new_epoch:
+        drop_outdated(model, owner)
+
+
+cdef void commit_vector(Model* model, Work* work, int32_t owner, bint in_burst) noexcept nogil:
+    """The columns must have been committed. It overwrites the shortlist."""
+    cdef bint is_left_out = work.learning.worth.is_left_out, is_wider = commit_axes(model, work, owner)
+    cdef bint was_listed = work.sighting.is_present and work.listing.shortlist.n
+    if not work.learning.keeping.has_vector:
+        return
+    model.space.examples += 1
+    if is_wider:
+        gather_vector(model, work)
+    if (is_wider or not is_left_out) and (follow_scale(model, work) | is_wider):
+        standardise(&model.space, &work.sighting)
+    teach_class(model, work, owner, in_burst)
+    if not was_listed:
+        return
+    drop_corrected(model, work, owner)
+    if is_left_out:
+        return
+    if in_burst:
+        replay_in_burst(model, work, owner)
+    else:
+        replay(model, work, owner)

@@ -77,7 +77,7 @@ def tickets(n, n_classes=30, seed=0):
     for x, y in topics(n, n_classes, seed):
         record = {
             "id": f"T-{rng.getrandbits(40):x}-7",
-            "text": " ".join(word.replace("_", "x").split()[-1] for word in x),
+            "text": as_text(x),
             "amount": rng.choice([None, int(y[1:]) + rng.random()]),
             "when": datetime.datetime(2026, 1, 1) + datetime.timedelta(hours=rng.randrange(9000)),
             "urgent": rng.random() < 0.5,
@@ -106,3 +106,30 @@ def scores(model, stream):
     """The accuracy, and by how much the model overrates it."""
     confidence = np.mean([max(model.predict_proba_one(x, top_k=1).values()) for x, _ in stream])
     return accuracy(model, stream), confidence - accuracy(model, stream)
+
+
+def blobs(n, n_classes=30, seed=0, length=40, noise=0.6):
+    """Each class is two lumps, the same for every seed, so its mean alone does not describe it."""
+    centres = np.random.default_rng(length).standard_normal((1000, 2, length))
+    rng = np.random.default_rng([seed, 1])
+    y = rng.integers(n_classes, size=n)
+    X = centres[y % 1000, rng.integers(2, size=n)] + noise * rng.standard_normal((n, length))
+    return [(x, f"c{label}") for x, label in zip(X.astype(np.float32), y, strict=True)]
+
+
+def as_text(x):
+    return " ".join(word.replace("_", "x").split()[-1] for word in x)
+
+
+def measurements(n, n_classes=30, seed=0, length=12):
+    """The blobs as records of numbers in mixed units."""
+    units = 10.0 ** np.linspace(-3, 3, length)
+    stream = blobs(n, n_classes, seed, length, noise=0.3)
+    return [({f"m{i}": value for i, value in enumerate(((x + 50) * units).tolist())}, y) for x, y in stream]
+
+
+def captioned(n, n_classes=30, seed=0):
+    """The topics' texts, each with a vector of its class."""
+    centres, rng = np.random.default_rng(0).standard_normal((1000, 20)), np.random.default_rng([seed, 2])
+    stream = topics(n, n_classes, seed)
+    return [({"text": as_text(x), "image": centres[int(y[1:])] + rng.standard_normal(20)}, y) for x, y in stream]

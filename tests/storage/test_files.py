@@ -202,7 +202,11 @@ def test_random_damage_never_gives_another_model(path):
 def rows(n, n_classes):
     """Records with a column of most kinds."""
     stream = topics(n, n_classes, signed=True)
-    return [({"text": " ".join(x), "size": sum(x.values()), "tags": x, "odd": len(y) > 2}, y) for x, y in stream]
+    vectors = np.random.default_rng(0).random((n, 3))
+    return [
+        ({"text": " ".join(x), "size": sum(x.values()), "tags": x, "odd": len(y) > 2, "place": vector}, y)
+        for (x, y), vector in zip(stream, vectors, strict=True)
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -241,10 +245,10 @@ def test_impossible_contents_under_a_good_checksum_are_refused_or_harmless(good_
     stream = rows(40, 150)
     try:
         teach(model, stream + stream[:1] * 5).remove_class(stream[0][1])
-    except TypeError:
-        assert column == "column_kinds"
+    except (TypeError, ValueError):
+        assert column in ("column_kinds", "column_lengths")
         return
     model.prune(0.05)
-    model.max_size = 0.15
+    model.max_size = 0.25
     for x, _ in stream[:10]:
         assert sum(model.predict_proba_one(x).values()) == pytest.approx(1)

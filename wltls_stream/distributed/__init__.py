@@ -70,9 +70,8 @@ def learn(model: _Model, data: Any, *, label: Hashable = None, shards: int | Non
     reader = _blocks.Reader(untrained, label, start.state.scalar("random_state"))
     state = _learning(start, reader, data.to_delayed(), shards, rounds).compute().state
     # Numbers that began to form a vector afterwards would know nothing of this data.
-    has_numbers = (
-        state.array("column_values")[state.array("column_sample_sizes") > 0] > state.scalar("examples") / 2
-    ).sum() > 1
+    values = state.array("column_values")
+    has_numbers = (2 * values[state.array("column_sample_sizes") > 0] > values.max(initial=0)).sum() > 1
     if has_numbers and not were_sparse:
         warnings.warn("distributed.learn takes numbers one by one; learn_many is more accurate on them", stacklevel=2)
     state = state.with_arrays(sparse_numbers=were_sparse or has_numbers)

@@ -116,6 +116,10 @@ for model in [
     streams.teach(model, stream)
     digest.update(pickle.dumps([model, [model.predict_proba_one(x) for x, _ in stream[:30]]]))
 digest.update(pickle.dumps(streams.teach(Model(seed=1, columns="auto"), streams.tickets(300))))
+for make in [streams.blobs, streams.measurements, streams.captioned]:
+    stream = make(800, 50) + sorted(make(300, 9, seed=1), key=lambda pair: pair[1])
+    model = streams.teach(Model(seed=1, columns="auto", forgetting=0.001), stream)
+    digest.update(pickle.dumps([model, [model.predict_proba_one(x) for x, _ in stream[:30]]]))
 print(kernels.NAME, digest.hexdigest())
 """
 

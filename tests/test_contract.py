@@ -1,0 +1,220 @@
+"""What the model promises, for every kind of input."""
+
+import contextlib
+import copy
+import functools
+import itertools
+import pickle
+import random
+import threading
+import tracemalloc
+
+import dask.bag
+import numpy as np
+import pytest
+import streams
+from streams import accuracy, restored, scores, state, teach
+
+from wltls_stream import WLTLSClassifier, distributed
+
+KINDS = {
+    "features": streams.topics,
+    "text": lambda *arguments: [(streams.as_text(x), y) for x, y in streams.topics(*arguments)],
+    "records": streams.tickets,
+    "vectors": streams.blobs,
+    "few numbers": streams.measurements,
+    "many numbers": functools.partial(streams.measurements, length=40),
+    "text and a vector": streams.captioned,
+}
+
+
+class Kind:
+    def __init__(self, name):
+        self.name, self.train, self.test = name, self.make(name, 1500, 0), self.make(name, 300, 1)
+        self._trained = teach(self.new(), self.train)
+        self.accuracy = accuracy(self._trained, self.test)
+
+    @staticmethod
+    def make(name, n, seed):
+        return KINDS[name](n, 40, seed)
+
+    def new(self, **parameters):
+        return WLTLSClassifier(seed=0, columns=None if self.name == "features" else "auto", **parameters)
+
+    def trained(self):
+        return copy.deepcopy(self._trained)
+
+
+@pytest.fixture(scope="module", params=KINDS)
+def kind(request):
+    return Kind(request.param)
+
+
+def test_it_learns_and_knows_how_well(kind):
+    right, overrating = scores(kind.trained(), kind.test)
+    assert right > 0.93 and abs(overrating) < 0.05
+    assert accuracy(teach(kind.new(rerank=0), kind.train), kind.test) > 0.75
+
+
+def test_one_example_of_a_class_is_enough(kind):
+    firsts = list({y: (x, y) for x, y in kind.train}.values())[:12]
+    assert accuracy(teach(kind.new(), firsts), firsts) > 0.9
+
+
+@pytest.mark.parametrize("rerank", [0, 1, 32, 100])
+def test_probabilities_add_up_and_agree_with_the_answer(kind, rerank):
+    model = teach(kind.new(rerank=rerank), kind.train[:400])
+    for x, _ in kind.test[:10]:
+        every = model.predict_proba_one(x)
+        assert sum(every.values()) == pytest.approx(1) and next(iter(every)) == model.predict_one(x)
+        assert model.predict_proba_one(x, top_k=99) == every
+        assert list(every.values()) == sorted(every.values(), reverse=True)
+
+
+def test_questions_leave_no_trace(kind):
+    model = kind.new()
+    for n, (x, y) in enumerate(kind.train):
+        model.predict_proba_one(x, top_k=[1, 38, None][n % 3], among={"c1", y} if n % 5 == 0 else None)
+        model.learn_one(x, y)
+    assert state(model) == state(kind.trained())
+
+
+def test_a_batch_is_a_loop(kind):
+    if kind.name == "features":
+        pytest.skip("finished features come as matrices, which have tests of their own")
+    model, (X, y) = kind.new(), zip(*kind.train, strict=True)
+    model.learn_many(list(X), list(y))
+    assert state(model) == state(kind.trained())
+    assert list(model.predict_many(list(X[:50]))) == [model.predict_one(x) for x in X[:50]]
+
+
+@pytest.mark.parametrize("parameters", [{}, {"forgetting": 0.005, "max_size": 0.3}])
+def test_a_saved_model_goes_on_with_the_same_bits(kind, parameters, tmp_path):
+    stream = kind.train[:500] + sorted(kind.train[500:900], key=lambda pair: pair[1])
+    model = kind.new(**parameters)
+    for start, end in itertools.pairwise([0, 1, 9, 300, 700, 900]):
+        teach(model, stream[start:end]).save(tmp_path / "model")
+        model = pickle.loads(pickle.dumps(WLTLSClassifier.load(tmp_path / "model")))
+    whole = teach(kind.new(**parameters), stream)
+    assert state(model) == state(whole) and model.stats() == whole.stats()
+
+
+def test_the_budget_holds_and_is_no_underestimate(kind):
+    budget = 0.8 * kind.trained().stats()["bytes"]
+    model = kind.new(max_size=budget / 2**20)
+    for x, y in kind.train:
+        model.learn_one(x, y)
+        assert model.stats()["bytes"] <= budget
+    assert accuracy(model, kind.test) > kind.accuracy - 0.1
+    saved = state(model)
+    tracemalloc.start()
+    try:
+        again = restored(saved)
+        assert tracemalloc.get_traced_memory()[0] < again.stats()["bytes"] + 30_000
+    finally:
+        tracemalloc.stop()
+
+
+def test_forgetting_follows_classes_that_trade_labels(kind):
+    def traded(stream):
+        return [(x, f"c{(int(y[1:]) + 1) % 40}") for x, y in stream]
+
+    model = teach(kind.new(forgetting=0.003), kind.train + traded(kind.make(kind.name, 1500, 2)))
+    assert accuracy(model, traded(kind.test)) > 0.85
+
+
+def test_a_removed_class_is_gone_and_its_place_is_used_again(kind):
+    model, own = kind.trained(), [(x, "new") for x, y in kind.train if y == "c3"]
+    model.remove_class("c3")
+    assert all("c3" not in model.predict_proba_one(x, top_k=99) for x, _ in own)
+    assert sum(restored(state(model)).predict_proba_one(own[0][0]).values()) == pytest.approx(1)
+    assert accuracy(teach(model, own[10:]), own[:10]) >= 0.8
+    assert accuracy(model, [pair for pair in kind.test if pair[1] != "c3"]) > kind.accuracy - 0.03
+
+
+def test_merged_classes_answer_as_one(kind):
+    model = kind.trained()
+    before = model.predict_proba_one(x := next(x for x, y in kind.test if y == "c1"))
+    model.merge_classes("c1", "c2")
+    assert model.predict_proba_one(x)["c2"] == pytest.approx(before["c1"] + before["c2"], abs=0.01)
+    assert len(model.predict_proba_one(x, top_k=99)) == 39
+    merged = [(x, "c2" if y == "c1" else y) for x, y in kind.test]
+    assert accuracy(teach(model, merged[:150]), merged[150:]) > kind.accuracy - 0.03
+
+
+def test_among_keeps_to_the_allowed(kind):
+    model = kind.trained()
+    for x, y in kind.test[:30]:
+        others = model.predict_proba_one(x, among={"c1", "c2", "c3", "unknown"} - {y})
+        assert others.keys() == {"c1", "c2", "c3"} - {y} and sum(others.values()) == pytest.approx(1)
+    assert np.mean([model.predict_one(x, among={y, "c1", "c2"}) == y for x, y in kind.test]) >= kind.accuracy
+
+
+def test_precision_holds_back_the_doubtful(kind):
+    rng = random.Random(0)
+    stream = [(x, f"c{rng.randrange(20)}" if int(y[1:]) < 20 else y) for x, y in kind.make(kind.name, 4000, 3)]
+    model = teach(kind.new(), stream[:3500])
+    answers = [answer == y for x, y in stream[3500:] if (answer := model.predict_one(x, precision=0.9))]
+    assert np.mean(answers) > 0.85 and len(answers) > 200
+
+
+@pytest.mark.parametrize("mess", ["twice", "sorted", "heavy"])
+def test_an_untidy_stream_costs_little(kind, mess):
+    stream = {"twice": 2 * kind.train, "sorted": sorted(kind.train, key=lambda pair: pair[1]), "heavy": kind.train}
+    model = kind.new()
+    for n, (x, y) in enumerate(stream[mess]):
+        model.learn_one(x, y, w=100 if mess == "heavy" and n < 30 else 1)
+    right, overrating = scores(model, kind.test)
+    assert right > kind.accuracy - 0.05 and overrating < 0.06
+
+
+def test_a_mistyped_label_captures_little_and_a_correction_takes(kind):
+    model, (x, _) = kind.trained(), kind.test[0]
+    model.learn_one(x, "misspelt")
+    assert accuracy(model, [(x, "misspelt") for x, _ in kind.test[1:]]) < 0.015
+    x = next(x for x, y in kind.train if y != "c7")
+    assert teach(model, [(x, "c7")] * 6).predict_one(x) == "c7"
+
+
+def test_threads_may_ask_while_one_teaches(kind):
+    model, totals = teach(kind.new(), kind.train[:1]), []
+
+    def ask():
+        totals.extend(sum(model.predict_proba_one(x).values()) for x, _ in kind.test)
+
+    askers = [threading.Thread(target=ask) for _ in range(3)]
+    for asker in askers:
+        asker.start()
+    teach(model, kind.train[1:])
+    for asker in askers:
+        asker.join()
+    assert totals == pytest.approx([1] * 900) and state(model) == state(kind.trained())
+
+
+def test_a_failed_allocation_changes_nothing(kind, fail_after):
+    model = kind.new()
+    for x, y in kind.train[:60]:
+        before = state(model)
+        for successes in itertools.count():
+            fail_after(successes)
+            with contextlib.suppress(MemoryError):
+                model.learn_one(x, y)
+                break
+            fail_after(-1)
+            assert state(model) == before
+        fail_after(-1)
+    assert state(model) == state(teach(kind.new(), kind.train[:60]))
+
+
+def test_a_cluster_predicts_and_learns_or_says_why_not(kind):
+    model, bag = kind.trained(), dask.bag.from_sequence(kind.train, npartitions=3)
+    with dask.config.set(scheduler="synchronous"):
+        assert distributed.predict(model, bag).compute() == [model.predict_one(x) for x, _ in kind.train]
+        if "vector" in kind.name:
+            for start in (model, kind.new()):
+                with pytest.raises(ValueError, match="cannot merge what is learned from vectors"):
+                    distributed.learn(start, bag, shards=2)
+            return
+        with pytest.warns(UserWarning, match="one by one") if "numbers" in kind.name else contextlib.nullcontext():
+            learned = distributed.learn(kind.new(), bag, shards=2)
+    assert accuracy(teach(learned, kind.test[:100]), kind.test[100:]) > 0.85

@@ -26,7 +26,8 @@ def code_of(page):
 
 def test_every_block_is_run_or_is_plain_text():
     others = [(page.name, kind) for page in PAGES for kind, _ in blocks_of(page) if kind not in (*RUN, "text")]
-    assert others == [("README.md", "console")]  # Those two commands set up the checkout, and .ci/run runs them.
+    # The README's two commands set up the checkout, and .ci/run runs them. The guide's embedder needs PyTorch.
+    assert others == [("README.md", "console"), ("guide.md", "py")]
 
 
 @pytest.mark.parametrize("page", list(filter(code_of, PAGES)), ids=lambda page: page.name)

@@ -16,6 +16,7 @@ import tables
 from wltls_stream._core import kernels
 
 RAW = ("clinc150", "onet", "buildroot", "wordnet", "geonames", "cards")
+VECTORS = ("onet_minilm", "aloi")
 # Each part's function, and the sets that it runs on: None for those of the main tables,
 # and () for a part that makes its own stream.
 PARTS = {
@@ -27,6 +28,13 @@ PARTS = {
     "raw_peers": ("raw_input.of_peers", RAW),
     "names": ("raw_input.with_names", ("clinc150",)),
     "raw_speed": ("raw_input.speed", RAW[:4]),
+    "vector_accuracy": ("vectors.of_ours", VECTORS),
+    "vector_peers": ("vectors.of_peers", VECTORS),
+    "vector_with_text": ("vectors.with_text", VECTORS[:1]),
+    "vector_speed": ("vectors.speed", VECTORS),
+    "vector_wide": ("vectors.wide", ()),
+    "vector_classes": ("vectors.by_classes", ()),
+    "numbers": ("vectors.on_rivers_sets", ()),
     "hard": ("accuracy.on_hard_streams", None),
     "single": ("speed.single", None),
     "batch_learning": ("speed.batch_learning", None),
@@ -69,7 +77,8 @@ def run_part(part: str, names: list[str], options: Options, output: Path) -> Non
         if wanted == ():
             figures[name] = job(options)
         else:
-            figures[name] = job(name if module == "raw_input" else corpora.load(options.data, name), options)
+            reads_its_own = module in ("raw_input", "vectors")
+            figures[name] = job(name if reads_its_own else corpora.load(options.data, name), options)
         path.write_text(json.dumps(figures, indent=1))
 
 

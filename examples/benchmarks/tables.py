@@ -69,6 +69,27 @@ def raw_speed(results: dict) -> str:
     )
 
 
+def vector_accuracy(results: dict) -> str:
+    rows, cases = [], list(next(iter(results["vector_accuracy"].values())))
+    for name, own in results["vector_accuracy"].items():
+        peers = results.get("vector_peers", {}).get(name, {})
+        theirs = [peers[peer]["accuracy"] if peers else "-" for peer in ("softmax", "neighbours")]
+        ours = ["{accuracy:.1f} ({calibration_error:.1f})".format(**own[case]) for case in cases]
+        rows.append([name, *theirs, *ours, own["default"]["mib"]])
+    return table(["set", "batch softmax", "nearest neighbours", *cases, "MiB"], rows)
+
+
+def vector_classes(results: dict) -> str:
+    keys = ["microseconds", "accuracy", "nearest_mean", "mib"]
+    rows = [[f"{point['classes']:,}", *map(point.get, keys)] for point in results["vector_classes"]["synthetic"]]
+    return table(["classes", "microseconds", "accuracy", "the nearest mean", "MiB"], rows)
+
+
+def numbers(results: dict) -> str:
+    sets = results["numbers"]["synthetic"]
+    return table(["set", *next(iter(sets.values()))], [[name, *own.values()] for name, own in sets.items()])
+
+
 def hard(results: dict) -> str:
     cases, rows = ["counts", "twice", "with repeats", "1 at a time", "5 at a time"], []
     for name, own in results["hard"].items():
@@ -132,6 +153,9 @@ def as_markdown(results: dict) -> str:
         by_frequency,
         raw_accuracy,
         raw_speed,
+        vector_accuracy,
+        vector_classes,
+        numbers,
         hard,
         single,
         batch_learning,

@@ -75,7 +75,7 @@ def test_a_bad_npz_is_refused_by_its_cause(arrays, cause):
 def test_a_cut_npz_and_a_cut_vector_are_refused():
     with pytest.raises(ReadError, match=r"not a whole \.npz"):
         Reader(io.BytesIO(npz(x=X, y=Y).read(9999)), raw=True)
-    with pytest.raises(ReadError, match="line 2.*cut short"):
+    with pytest.raises(ReadError, match=r"line 2.*cut short"):
         list(Reader(io.BytesIO(f"x,label\n{np.arange(2000.0)},a\n".encode()), raw=True))
 
 

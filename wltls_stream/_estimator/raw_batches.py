@@ -28,9 +28,9 @@ def are_vectors(X: Any, columns: Any) -> bool:
 def values_of(column: nw.Series[Any]) -> list[Any]:
     """Arrays stay arrays, which are views of the frame's own memory where it allows."""
     dtype = column.dtype
-    if not (isinstance(dtype, nw.Array | nw.List) and dtype.inner.is_float()):
-        if not (isinstance(dtype, nw.Array) and dtype.inner.is_integer()):
-            return column.to_list()
+    has_floats = isinstance(dtype, nw.Array | nw.List) and dtype.inner.is_float()
+    if not (has_floats or (isinstance(dtype, nw.Array) and dtype.inner.is_integer())):
+        return column.to_list()
     arrays = iter(column.drop_nulls().to_numpy() if column.null_count() else column.to_numpy())
     return [None if is_missing else next(arrays) for is_missing in column.is_null().to_list()]
 

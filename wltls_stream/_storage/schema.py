@@ -107,6 +107,7 @@ FIELDS = {
     "space_examples": COUNT,
     "space_age": COUNT,
     "space_next_check": COUNT,
+    "space_blur": Field("<f4", 0, 5),
     "judge_weights": SHARED_WEIGHT,
     "judge_covariances": SHARED_WEIGHT,
     "judge_listed_weights": SHARED_WEIGHT,

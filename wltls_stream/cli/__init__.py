@@ -32,7 +32,7 @@ def _print_version(context: click.Context, option: click.Parameter, wanted: bool
 )
 @click.option("--version", is_flag=True, expose_value=False, callback=_print_version, help="Show the version and exit.")
 def main() -> None:
-    """Learn and predict among very many classes, from CSV, TSV, JSON Lines, LIBSVM and fastText files.
+    """Learn and predict among very many classes, from CSV, TSV, JSON Lines, LIBSVM, fastText and .npz files.
 
     A FILE may be compressed, and - is standard input.
     """

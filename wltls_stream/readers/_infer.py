@@ -161,7 +161,7 @@ def _scale(numbers: list[float], binned: bool) -> list[float]:
 
 
 def libsvm_recipe(sample: Sample, label: str, raw: bool) -> Recipe:
-    """Rows that have a good share of all the indices are numbers. A few rows of any file have that, so they need more."""
+    """Rows that have a good share of all the indices are numbers. In a short file, words have a good share too."""
     indices = {index for _, row in sample for index in row}
     share = sum(len(row) for _, row in sample) / max(len(sample) * len(indices), 1)
     if raw and len(sample) > 1 and len(indices) <= MOST_DENSE_INDICES and share > (0.15 if len(sample) >= 100 else 0.7):

@@ -38,15 +38,18 @@ class Twin:
         own = lifted(self.standard(x))
         cosine, n, n_kept = lifted(self.means[k]) @ own, max(self.examples[k], 1), len(self.kept[k])
         to_mean = 2 - 2 * cosine + 2e-5
+        blur = self.saved.scalar("space_blur")
         D = ((self.kept[k] - own) ** 2).sum(axis=1) + 2e-5 if n_kept else np.array([to_mean])
+        likeness = 1 - D.min() / blur if n_kept and D.min() < blur else 0
+        D, to_mean = D + blur, to_mean + blur
         crowds = [np.log((D**-power).sum()) / power for power in (2, 6)]
         of_class = [self.weights[k] @ own, np.log(n), 1 / n, 10 * cosine, -np.log(to_mean)]
-        return np.array([*of_class, -np.log(D.min()), *crowds, np.log(max(n_kept, 1)), n_kept == 0])
+        return np.array([*of_class, -np.log(D.min()), *crowds, np.log(max(n_kept, 1)), n_kept == 0, likeness])
 
     def score(self, x, k):
-        weights, features = self.saved.array("judge_weights")[:10], self.features(x, k)
+        weights, features = self.saved.array("judge_weights")[:11], self.features(x, k)
         absence = self.saved.scalar("examples") - int(self.saved.array("class_last_seen")[k])
-        youth = min(0, features[1] - min(self.saved.scalar("usual_size"), 4.2))
+        youth = min(0, features[1] - min(self.saved.scalar("usual_size"), 4.2)) * np.sqrt(features[2])
         return weights @ features + (1.3 + 0.3 * max(0, -weights[1])) * 2000 / (2000 + absence) * youth
 
 

@@ -136,9 +136,9 @@ def test_a_bad_vector_is_refused_by_its_cause_and_changes_nothing(known, bad, ca
 
 def test_a_vector_that_the_budget_cannot_hold_is_refused_and_numbers_stay_sparse():
     model = auto(max_size=0.2)
-    with pytest.raises(ValueError, match="max_size.*vector of this length"):
+    with pytest.raises(ValueError, match=r"max_size.*vector of this length"):
         model.learn_one(np.ones(5000), "a")
-    with pytest.raises(ValueError, match="max_size.*vector of this length"):
+    with pytest.raises(ValueError, match=r"max_size.*vector of this length"):
         model.learn_many(np.ones((100, 500)), range(100))
     assert state(model) == state(auto(max_size=0.2))
     assert teach(model, measurements(100, length=300)).stats()["dimensions"] == 0

@@ -3,7 +3,7 @@ from libc.math cimport copysign, fabs, sqrt
 from libc.stdint cimport uint8_t, uint64_t
 
 from ..base.maths cimport log_one_plus, mix
-from ..base.memory cimport grow, release
+from ..base.memory cimport release
 from ..store.columns cimport AUTO, BOOLEAN, CATEGORY, DATE, MAIN_TEXT, NESTED, NUMBER, TEXT_COLUMN, VECTOR
 from ..store.example cimport example_seal
 from ..store.features cimport Feature

@@ -14,6 +14,7 @@ cdef enum:  # The joint features of a vector and a class. Their order is part of
     TIGHT_CROWD
     LOG_KEPT
     HAS_NONE_KEPT
+    LIKENESS  # Above 0 only for a class that has kept a copy: an example within the blur.
     N_VECTOR_JOINT
 
 cdef struct Point:  # Each array has a place for every axis of the stride.
@@ -24,8 +25,9 @@ cdef struct Point:  # Each array has a place for every axis of the stride.
 
 cdef struct Nearness:  # Of squared distances D between directions.
     float least
-    float loose  # The sum of D ** -2.
-    float tight  # The sum of D ** -6.
+    float second  # Huge if there is only one.
+    float loose  # The sum of (D + blur) ** -2.
+    float tight  # The sum of (D + blur) ** -6.
     int place  # Of the nearest.
 
 

@@ -82,7 +82,7 @@ cdef Nearness find_nearness(const Space* space, const Point* point, const Profil
     cdef const Kept* kept
     cdef Py_ssize_t first, at, i, n = profile.n_kept, size = sizeof(Kept) + space.stride
     cdef Floats distances, inverses, places, one = splat(1), far = splat(1e3)
-    cdef Floats nearest = far, nearest_places = splat(0), loose = splat(0), tight = splat(0)
+    cdef Floats nearest = far, second = far, nearest_places = splat(0), loose = splat(0), tight = splat(0)
     int_store(dots, int_splat(0))
     store(units, one)
     store(lifts, one)
@@ -100,13 +100,16 @@ cdef Nearness find_nearness(const Space* space, const Point* point, const Profil
         distances = where_less(places, splat(n), scaled_sum(distances, splat(2), least_distance()), far)
         distances = where_equal(lane_numbers(), int_splat(skip - first), far, distances)
         nearest_places = where_less(distances, nearest, places, nearest_places)
+        second = minimum(second, maximum(nearest, distances))
         nearest = minimum(nearest, distances)
+        distances = add(distances, splat(space.blur))
         inverses = where_less(distances, far, divide(one, mul(distances, distances)), splat(0))
         loose = add(loose, inverses)
         tight = add(tight, mul(mul(inverses, inverses), inverses))
     cdef float distance = least(nearest)
     cdef int place = <int>least(where_less(splat(distance), nearest, splat(n), nearest_places))
-    return Nearness(least=distance, loose=total(loose), tight=total(tight), place=place)
+    second = where_equal(lane_numbers(), int_splat(place % 16), second, nearest)
+    return Nearness(least=distance, second=least(second), loose=total(loose), tight=total(tight), place=place)
 
 
 cdef void take_logs(float* values, Py_ssize_t n, float factor) noexcept nogil:

@@ -1,11 +1,10 @@
 from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcpy
 
-from ..base.maths cimport exponential, mix, random_below
+from ..base.maths cimport mix, random_below
 from ..base.memory cimport capacity_for
 from ..kernels.softmax cimport Shortlist
 from ..kernels.table cimport Kernels, chosen_kernels
-from ..kernels.vectors cimport NEAREST
 from ..predict.shortlist cimport place_of
 from ..state.model cimport BY_VECTOR, model_bytes
 from ..state.work cimport Keeping, Recognition, Worth
@@ -83,8 +82,8 @@ cdef void drop_corrected(Model* model, const Work* work, int32_t owner) noexcept
         return
     for i in range(seen.n):
         place = place_of(shortlist, seen.classes[i]) if seen.classes[i] != owner else -1
-        if place >= 0 and work.listing.nearest[place] >= 0 and exponential(-shortlist.joint[NEAREST][place]) < SAME:
-            drop_kept(&model.space, profile_of(&model.space, seen.classes[i]), work.listing.nearest[place])
+        if place >= 0 and work.listing.nearness[place].place >= 0 and work.listing.nearness[place].least < SAME:
+            drop_kept(&model.space, profile_of(&model.space, seen.classes[i]), work.listing.nearness[place].place)
 
 
 cdef void drop_outdated(Model* model, int32_t owner) noexcept nogil:

@@ -1,5 +1,5 @@
 from ..kernels.softmax cimport Shortlist
-from ..predict.familiarity cimport copy_rate, count_of, is_close, recognise_by_sums
+from ..predict.familiarity cimport copy_rate, count_of, is_close, recognise_by_kept, recognise_by_sums
 from ..predict.shortlist cimport place_of
 from ..state.model cimport PRINT_KINDS, Copying, spare_budget
 from ..state.work cimport Recognition, Worth
@@ -61,14 +61,28 @@ cdef double news_in_repeat(const Model* model, const Work* work, int32_t owner) 
     return max((1 - work.learning.worth.copy) * naturalness, coincidence(model, work))
 
 
+cdef void recognise_by_both(const Model* model, Work* work) noexcept nogil:
+    """A record that has the same vector and another text, or the other way round, is no copy."""
+    recognise_by_sums(model, work)
+    cdef Recognition by_sums = work.recognition
+    if by_sums.n:
+        work.recognition.n = 0
+        recognise_by_kept(model, work)
+        work.recognition.n &= work.recognition.classes[0] == by_sums.classes[0]
+
+
 cdef void weigh(const Model* model, Work* work, int32_t owner, double given) noexcept nogil:
     """Fill in the worth of an example that has been listed."""
     cdef Worth* worth = &work.learning.worth
     cdef double freshness = min(1.0, (1 - model.copying.staleness) / (1 - STALE))
     cdef bint has_memory = model.settings.forgetting * model.classes.n < 0.01  # Or all sums look like one example's.
     if model.settings.rerank and work.listing.shortlist.n and work.recognition.n == 0 and has_memory:
-        if not work.sighting.is_present:  # The sums know nothing of a vector.
+        if not work.sighting.is_present:
             recognise_by_sums(model, work)
+        elif work.featuriser.n_placed == work.featuriser.n_uses:
+            recognise_by_kept(model, work)
+        else:
+            recognise_by_both(model, work)
     worth.given, worth.is_repeat = given, count_of(&work.recognition, owner) > 0
     if not worth.is_repeat:
         worth.copy, worth.news = 0, 1

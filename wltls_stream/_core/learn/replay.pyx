@@ -59,7 +59,7 @@ cdef void replay(Model* model, Work* work, int32_t owner) noexcept nogil:
     cdef int i, n = 0
     if model.settings.forgetting:
         forget_somewhere(model)
-    for i in range(REPLAYS):
+    for _ in range(REPLAYS):
         owner = wander(model, owner)
         profile = profile_of(space, owner)
         if profile.n_kept:

@@ -2,11 +2,13 @@ from libc.math cimport sqrt
 
 from ..kernels.softmax cimport MAX_JOINT, N_SIGNS
 from ..kernels.table cimport Kernels, chosen_kernels
+from ..kernels.vectors cimport LIKENESS
 from ..state.model cimport BY_BOTH, BY_TERMS, BY_VECTOR, first_shared
 from ..state.work cimport is_vector_alone
 
 cdef const Kernels* kernels = chosen_kernels()
 cdef double LISTED_DRIFT = 1e-4
+cdef double LIKENESS_STEP = 0.3
 cdef double OVERSURE = -0.7  # A mean lead below this shows that the shared weights have gone wrong.
 cdef double ESTABLISHED = 8  # Examples. A wave of smaller classes is no sign of that.
 cdef double RECOVERY = 3e-3  # Then they move this far towards their start at each step, and listen again.
@@ -31,13 +33,25 @@ cdef void teach_listed(Reranker* reranker, const Shortlist* shortlist, bint is_l
             reranker.listed_covariance[a][a] += LISTED_DRIFT * curvature
 
 
+cdef bint teach_likeness(Reranker* reranker, const Shortlist* shortlist, Py_ssize_t right, double w) noexcept nogil:
+    """Returns whether a copy is kept. What that is worth differs by stream, and says nothing of the other weights."""
+    cdef const float* likeness = shortlist.joint[LIKENESS]
+    cdef double expected = 0, most = 0
+    cdef Py_ssize_t i
+    for i in range(shortlist.n):
+        expected += likeness[i] * shortlist.odds[i] / shortlist.total_odds
+        most = max(most, likeness[i])
+    reranker.weights[LIKENESS] += LIKENESS_STEP * w * (likeness[right] - expected)
+    return most > 0
+
+
 cdef void teach_judge(Model* model, Judge judge, const Shortlist* shortlist, Py_ssize_t right, double w) noexcept nogil:
     """`right` is the right class's place on the shortlist, or -1."""
     cdef Reranker* reranker = &model.reranker if judge == BY_TERMS else model.judges + <int>judge
     cdef bint is_by_paths = judge == BY_TERMS and not model.settings.rerank
     cdef int a
     teach_listed(reranker, shortlist, right >= 0, w)
-    if right < 0:
+    if right < 0 or judge == BY_VECTOR and teach_likeness(reranker, shortlist, right, w):
         return
     cdef double lead = kernels.step_reranker(reranker, shortlist, right, w)
     if is_by_paths or shortlist.examples[right] >= ESTABLISHED:

@@ -91,7 +91,7 @@ cdef void thin_column(Model* model, size_t number) noexcept nogil:
 
 
 cdef void keep_within_budget(Model* model) noexcept nogil:
-    """Thin kept examples, then random features. The level of the thresholds adapts so that a visit frees a tenth."""
+    """Thin kept examples, then random features. The thresholds adapt so that a visit frees a tenth."""
     cdef size_t number, before, size, n_features
     cdef const Feature* feature
     cdef double threshold, step, window = min(model.settings.budget / 8.0, 262144.0)

@@ -1,3 +1,5 @@
+from ..base.maths cimport exponential, natural_log
+from ..predict.familiarity cimport nearest_place
 from ..predict.sighting cimport gather_vector, standardise
 from ..state.model cimport DONE, NO_MEMORY
 from ..state.work cimport Sighting, Worth
@@ -7,6 +9,8 @@ from .placing cimport commit_axes, reserve_axes
 from .profiles cimport add_to_mean, catch_up_profile, choose_rivals, link_class, step_against
 from .replay cimport replay, replay_in_burst
 from .scale cimport follow_scale
+
+cdef double BLUR = 0.05  # Of the usual squared distance to the nearest kept example.
 
 
 cdef Status reserve_vector(Model* model, Work* work, int32_t owner) noexcept nogil:
@@ -34,6 +38,15 @@ cdef void teach_class(Model* model, Work* work, int32_t owner, bint in_burst) no
         drop_outdated(model, owner)
 
 
+cdef void follow_blur(Space* space, const Work* work) noexcept nogil:
+    """By a geometric mean over the examples that are no copies."""
+    cdef double own = BLUR * work.listing.nearness[nearest_place(work)].least
+    if space.blur == 0:
+        space.blur = own
+    elif own > BLUR * space.blur:
+        space.blur *= exponential(natural_log(own / space.blur) / min(space.examples / 4.0 + 1, 1000.0))
+
+
 cdef void commit_vector(Model* model, Work* work, int32_t owner, bint in_burst) noexcept nogil:
     """The columns must have been committed. It overwrites the shortlist."""
     cdef bint is_left_out = work.learning.worth.is_left_out, is_wider = commit_axes(model, work, owner)
@@ -48,6 +61,7 @@ cdef void commit_vector(Model* model, Work* work, int32_t owner, bint in_burst) 
     teach_class(model, work, owner, in_burst)
     if not was_listed:
         return
+    follow_blur(&model.space, work)
     drop_corrected(model, work, owner)
     if is_left_out:
         return

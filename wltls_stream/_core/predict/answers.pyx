@@ -60,7 +60,7 @@ cdef bint is_answered(const Model* model, const Work* work, int32_t owner) noexc
     """Whether a class past the certain places is merged, or has its label on the shortlist."""
     cdef Py_ssize_t i
     cdef const Shortlist* shortlist = &work.listing.shortlist
-    cdef bint found = place_of(shortlist, owner) >= 0 if is_vector_alone(work) else is_latecomer(model, shortlist, owner)
+    cdef bint found = is_latecomer(model, shortlist, owner) or is_vector_alone(work) and place_of(shortlist, owner) >= 0
     for i in range(shortlist.n if model.classes.n_merged else 0):
         found |= work.chances.classes[i] == owner or model.classes.records[owner].heir != 0
     return found

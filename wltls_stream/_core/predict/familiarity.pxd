@@ -9,6 +9,8 @@ from ..state.work cimport Recognition, Work
 cdef void take_prints(const Model* model, Work* work) noexcept nogil
 cdef void recognise(const Model* model, Recognition* seen) noexcept nogil
 cdef void recognise_by_sums(const Model* model, Work* work) noexcept nogil
+cdef void recognise_by_kept(const Model* model, Work* work) noexcept nogil
+cdef Py_ssize_t nearest_place(const Work* work) noexcept nogil
 
 
 cdef inline int count_of(const Recognition* seen, int32_t owner) noexcept nogil:
@@ -25,5 +27,5 @@ cdef inline double copy_rate(const Model* model, const Recognition* seen) noexce
 
 
 cdef inline bint is_close(const Recognition* seen) noexcept nogil:
-    """Whether it was recognised by the sums, and much of it is in terms that the class had only once."""
+    """Whether it was recognised with no print, and is very like one earlier example."""
     return seen.kind >= PRINT_KINDS and seen.kind % 4 >= 2

@@ -5,6 +5,7 @@ from ..base.maths cimport mix
 from ..kernels.joint cimport Terms
 from ..kernels.softmax cimport Shortlist
 from ..kernels.table cimport Kernels, chosen_kernels
+from ..kernels.vectors cimport Nearness
 from ..store.classes cimport NO_CLASS
 from ..store.example cimport Entry
 from ..store.keys cimport is_incidental
@@ -74,3 +75,22 @@ cdef void recognise_by_sums(const Model* model, Work* work) noexcept nogil:
     if once > 0.05:
         seen.n, seen.total, seen.counts[0], seen.classes[0] = 1, 1, 1, shortlist.classes[best]
         seen.kind = PRINT_KINDS + 4 * ((held > 0.75) + (held > 0.9)) + (once > 0.15) + (once > 0.3) + (once > 0.5)
+
+
+cdef Py_ssize_t nearest_place(const Work* work) noexcept nogil:
+    """Of the listed class that has the nearest kept example."""
+    cdef Py_ssize_t i, best = 0
+    for i in range(work.listing.shortlist.n):
+        best = i if work.listing.nearness[i].least < work.listing.nearness[best].least else best
+    return best
+
+
+cdef void recognise_by_kept(const Model* model, Work* work) noexcept nogil:
+    """So is a vector that is unusually near to one kept example, and to no other of that class."""
+    cdef Recognition* seen = &work.recognition
+    cdef Py_ssize_t best = nearest_place(work)
+    cdef const Nearness* near = work.listing.nearness + best
+    cdef double blurs = near.least / max(model.space.blur, 1e-30)
+    if near.place >= 0 and blurs < 3 and 6 * near.least < near.second:
+        seen.n, seen.total, seen.counts[0], seen.classes[0] = 1, 1, 1, work.listing.shortlist.classes[best]
+        seen.kind = PRINT_KINDS + (blurs < 2) + (blurs < 1) + (blurs < 0.3)

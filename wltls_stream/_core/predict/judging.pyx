@@ -1,3 +1,4 @@
+from libc.math cimport sqrtf
 from libc.stdint cimport int64_t
 from libc.string cimport memcpy, memset
 
@@ -9,7 +10,7 @@ from ..kernels.joint cimport LOG_EXAMPLES, LOG_SHARE, N_JOINT, PATH_SCORE, ROOT_
 from ..kernels.softmax cimport N_SIGNS, Reranker, Shortlist
 from ..kernels.table cimport Kernels, chosen_kernels
 from ..kernels.vectors cimport (
-    HAS_NONE_KEPT, LINEAR_SCORE, LOG_KEPT, LOOSE_CROWD, MEAN_COSINE, MEAN_NEARNESS, N_VECTOR_JOINT, NEAREST,
+    HAS_NONE_KEPT, LIKENESS, LINEAR_SCORE, LOG_KEPT, LOOSE_CROWD, MEAN_COSINE, MEAN_NEARNESS, N_VECTOR_JOINT, NEAREST,
     TIGHT_CROWD, VECTOR_INVERSE_EXAMPLES, VECTOR_LOG_EXAMPLES, Nearness, least_distance, mean_share,
 )
 from ..state.model cimport (
@@ -109,24 +110,26 @@ cdef void judge_by_paths(const Model* model, Work* work, bint is_ranked) noexcep
     find_listed(&model.reranker, shortlist, 0, 0, 0)
 
 
-cdef void measure_class(const Model* model, Listing* listing, Py_ssize_t i, const Point* point, int skip) noexcept nogil:
+cdef void measure_one(const Model* model, Listing* listing, Py_ssize_t i, const Point* point, int skip) noexcept nogil:
     """Write a class's features, before their logarithms are taken. Its mean stands in if it has no kept example."""
     cdef Shortlist* shortlist = &listing.by_vector
     cdef const Profile* profile = profile_of(&model.space, shortlist.classes[i])
     cdef float** joint = shortlist.joint
     cdef int n_kept = profile.n_kept - (skip >= 0)
     cdef float cosine = mean_cosine(&model.space, point, shortlist.classes[i])
-    cdef float distance = max(2 - 2 * cosine, 0) + least_distance(), loose = 1 / (distance * distance)
-    cdef Nearness near = Nearness(least=distance, loose=loose, tight=loose * loose * loose, place=-1)
+    cdef float distance = max(2 - 2 * cosine, 0) + least_distance(), blur = model.space.blur
+    cdef float loose = 1 / ((distance + blur) * (distance + blur))
+    cdef Nearness near = Nearness(least=distance, second=distance, loose=loose, tight=loose * loose * loose, place=-1)
     if n_kept:
         near = kernels.find_nearness(&model.space, point, profile, skip)
     shortlist.examples[i] = min(profile.examples * evidence_kept(&model.clock, profile.epoch, profile.examples), 1e30)
     joint[LINEAR_SCORE][i] = joint[LINEAR_SCORE][i] if profile.examples else 0
     joint[VECTOR_LOG_EXAMPLES][i] = max(shortlist.examples[i], 1)
     joint[VECTOR_INVERSE_EXAMPLES][i] = 1 / joint[VECTOR_LOG_EXAMPLES][i]
-    joint[MEAN_COSINE][i], joint[MEAN_NEARNESS][i] = mean_share() * cosine, distance
-    joint[NEAREST][i], joint[LOOSE_CROWD][i], joint[TIGHT_CROWD][i] = near.least, near.loose, near.tight
-    joint[LOG_KEPT][i], joint[HAS_NONE_KEPT][i], listing.nearest[i] = max(n_kept, 1), n_kept == 0, near.place
+    joint[MEAN_COSINE][i], joint[MEAN_NEARNESS][i] = mean_share() * cosine, distance + blur
+    joint[NEAREST][i], joint[LOOSE_CROWD][i], joint[TIGHT_CROWD][i] = near.least + blur, near.loose, near.tight
+    joint[LOG_KEPT][i], joint[HAS_NONE_KEPT][i] = max(n_kept, 1), n_kept == 0
+    joint[LIKENESS][i], listing.nearness[i] = 1 - near.least / blur if n_kept and near.least < blur else 0, near
 
 
 cdef void judge_by_vector(const Model* model, Listing* listing, const Point* point, LeftOut left_out) noexcept nogil:
@@ -145,7 +148,7 @@ cdef void judge_by_vector(const Model* model, Listing* listing, const Point* poi
         if i + 1 < n:
             prefetch_bytes(mean_of(&model.space, classes[i + 1]), min(4 * model.space.stride, <size_t>1536))
             prefetch_bytes(profile_of(&model.space, classes[i + 1]).kept, 1024)
-        measure_class(model, listing, i, point, left_out.place if classes[i] == left_out.owner else -1)
+        measure_one(model, listing, i, point, left_out.place if classes[i] == left_out.owner else -1)
     kernels.take_logs(joint[VECTOR_LOG_EXAMPLES], n, 1)
     kernels.take_logs(joint[MEAN_NEARNESS], n, -1)
     kernels.take_logs(joint[NEAREST], n, -1)
@@ -153,6 +156,8 @@ cdef void judge_by_vector(const Model* model, Listing* listing, const Point* poi
     kernels.take_logs(joint[TIGHT_CROWD], n, 1 / 6.0)
     kernels.take_logs(joint[LOG_KEPT], n, 1)
     penalise_youth(model, shortlist, joint[VECTOR_LOG_EXAMPLES], reranker.weights[VECTOR_LOG_EXAMPLES])
+    for i in range(n):  # A few vectors describe a class far better than a few texts do.
+        shortlist.priors[i] *= sqrtf(joint[VECTOR_INVERSE_EXAMPLES][i])
     kernels.score_shortlist(reranker, shortlist)
     i = shortlist.best
     find_listed(reranker, shortlist, 0.2 * joint[MEAN_COSINE][i], 0.2 * joint[LINEAR_SCORE][i], 0.5 * joint[NEAREST][i])

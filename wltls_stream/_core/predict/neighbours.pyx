@@ -127,7 +127,7 @@ cdef void follow_links(const Query* query, Sighting* sighting, Py_ssize_t width)
 
 cdef void search(const Model* model, Sighting* sighting, Query query, Py_ssize_t k) noexcept nogil:
     """Leave k classes in `sighting.found`, best first. There must be so many."""
-    cdef Py_ssize_t i, width = max(<Py_ssize_t>NARROWEST_BEAM, min(<Py_ssize_t>sqrt(model.classes.n), WIDEST_BEAM))
+    cdef Py_ssize_t width = max(<Py_ssize_t>NARROWEST_BEAM, min(<Py_ssize_t>sqrt(model.classes.n), WIDEST_BEAM))
     sighting.n_ranked = 0
     if model.classes.n > SCANNED_AT_ONCE and k <= width:
         follow_links(&query, sighting, width)

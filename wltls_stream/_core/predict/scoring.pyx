@@ -37,7 +37,7 @@ cdef bint prepare(const Model* model, Work* work, Py_ssize_t k) noexcept nogil:
         return False
     if has_space and not sighting_reserve(&work.sighting, model.space.stride, model.classes.bound + 1):
         return False
-    cdef size_t vectors = padded(min(longest_shortlist(model), model.classes.n + 1)) // 16 if model.settings.rerank else 0
+    cdef size_t vectors = padded(min(longest_shortlist(model) if model.settings.rerank else 0, room.classes)) // 16
     if not grow(<void**>&work.listing.terms.holders, &work.listing.holders_capacity, 2 * vectors * n):
         return False
     work.listing.shortlist.n = work.sighting.n_near = work.sighting.n_ranked = 0

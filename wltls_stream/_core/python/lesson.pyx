@@ -82,7 +82,8 @@ cdef class Lesson:
                     if status != DONE:
                         raise in_row(ValueError(self.engine.refusal(status, n)), row)
                     n += 1
-            if growth.axes and 0 < model.settings.budget < least_with(model, &trellis, max(n, model.classes.bound), growth):
+            n = max(n, model.classes.bound)
+            if growth.axes and 0 < model.settings.budget < least_with(model, &trellis, n, growth):
                 raise ValueError(self.engine.refusal(TOO_WIDE, n))
 
     cdef int find_classes(self, Py_ssize_t end, dict new) except -1:

@@ -10,7 +10,7 @@ from ..kernels.nominees cimport Ballot
 from ..kernels.search cimport Search
 from ..kernels.selection cimport Candidates, Sorter
 from ..kernels.softmax cimport Shortlist
-from ..kernels.vectors cimport Point
+from ..kernels.vectors cimport Nearness, Point
 from ..store.example cimport Entry, Example
 from ..store.features cimport Feature
 from ..store.keys cimport Key
@@ -73,7 +73,7 @@ cdef struct Listing:  # From there to the reranker's odds.
     Shortlist by_vector  # These two share the first one's classes.
     Shortlist by_both
     const Shortlist* verdict  # The one whose odds give the answer.
-    int32_t* nearest  # For each place, that of its class's nearest kept example.
+    Nearness* nearness  # For each place.
 
 cdef struct Chances:  # From odds to probabilities.
     int32_t* classes  # For each place, the class whose label it has; NO_CLASS if an earlier place has that too.

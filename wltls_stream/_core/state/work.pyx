@@ -103,7 +103,7 @@ cdef void lay_out_vectors(Work* work, Arena* arena, size_t k) noexcept nogil:
     lay_out_shortlist(&work.listing.by_vector, arena, k)
     lay_out_shortlist(&work.listing.by_both, arena, k)
     work.listing.by_vector.classes = work.listing.by_both.classes = work.listing.shortlist.classes
-    work.listing.nearest = <int32_t*>take(arena, k, 4)
+    work.listing.nearness = <Nearness*>take(arena, k, sizeof(Nearness))
     k = max(k, <size_t>KEPT_RIVALS + 1)
     work.sighting.found = take_candidates(arena, SCANNED_AT_ONCE + k)
     lay_out_sorter(&work.sighting.sorter, arena, SCANNED_AT_ONCE + k)

@@ -50,6 +50,7 @@ cdef struct Space:
     uint64_t examples
     uint64_t age  # Examples since the last new axis.
     uint64_t next_check  # The age at which the scale is next compared with the moments.
+    float blur  # It is added to squared distances, so that a copy is not far nearer than anything else can be.
     size_t n_kept
     size_t kept_bytes
 

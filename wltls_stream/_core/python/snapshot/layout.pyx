@@ -177,6 +177,7 @@ cdef int bind_space(Layout layout) except -1:
     bind(to, "space_examples", &space.examples)
     bind(to, "space_age", &space.age)
     bind(to, "space_next_check", &space.next_check)
+    bind(to, "space_blur", &space.blur)
     to = binder(layout, &layout.judge, &judge)
     bind_many(to, "judge_weights", &judge.weights[0], MAX_JOINT)
     bind_many(to, "judge_covariances", &judge.covariance[0][0], MAX_JOINT * MAX_JOINT)

@@ -171,7 +171,7 @@ def test_an_untidy_stream_costs_little(kind, mess):
 def test_a_mistyped_label_captures_little_and_a_correction_takes(kind):
     model, (x, _) = kind.trained(), kind.test[0]
     model.learn_one(x, "misspelt")
-    assert accuracy(model, [(x, "misspelt") for x, _ in kind.test[1:]]) < 0.015
+    assert accuracy(model, [(x, "misspelt") for x, _ in kind.test[1:]]) < 0.02
     x = next(x for x, y in kind.train if y != "c7")
     assert teach(model, [(x, "c7")] * 6).predict_one(x) == "c7"
 

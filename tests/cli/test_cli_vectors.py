@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from streams import blobs, measurements, state, teach
+from streams import blobs, state, teach
 
 from wltls_stream import WLTLSClassifier
 from wltls_stream.cli import main
@@ -81,14 +81,14 @@ def test_a_cut_npz_and_a_cut_vector_are_refused():
 
 def test_dense_libsvm_is_numbers_with_zeros_left_out(folder):
     lines = []
-    for x, y in measurements(900, 8, length=6):
-        values = [value if value > 50 * 10 ** (-3 + 1.2 * i) else 0 for i, value in enumerate(x.values())]
+    for x, y in blobs(900, 8, length=6, noise=0.3):
+        values = np.maximum(x, 0) * 10.0 ** np.arange(-3, 3)
         lines.append(" ".join([y, *(f"{i}:{value}" for i, value in enumerate(values, 1) if value)]) + "\n")
     (folder / "train.svm").write_text("".join(lines[:700]))
     (folder / "test.svm").write_text("".join(lines[700:]))
     wltls("learn", "train.svm", "-m", "model")
     model = WLTLSClassifier.load("model")
-    assert model.stats()["dimensions"] == 6 and accuracy_on("test.svm") > 0.75
+    assert model.stats()["dimensions"] == 6 and accuracy_on("test.svm") > 0.85
     assert model.predict_proba_one({1: 0.06}) == model.predict_proba_one({1: 0.06, 2: 0})
 
 

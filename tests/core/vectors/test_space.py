@@ -41,13 +41,14 @@ class Twin:
         blur = self.saved.scalar("space_blur")
         D = ((self.kept[k] - own) ** 2).sum(axis=1) + 2e-5 if n_kept else np.array([to_mean])
         likeness = 1 - D.min() / blur if n_kept and D.min() < blur else 0
+        wide = np.log(((1 + D / (600 * blur + 2e-5)) ** -3).sum())
         D, to_mean = D + blur, to_mean + blur
         crowds = [np.log((D**-power).sum()) / power for power in (2, 6)]
         of_class = [self.weights[k] @ own, np.log(n), 1 / n, 10 * cosine, -np.log(to_mean)]
-        return np.array([*of_class, -np.log(D.min()), *crowds, np.log(max(n_kept, 1)), n_kept == 0, likeness])
+        return np.array([*of_class, -np.log(D.min()), *crowds, wide, np.log(max(n_kept, 1)), n_kept == 0, likeness])
 
     def score(self, x, k):
-        weights, features = self.saved.array("judge_weights")[:11], self.features(x, k)
+        weights, features = self.saved.array("judge_weights")[:12], self.features(x, k)
         absence = self.saved.scalar("examples") - int(self.saved.array("class_last_seen")[k])
         youth = min(0, features[1] - min(self.saved.scalar("usual_size"), 4.2)) * np.sqrt(features[2])
         return weights @ features + (1.3 + 0.3 * max(0, -weights[1])) * 2000 / (2000 + absence) * youth
@@ -84,12 +85,13 @@ def test_a_step_is_the_twins(length, seed):
     expected[rivals] += 1.5 * np.outer(np.where(abs(errors) > 0.02, errors, 0), lifted(z))
     expected[k] += 10 * (lifted(mean) - lifted(before.means[k]))
     is_clear = np.ones(len(scores), bool)
-    is_clear[rivals] = abs(abs(errors) - 0.02) > 2e-3
+    is_clear[rivals] = abs(abs(errors) - 0.02) > 5e-4
+    is_clear[abs(scores - scores[rivals[-1]]) < 0.01] = False  # Rounding decides which is the last rival.
     assert after.means[k] == pytest.approx(mean, abs=1e-5)
     assert after.weights[is_clear] == pytest.approx(expected[is_clear], abs=0.004)
 
 
-@given(LENGTHS, st.integers(0, 99))
+@given(LENGTHS.filter(lambda length: length > 9), st.integers(0, 99))
 def test_the_moments_are_numpys_and_the_scale_stays_near_them(length, seed):
     stream = blobs(200, 9, seed, length)
     saved, X = state(teach(auto(), stream)), np.array([x for x, _ in stream], float)

@@ -26,7 +26,7 @@ from .selection cimport Candidates, Sorter
 from .shorts cimport *
 from .softmax cimport MAX_JOINT, Reranker, Shortlist
 from .table cimport Kernels
-from .vectors cimport Nearness, Point, least_distance, mean_share
+from .vectors cimport Nearness, Point, least_distance, mean_share, wide_blur
 
 include "functions.pxi"
 include "arow.pxi"

@@ -12,6 +12,7 @@ cdef enum:  # The joint features of a vector and a class. Their order is part of
     NEAREST
     LOOSE_CROWD
     TIGHT_CROWD
+    WIDE_CROWD
     LOG_KEPT
     HAS_NONE_KEPT
     LIKENESS  # Above 0 only for a class that has kept a copy: an example within the blur.
@@ -28,6 +29,7 @@ cdef struct Nearness:  # Of squared distances D between directions.
     float second  # Huge if there is only one.
     float loose  # The sum of (D + blur) ** -2.
     float tight  # The sum of (D + blur) ** -6.
+    float wide  # The sum of (1 + D / wide_blur) ** -3. Where labels are noisy, many neighbours must have a say.
     int place  # Of the nearest.
 
 
@@ -39,3 +41,7 @@ cdef inline float least_distance() noexcept nogil:
 cdef inline float mean_share() noexcept nogil:
     """A class's vector is what it has learned, plus so many times the direction of its mean."""
     return 10
+
+
+cdef inline float wide_blur(float blur) noexcept nogil:
+    return 600 * blur + least_distance()

@@ -83,6 +83,7 @@ cdef Nearness find_nearness(const Space* space, const Point* point, const Profil
     cdef Py_ssize_t first, at, i, n = profile.n_kept, size = sizeof(Kept) + space.stride
     cdef Floats distances, inverses, places, one = splat(1), far = splat(1e3)
     cdef Floats nearest = far, second = far, nearest_places = splat(0), loose = splat(0), tight = splat(0)
+    cdef Floats wide = splat(0), reach = splat(wide_blur(space.blur))
     int_store(dots, int_splat(0))
     store(units, one)
     store(lifts, one)
@@ -102,6 +103,8 @@ cdef Nearness find_nearness(const Space* space, const Point* point, const Profil
         nearest_places = where_less(distances, nearest, places, nearest_places)
         second = minimum(second, maximum(nearest, distances))
         nearest = minimum(nearest, distances)
+        inverses = where_less(distances, far, divide(reach, add(distances, reach)), splat(0))
+        wide = add(wide, mul(mul(inverses, inverses), inverses))
         distances = add(distances, splat(space.blur))
         inverses = where_less(distances, far, divide(one, mul(distances, distances)), splat(0))
         loose = add(loose, inverses)
@@ -109,7 +112,9 @@ cdef Nearness find_nearness(const Space* space, const Point* point, const Profil
     cdef float distance = least(nearest)
     cdef int place = <int>least(where_less(splat(distance), nearest, splat(n), nearest_places))
     second = where_equal(lane_numbers(), int_splat(place % 16), second, nearest)
-    return Nearness(least=distance, second=least(second), loose=total(loose), tight=total(tight), place=place)
+    return Nearness(
+        least=distance, second=least(second), loose=total(loose), tight=total(tight), wide=total(wide), place=place
+    )
 
 
 cdef void take_logs(float* values, Py_ssize_t n, float factor) noexcept nogil:

@@ -17,7 +17,7 @@ from .reranker cimport loosen
 
 cdef const Kernels* kernels = chosen_kernels()
 cdef double SURE = 0.99  # An example is kept if its class had less than this, or has fewer than FEWEST.
-cdef uint32_t FEWEST = 4
+cdef uint32_t FEWEST = 8
 cdef uint32_t RESERVOIR = 256  # For each class. A few classes share MOST_KEPT.
 cdef uint64_t PROBE_EVERY = 16
 cdef uint32_t OLDEST = 24  # Epochs.

@@ -11,7 +11,7 @@ from .profiles cimport lean_on_mean
 
 cdef const Kernels* kernels = chosen_kernels()
 cdef double FEW = 16  # Values. From then on, one counts as no further out than WILDEST standard deviations.
-cdef double WILDEST = 64
+cdef double WILDEST = 16
 cdef double MOST_SPREADS = 16  # A number's deviation is at most so many times what its quantiles say.
 cdef double MATERIAL = 0.01  # A mean squared change of z that is worth a conversion.
 cdef double SHORTEST_MEMORY = 1000

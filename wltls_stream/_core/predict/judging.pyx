@@ -11,7 +11,8 @@ from ..kernels.softmax cimport N_SIGNS, Reranker, Shortlist
 from ..kernels.table cimport Kernels, chosen_kernels
 from ..kernels.vectors cimport (
     HAS_NONE_KEPT, LIKENESS, LINEAR_SCORE, LOG_KEPT, LOOSE_CROWD, MEAN_COSINE, MEAN_NEARNESS, N_VECTOR_JOINT, NEAREST,
-    TIGHT_CROWD, VECTOR_INVERSE_EXAMPLES, VECTOR_LOG_EXAMPLES, Nearness, least_distance, mean_share,
+    TIGHT_CROWD, VECTOR_INVERSE_EXAMPLES, VECTOR_LOG_EXAMPLES, WIDE_CROWD, Nearness, least_distance, mean_share,
+    wide_blur,
 )
 from ..state.model cimport (
     BOTH_INVERSE_EXAMPLES, BOTH_LOG_EXAMPLES, BY_BOTH, BY_VECTOR, HAS_NO_VECTOR, N_BOTH_JOINT, TERMS_VERDICT,
@@ -118,8 +119,10 @@ cdef void measure_one(const Model* model, Listing* listing, Py_ssize_t i, const 
     cdef int n_kept = profile.n_kept - (skip >= 0)
     cdef float cosine = mean_cosine(&model.space, point, shortlist.classes[i])
     cdef float distance = max(2 - 2 * cosine, 0) + least_distance(), blur = model.space.blur
-    cdef float loose = 1 / ((distance + blur) * (distance + blur))
-    cdef Nearness near = Nearness(least=distance, second=distance, loose=loose, tight=loose * loose * loose, place=-1)
+    cdef float loose = 1 / ((distance + blur) * (distance + blur)), wide = 1 / (1 + distance / wide_blur(blur))
+    cdef Nearness near = Nearness(
+        least=distance, second=distance, loose=loose, tight=loose * loose * loose, wide=wide * wide * wide, place=-1
+    )
     if n_kept:
         near = kernels.find_nearness(&model.space, point, profile, skip)
     shortlist.examples[i] = min(profile.examples * evidence_kept(&model.clock, profile.epoch, profile.examples), 1e30)
@@ -128,7 +131,7 @@ cdef void measure_one(const Model* model, Listing* listing, Py_ssize_t i, const 
     joint[VECTOR_INVERSE_EXAMPLES][i] = 1 / joint[VECTOR_LOG_EXAMPLES][i]
     joint[MEAN_COSINE][i], joint[MEAN_NEARNESS][i] = mean_share() * cosine, distance + blur
     joint[NEAREST][i], joint[LOOSE_CROWD][i], joint[TIGHT_CROWD][i] = near.least + blur, near.loose, near.tight
-    joint[LOG_KEPT][i], joint[HAS_NONE_KEPT][i] = max(n_kept, 1), n_kept == 0
+    joint[WIDE_CROWD][i], joint[LOG_KEPT][i], joint[HAS_NONE_KEPT][i] = near.wide, max(n_kept, 1), n_kept == 0
     joint[LIKENESS][i], listing.nearness[i] = 1 - near.least / blur if n_kept and near.least < blur else 0, near
 
 
@@ -154,6 +157,7 @@ cdef void judge_by_vector(const Model* model, Listing* listing, const Point* poi
     kernels.take_logs(joint[NEAREST], n, -1)
     kernels.take_logs(joint[LOOSE_CROWD], n, 1 / 2.0)
     kernels.take_logs(joint[TIGHT_CROWD], n, 1 / 6.0)
+    kernels.take_logs(joint[WIDE_CROWD], n, 1)
     kernels.take_logs(joint[LOG_KEPT], n, 1)
     penalise_youth(model, shortlist, joint[VECTOR_LOG_EXAMPLES], reranker.weights[VECTOR_LOG_EXAMPLES])
     for i in range(n):  # A few vectors describe a class far better than a few texts do.

@@ -23,7 +23,7 @@ cdef enum:
 
 cdef double first_shared(Judge judge, int feature) noexcept nogil:
     """Where a judge's weights start."""
-    cdef double[N_VECTOR_JOINT] by_vector = [0.5, 0, 0, 0.2, 1, 2, -1, 2, 0, 0, 0]
+    cdef double[N_VECTOR_JOINT] by_vector = [0.5, 0, 0, 0.2, 1, 2, -1, 2, 0, 0, 0, 0]
     cdef double[N_BOTH_JOINT] by_both = [0.5, 0, 0, 0.5, 0]
     return by_vector[feature] if judge == BY_VECTOR else by_both[feature] if judge == BY_BOTH else first_weight(feature)
 

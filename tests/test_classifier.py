@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import subprocess
 import sys
 import tracemalloc
 
@@ -172,3 +173,13 @@ def test_a_trained_clone_keeps_what_a_subclass_does_not_list():
     model.loss = "log"
     for twin in model.clone(include_attributes=True), model.clone({"top_k": 2}, include_attributes=True):
         assert (twin.loss, twin.floor.counts["a"]) == ("log", 1) and twin.floor is not model.floor
+
+
+def test_learning_a_text_does_not_import_numpy():
+    program = (
+        "import sys, wltls_stream\n"
+        "model = wltls_stream.WLTLSClassifier(columns='auto')\n"
+        "model.learn_one({'title': 'a text', 'amount': 2.5}, 'a')\n"
+        "print(model.predict_one({'title': 'text'}), 'numpy' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).split() == ["a", "False"]

@@ -16,7 +16,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from wltls_stream import WLTLSClassifier
 
 MOST_TIMED_ROWS = 30_000
-MOST_TUNING_ROWS = 25_000
+MOST_TUNING_ROWS = 15_000
 
 
 def auto(**parameters) -> WLTLSClassifier:

@@ -3,10 +3,11 @@
 cimport cython
 from cpython.buffer cimport PyBUF_RECORDS_RO, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
+from cpython.object cimport Py_TYPE
 from cpython.unicode cimport PyUnicode_DATA, PyUnicode_GET_LENGTH, PyUnicode_KIND, PyUnicode_READ_CHAR
 from libc.math cimport INFINITY, fabs
 from libc.stdint cimport uint32_t, uint64_t
-from libc.string cimport memcmp, memset
+from libc.string cimport memcmp, memset, strcmp
 
 from ..base.maths cimport mix
 from ..base.memory cimport grow, release
@@ -22,8 +23,6 @@ from .inputs cimport owned_key
 
 import datetime
 
-from numpy import ndarray
-
 from .errors import located
 from .values import as_numbers, spelled, usual
 
@@ -33,8 +32,12 @@ cdef enum:
     MOST_CHARACTERS = 4_000_000
     DEEPEST = 16
 
-cdef object an_array = ndarray
 cdef object a_date = datetime.date, a_time = datetime.time, a_moment = datetime.datetime
+
+
+cdef inline bint is_array(object value) noexcept:
+    """By name, so that importing the package does not import NumPy."""
+    return strcmp(Py_TYPE(value).tp_name, "numpy.ndarray") == 0
 
 
 cdef Date parts_of(object when) except *:
@@ -190,7 +193,7 @@ cdef bint add_buffer(Cells self, Py_ssize_t place, Type type, object owner) exce
 
 cdef bint add_numbers(Cells self, Py_ssize_t place, object value, bint is_vector) except -1:
     """Return whether the value is an array or a list of numbers alone. An empty array is a missing value."""
-    if type(value) is an_array and add_buffer(self, place, A_VECTOR, value):
+    if is_array(value) and add_buffer(self, place, A_VECTOR, value):
         return True
     found = as_numbers(value)
     return found is not None and add_buffer(self, place, A_VECTOR if is_vector or found[1] else A_SEQUENCE, found[0])
@@ -257,7 +260,7 @@ cdef class Cells:
     cdef bint read_array(self, object x) except -1:
         """Return whether x is a plain vector."""
         cdef Py_ssize_t before = self.n
-        if self.names_places or type(x) is not an_array and hasattr(x, "items"):
+        if self.names_places or not is_array(x) and hasattr(x, "items"):
             return False
         try:
             if not add_numbers(self, 1, x, True):

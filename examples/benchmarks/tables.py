@@ -72,11 +72,18 @@ def raw_speed(results: dict) -> str:
 def vector_accuracy(results: dict) -> str:
     rows, cases = [], list(next(iter(results["vector_accuracy"].values())))
     for name, own in results["vector_accuracy"].items():
-        peers = results.get("vector_peers", {}).get(name, {})
-        theirs = [peers[peer]["accuracy"] if peers else "-" for peer in ("softmax", "neighbours")]
         ours = ["{accuracy:.1f} ({calibration_error:.1f})".format(**own[case]) for case in cases]
-        rows.append([name, *theirs, *ours, own["default"]["mib"]])
-    return table(["set", "batch softmax", "nearest neighbours", *cases, "MiB"], rows)
+        rows.append([name, *ours, own["default"]["mib"]])
+    return table(["set", *cases, "MiB"], rows)
+
+
+def vector_peers(results: dict) -> str:
+    rows = []
+    for name, peers in results["vector_peers"].items():
+        own = results.get("vector_accuracy", {}).get(name, {}).get("default")
+        learners = (own, peers["softmax"], peers["neighbours"])
+        rows.append([name, *("{accuracy:.1f} / {unseen:.1f}".format(**one) if one else "-" for one in learners)])
+    return table(["set", "wltls", "batch softmax", "nearest neighbours"], rows)
 
 
 def vector_classes(results: dict) -> str:
@@ -153,6 +160,7 @@ def as_markdown(results: dict) -> str:
         by_frequency,
         raw_accuracy,
         raw_speed,
+        vector_peers,
         vector_accuracy,
         vector_classes,
         numbers,

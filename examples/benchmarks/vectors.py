@@ -41,6 +41,12 @@ def rows_of(options, name: str, part: str) -> tuple[np.ndarray, np.ndarray]:
         return file["x"].astype(np.float32) / (256 if file["x"].dtype == np.int8 else 1), file["y"]
 
 
+def is_unseen(X_test: np.ndarray, X: np.ndarray) -> np.ndarray:
+    """Which test rows have no copy in the training part."""
+    seen = {x.tobytes() for x in X}
+    return np.array([x.tobytes() not in seen for x in X_test])
+
+
 def quality(model, X, y) -> dict:
     labels, chances = model.predict_proba_many(X, top_k=1)
     right = labels[:, 0] == y
@@ -50,7 +56,7 @@ def quality(model, X, y) -> dict:
 
 def of_ours(name: str, options) -> dict:
     (X, y), test, found = rows_of(options, name, "train"), rows_of(options, name, "test"), {}
-    rows = np.arange(len(y))
+    rows, unseen = np.arange(len(y)), is_unseen(test[0], X)
     for case, order, model in [
         ("default", rows, auto()),
         ("twice", np.tile(rows, 2), auto()),
@@ -60,13 +66,14 @@ def of_ours(name: str, options) -> dict:
     ]:
         model.learn_many(X[order], y[order])
         found[case] = quality(model, *test)
+        found[case]["unseen"] = quality(model, test[0][unseen], test[1][unseen])["accuracy"]
     return found
 
 
 def of_peers(name: str, options) -> dict:
     """Each gets its best setting on the start of the training part."""
     (X, y), (X_test, y_test), found = rows_of(options, name, "train"), rows_of(options, name, "test"), {}
-    unit = np.linalg.norm(X, axis=1).mean()
+    unit, unseen = np.linalg.norm(X, axis=1).mean(), is_unseen(X_test, X)
     peers = {
         "softmax": (lambda C: LogisticRegression(C=C / unit**2, max_iter=200), (30, 1000)),
         "neighbours": (lambda k: KNeighborsClassifier(k, weights="distance", metric="cosine"), (1, 10, 30)),
@@ -76,7 +83,8 @@ def of_peers(name: str, options) -> dict:
         for peer, (make, choices) in peers.items():
             held = slice(n * 4 // 5, n)
             best = max(choices, key=lambda c: make(c).fit(X[: held.start], y[: held.start]).score(X[held], y[held]))
-            found[peer] = {"accuracy": 100 * make(best).fit(X, y).score(X_test, y_test), "setting": best}
+            right = make(best).fit(X, y).predict(X_test) == y_test
+            found[peer] = {"accuracy": 100 * right.mean(), "unseen": 100 * right[unseen].mean(), "setting": best}
     return found
 
 

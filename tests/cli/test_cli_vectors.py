@@ -50,6 +50,56 @@ def test_every_kind_of_file_gives_the_model_that_python_does(folder):
         assert list(model.predict_many(X)) == [model.predict_one(x) for x in X] == list(expected.predict_many(X))
 
 
+def cells(spell):
+    return io.BytesIO(("v,label\n" + "".join(f'"{spell(x)}",a\n' for x in X[:9].astype(float).round(3))).encode())
+
+
+def joined(x, separator):
+    return separator.join(map(str, x))
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        str,
+        repr,
+        lambda x: repr(x.astype(np.float32)),
+        lambda x: [x.tolist()],
+        lambda x: tuple(x.tolist()),
+        lambda x: "[" + ", ".join(f"np.float32({value})" for value in x) + "]",
+        lambda x: "{" + joined(x, ",") + "}",
+        lambda x: joined(x, ","),
+        lambda x: joined(x, " "),
+        lambda x: "[" + joined(x, "; ").replace(".", ",") + "]",
+    ],
+)
+def test_every_spelling_of_a_vector_in_a_cell_is_the_same(spell):
+    assert np.array_equal([x["v"] for x, _ in Reader(cells(spell), raw=True)], X[:9].astype(float).round(3))
+
+
+@pytest.mark.parametrize("cell", ["(1,234.50)", "2026-03-01", "1.5 2.5", joined(range(20), " "), "{1.5, 2}"])
+def test_a_few_numbers_or_bare_codes_are_no_vector(cell):
+    assert Reader(cells(lambda _: cell), raw=True).recipe.columns["v"] != "vector"
+
+
+def test_decimal_commas_between_spaces_are_refused():
+    with pytest.raises(ReadError, match=r"line 2.*not a list of numbers"):
+        list(Reader(cells(lambda x: "[" + joined(x, " ").replace(".", ",") + "]"), raw=True))
+
+
+def test_quoted_numbers_are_a_vector_and_quoted_codes_are_not():
+    rows = [{"v": [*map(str, x.tolist())], "codes": ["250.01", "401.9"], "label": "a"} for x in X[:9]]
+    reader = Reader(io.BytesIO("\n".join(map(json.dumps, rows)).encode()), raw=True)
+    assert reader.recipe.columns == {"v": "vector", "codes": "nested"}
+    assert np.array_equal([x["v"] for x, _ in reader], X[:9])
+
+
+def test_an_npy_file_is_refused_by_name():
+    np.save("a.npy", X)
+    with pytest.raises(ReadError, match=r"\.npy file"):
+        Reader("a.npy", raw=True)
+
+
 def test_a_model_of_plain_arrays_reads_a_file_of_vectors():
     teach(WLTLSClassifier(columns="auto", seed=0), STREAM[:300]).save("model")
     np.savez("new.npz", embeddings=X[300:], y=Y[300:])

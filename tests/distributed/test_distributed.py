@@ -18,7 +18,7 @@ import pandas as pd
 import pytest
 from dask.distributed import Client, LocalCluster, WorkerPlugin
 from river.utils import VectorDict
-from streams import accuracy, run_python, state, teach, tickets, topics, trained
+from streams import accuracy, blobs, run_python, state, teach, tickets, topics, trained
 
 from wltls_stream import WLTLSClassifier
 from wltls_stream._estimator import doors
@@ -353,3 +353,14 @@ def test_a_killed_worker_changes_nothing(client, tmp_path):
         model = learn(trained(), split(STREAM), shards=4, rounds=2)
     assert len(before - set(client.nthreads())) == 1
     assert state(model) == state(expected)
+
+
+def test_arrays_that_dask_has_made_strings_are_refused():
+    X, y = zip(*blobs(50), strict=True)
+    frame = dask.dataframe.from_pandas(pd.DataFrame({"v": X, "y": y}), npartitions=2)
+    model = teach(WLTLSClassifier(columns="auto"), [({"v": X[0]}, y[0])])
+    with dask.config.set(scheduler="synchronous"):
+        with pytest.raises(ValueError, match=r"'v' has vectors as text.*convert-string.*use learn_many"):
+            learn(model.clone(), frame, label="y")
+        with pytest.raises(TypeError, match=r"'v' has vectors as text.*convert-string"):
+            predict(model, frame, label="y").compute()

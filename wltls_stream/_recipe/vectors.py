@@ -1,33 +1,50 @@
 """Cells that hold vectors."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from .._core.python.values import as_numbers
+from .._core.python.values import SHORTEST_VECTOR_LIST, as_numbers
 from .cells import show
 from .numbers import means_no_number
 
-_SPELLED = re.compile(r"\s*\[\s*[-+.\d][-+.,\d\seEnaif]*\]\s*")
+_TYPE_NAME = re.compile(r"(?:np\.)?(?:float|u?int)\d+\(([^()]*)\)|^(?:np\.)?(?:array|tensor)(?=\()|,\s*dtype=[\w.]+")
+_NUMBERS = re.compile(r"(?:[-+.\d]|nan)[-+.,;\d\seEnaif]*")
+
+
+def _pieces(text: str) -> list[str]:
+    """The numbers of a list as Python, NumPy, JSON or Postgres writes it, or with no brackets. Empty for other text."""
+    text = _TYPE_NAME.sub(r"\1", text.strip())
+    while text[:1] + text[-1:] in ("[]", "()", "{}"):
+        text = text[1:-1].strip()
+    if not _NUMBERS.fullmatch(text):
+        return []
+    if ";" in text:
+        return text.replace(",", ".").split(";")
+    return text.removesuffix(",").split("," if "," in text else None)
 
 
 def is_spelled_vector(text: str) -> bool:
-    """As Python, JSON or NumPy writes a list of numbers into a table's cell."""
-    return bool(_SPELLED.fullmatch(text))
+    """Without square brackets, a few numbers may be an amount or a date, and bare whole ones may be codes."""
+    pieces, opening = _pieces(text), text.lstrip()[:1]
+    if opening == "[":
+        return bool(pieces)
+    is_marked = opening not in "+-0123456789" or any("." in piece for piece in pieces)
+    return len(pieces) >= SHORTEST_VECTOR_LIST and is_marked and all(piece.count(".") < 2 for piece in pieces)
 
 
 def to_vector(value: Any) -> np.ndarray | None:
     """None for a missing one."""
-    if isinstance(value, str) and is_spelled_vector(value):
-        if "..." in value:
-            raise ValueError(f"{show(value)} was cut short when it was saved; save it as a list")
-        try:
-            return np.array(value.strip()[1:-1].replace(",", " ").split(), np.float64)
-        except ValueError:
-            pass
-    elif (found := as_numbers(value)) is not None:
+    if (found := as_numbers(value)) is not None:
         return np.asarray(found[0])
-    elif isinstance(value, list | str | float) and (str(value) == "[]" or means_no_number(str(value).strip())):
+    if isinstance(value, list | str | float) and (str(value) in ("[]", "{}") or means_no_number(str(value).strip())):
         return None
+    pieces = _pieces(value) if isinstance(value, str) else value
+    if isinstance(pieces, list) and pieces and all(isinstance(piece, str) for piece in pieces):
+        if "..." in map(str.strip, pieces):
+            raise ValueError(f"{show(value)} was cut short when it was saved; save it as a list")
+        with suppress(ValueError):
+            return np.array(pieces, np.float64)
     raise ValueError(f"{show(value)} is not a list of numbers such as [0.25, -1.5]")

@@ -11,6 +11,7 @@ import numpy as np
 from .._estimator import doors
 from .._estimator.frames import by_row
 from .._estimator.packing import FeatureRows, Numbering, RawRows, compacted
+from .._recipe import is_spelled_vector
 from ..classifier import WLTLSClassifier
 
 NO_VECTORS = "distributed.learn cannot merge what is learned from vectors; use learn_many"
@@ -64,11 +65,23 @@ class Reader:
         else:
             X, y = partition.drop(columns=[self.label_column]), partition[self.label_column].tolist()
         rows, labels = doors.packed(self.model, X, y), Numbering()
+        if isinstance(rows, RawRows) and self.label_column is not None and (cause := printed_vectors(self.model, X)):
+            raise ValueError(f"{cause}, and {NO_VECTORS}")
         if isinstance(rows, RawRows) and rows.for_the_core().has_vector():
             raise ValueError(f"it has vectors, and {NO_VECTORS}")
         codes = labels(y)
         check_portable(labels.things())
         return Block(rows, codes, labels.things(), np.random.default_rng([self.seed, number]).random(len(y)))
+
+
+def printed_vectors(model: WLTLSClassifier, frame: Any) -> str | None:
+    """Name a column of no given kind whose arrays Dask has turned into strings."""
+    given = model.columns if isinstance(model.columns, dict) else {}
+    for name, column in frame.items():
+        first = next(iter(column.dropna()), None) if given.get(name, "vector") in ("auto", "vector") else None
+        if isinstance(first, str) and "." in first and is_spelled_vector(first):
+            return f"column {name!r:.80} has vectors as text, which Dask makes unless dataframe.convert-string is False"
+    return None
 
 
 def checked_pair(pair: Any) -> Any:

@@ -13,7 +13,7 @@ from .._estimator.frames import by_row
 from .._storage.state import State
 from ..classifier import WLTLSClassifier
 from . import _plan as planning
-from ._blocks import Block, Reader, teach
+from ._blocks import Block, Reader, printed_vectors, teach
 from ._merge import Change, change_between, merged
 
 
@@ -89,5 +89,6 @@ def predict_frame(frame: Any, model: WLTLSClassifier, label: Hashable, dtype: An
     try:
         answers = model.predict_many(features)
     except (TypeError, ValueError) as error:
-        raise located(error, f"partition {partition_info['number']}") from None
+        cause = printed_vectors(model, features)
+        raise located(TypeError(cause) if cause else error, f"partition {partition_info['number']}") from None
     return answers.astype(dtype).rename(label)

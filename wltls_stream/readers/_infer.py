@@ -79,11 +79,13 @@ def _are_vectors(values: list[Any]) -> bool:
     for value in values:
         if hasattr(value, "ndim"):
             return True
-        if isinstance(value, list) or (isinstance(value, str) and value.lstrip().startswith("[")):
+        if isinstance(value, list) and value and isinstance(value[0], str):  # Codes, unless they are many fractions.
+            value = " ".join(map(str, value)) if any("." in str(one) for one in value) else None
+        if isinstance(value, list) or (isinstance(value, str) and is_spelled_vector(value)):
             try:
                 vector = to_vector(value)
             except ValueError:
-                lengths[0] += isinstance(value, str) and is_spelled_vector(value)  # Its row will say what is wrong.
+                lengths[0] += isinstance(value, str)  # Its row will say what is wrong.
                 continue
             if vector is not None and len(vector) > 1 and (len(vector) >= 16 or (vector != vector.round()).any()):
                 lengths[len(vector)] += 1

@@ -127,6 +127,8 @@ class Reader:
                 _check_same_family("npz", recipe)
                 lines, format = Lines(iter(()), self._name), "npz"
                 file: Format = Npz(self._source.whole(), request)
+            elif self._source.peek(6).startswith(b"\x93NUMPY"):
+                raise ValueError("it is an .npy file, which has no labels; use np.savez(path, x=vectors, y=labels)")
             else:
                 lines = Lines(decode(self._source, encoding, self._note), self._name)
                 format = _settle_format(lines, request, format)

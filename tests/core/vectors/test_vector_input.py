@@ -39,6 +39,7 @@ def learned(X, y=Y, **parameters):
         lambda x: array.array("f", x),
         np.ma.array,
         pl.Series,
+        pa.array,
     ],
 )
 def test_every_form_of_a_vector_is_the_same(form):
@@ -97,6 +98,13 @@ def test_a_plain_array_stands_for_the_only_vector_column_and_back():
     assert plain.stats() == named.stats() and named.stats()["dimensions"] == 20
 
 
+def test_a_list_of_zeros_starts_a_vector_column():
+    rest = [({"v": x}, y) for x, y in STREAM]
+    assert state(teach(auto(), [({"v": [0] * 20}, "a"), *rest])) == state(
+        teach(auto(), [({"v": np.zeros(20)}, "a"), *rest])
+    )
+
+
 def spoilt(value):
     return np.where(np.arange(20) == 3, value, X[0])
 
@@ -111,7 +119,10 @@ def spoilt(value):
         (X[0], X[:1], r"shape \(1, 20\)"),
         (X[0], X[0][:0], "empty"),
         (X[0], "a text", "no single column of text"),
-        (X[0], dict(enumerate(X[0])), "record of numbers.*plain arrays"),
+        (X[0], dict(enumerate(X[0])), "record.*plain arrays"),
+        (X[0], X[0].astype(str), "array of strings.*plain arrays"),
+        (X[0], X[0].astype(object), "objects.*plain arrays"),
+        (X[0], {"v": X[0], "w": X[1]}, "several vectors"),
         ({"v": X[0]}, {"v": [1.5, 2]}, "column 'v' has 2 values.*20"),
         ({"v": X[0]}, {"v": [None, *X[0][1:]]}, "column 'v' has NaN at place 0"),
         ({"v": X[0]}, {"v": 1.5}, "column 'v' has a number, but its kind.*vector"),

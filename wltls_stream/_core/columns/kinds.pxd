@@ -4,6 +4,7 @@ from ..store.columns cimport (
     AUTO, BOOLEAN, CATEGORY, DATE, NESTED, NUMBER, TEXT_COLUMN, VECTOR, WORDS, Columns, Kind, find_column,
     names_plain_arrays,
 )
+from ..store.keys cimport INTEGER, key_kind
 from ..store.space cimport MOST_VECTOR_AXES
 from .record cimport A_BOOLEAN, A_DATE, A_NUMBER, A_STRING, A_VECTOR, Cell, Name, Record, has_date, has_numbers
 
@@ -16,7 +17,8 @@ cdef enum Fault:
     TOO_MANY_AXES
     NO_MAIN_TEXT  # A plain string or array has no column to stand for.
     NO_MAIN_VECTOR
-    ONLY_ARRAYS  # A record of numbers, for a model that knows numbers only by their places in an array.
+    ONLY_ARRAYS  # A record in place of an array, for a model that knows numbers only by their places in one.
+    SEVERAL_VECTORS  # Nothing says which of them the model's plain arrays are.
 
 cdef struct Misfit:
     Fault fault
@@ -61,24 +63,22 @@ cdef inline Misfit misfit_of(const Cell* cell, Kind kind, size_t length, size_t*
     return found
 
 
-cdef inline bint may_stand_for(const Record* record, const Cell* cell, bint others_are_plain) noexcept nogil:
+cdef inline bint may_stand_for(const Name* name, const Cell* cell, bint others_are_plain) noexcept nogil:
     """Whether a cell of a new column belongs to the model's only vector column: one of the two must have no name."""
-    cdef Py_ssize_t i, n_vectors = 0
-    if first_kind(record.names + cell.name, cell, AUTO) != VECTOR:
-        return False
-    if names_plain_arrays(&record.names[cell.name].key):
-        return True
-    for i in range(record.n if others_are_plain else 0):
-        n_vectors += first_kind(record.names + record.cells[i].name, record.cells + i, AUTO) == VECTOR
-    return n_vectors == 1
+    return first_kind(name, cell, AUTO) == VECTOR and (others_are_plain or names_plain_arrays(&name.key))
 
 
-cdef inline bint is_all_numbers(const Record* record) noexcept nogil:
-    cdef Py_ssize_t i
+cdef inline Fault fault_beside_plain_arrays(const Record* record, size_t n_columns) noexcept nogil:
+    """Of a record, for a model whose only vectors have had no name. An array of strings or objects is a record."""
+    cdef Py_ssize_t i, n_vectors = 0, n_like_arrays = 0
+    cdef const Name* name
     for i in range(record.n):
-        if record.cells[i].type != A_NUMBER:
-            return False
-    return record.n > 0
+        name = record.names + record.cells[i].name
+        n_vectors += first_kind(name, record.cells + i, AUTO) == VECTOR
+        n_like_arrays += record.cells[i].type == A_NUMBER or key_kind(&name.key) == INTEGER
+    if n_vectors:
+        return SEVERAL_VECTORS if n_vectors > 1 else NO_FAULT
+    return ONLY_ARRAYS if n_columns == 1 and n_like_arrays == record.n > 0 else NO_FAULT
 
 
 cdef inline bint is_text(Kind kind, const Cell* first, Kind string_kind) noexcept nogil:

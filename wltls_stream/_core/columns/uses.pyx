@@ -4,8 +4,8 @@ from ..store.columns cimport (
 )
 from .featuriser cimport FEATURISED, MISFIT, OUT_OF_MEMORY, Use
 from .kinds cimport (
-    NO_MAIN_TEXT, NO_MAIN_VECTOR, ONLY_ARRAYS, Fault, first_kind, is_all_numbers, is_text, may_stand_for, misfit_of,
-    takes_plain_strings,
+    NO_FAULT, NO_MAIN_TEXT, NO_MAIN_VECTOR, Fault, fault_beside_plain_arrays, first_kind, is_text, may_stand_for,
+    misfit_of, takes_plain_strings,
 )
 from .record cimport Cell, Name, Record
 
@@ -22,7 +22,7 @@ cdef void open_use(Use* use, const Record* record, const Columns* columns, Kind 
     cdef const Name* name = record.names + cell.name
     use.hash, use.new_codes, use.returned, use.word_returned, use.is_placing = name.hash, 0, 0, 0, False
     use.column = find_column(columns, &name.key, name.hash)
-    if use.column == NULL and columns.n_vectors == 1 and may_stand_for(record, cell, has_plain_arrays(columns)):
+    if use.column == NULL and columns.n_vectors == 1 and may_stand_for(name, cell, has_plain_arrays(columns)):
         use.column = only_vector(columns)
     use.kind = <Kind>use.column.kind if use.column else first_kind(name, cell, string_kind)
     use.standing = <Standing>use.column.standing if use.column else NO_TEXT
@@ -53,6 +53,10 @@ cdef Outcome find_uses(Featuriser* work, const Columns* columns, Kind string_kin
     cdef Py_ssize_t i
     cdef size_t length = 0, vector_axes = columns.vector_axes
     work.n_uses, work.n_placed, work.has_vector_column = 0, 0, False
+    if has_plain_arrays(columns) and not record.is_plain:
+        work.misfit.cell, work.misfit.fault = record.cells, fault_beside_plain_arrays(record, columns.table.n)
+        if work.misfit.fault != NO_FAULT:
+            return MISFIT
     for i in range(record.n):
         if i == 0 or record.cells[i].name != record.cells[i - 1].name:
             if (work.n_uses + 1) * sizeof(Use) > work.uses_capacity:
@@ -76,4 +80,4 @@ cdef Outcome find_uses(Featuriser* work, const Columns* columns, Kind string_kin
         return refused_if(columns.table.n and not takes_plain_strings(columns, record.names), work, NO_MAIN_TEXT)
     if not (columns.main_kind or columns.n_other_texts):
         choose_main_text(work)
-    return refused_if(columns.table.n == 1 and has_plain_arrays(columns) and is_all_numbers(record), work, ONLY_ARRAYS)
+    return FEATURISED

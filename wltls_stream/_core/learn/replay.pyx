@@ -11,8 +11,7 @@ from ..predict.neighbours cimport find_near
 from ..predict.shortlist cimport place_of
 from ..state.model cimport BY_VECTOR, vector_places
 from ..store.space cimport KEPT_RIVALS, Kept, Profile, Space, kept_at, profile_of
-from .keeping cimport drop_outdated
-from .profiles cimport catch_up_profile, choose_rivals, step_against
+from .profiles cimport choose_rivals, step_against
 from .reranker cimport loosen, teach_judge
 
 cdef const Kernels* kernels = chosen_kernels()
@@ -41,14 +40,6 @@ cdef inline Pick pick_from(Model* model, int32_t owner) noexcept nogil:
     return Pick(owner=owner, place=random_below(&model.counters.random_state, n))
 
 
-cdef void forget_somewhere(Model* model) noexcept nogil:
-    """Classes that no longer come must age too."""
-    cdef int32_t owner = random_below(&model.counters.random_state, model.space.n_rows)
-    if profile_of(&model.space, owner).epoch != model.clock.epoch:
-        catch_up_profile(model, owner)
-        drop_outdated(model, owner)
-
-
 cdef void replay(Model* model, Work* work, int32_t owner) noexcept nogil:
     """Each meets the rivals that it had when it came, so there is no search."""
     cdef Space* space = &model.space
@@ -57,8 +48,6 @@ cdef void replay(Model* model, Work* work, int32_t owner) noexcept nogil:
     cdef Profile* profile
     cdef Kept* kept
     cdef int i, n = 0
-    if model.settings.forgetting:
-        forget_somewhere(model)
     for _ in range(REPLAYS):
         owner = wander(model, owner)
         profile = profile_of(space, owner)

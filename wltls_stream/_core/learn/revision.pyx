@@ -9,6 +9,7 @@ from ..store.space cimport clear_profile, drop_all_kept, profile_of, removed_bia
 from ..store.sums cimport Posting, Term, smallest_total, term_find, term_remove
 from .monitoring cimport CLASS_WINDOW
 from .profiles cimport fade_profile
+from .scale cimport drop_traces
 from .upkeep cimport catch_up, catch_up_class
 
 cdef double LEFT = 32  # How many examples a discounted class's past is worth.
@@ -38,6 +39,7 @@ cdef void remove_class(Model* model, int32_t owner) noexcept nogil:
     drop_examples(model, owner)
     if model.space.n_axes:
         clear_profile(&model.space, owner, removed_bias())
+        drop_traces(&model.space, model.classes.n == 1)
     paths_set_owner(&model.paths, model.classes.records[owner].path, -1)
     model.classes.n_merged -= model.classes.records[owner].heir != 0
     model.classes.records[owner] = blank_class(-1, 0)

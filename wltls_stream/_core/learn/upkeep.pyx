@@ -90,6 +90,10 @@ cdef void thin_column(Model* model, size_t number) noexcept nogil:
         model.counters.edits += 1
 
 
+cdef inline bint has_droppable(const Model* model) noexcept nogil:
+    return model.features.n + model.columns.table.n > model.columns.n_placed
+
+
 cdef void keep_within_budget(Model* model) noexcept nogil:
     """Thin kept examples, then random features. The thresholds adapt so that a visit frees a tenth."""
     cdef size_t number, before, size, n_features
@@ -100,7 +104,7 @@ cdef void keep_within_budget(Model* model) noexcept nogil:
     while probes_bytes(&model.probes) > spare_budget(model):
         drop_probe(&model.probes, random_below(&model.counters.random_state, model.probes.n))
     thin_kept(model)
-    while model.features.n + model.columns.table.n > model.columns.n_placed and model_bytes(model) > model.settings.budget:
+    while has_droppable(model) and model_bytes(model) > model.settings.budget:
         n_features = model.features.n
         number = random_below(&model.counters.random_state, n_features + model.columns.table.n)
         if number >= n_features:

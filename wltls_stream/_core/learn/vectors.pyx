@@ -1,4 +1,4 @@
-from ..base.maths cimport exponential, natural_log
+from ..base.maths cimport exponential, natural_log, random_below
 from ..predict.familiarity cimport nearest_place
 from ..predict.sighting cimport gather_vector, standardise
 from ..state.model cimport DONE, NO_MEMORY
@@ -47,6 +47,14 @@ cdef void follow_blur(Space* space, const Work* work) noexcept nogil:
         space.blur *= exponential(natural_log(own / space.blur) / min(space.examples / 4.0 + 1, 1000.0))
 
 
+cdef void forget_somewhere(Model* model) noexcept nogil:
+    """Classes that no longer come must age too."""
+    cdef int32_t owner = random_below(&model.counters.random_state, model.space.n_rows)
+    if profile_of(&model.space, owner).epoch != model.clock.epoch:
+        catch_up_profile(model, owner)
+        drop_outdated(model, owner)
+
+
 cdef void commit_vector(Model* model, Work* work, int32_t owner, bint in_burst) noexcept nogil:
     """The columns must have been committed. It overwrites the shortlist."""
     cdef bint is_left_out = work.learning.worth.is_left_out, is_wider = commit_axes(model, work, owner)
@@ -65,6 +73,8 @@ cdef void commit_vector(Model* model, Work* work, int32_t owner, bint in_burst) 
     drop_corrected(model, work, owner)
     if is_left_out:
         return
+    if model.settings.forgetting:
+        forget_somewhere(model)
     if in_burst:
         replay_in_burst(model, work, owner)
     else:

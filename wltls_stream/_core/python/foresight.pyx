@@ -4,7 +4,7 @@ cimport cython
 from libc.stdint cimport uint8_t, uint32_t
 
 from ..columns.kinds cimport (
-    NO_FAULT, NO_MAIN_TEXT, NO_MAIN_VECTOR, ONLY_ARRAYS, Fault, Misfit, first_kind, is_all_numbers, is_text,
+    NO_FAULT, NO_MAIN_TEXT, NO_MAIN_VECTOR, Fault, Misfit, fault_beside_plain_arrays, first_kind, is_text,
     may_stand_for, misfit_of,
 )
 from ..columns.record cimport A_STRING, Cell, Name, Record
@@ -41,7 +41,7 @@ cdef class Foresight:
     cdef Fault fault_of(self, const Record* record) noexcept:
         """Of the record as a whole."""
         if not record.is_plain:
-            return ONLY_ARRAYS if self.n_columns == 1 and self.has_plain_arrays and is_all_numbers(record) else NO_FAULT
+            return fault_beside_plain_arrays(record, self.n_columns) if self.has_plain_arrays else NO_FAULT
         if self.n_columns == 0 or self.kinds[record.cells.name]:
             return NO_FAULT
         if record.cells.type == A_STRING:
@@ -59,7 +59,7 @@ cdef class Foresight:
             cell, name = record.cells + i, record.names + record.cells[i].name
             if self.kinds[cell.name]:
                 misfit = misfit_of(cell, <Kind>self.kinds[cell.name], self.lengths[cell.name], &self.vector_axes)
-            elif only_length and may_stand_for(record, cell, had_plain_arrays):
+            elif only_length and may_stand_for(name, cell, had_plain_arrays):
                 misfit = misfit_of(cell, VECTOR, only_length, &self.vector_axes)
             else:
                 misfit = misfit_of(cell, first_kind(name, cell, self.string_kind), 0, &self.vector_axes)

@@ -1,6 +1,8 @@
 """What to say of a value that does not fit the model's columns."""
 
-from ..columns.kinds cimport HAS_GAP, NO_MAIN_TEXT, NO_MAIN_VECTOR, ONLY_ARRAYS, WRONG_KIND, WRONG_LENGTH
+from ..columns.kinds cimport (
+    HAS_GAP, NO_MAIN_TEXT, NO_MAIN_VECTOR, ONLY_ARRAYS, SEVERAL_VECTORS, WRONG_KIND, WRONG_LENGTH,
+)
 from ..columns.record cimport Numbers, number_at
 from ..store.space cimport MOST_VECTOR_AXES
 
@@ -20,7 +22,15 @@ cdef object error_for(Misfit misfit, str subject, Kind declared):
     if misfit.fault == NO_MAIN_VECTOR:
         return TypeError("x is an array, but the model has learned no single vector column; give x as a dict")
     if misfit.fault == ONLY_ARRAYS:
-        return TypeError("x is a record of numbers, but the model has learned plain arrays; give x as an array")
+        return TypeError(
+            "x is a record, or an array of strings or objects, but the model has learned plain arrays of numbers; "
+            "give x as one"
+        )
+    if misfit.fault == SEVERAL_VECTORS:
+        return TypeError(
+            "x has several vectors, and the model cannot tell which is the plain array that it has learned; "
+            "give each vector a column's name from the first example on"
+        )
     if misfit.fault == WRONG_KIND:
         how = "given in `columns`" if declared else "from its first value"
         return TypeError(f"{subject} has {TYPES[misfit.cell.type]}, but its kind, {how}, is {KINDS[misfit.kind]}")

@@ -78,8 +78,9 @@ def as_numbers(value: Any) -> tuple[Any, bool] | None:
         except OverflowError:
             raise ValueError("it has a value that is not finite") from None
         has_fraction = any(not issubclass(one, numbers.Integral | None) for one in types)
-        return None if types == {type(None)} else (doubles, has_fraction and len(value) >= SHORTEST_VECTOR_LIST)
-    if not (isinstance(value, array.array) or (hasattr(value, "__array__") and len(getattr(value, "shape", ())))):
+        is_vector = len(value) >= SHORTEST_VECTOR_LIST and (has_fraction or not any(doubles))  # Zeros stand in for one.
+        return None if types == {type(None)} else (doubles, is_vector)
+    if not (isinstance(value, array.array) or (hasattr(value, "__array__") and len(getattr(value, "shape", [0])))):
         return None
     import numpy
 

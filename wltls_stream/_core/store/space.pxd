@@ -15,12 +15,16 @@ cdef enum:
     LINKS = 32
     WEIGHT_UNITS = 1024  # A class's vector is in whole numbers of 1 / WEIGHT_UNITS.
 
+cdef struct Moments:
+    double mean
+    double variance
+    double count
+
 cdef struct Axis:
     double centre  # The scale in use: z = (x - centre) * inverse.
     double inverse  # 0 while the axis has had one value.
-    double mean  # The running moments, which become the scale now and then.
-    double variance
-    double count
+    Moments running  # They become the scale now and then.
+    Moments late  # Of the latest window of values, while the running ones are open to challenge.
 
 cdef struct Kept:  # An example's direction. One byte for each axis follows.
     float unit  # Of the bytes.

@@ -187,9 +187,12 @@ cdef int bind_space(Layout layout) except -1:
     to = binder(layout, &layout.axis, &axis)
     bind(to, "axis_centres", &axis.centre)
     bind(to, "axis_inverses", &axis.inverse)
-    bind(to, "axis_means", &axis.mean)
-    bind(to, "axis_variances", &axis.variance)
-    bind(to, "axis_counts", &axis.count)
+    bind(to, "axis_means", &axis.running.mean)
+    bind(to, "axis_variances", &axis.running.variance)
+    bind(to, "axis_counts", &axis.running.count)
+    bind(to, "axis_late_means", &axis.late.mean)
+    bind(to, "axis_late_variances", &axis.late.variance)
+    bind(to, "axis_late_counts", &axis.late.count)
     return 0
 
 

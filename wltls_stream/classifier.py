@@ -183,11 +183,17 @@ class WLTLSClassifier(base.MiniBatchClassifier):
 
         batches.learn(self._engine, self._recipe, X, y, w)
 
-    def predict_many(self, X: Any, *, precision: float | None = None, among: Iterable[Hashable] | None = None) -> Any:
-        """Return each row's likeliest class: a series for a frame or a series, and otherwise an array."""
+    def predict_many(
+        self, X: Any, *, precision: float | None = None, among: Iterable[Hashable] | None = None, threads: int = 1
+    ) -> Any:
+        """Return each row's likeliest class: a series for a frame or a series, and otherwise an array.
+
+        `threads` share the rows, with the same answers. With `among`, one does all the work.
+        """
         from ._estimator import batches
 
-        return batches.predict(self._engine, self._recipe, X, precision_of(precision), among)
+        threads = whole_number("threads", threads, 1, 256)
+        return batches.predict(self._engine, self._recipe, X, precision_of(precision), among, threads)
 
     def predict_proba_many(self, X: Any, top_k: int | None = None, *, among: Iterable[Hashable] | None = None) -> Any:
         """Return a frame or an array with a column for each of `classes`, or for those of them that are in `among`.

@@ -1,5 +1,9 @@
 """The mini-batch methods, between the frames and the core's loops."""
 
+import functools
+import itertools
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -12,6 +16,8 @@ from .._core.python.source import Source
 from . import answers, frames
 from .packing import FeatureRows, RawRows, pack
 from .raw_batches import Recipe, as_records
+
+LONGEST_PART = 2000
 
 
 def source_of(engine: Engine, recipe: Recipe, X: Any) -> Source:
@@ -38,11 +44,22 @@ def learn(engine: Engine, recipe: Recipe, X: Any, y: Any, w: Any) -> None:
         raise
 
 
-def predict(engine: Engine, recipe: Recipe, X: Any, precision: float, among: Any) -> Any:
+def in_parts(job: Callable[[range], list[Any]], n_rows: int, threads: int) -> list[Any]:
+    """Short parts keep the threads level, and let an error or Ctrl-C end the call soon."""
+    size = min(-(-n_rows // (4 * threads)), LONGEST_PART)
+    if threads == 1 or n_rows < 2:
+        return job(range(n_rows))
+    with ThreadPoolExecutor(threads) as pool:
+        parts = pool.map(job, [range(first, first + size) for first in range(0, n_rows, size)])
+        return list(itertools.chain.from_iterable(parts))
+
+
+def predict(engine: Engine, recipe: Recipe, X: Any, precision: float, among: Any, threads: int) -> Any:
     source = source_of(engine, recipe, X)
     if among is None:
-        labels = batch.best_labels(engine, source, 1, precision=precision)
-    else:
+        job = functools.partial(batch.best_labels, engine, source, k=1, precision=precision)
+        labels = in_parts(job, source.n_rows, threads)
+    else:  # This holds the GIL, so more threads would not help.
         labels = [best[0][0] if best else None for best in batch.rankings_among(engine, source, among, 1, precision)]
     return answers.labels_like(answers.template(X), labels)
 
@@ -55,9 +72,8 @@ def predict_proba(engine: Engine, recipe: Recipe, X: Any, top_k: int | None, amo
     if top_k is None:
         return answers.probabilities_like(X, *batch.all_probabilities(engine, source))
     probabilities = np.zeros((source.n_rows, min(top_k, engine.stats()["classes"])))
-    return answers.ranking_like(
-        X, batch.best_labels(engine, source, probabilities.shape[1], probabilities), probabilities
-    )
+    labels = batch.best_labels(engine, source, range(source.n_rows), probabilities.shape[1], probabilities)
+    return answers.ranking_like(X, labels, probabilities)
 
 
 def probabilities_among(engine: Engine, source: Source, X: Any, top_k: int | None, among: Any) -> Any:

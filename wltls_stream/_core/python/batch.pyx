@@ -44,19 +44,21 @@ cdef Status rank_rows(
     return DONE
 
 
-def best_labels(Engine engine, Source source, Py_ssize_t k, double[:, ::1] probabilities=None, double precision=0):
-    """Return the k best labels of each row as one flat list, with None where there are too few classes."""
+def best_labels(
+    Engine engine, Source source, rows, Py_ssize_t k, double[:, ::1] probabilities=None, double precision=0
+):
+    """Return the k best labels of each of those rows as one flat list, with None where there are too few classes."""
     cdef Call call = engine.new_call(READING | AT_LENGTH, source)
     cdef Status status
-    cdef Py_ssize_t i, j, end, first = 0
+    cdef Py_ssize_t i, j, end, first = max(rows.start, 0), stop = min(rows.stop, source.n_rows)
     cdef int32_t[:, ::1] answers
     cdef double* chances = NULL
     cdef double cut
     cdef list labels = []
     if probabilities is not None and (probabilities.shape[0] != source.n_rows or probabilities.shape[1] != k):
         raise ValueError("the probabilities do not have a row for each row and a column for each answer")
-    while first < source.n_rows and k:
-        end = source.chunk_end(first)
+    while first < stop and k:
+        end = min(source.chunk_end(first), stop)
         answers = np.full((end - first, k), NO_CLASS, np.int32)
         if probabilities is not None:
             chances = &probabilities[first, 0]

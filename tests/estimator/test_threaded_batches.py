@@ -1,0 +1,30 @@
+import numpy as np
+import pytest
+from streams import teach, tickets
+
+from wltls_stream import WLTLSClassifier
+
+
+@pytest.fixture(scope="module")
+def model():
+    return teach(WLTLSClassifier(columns="auto", seed=0), tickets(1500))
+
+
+@pytest.mark.parametrize("n_rows", [0, 1, 2, 9, 701])
+@pytest.mark.parametrize("options", [{}, {"precision": 0.99}, {"among": ["c1", "c2"]}])
+def test_threads_give_the_answers_of_single_calls(model, n_rows, options):
+    rows = [x for x, _ in tickets(n_rows, seed=1)]
+    assert list(model.predict_many(rows, threads=3, **options)) == [model.predict_one(x, **options) for x in rows]
+
+
+def test_the_first_bad_row_is_the_one_named():
+    model = teach(WLTLSClassifier(columns="auto"), [({"amount": 1.0}, "a"), ({"amount": 2.0}, "b")])
+    rows = [{"amount": "a word" if i in (70, 95) else 1.0} for i in range(100)]
+    with pytest.raises(TypeError, match="row 70"):
+        model.predict_many(rows, threads=4)
+
+
+@pytest.mark.parametrize("threads", [0, -1, 1.5, "2", None, 257])
+def test_a_bad_number_of_threads_is_refused(threads):
+    with pytest.raises((TypeError, ValueError), match="threads"):
+        WLTLSClassifier().predict_many(np.eye(2), threads=threads)

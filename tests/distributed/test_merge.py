@@ -173,7 +173,7 @@ def replace_a_class(model):
         (forget, "forgotten"),
         (lambda model: model.prune(0.01), "pruned"),
         (replace_a_class, "lost a class"),
-        (lambda model: setattr(model, "max_size", 0.9 * model.stats()["bytes"] / 2**20), "thinned"),
+        (lambda model: setattr(model, "max_size", 0.6 * model.stats()["bytes"] / 2**20), "thinned"),
         (lambda model: model.learn_one({"a": 1}, "a new class"), "same classes"),
         (lambda model: model.rename_class("c0", "renamed"), "same classes"),
     ],

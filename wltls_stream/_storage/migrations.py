@@ -71,7 +71,8 @@ def new_in_version_2(old: dict[str, Pieces], n_classes: int) -> dict[str, Any]:
         return np.concatenate([[], *old[name]()])
 
     absent = ("column_", "probe_", "trace_", "prints", "space_", "judge_", "axis_", "profile_", "kept_")
-    lengths = {"class_": n_classes, "copy_": 44, "band_": 80} | dict.fromkeys(absent, 0)
+    lengths = {"class_": n_classes, "copy_": 44, "band_": 80, "sweep_old_": 3, "sweep_new_": 3}
+    lengths |= dict.fromkeys(absent, 0)
     zeros = {
         name: np.zeros(next((n for prefix, n in lengths.items() if name.startswith(prefix)), 1))
         for name in schema.FIELDS.keys() - old.keys()

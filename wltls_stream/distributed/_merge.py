@@ -172,6 +172,7 @@ def merged(ancestor: State, change: Change, n_edges: int) -> State:
         name: np.minimum(change.scalars[name] / change.scalars["examples"], FIELDS[name].most) for name in AVERAGED
     }
     scalars |= {"latest_class": 0, "latest_run": 0, "prints": merged_prints(ancestor.array("prints"), change.prints)}
+    scalars |= {"unsplit_buckets": 0}
     scalars |= {"class_rows": np.minimum(ancestor.array("class_rows") + change.class_rows, 2**32 - 1)}
     # The copies' examples have no common order, so all that they used counts as just seen.
     used = change.features.keys

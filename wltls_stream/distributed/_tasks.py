@@ -54,8 +54,8 @@ def learn_in_order(start: Snapshot, blocks: Sequence[Block]) -> Snapshot:
 
 
 def learn_shard(ancestor: Snapshot, blocks: Sequence[Block]) -> Change:
-    """A copy that has dropped something could not be merged, so `max_size` and discounts wait for the merged model."""
-    model = model_of(ancestor.state.with_settings(max_size=None).with_arrays(next_discount=2**62))
+    """A copy that has dropped something could not be merged, so `max_size` and sweeps wait for the merged model."""
+    model = model_of(ancestor.state.with_settings(max_size=None).with_arrays(next_discount=2**62, sweep_left=0))
     teach(model, blocks)
     copy = doors.state_of(model)
     del model

@@ -23,7 +23,8 @@ class Arow:
         self.paper, self.idf = paper, idf
         self.means = collections.defaultdict(lambda: np.zeros(MOST_EDGES))
         self.variances = collections.defaultdict(lambda: np.ones(MOST_EDGES))
-        self.seen, self.n = collections.Counter(), 0
+        self.seen, self.n, self.mean_weight, self.rows = collections.Counter(), 0, 1, 0
+        self.dense = {"the constant"}
 
     def scaled(self, x):
         if self.paper:
@@ -38,15 +39,26 @@ class Arow:
     def margins(self, x):
         return sum(self.means[key] * v for key, v in self.scaled(x).items()) - (not self.paper)
 
-    def learn(self, x, sides, w, models_margins):
+    def has_weight(self, key, value, n_values, pulls):
+        """On each edge, once this example has been learned."""
+        if self.paper or key in self.dense:
+            return True
+        seen = self.seen[key] / self.mean_weight + 1
+        return (self.variances[key] < 1) | (pulls * abs(value) * n_values**0.5 * (seen**0.25 + seen / 256) >= 0.4)
+
+    def learn(self, x, sides, w, models_margins, n_edges):
         """A margin within rounding of 1 could learn in one and not in the other, so the model settles those."""
         f, scaled = self.margins(x), self.scaled(x)
         settled = np.where(abs(sides * f - 1) < 1e-4, np.resize(models_margins, MOST_EDGES), f)
         learns = (sides != 0) & (sides * settled < 1)
-        beta = learns / (sum(self.variances[key] * v * v for key, v in scaled.items()) + 1 / w)
-        for key, v in scaled.items():
+        self.dense |= {key for key in scaled if 5 * np.sum(self.variances[key] < 1) >= n_edges}
+        moving = {key: v * self.has_weight(key, v, len(scaled), abs(sides - settled)) for key, v in scaled.items()}
+        beta = learns / (sum(self.variances[key] * v * v for key, v in moving.items()) + 1 / w)
+        for key, v in moving.items():
             self.means[key] += (1 - sides * f) * beta * sides * self.variances[key] * v
             self.variances[key] -= beta * (self.variances[key] * v) ** 2
+        self.rows += 1
+        self.mean_weight += (w - self.mean_weight) / min(self.rows, 30)
         self.seen.update(dict.fromkeys(x, w))
         self.n += w
 
@@ -69,7 +81,7 @@ def test_learning_equals_numpy_arow(width, recipe, seed):
         if twin.paper:
             sides[:] = -1
         sides[edges[y]] = 1
-        twin.learn(x, sides, w, before)
+        twin.learn(x, sides, w, before, model.stats()["edges"])
     for x, _ in stream[-20:]:
         np.testing.assert_allclose(margins(model, x), twin.margins(x)[: model.stats()["edges"]], rtol=0, atol=1e-4)
 
@@ -85,6 +97,19 @@ def test_a_new_class_takes_the_best_free_path(assignment):
         model.learn_one(x, n)
         assert appeal[paths(model)[n]].sum() == pytest.approx(max(appeal[list(path)].sum() for path in free), abs=1e-5)
         free.remove(tuple(paths(model)[n]))
+
+
+def test_a_feature_gets_weights_when_it_comes_again_and_its_sums_find_its_class_before():
+    model = trained(3000, 300)
+    model.learn_one({"rare": 1, "w7_1": 0.1}, "new")
+    assert state(model).array("row_sizes")[-1] == 0
+    teach(model, topics(50, 300, seed=1))
+    assert model.predict_one({"rare": 1}) == "new"
+    before = margins(model, {"rare": 1}) - margins(model, {"unknown": 1})
+    model.learn_one({"rare": 1, "w8_1": 0.1}, "new")
+    after = margins(model, {"rare": 1}) - margins(model, {"unknown": 1})
+    assert not before.any()
+    assert (after[paths(model)["new"]] > 0).all()
 
 
 def test_growth_forgets_nothing():

@@ -11,6 +11,7 @@ cdef void* allocate_zeroed(size_t size) noexcept nogil
 cdef bint resize(void** block, size_t size) noexcept nogil
 cdef bint grow(void** block, size_t* capacity, size_t size) noexcept nogil
 cdef void release(void* block) noexcept nogil
+cdef void return_free_pages() noexcept nogil
 
 
 cdef inline unsigned capacity_for(unsigned n) noexcept nogil:

@@ -4,6 +4,16 @@ cdef extern from "Python.h" nogil:
     void* PyMem_RawRealloc(void* block, size_t size)
     void PyMem_RawFree(void* block)
 
+cdef extern from * nogil:
+    """
+    #if defined(__GLIBC__)
+    #include <malloc.h>
+    #else
+    #define malloc_trim(spare) ((void)0)
+    #endif
+    """
+    void malloc_trim(size_t spare)
+
 cdef long successes_left = -1
 
 
@@ -50,3 +60,8 @@ cdef bint grow(void** block, size_t* capacity, size_t size) noexcept nogil:
 
 cdef void release(void* block) noexcept nogil:
     PyMem_RawFree(block)
+
+
+cdef void return_free_pages() noexcept nogil:
+    """glibc keeps those in the middle of its heap until it is asked."""
+    malloc_trim(0)

@@ -1,5 +1,6 @@
 # The working memory of margins and of one AROW update. The kernels are arow.pxi.
 
+from libc.math cimport fabsf
 from libc.stdint cimport int32_t, uint8_t, uint16_t
 from libc.string cimport memset
 
@@ -20,20 +21,26 @@ cdef struct Update:
     int32_t* vectors  # The first edge of each vector that holds one of them.
     Py_ssize_t n_vectors
     int32_t highest_edge
-    bint keeps_shape  # Only the places that the rows already have learn, so nothing needs allocating.
+    double* unknown  # For each of them, the part of the margin's variance that new weights would bring.
 
     uint8_t* is_vector_listed  # For each vector of edges. Between updates, all are 0.
+
+    float* pulls  # For each edge of the trellis that learns, the size of its shortfall.
 
     # For each edge of the trellis. Between updates, all are 0.
     uint8_t* is_learning
     float* steps  # AROW's alpha, times y.
     float* rates  # AROW's beta.
     float* spreads  # The dense rows' part of the margin's variance.
-    double* known  # What the sparse rows' weights take off that variance.
+    double* known  # What the sparse rows' present weights change in that variance.
     int32_t* last_holder  # The last sparse row that had a weight on the edge, counting from 1.
 
     uint16_t* hits  # Row after row, the places in sparse rows of the weights that learn.
-    int32_t* n_hits  # For each row.
+
+    # For each row.
+    float* least_pulls  # A sparse row gets a new weight only where the edge pulls this hard. The caller gives them.
+    int32_t* n_hits
+    int32_t* n_new
 
 
 cdef inline void update_include(Update* update, int32_t edge, float label, float margin, bint allowed) noexcept nogil:
@@ -52,6 +59,7 @@ cdef inline void update_close(Update* update) noexcept nogil:
     for i in range(update.n_edges):
         first = update.edges[i] & ~15
         highest = max(highest, update.edges[i])
+        update.pulls[update.edges[i]] = fabsf(update.shortfalls[i])
         update.vectors[n] = first
         n += update.is_vector_listed[first >> 4] == 0
         update.is_vector_listed[first >> 4] = True

@@ -59,50 +59,76 @@ cdef inline void add_four_rows(const Row** rows, const float* values, float* mar
             accumulate(margins + edge, mul(load(means[i] + edge), factors[i]))
 
 
+cdef inline Py_ssize_t add_unknown(Update* update, float least_pull, double square) noexcept nogil:
+    """Count a row as if it had no weight yet. Returns how many edges pull hard enough to give it one."""
+    cdef Py_ssize_t first, n = 0
+    cdef double* unknown
+    cdef const float* shortfalls
+    cdef Floats shortfall
+    cdef int lane
+    for first in range(0, update.n_edges, 16):
+        unknown, shortfalls = update.unknown + first, update.shortfalls + first
+        shortfall = load(shortfalls)
+        n += count_bits(
+            ~less_bits(maximum(shortfall, sub(splat(0), shortfall)), splat(least_pull))
+            & first_lanes(update.n_edges - first)
+        )
+        for lane in range(16):
+            unknown[lane] += square if fabsf(shortfalls[lane]) >= least_pull else 0
+    return n
+
+
+cdef inline void plan_sparse(Update* update, Py_ssize_t i, const Row* row, double square, uint16_t* hits) noexcept nogil:
+    cdef const uint16_t* edges = sparse_edges(row)
+    cdef const float* variances = sparse_means(row, row_capacity(row.n)) + row_capacity(row.n)
+    cdef const uint8_t* is_learning = update.is_learning
+    cdef float least_pull = update.least_pulls[i]
+    cdef Py_ssize_t j, n_hits = 0, n_new = add_unknown(update, least_pull, square) if least_pull < INFINITY else 0
+    cdef int edge, was_counted
+    for j in range(row.n):
+        hits[n_hits] = j
+        n_hits += is_learning[edges[j]]
+    for j in range(n_hits):
+        edge = edges[hits[j]]
+        was_counted = update.pulls[edge] >= least_pull
+        update.known[edge] += (<double>variances[hits[j]] - was_counted) * square
+        n_new -= was_counted
+    update.n_hits[i], update.n_new[i] = n_hits, n_new
+
+
 cdef void plan_update(Update* update, const Inputs* inputs, double regulariser) noexcept nogil:
-    """Find the learning edges' weights, and from their variances the size of each edge's step. Writes to no row."""
-    cdef Py_ssize_t i, j, n_hits
+    """Find the weights that will move, and from their variances the size of each edge's step. Writes to no row."""
+    cdef Py_ssize_t i, j, n_dense = 0, n_vectors = update.n_vectors
     cdef const Row* row
     cdef const float* variances
-    cdef const uint16_t* edges
-    cdef const uint8_t* is_learning = update.is_learning
+    cdef const float* later
     cdef const int32_t* vectors = update.vectors
     cdef uint16_t* hits = update.hits
     cdef float* spreads = update.spreads
-    cdef double square, unknown = 0
+    cdef double square
     cdef int edge, length
     cdef Floats squares
-    cdef const float* later
-    cdef Py_ssize_t n_dense = 0, n_vectors = update.n_vectors
+    memset(update.unknown, 0, 8 * padded(update.n_edges))
     for i in range(inputs.n):
         row = inputs.rows[i]
         square = <double>inputs.values[i] * inputs.values[i]
-        n_hits = 0
-        if row.vectors:
-            variances = dense_variances(row)
-            length = 16 * row.vectors
-            squares = splat(square)
-            later = dense_variances(inputs.dense_rows[n_dense + AHEAD])
-            n_dense += 1
-            for j in range(n_vectors):
-                edge = vectors[j]
-                prefetch(later + edge)
-                accumulate(spreads + edge, mul(load(variances + edge), squares) if edge < length else squares)
-        else:
-            unknown += square
-            if row.n:
-                edges = sparse_edges(row)
-                variances = sparse_means(row, row_capacity(row.n)) + row_capacity(row.n)
-                for j in range(row.n):
-                    hits[n_hits] = j
-                    n_hits += is_learning[edges[j]]
-                for j in range(n_hits):
-                    update.known[edges[hits[j]]] += (1 - <double>variances[hits[j]]) * square
-                hits += n_hits
-        update.n_hits[i] = n_hits
+        if row.vectors == 0:
+            plan_sparse(update, i, row, square, hits)
+            hits += update.n_hits[i]
+            continue
+        variances = dense_variances(row)
+        length = 16 * row.vectors
+        squares = splat(square)
+        later = dense_variances(inputs.dense_rows[n_dense + AHEAD])
+        n_dense += 1
+        for j in range(n_vectors):
+            edge = vectors[j]
+            prefetch(later + edge)
+            accumulate(spreads + edge, mul(load(variances + edge), squares) if edge < length else squares)
+        update.n_hits[i] = update.n_new[i] = 0
     for j in range(update.n_edges):
         edge = update.edges[j]
-        update.rates[edge] = 1 / (spreads[edge] + max(unknown - update.known[edge], 0.0) + regulariser)
+        update.rates[edge] = 1 / (spreads[edge] + max(update.unknown[j] + update.known[edge], 0.0) + regulariser)
         update.steps[edge] = update.shortfalls[j] * update.rates[edge]
 
 
@@ -120,8 +146,8 @@ cdef Py_ssize_t apply_update(Update* update, const Inputs* inputs) noexcept nogi
         added -= row.n
         if row.vectors:
             step_dense(update, row, inputs.values[i], inputs.rows[min(i + 2, inputs.n - 1)])
-        else:
-            step_sparse(update, row, inputs.values[i], hits, update.n_hits[i], i + 1)
+        elif update.n_hits[i] | update.n_new[i]:
+            step_sparse(update, i, row, inputs.values[i], hits)
         hits += update.n_hits[i]
         added += row.n
     return added
@@ -156,10 +182,9 @@ cdef inline void step_dense(const Update* update, Row* row, float value, const R
     row.n += added
 
 
-cdef inline void step_sparse(
-    Update* update, Row* row, float value, const uint16_t* hits, Py_ssize_t n_hits, int32_t stamp
-) noexcept nogil:
-    cdef Py_ssize_t j, place, n = row.n, n_after = n if update.keeps_shape else n + update.n_edges - n_hits
+cdef inline void step_sparse(Update* update, Py_ssize_t i, Row* row, float value, const uint16_t* hits) noexcept nogil:
+    cdef Py_ssize_t j, place, n = row.n, n_after = n + update.n_new[i], n_hits = update.n_hits[i]
+    cdef int32_t stamp = i + 1
     cdef uint16_t* edges = sparse_edges(row)
     cdef float* means = sparse_means(row, row_capacity(n_after))
     cdef float* variances = means + row_capacity(n_after)
@@ -167,7 +192,7 @@ cdef inline void step_sparse(
     cdef const float* steps = update.steps
     cdef const int32_t* learning = update.edges
     cdef int32_t* last_holder = update.last_holder
-    cdef float scaled
+    cdef float scaled, least_pull = update.least_pulls[i]
     cdef int edge
     for j in range(n_hits):
         place = hits[j]
@@ -176,11 +201,11 @@ cdef inline void step_sparse(
         means[place] += steps[edge] * scaled
         variances[place] = shrunk(variances[place], scaled, rates[edge])
         last_holder[edge] = stamp
-    while n < n_after:  # Write every edge, and move on only after one that the row lacked.
+    while n < n_after:  # Write every edge, and move on only after one that gets a new weight.
         edge = learning[0]
         learning += 1
         edges[n] = edge
         means[n] = steps[edge] * value
         variances[n] = shrunk(1, value, rates[edge])
-        n += last_holder[edge] != stamp
+        n += (last_holder[edge] != stamp) & (update.pulls[edge] >= least_pull)
     row.n = n

@@ -1,9 +1,9 @@
 # One set of loops. portable.pyx, avx2.pyx and avx512.pyx each include it, and differ only in compiler flags.
 
-from libc.math cimport INFINITY, sqrtf
+from libc.math cimport INFINITY, fabsf, sqrtf
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t
 from libc.stdlib cimport qsort
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from ..base.platform cimport count_bits, lowest_bit, padded, prefetch, prefetch_bytes
 from ..graph.paths cimport FULL_BEYOND, TAKEN, USED_BEYOND, Paths

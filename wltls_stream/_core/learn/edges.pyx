@@ -1,12 +1,18 @@
+from libc.math cimport INFINITY, fabsf, sqrtf
+
 from ..base.memory cimport grow, release
 from ..base.platform cimport padded
 from ..graph.trellis cimport MAX_SLICES, Trellis, path_edges
 from ..kernels.arow cimport update_clear, update_close, update_include
 from ..kernels.table cimport Kernels, chosen_kernels
-from ..state.model cimport RIVALS
+from ..predict.shortlist cimport certain_places
+from ..state.model cimport RIVALS, shortlist_length
 from ..store.rows cimport Row, is_worth_dense, row_allocate, row_bytes, row_capacity, row_move
 
 cdef const Kernels* kernels = chosen_kernels()
+# The least pull that gives a weight to a feature of average size that has come once before.
+cdef float FAINT = 1.2
+cdef float FAINT_ALONE = 0.4  # Where the trellis alone must find the class.
 
 
 cdef void choose_edges(const Model* model, Update* chosen, const Decoding* decoding, int32_t path) noexcept nogil:
@@ -39,6 +45,24 @@ cdef void choose_edges(const Model* model, Update* chosen, const Decoding* decod
     chosen[0] = update
 
 
+cdef void ration_weights(const Model* model, Work* work) noexcept nogil:
+    """Most weights would be too small, or their features too rare, ever to change an answer. Those are not made."""
+    cdef const Inputs* inputs = &work.decoding.inputs
+    cdef float* least_pulls = work.learning.update.least_pulls
+    # A feature's first sight needs no weight if its sums can put its class on the shortlist.
+    cdef bint is_nominating = shortlist_length(model) - certain_places(model) >= 4
+    cdef float faint = (FAINT if is_nominating else FAINT_ALONE) / sqrtf(inputs.n), seen, reach
+    cdef double unit = 1 / max(model.totals.mean_weight, 1e-12)
+    cdef Py_ssize_t i
+    for i in range(inputs.n):
+        least_pulls[i] = 0
+    for i in range(0 if model.settings.paper_classes else work.example.n):
+        if not (inputs.rows[i].vectors or is_worth_dense(inputs.rows[i].n, model.paths.trellis.n_edges)):
+            seen = min(work.lookup.features[i].examples * unit, 1e9) + (not is_nominating)
+            reach = fabsf(inputs.values[i]) * (sqrtf(sqrtf(seen)) + seen / 256)
+            least_pulls[i] = faint / reach if reach > 1e-9 else INFINITY
+
+
 cdef bint reserve_edges(const Model* model, Learning* learning, const Inputs* inputs, double weight) noexcept nogil:
     """Plan the step and allocate the larger rows that it needs. The model stays as it is, even after a failure."""
     cdef Update* update = &learning.update
@@ -58,10 +82,11 @@ cdef bint reserve_edges(const Model* model, Learning* learning, const Inputs* in
     kernels.plan_update(update, inputs, 1 / weight)
     for i in range(inputs.n):
         row = inputs.rows[i]
-        n = row.n + update.n_edges - update.n_hits[i]
-        if update.highest_edge < 16 * row.vectors if row.vectors else row_capacity(n) == row_capacity(row.n):
+        n = row.n + update.n_new[i]
+        # A dense row takes every step, so only one that was planned so may become dense.
+        is_dense = row.vectors or update.least_pulls[i] == 0 and is_worth_dense(n, n_edges)
+        if update.highest_edge < 16 * row.vectors if is_dense else row_capacity(n) == row_capacity(row.n):
             continue
-        is_dense = row.vectors or is_worth_dense(n, n_edges)
         if not row_allocate(&learning.reservations[i].row, n, vectors if is_dense else 0):
             return False
     return True
@@ -91,8 +116,9 @@ cdef void cancel_edges(Learning* learning, const Inputs* inputs) noexcept nogil:
 
 cdef void adjust_edges(Model* model, Update* update, const Inputs* inputs, double weight) noexcept nogil:
     """Update only the weights that exist, in place of reserving and committing. It cannot fail."""
-    update.keeps_shape = True
+    cdef Py_ssize_t i
+    for i in range(inputs.n):
+        update.least_pulls[i] = INFINITY
     kernels.plan_update(update, inputs, 1 / weight)
     model.n_weights += kernels.apply_update(update, inputs)
-    update.keeps_shape = False
     update_clear(update)

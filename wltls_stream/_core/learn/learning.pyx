@@ -1,7 +1,6 @@
 from libc.stdint cimport uint64_t
 
 from ..base.maths cimport natural_log
-from ..base.memory cimport release
 from ..graph.paths cimport paths_allocate, paths_set_owner, paths_shrink
 from ..graph.trellis cimport trellis_grow
 from ..kernels.softmax cimport Shortlist
@@ -12,10 +11,12 @@ from ..store.classes cimport NO_CLASS, answer_of, blank_class, classes_reserve, 
 from ..store.features cimport Feature
 from ..store.table cimport key_cost, own_key, release_key, table_add, table_reserve
 from .assignment cimport choose_free_path
+from .budget cimport keep_within_budget
 from .bursts cimport notice_burst
 from .class_sums cimport cancel_sums, commit_sums, reserve_sums
 from .columns cimport cancel_columns, commit_columns, reserve_columns
-from .edges cimport cancel_edges, choose_edges, commit_edges, reserve_edges
+from .edges cimport cancel_edges, choose_edges, commit_edges, ration_weights, reserve_edges
+from .forgetting cimport catch_up, catch_up_class, pass_time
 from .monitoring cimport drifting_class, keep_score
 from .placing cimport end_trial
 from .rehearsal cimport rehearse
@@ -23,7 +24,7 @@ from .repeats cimport commit_prints, reserve_prints, weigh
 from .reranker cimport teach_shared, teach_terms
 from .review cimport cancel_probe, commit_probe, is_probe, reserve_probe, review
 from .revision cimport discount_class
-from .upkeep cimport catch_up, catch_up_class, keep_within_budget, pass_time
+from .sweep cimport go_on_sweeping
 from .vectors cimport commit_vector, reserve_vector
 
 
@@ -57,9 +58,10 @@ cdef Status learn(Model* model, Work* work, int32_t* owner, double weight) noexc
 
 cdef Status admit_class(const Model* model, Trellis* trellis, int32_t n_classes) noexcept nogil:
     """Say whether one more class than `n_classes` is within the limits. It grows the trellis if that is full."""
+    cdef int32_t numbers = n_classes + model.classes.n_lingering
     if n_classes == trellis.n_paths and (model.settings.paper_classes or not trellis_grow(trellis)):
         return NO_FREE_PATH
-    if 0 < model.settings.budget < least_bytes(model, trellis, max(model.classes.bound, n_classes + 1)):
+    if 0 < model.settings.budget < least_bytes(model, trellis, max(model.classes.bound, numbers + 1)):
         return OVER_BUDGET
     return DONE
 
@@ -91,10 +93,8 @@ cdef Status reserve(Model* model, Work* work, int32_t owner, int32_t path) noexc
     cdef Status status = reserve_vector(model, work, owner)
     if status != DONE:
         return status
-    if reserve_probe(model, work) and reserve_prints(model, work):
-        if reserve_weights(model, work, owner, path):
-            return DONE
-        release(work.learning.larger_prints.block)
+    if reserve_probe(model, work) and reserve_prints(model) and reserve_weights(model, work, owner, path):
+        return DONE
     cancel_probe(work)
     return NO_MEMORY
 
@@ -102,6 +102,7 @@ cdef Status reserve(Model* model, Work* work, int32_t owner, int32_t path) noexc
 cdef bint reserve_weights(Model* model, Work* work, int32_t owner, int32_t path) noexcept nogil:
     if not (is_probe(work) or is_vector_alone(work)):
         choose_edges(model, &work.learning.update, &work.decoding, path)
+        ration_weights(model, work)
     if reserve_edges(model, &work.learning, &work.decoding.inputs, work.learning.worth.weight):
         if reserve_sums(model, work, owner) and reserve_columns(model, &work.featuriser):
             if reserve_features(model, work):
@@ -200,6 +201,7 @@ cdef void commit(Model* model, Work* work, int32_t owner) noexcept nogil:
     if in_burst and model.settings.rerank and not is_vector_alone(work):
         rehearse(model, work, owner, worth.weight)
         review(model, work)
+    go_on_sweeping(model)
     if drifting != NO_CLASS:
         discount_class(model, drifting)
     if model.counters.examples == TRIAL:

@@ -7,5 +7,5 @@ from ..state.work cimport Work
 
 
 cdef void weigh(const Model* model, Work* work, int32_t owner, double given) noexcept nogil
-cdef bint reserve_prints(const Model* model, Work* work) noexcept nogil
+cdef bint reserve_prints(Model* model) noexcept nogil
 cdef void commit_prints(Model* model, Work* work, int32_t owner) noexcept nogil

@@ -4,8 +4,11 @@ from ..predict.shortlist cimport place_of
 from ..state.model cimport PRINT_KINDS, Copying, spare_budget
 from ..state.work cimport Recognition, Worth
 from ..store.classes cimport answer_of
-from ..store.prints cimport BUCKET, MOST_COUNT, MOST_PRINTS, prints_add, prints_allocate, prints_bytes, prints_move
+from ..store.prints cimport (
+    BUCKET, MOST_COUNT, MOST_PRINTS, prints_add, prints_bytes, prints_double, prints_reserve, prints_split,
+)
 
+cdef size_t SPLITS_A_STEP = 1024
 cdef double HEAVIEST_STEP = 3  # A gradient step is no sum: a huge weight must not throw it off for good.
 cdef double COPY_WEIGHT = 0.01
 cdef double ECHO_WEIGHT = 0.15  # An altered copy is less certainly one, and has a little that is new.
@@ -101,20 +104,24 @@ cdef void weigh(const Model* model, Work* work, int32_t owner, double given) noe
     worth.shared_step = worth.step * max(worth.news, 1e-9)
 
 
-cdef bint reserve_prints(const Model* model, Work* work) noexcept nogil:
+cdef size_t wanted_prints(const Model* model) noexcept nogil:
     cdef size_t size = max(2 * model.prints.size, <size_t>BUCKET)
-    work.learning.larger_prints.block = NULL
-    if 2 * model.prints.used < model.prints.size or size > MOST_PRINTS or prints_bytes(size) > spare_budget(model):
-        return True
-    return prints_allocate(&work.learning.larger_prints, size)
+    if 2 * model.prints.used < model.prints.size or model.prints.unsplit or size > MOST_PRINTS:
+        return model.prints.size
+    return size if prints_bytes(size) <= spare_budget(model) else model.prints.size
+
+
+cdef bint reserve_prints(Model* model) noexcept nogil:
+    return prints_reserve(&model.prints, wanted_prints(model))
 
 
 cdef void commit_prints(Model* model, Work* work, int32_t owner) noexcept nogil:
     cdef const Recognition* seen = &work.recognition
     cdef const Worth* worth = &work.learning.worth
     cdef Copying* copying = &model.copying
-    if work.learning.larger_prints.block:
-        prints_move(&model.prints, &work.learning.larger_prints)
+    if wanted_prints(model) > model.prints.size:
+        prints_double(&model.prints)
+    prints_split(&model.prints, SPLITS_A_STEP)
     prints_add(&model.prints, seen.exact_print, owner)
     prints_add(&model.prints, seen.near_print, owner)
     copying.staleness += (1 - worth.news - copying.staleness) / 30 + 1e-30

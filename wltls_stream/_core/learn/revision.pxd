@@ -1,4 +1,4 @@
-# Changes to a whole class. Sums are stored by term, so removing or discounting one visits every feature.
+# Changes to a whole class.
 
 from libc.stdint cimport int32_t
 

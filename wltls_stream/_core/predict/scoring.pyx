@@ -14,7 +14,7 @@ from ..store.example cimport Entry
 from ..store.features cimport Feature
 from ..store.keys cimport same_key
 from ..store.rows cimport Row, row_capacity
-from ..store.table cimport home_slot, table_find
+from ..store.table cimport prefetch_slot, table_find
 from .decoding cimport find_margins, price_edges
 from .sighting cimport gather_vector, standardise
 
@@ -59,7 +59,7 @@ cdef void find_features(const Model* model, Work* work) noexcept nogil:
     cdef bint is_empty = model.features.n == 0
     if not is_empty:
         for i in range(n):
-            prefetch(model.features.slots + home_slot(&model.features, entries[i].hash))
+            prefetch_slot(&model.features, entries[i].hash)
         for i in range(n):
             features[i] = <Feature*>table_find(&model.features, NULL, entries[i].hash)
             prefetch(features[i])

@@ -49,13 +49,15 @@ cdef void choose_by_terms(const Model* model, Work* work) noexcept nogil:
     cdef Listing* listing = &work.listing
     cdef Shortlist* shortlist = &listing.shortlist
     cdef Py_ssize_t i, n, length = min(shortlist_length(model), model.classes.n)
+    cdef int32_t owner
     shortlist.n = certain_places(model) if model.classes.n > length else length
     memcpy(shortlist.classes, ranking, 4 * shortlist.n)
     list_remembered(model, work, length)
     if shortlist.n < length:
         n = kernels.nominate(&listing.terms, &listing.ballot, shortlist, length - shortlist.n)
-        memcpy(shortlist.classes + shortlist.n, listing.ballot.nominees.ranks, 4 * n)
-        shortlist.n += n
+        for i in range(n):
+            owner = shortlist.classes[shortlist.n] = listing.ballot.nominees.ranks[i]
+            shortlist.n += not (model.classes.n_lingering and model.classes.records[owner].laps)
     i = certain_places(model)
     while shortlist.n < length:
         shortlist.classes[shortlist.n] = ranking[i]

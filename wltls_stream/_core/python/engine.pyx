@@ -7,8 +7,9 @@ from libc.stdint cimport int32_t
 from ..columns.folding cimport load_characters
 from ..graph.trellis cimport MAX_EDGES, MAX_PREFIXES
 from ..kernels.costs cimport CUSTOM, Loss
+from ..learn.budget cimport cut_to_budget
 from ..learn.learning cimport learn
-from ..learn.upkeep cimport keep_within_budget, prune_weights
+from ..learn.thinning cimport prune_weights
 from ..predict.answers cimport best_class, best_classes, best_listed, cut_for, unlisted_probability
 from ..predict.scoring cimport measure
 from ..predict.shortlist cimport make_shortlist
@@ -17,7 +18,7 @@ from ..state.model cimport (
     model_bytes, model_free, model_start, shortlist_length,
 )
 from ..state.work cimport Answers
-from ..store.classes cimport NO_CLASS, n_labels
+from ..store.classes cimport NO_CLASS, n_labels, numbers_in_use
 from ..store.columns cimport Kind
 from .among cimport allowed_set, ranked_among
 from .labels cimport Seat, check_label
@@ -107,7 +108,7 @@ cdef class Engine:
                 self.model.settings.budget = budget
             if budget:
                 with nogil:
-                    keep_within_budget(&self.model)
+                    cut_to_budget(&self.model)
         del replaced
 
     cdef Call new_call(self, int mode, Source batch=None):
@@ -172,7 +173,7 @@ cdef class Engine:
             if weight == 0:
                 return
             if seat.number == NO_CLASS:
-                seat = self.labels.reserve(y, self.model.classes.n)
+                seat = self.labels.reserve(y, numbers_in_use(&self.model.classes))
             number = seat.number
             try:
                 self.ensure_measured(call, 1)

@@ -8,7 +8,7 @@ from ..graph.trellis cimport Trellis
 from ..learn.learning cimport admit_class, learn
 from ..predict.scoring cimport measure
 from ..state.model cimport DONE, NO_MEMORY, TOO_WIDE, Growth, Model, Status, least_with
-from ..store.classes cimport NO_CLASS
+from ..store.classes cimport NO_CLASS, numbers_in_use
 from .call cimport Call
 from .engine cimport Engine
 from .foresight cimport check_kinds
@@ -82,21 +82,21 @@ cdef class Lesson:
                     if status != DONE:
                         raise in_row(ValueError(self.engine.refusal(status, n)), row)
                     n += 1
-            n = max(n, model.classes.bound)
+            n = max(n + model.classes.n_lingering, model.classes.bound)
             if growth.axes and 0 < model.settings.budget < least_with(model, &trellis, n, growth):
                 raise ValueError(self.engine.refusal(TOO_WIDE, n))
 
     cdef int find_classes(self, Py_ssize_t end, dict new) except -1:
         """Look up the labels of the rows up to `end`, and put the seats of those that have no class into `new`."""
         cdef Py_ssize_t row
-        cdef int32_t code
+        cdef int32_t code, in_use = numbers_in_use(&self.engine.model.classes)
         cdef Seat seat
         for row in range(self.rows_learned, end):
             code = self.codes[row]
             if code >= 0:
                 seat = self.seats[code]
                 if seat.number == NO_CLASS and code not in new:
-                    seat = self.engine.labels.reserve(self.labels[code], self.engine.model.classes.n + len(new))
+                    seat = self.engine.labels.reserve(self.labels[code], in_use + len(new))
                     self.seats[code] = seat
                 self.numbers[code] = seat.number
                 if seat.number == NO_CLASS:

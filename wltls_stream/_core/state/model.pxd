@@ -7,7 +7,7 @@ from ..graph.paths cimport Paths
 from ..graph.trellis cimport Trellis
 from ..kernels.costs cimport Loss
 from ..kernels.softmax cimport Reranker
-from ..store.classes cimport Classes
+from ..store.classes cimport Classes, ClassTotals
 from ..store.columns cimport Columns, Kind
 from ..store.features cimport Feature
 from ..store.prints cimport Prints
@@ -86,6 +86,7 @@ cdef struct Totals:
     double small_share  # Of the very latest examples, those of smaller classes than that.
     double burstiness  # The share of the latest labels that came back too soon.
     double eviction_level  # The logarithm of the importance below which the budget drops things.
+    double once_bytes  # Of the features that the budget has lately visited, the mean size; 0 if one has come again.
 
 cdef struct Copying:
     float rates[FAMILIAR_KINDS]  # For each kind of familiar example, the share that were copies.
@@ -93,6 +94,13 @@ cdef struct Copying:
     double surprises  # The share of familiar examples that had a label which was new to them.
     double echoes  # The share of the very latest examples that were altered copies.
     double staleness  # The share of the very latest examples that were no news.
+
+cdef struct Sweep:  # Goes down the features, to take removed classes out of the sums and to discount one.
+    uint64_t left  # The features yet to visit in this lap, plus one; 0 at rest.
+    uint64_t discounted  # Its number plus one; 0 for none.
+    double kept
+    ClassTotals old  # That class's, when the lap began.
+    ClassTotals new  # Of its sums that have been discounted.
 
 cdef struct Growth:  # What columns that are about to be placed will add.
     size_t axes
@@ -113,6 +121,7 @@ cdef struct Model:
     Reranker* judges  # BY_VECTOR and BY_BOTH, once there is a space.
     Prints prints
     Copying copying
+    Sweep sweep
     Probes probes
     Results results
     Results fresh_results  # Without the repeats.

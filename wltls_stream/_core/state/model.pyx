@@ -1,5 +1,6 @@
 from libc.string cimport memset
 
+from ..base.lines cimport lines_free
 from ..base.memory cimport BLOCK_OVERHEAD, release
 from ..base.platform cimport padded
 from ..graph.paths cimport paths_bytes, paths_free
@@ -63,7 +64,7 @@ cdef void model_free(Model* model) noexcept nogil:
     table_free(&model.columns.table)
     while model.probes.n:
         drop_probe(&model.probes, 0)
-    release(model.prints.block)
+    lines_free(&model.prints.lines)
     space_free(&model.space)
     release(model.judges)
     paths_free(&model.paths)

@@ -14,7 +14,7 @@ from ..kernels.vectors cimport Nearness, Point
 from ..store.example cimport Entry, Example
 from ..store.features cimport Feature
 from ..store.keys cimport Key
-from ..store.prints cimport MOST_CLASSES, Prints
+from ..store.prints cimport MOST_CLASSES
 from ..store.probes cimport Probe, Trace
 from ..store.rows cimport Row
 from ..store.sums cimport Posting, Term, TermTotals
@@ -131,7 +131,6 @@ cdef struct Keeping:  # What was reserved in the space.
 cdef struct Learning:
     Worth worth
     Keeping keeping
-    Prints larger_prints
     Reviewing reviewing
     Update update
     size_t hits_capacity

@@ -87,7 +87,9 @@ cdef void lay_out_answers(Answers* answers, Arena* arena, size_t k) noexcept nog
 cdef void lay_out_update(Update* update, Arena* arena, size_t edges, size_t n) noexcept nogil:
     """The lists that are filled without a branch are written one place past their end."""
     update.edges = <int32_t*>take(arena, edges + 1, 4)
-    update.shortfalls = <float*>take(arena, edges + 1, 4)
+    update.shortfalls = <float*>take_loose(arena, edges, 4)
+    update.unknown = <double*>take(arena, edges, 8)
+    update.pulls = <float*>take(arena, edges, 4)
     update.vectors = <int32_t*>take(arena, edges // 16 + 1, 4)
     update.is_vector_listed = <uint8_t*>take(arena, edges // 16, 1)
     update.is_learning = <uint8_t*>take(arena, edges, 1)
@@ -96,7 +98,9 @@ cdef void lay_out_update(Update* update, Arena* arena, size_t edges, size_t n) n
     update.spreads = <float*>take(arena, edges, 4)
     update.known = <double*>take(arena, edges, 8)
     update.last_holder = <int32_t*>take(arena, edges, 4)
+    update.least_pulls = <float*>take(arena, n, 4)
     update.n_hits = <int32_t*>take(arena, n, 4)
+    update.n_new = <int32_t*>take(arena, n, 4)
 
 
 cdef void lay_out_vectors(Work* work, Arena* arena, size_t k) noexcept nogil:

@@ -8,6 +8,7 @@ from ..base.memory cimport grow
 
 cdef enum:
     NO_CLASS = -1
+    MOST_NUMBERS = 1 << 26
     CLASS_BYTES = 200  # What the budget counts for a class: its record, spare room, and a short label.
 
 cdef struct ClassTotals:
@@ -27,12 +28,14 @@ cdef struct Class:
     float alarm  # The evidence, in nats, that what it is given now belongs to others.
     uint8_t n_recalled  # How many results are behind `recall`, up to its window.
     uint8_t n_answered
+    uint8_t laps  # A removed class lingers in the sums, and keeps its number, for this many laps of the sweep.
 
 cdef struct Classes:
     Class* records
     size_t capacity
     int32_t n  # Of those that have a path.
     int32_t n_merged
+    int32_t n_lingering
     int32_t bound  # No class has, or has had, a number this high.
     int32_t first_free  # No lower number is free.
 
@@ -50,10 +53,18 @@ cdef inline int32_t answer_of(const Classes* classes, int32_t number) noexcept n
     return classes.records[number].heir - 1 if classes.n_merged and classes.records[number].heir else number
 
 
+cdef inline bint is_free(const Class* record) noexcept nogil:
+    return record.path < 0 and record.laps == 0
+
+
+cdef inline int32_t numbers_in_use(const Classes* classes) noexcept nogil:
+    return classes.n + classes.n_lingering
+
+
 cdef inline int32_t lowest_free_number(Classes* classes) noexcept nogil:
-    if classes.n == classes.bound:
+    if numbers_in_use(classes) == classes.bound:
         return classes.bound
-    while classes.records[classes.first_free].path >= 0:
+    while not is_free(classes.records + classes.first_free):
         classes.first_free += 1
     return classes.first_free
 

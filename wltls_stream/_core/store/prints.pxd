@@ -2,8 +2,8 @@
 
 from libc.stdint cimport int32_t, uint64_t
 
-from ..base.memory cimport BLOCK_OVERHEAD
-from ..base.platform cimport line_aligned, prefetch
+from ..base.lines cimport LINES_OVERHEAD, Lines
+from ..base.platform cimport prefetch
 
 
 cdef enum:  # An entry is the top of a print, a class, whether that came last, and how often it came. 0 is empty.
@@ -17,24 +17,28 @@ cdef enum:
     BUCKET = 8  # One cache line.
     MOST_PRINTS = 1 << 21
 
+# The table doubles in place, a few buckets at a time from its end. Bucket i is to become 2 i and 2 i + 1.
 cdef struct Prints:
-    void* block
+    Lines lines
     size_t size  # 0, or a power of two times BUCKET.
     size_t used
+    uint64_t unsplit  # The first so many buckets are still the smaller table's, and as many after them hold nothing.
 
-cdef bint prints_allocate(Prints* prints, size_t size) noexcept nogil
-cdef void prints_move(Prints* prints, Prints* other) noexcept nogil
+cdef bint prints_reserve(Prints* prints, size_t size) noexcept nogil
+cdef void prints_double(Prints* prints) noexcept nogil
+cdef void prints_split(Prints* prints, size_t n_buckets) noexcept nogil
 cdef void prints_halve(Prints* prints) noexcept nogil
 cdef void prints_add(Prints* prints, uint64_t fingerprint, int32_t owner) noexcept nogil
 cdef void prints_drop_class(Prints* prints, int32_t owner) noexcept nogil
 
 
 cdef inline uint64_t* print_entries(const Prints* prints) noexcept nogil:
-    return <uint64_t*>line_aligned(prints.block)
+    return <uint64_t*>prints.lines.start
 
 
 cdef inline uint64_t* bucket_of(const Prints* prints, uint64_t fingerprint) noexcept nogil:
-    return print_entries(prints) + BUCKET * ((fingerprint >> 32) * (prints.size // BUCKET) >> 32)
+    cdef size_t bucket = (fingerprint >> 32) * (prints.size // BUCKET) >> 32
+    return print_entries(prints) + BUCKET * (bucket // 2 if bucket < 2 * prints.unsplit else bucket)
 
 
 cdef inline void prefetch_print(const Prints* prints, uint64_t fingerprint) noexcept nogil:
@@ -63,4 +67,4 @@ cdef inline int count_in(uint64_t entry) noexcept nogil:
 
 
 cdef inline size_t prints_bytes(size_t size) noexcept nogil:
-    return 8 * size + 64 + BLOCK_OVERHEAD if size else 0
+    return 8 * size + LINES_OVERHEAD if size else 0

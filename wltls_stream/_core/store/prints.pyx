@@ -1,6 +1,6 @@
-from libc.string cimport memcpy, memmove, memset
+from libc.string cimport memcpy, memset
 
-from ..base.memory cimport allocate_zeroed, release, resize
+from ..base.lines cimport lines_free, lines_resize
 
 
 cdef inline uint64_t first_entry(uint64_t fingerprint, int32_t owner) noexcept nogil:
@@ -18,25 +18,35 @@ cdef inline void place(Prints* prints, uint64_t entry) noexcept nogil:
     bucket[weakest] = entry
 
 
-cdef bint prints_allocate(Prints* prints, size_t size) noexcept nogil:
-    prints[0] = Prints(block=allocate_zeroed(8 * size + 64), size=size, used=0)
-    return prints.block != NULL
+cdef bint prints_reserve(Prints* prints, size_t size) noexcept nogil:
+    """Make room for that many entries. It changes none."""
+    return 8 * size <= prints.lines.size or lines_resize(&prints.lines, 8 * size)
 
 
-cdef void prints_move(Prints* prints, Prints* other) noexcept nogil:
-    """Move everything into `other`, which is empty, and take over its block."""
-    cdef size_t i
-    for i in range(prints.size):
-        if print_entries(prints)[i]:
-            place(other, print_entries(prints)[i])
-    release(prints.block)
-    prints[0] = other[0]
+cdef void prints_double(Prints* prints) noexcept nogil:
+    """It must have the room, and have split every bucket."""
+    if prints.size == 0:
+        memset(print_entries(prints), 0, 8 * BUCKET)
+    prints.unsplit, prints.size = prints.size // BUCKET, max(2 * prints.size, <size_t>BUCKET)
+
+
+cdef void prints_split(Prints* prints, size_t n_buckets) noexcept nogil:
+    cdef uint64_t old[BUCKET]
+    cdef int i
+    for _ in range(min(n_buckets, prints.unsplit)):
+        prints.unsplit -= 1
+        memcpy(old, print_entries(prints) + BUCKET * prints.unsplit, sizeof(old))
+        memset(print_entries(prints) + 2 * BUCKET * prints.unsplit, 0, 2 * sizeof(old))
+        for i in range(BUCKET):
+            if old[i]:
+                bucket_of(prints, old[i])[i] = old[i]
 
 
 cdef void prints_halve(Prints* prints) noexcept nogil:
     """In place, so that it cannot fail: two neighbouring buckets become one."""
     cdef uint64_t pair[2 * BUCKET]
-    cdef size_t at, i, offset = <char*>print_entries(prints) - <char*>prints.block
+    cdef size_t at, i
+    prints_split(prints, prints.unsplit)
     prints.size, prints.used = prints.size // 2 if prints.size > BUCKET else 0, 0
     for at in range(prints.size // BUCKET):
         memcpy(pair, print_entries(prints) + 2 * BUCKET * at, sizeof(pair))
@@ -44,11 +54,10 @@ cdef void prints_halve(Prints* prints) noexcept nogil:
         for i in range(2 * BUCKET):
             if pair[i]:
                 place(prints, pair[i])
-    if prints.size == 0:
-        release(prints.block)
-        prints.block = NULL
-    elif resize(&prints.block, 8 * prints.size + 64):
-        memmove(print_entries(prints), <char*>prints.block + offset, 8 * prints.size)
+    if prints.size:
+        lines_resize(&prints.lines, 8 * prints.size)
+    else:
+        lines_free(&prints.lines)
 
 
 cdef void prints_add(Prints* prints, uint64_t fingerprint, int32_t owner) noexcept nogil:
@@ -78,10 +87,17 @@ cdef void prints_add(Prints* prints, uint64_t fingerprint, int32_t owner) noexce
         place(prints, first_entry(fingerprint, owner))
 
 
-cdef void prints_drop_class(Prints* prints, int32_t owner) noexcept nogil:
-    cdef uint64_t* entries = print_entries(prints)
-    cdef size_t i
-    for i in range(prints.size):
-        if entries[i] and class_in(entries[i]) == owner:
+cdef size_t drop_class(uint64_t* entries, size_t n, int32_t owner) noexcept nogil:
+    cdef size_t i, dropped = 0
+    for i in range(n):
+        if class_in(entries[i]) == owner and entries[i]:
             entries[i] = 0
-            prints.used -= 1
+            dropped += 1
+    return dropped
+
+
+cdef void prints_drop_class(Prints* prints, int32_t owner) noexcept nogil:
+    cdef size_t gap = BUCKET * prints.unsplit
+    if prints.size:
+        prints.used -= drop_class(print_entries(prints), gap, owner)
+        prints.used -= drop_class(print_entries(prints) + 2 * gap, prints.size - 2 * gap, owner)

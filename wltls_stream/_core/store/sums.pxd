@@ -37,7 +37,6 @@ cdef Term* term_allocate(unsigned n, unsigned dense_slots) noexcept nogil
 cdef bint term_reserve(const Term* term, int32_t owner, unsigned n_owners, Term** larger) noexcept nogil
 cdef void term_move(Term** term, Term* other) noexcept nogil
 cdef Posting* term_add(Term* term, int32_t owner) noexcept nogil
-cdef void term_remove(Term** term, int32_t owner) noexcept nogil
 cdef void term_compact(Term** term) noexcept nogil
 cdef void term_drop(Term* term, unsigned slot) noexcept nogil
 cdef void term_forget(Term* term, float kept) noexcept nogil
@@ -67,6 +66,10 @@ cdef inline int32_t owner_at(const Term* term, unsigned slot) noexcept nogil:
     if is_dense(term):
         return <int32_t>slot if term_postings(term)[slot].total > 0 else VACANT
     return term_owners(term)[slot]
+
+
+cdef inline bint is_too_empty(unsigned n, unsigned dense_slots) noexcept nogil:
+    return 6 * n < dense_slots
 
 
 cdef inline unsigned slots_for(unsigned n) noexcept nogil:

@@ -116,19 +116,10 @@ cdef void term_compact(Term** term) noexcept nogil:
     if n == 0:
         release(term[0])
         term[0] = NULL
-    elif 6 * n < slots if is_dense(term[0]) else slots_for(n) < slots:
+    elif is_too_empty(n, slots) if is_dense(term[0]) else slots_for(n) < slots:
         smaller = term_allocate(n, 0)
         if smaller:
             term_move(term, smaller)
-
-
-cdef void term_remove(Term** term, int32_t owner) noexcept nogil:
-    cdef Posting* posting = term_find(term[0], owner)
-    if posting == NULL:
-        return
-    term[0].totals.total = max(term[0].totals.total - posting.total, smallest_total())
-    term_drop(term[0], posting - term_postings(term[0]))
-    term_compact(term)
 
 
 cdef void term_forget(Term* term, float kept) noexcept nogil:

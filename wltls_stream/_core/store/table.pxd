@@ -3,7 +3,7 @@
 from libc.stdint cimport uint32_t, uint64_t
 
 from ..base.memory cimport BLOCK_OVERHEAD
-from ..base.platform cimport line_aligned
+from ..base.platform cimport line_aligned, prefetch
 from .keys cimport Key, is_long, key_length, same_key
 
 
@@ -18,12 +18,20 @@ cdef enum:
     SLOT_BYTES = 33  # The most that a record's share of the slots and of the page list comes to.
     SPARE_BYTES = 2 * PAGE * RECORD_BYTES
 
+cdef struct Index:
+    Slot* slots  # Linear probing from the hash's top bits, so a move walks both indexes in order.
+    int bits
+    size_t end  # Of the slots that are in use: those cleared so far, or those not yet moved.
+
+# A table changes its size a step at a time, so that no call waits for all of it. It clears the coming index, puts
+# that in place, and then empties the old one from its end.
 cdef struct Table:
     void** pages  # Pages never move, so growth copies no record.
     size_t pages_capacity
     size_t n_pages
-    Slot* slots  # Linear probing from the hash's top bits, so growth walks both tables in order.
-    int bits
+    Index index
+    Index coming
+    Index old
     size_t n
 
 cdef bint table_reserve(Table* table, size_t extra) noexcept nogil
@@ -38,21 +46,32 @@ cdef inline Key* record_at(const Table* table, size_t number) noexcept nogil:
     return <Key*>(<char*>line_aligned(table.pages[number // PAGE]) + RECORD_BYTES * (number % PAGE))
 
 
-cdef inline size_t home_slot(const Table* table, uint64_t hashed) noexcept nogil:
-    return hashed >> (64 - table.bits)
+cdef inline size_t home_slot(const Index* index, uint64_t hashed) noexcept nogil:
+    return hashed >> (64 - index.bits)
 
 
-cdef inline void* table_find(const Table* table, const Key* key, uint64_t hashed) noexcept nogil:
-    """The table must not be empty. With no key, return the first record of that hash, which is not yet read."""
-    cdef size_t at = home_slot(table, hashed), mask = (<size_t>1 << table.bits) - 1
+cdef inline void prefetch_slot(const Table* table, uint64_t hashed) noexcept nogil:
+    prefetch(table.index.slots + home_slot(&table.index, hashed))
+
+
+cdef inline void* index_find(const Table* table, const Index* index, const Key* key, uint64_t hashed) noexcept nogil:
+    cdef size_t at = home_slot(index, hashed), mask = (<size_t>1 << index.bits) - 1
     cdef Key* record
-    while table.slots[at].number:
-        if table.slots[at].hash == hashed >> 32:
-            record = record_at(table, table.slots[at].number - 1)
+    while index.slots[at].number:
+        if index.slots[at].hash == hashed >> 32:
+            record = record_at(table, index.slots[at].number - 1)
             if key == NULL or same_key(key, record):
                 return record
         at = (at + 1) & mask
     return NULL
+
+
+cdef inline void* table_find(const Table* table, const Key* key, uint64_t hashed) noexcept nogil:
+    """The table must not be empty. With no key, return some record of that hash's top half, which is not yet read."""
+    cdef void* record = index_find(table, &table.index, key, hashed)
+    if table.old.slots and record == NULL and home_slot(&table.old, hashed) < table.old.end:
+        return index_find(table, &table.old, key, hashed)
+    return record
 
 
 cdef inline size_t key_cost(const Key* key) noexcept nogil:

@@ -1,14 +1,15 @@
 """The model as flat arrays, with no spare capacity, padding or cache."""
 
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
-from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport qsort
+from libc.string cimport memcpy, memset
 
 from ...state.model cimport Model
 from ...store.columns cimport Column, column_at
 from ...store.features cimport Feature, feature_at
 from ...store.keys cimport Key, key_bytes, key_kind, key_length
-from ...store.prints cimport print_entries
+from ...store.prints cimport BUCKET, Prints, print_entries
 from ...store.rows cimport Row, row_copy_out
 from ...store.space cimport (
     KEPT_RIVALS, LINKS, Profile, Space, axes_of, bias_of, bytes_of, kept_at, links_of, mean_of, profile_of, weights_of,
@@ -65,6 +66,14 @@ cdef void write_key(const Keys* keys, const Key* key) noexcept nogil:
     put(keys.data, key_bytes(key), length)
 
 
+cdef void write_prints(Layout layout, const Prints* prints) noexcept nogil:
+    cdef size_t gap = BUCKET * prints.unsplit
+    cdef uint64_t* entries = <uint64_t*>claim(layout.prints, 8 * prints.size)
+    if entries:
+        memcpy(entries, print_entries(prints), 8 * prints.size)
+        memset(entries + gap, 0, 8 * gap)
+
+
 cdef void write_space(Layout layout, const Model* model) noexcept nogil:
     cdef const Space* space = &model.space
     cdef const Profile* profile
@@ -97,7 +106,7 @@ cdef void write_model(Layout layout, const Model* model) noexcept nogil:
     for i in range(<size_t>model.classes.bound):
         put_members(&layout.record, &model.classes.records[i])
     if model.prints.size:
-        put(layout.prints, print_entries(&model.prints), 8 * model.prints.size)
+        write_prints(layout, &model.prints)
     for i in range(model.probes.n):
         put_members(&layout.probe, &model.probes.records[i])
         for j in range(model.probes.records[i].n):

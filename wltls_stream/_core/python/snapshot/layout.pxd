@@ -4,7 +4,7 @@ from libc.string cimport memcpy
 
 cdef enum:
     MOST_ARRAYS = 160
-    MOST_MEMBERS = 48
+    MOST_MEMBERS = 64
 
 cdef struct Array:  # The bytes of an array or of its present piece. While it is only being measured, it has no data.
     char* data

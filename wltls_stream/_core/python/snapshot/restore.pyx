@@ -11,11 +11,11 @@ from ...base.platform cimport padded
 from ...graph.paths cimport is_taken, paths_allocate, paths_set_owner
 from ...graph.trellis cimport path_exists, trellis_grow
 from ...state.model cimport Model
-from ...store.classes cimport NO_CLASS, Class, classes_reserve
+from ...store.classes cimport MOST_NUMBERS, NO_CLASS, Class, classes_reserve, is_free
 from ...store.columns cimport MAIN_TEXT, MOST_SAMPLED, NUMBER, VECTOR, Column, count_column
 from ...store.features cimport Feature, feature_bytes
 from ...store.keys cimport KINDS, MAX_KEY_BYTES, Key, key_hash, make_key
-from ...store.prints cimport BUCKET, MOST_PRINTS, bucket_of, class_in, count_in, print_entries, prints_allocate
+from ...store.prints cimport BUCKET, MOST_PRINTS, bucket_of, class_in, count_in, print_entries, prints_reserve
 from ...store.probes cimport MOST_PROBES, WIDEST_PROBE, Probe, Trace, add_probe
 from ...store.rows cimport Row, row_allocate, row_capacity, row_put, sparse_edges, sparse_means
 from ...store.sums cimport Term, term_add, term_allocate
@@ -53,7 +53,7 @@ cdef class Restorer(Unpacker):
         cdef Seat seat
         if not labels:
             return 0
-        require(len(labels) <= model.paths.trellis.n_paths, "the number of classes")
+        require(len(labels) <= MOST_NUMBERS, "the number of classes")
         allocated(paths_allocate(&model.paths) and classes_reserve(&model.classes, len(labels)))
         known.objects = [None] * len(labels)
         model.classes.bound = len(labels)
@@ -63,7 +63,9 @@ cdef class Restorer(Unpacker):
             require(record.last_seen <= model.counters.examples, "a class's last example")
             if label is None and record.path == -1:
                 require(record.heir == 0, "a removed class's heir")
+                model.classes.n_lingering += record.laps > 0
                 continue
+            require(record.laps == 0, "a class that is being removed")
             require(path_exists(&model.paths.trellis, record.path), "a path")
             require(not is_taken(&model.paths, record.path), "a path that two classes share")
             if record.heir:
@@ -85,10 +87,12 @@ cdef class Restorer(Unpacker):
 
     cdef int read_prints(self, size_t n) except -1:
         cdef size_t i
+        require(2 * BUCKET * self.model.prints.unsplit <= n, "the number of unsplit buckets")
         if n == 0:
             return 0
         require(BUCKET <= n <= MOST_PRINTS and n & (n - 1) == 0, "the number of prints")
-        allocated(prints_allocate(&self.model.prints, n))
+        allocated(prints_reserve(&self.model.prints, n))
+        self.model.prints.size = n
         cdef uint64_t* entries = print_entries(&self.model.prints)
         self.read(self.layout.prints, entries, 8 * n)
         for i in range(n):
@@ -157,7 +161,7 @@ cdef class Restorer(Unpacker):
         for _ in range(n):
             self.read(self.layout.posting_classes, &owner, 4)
             require(previous < owner < bound and (<uint32_t>owner < dense_slots or not dense_slots), "a term's class")
-            require(self.model.classes.records[owner].path >= 0, "a sum of a removed class")
+            require(not is_free(self.model.classes.records + owner), "a sum of a removed class")
             self.read_members(&self.layout.posting, term_add(term[0], owner))
             previous = owner
         return 0
@@ -236,6 +240,8 @@ def restore(Engine engine, dict types, list labels, arrays):
     restorer.read_classes(engine.labels, labels)
     require(engine.model.counters.latest_class == 0 or restorer.has_class(engine.model.counters.latest_class - 1),
             "the latest class")
+    require(engine.model.sweep.discounted == 0 or restorer.has_class(engine.model.sweep.discounted - 1),
+            "the discounted class")
     restorer.read_prints(length_of(arrays["prints"]))
     restorer.read_probes(length_of(arrays["probe_weights"]))
     restorer.read_columns(length_of(arrays["column_values"]))

@@ -15,6 +15,9 @@
 #elif defined(__AVX2__)
 #include <immintrin.h>
 #define PER_PART 8
+#elif defined(__GNUC__) && defined(__aarch64__)
+#include <arm_neon.h>
+#define PER_PART 4
 #elif defined(__GNUC__)
 #define PER_PART 4
 #else
@@ -89,6 +92,8 @@ ALWAYS_INLINE Ints lane_bits(void) {
 #include "lanes_avx512.h"
 #elif PER_PART == 8
 #include "lanes_avx2.h"
+#elif PER_PART == 4 && defined(__aarch64__)
+#include "lanes_neon.h"
 #else
 #include "lanes_portable.h"
 #endif

@@ -78,7 +78,9 @@ cdef inline Py_ssize_t add_unknown(Update* update, float least_pull, double squa
     return n
 
 
-cdef inline void plan_sparse(Update* update, Py_ssize_t i, const Row* row, double square, uint16_t* hits) noexcept nogil:
+cdef inline void plan_sparse(
+    Update* update, Py_ssize_t i, const Row* row, double square, uint16_t* hits
+) noexcept nogil:
     cdef const uint16_t* edges = sparse_edges(row)
     cdef const float* variances = sparse_means(row, row_capacity(row.n)) + row_capacity(row.n)
     cdef const uint8_t* is_learning = update.is_learning

@@ -21,7 +21,12 @@ LANEWISE(Floats, where_bits(unsigned bits, Floats yes), (float_part)_mm512_maskz
 LANEWISE(Floats, load_alternate(const float *pairs, int which), (float_part)_mm512_permutex2var_ps(
          F(load(pairs)), I(int_add(shift_left(lane_numbers(), 1), int_splat(which))), F(load(pairs + 16))))
 
-ALWAYS_INLINE float least(Floats a) { return _mm512_reduce_min_ps(F(a)); }
+ALWAYS_INLINE float least(Floats a) {
+    __m256 eight = _mm256_min_ps(_mm512_castps512_ps256(F(a)), _mm512_extractf32x8_ps(F(a), 1));
+    __m128 four = _mm_min_ps(_mm256_castps256_ps128(eight), _mm256_extractf128_ps(eight, 1));
+    __m128 two = _mm_min_ps(four, _mm_movehl_ps(four, four));
+    return _mm_cvtss_f32(_mm_min_ss(two, _mm_movehdup_ps(two)));
+}
 ALWAYS_INLINE int32_t int_least(Ints a) { return _mm512_reduce_min_epi32(I(a)); }
 
 ALWAYS_INLINE unsigned flag_bits(const uint8_t *flags, int mask, int unwanted) {

@@ -10,14 +10,15 @@ import scores
 import vowpal
 from napkinxc.models import PLT
 from river import linear_model, naive_bayes
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 from speed import OURS
 
 from wltls_stream import WLTLSClassifier
 
-RATE_TRIAL_ROWS = 20_000
+TRIAL_ROWS = 20_000
+NAPKIN_COSTS = (1, 3, 10, 30, 100)
+LINEAR_COSTS = (0.1, 0.3, 1, 3, 10)
 MOST_LINEAR_WEIGHTS = 2e8  # Past this, one linear model a class takes gigabytes and many minutes.
 RIVER_SECONDS = 30
 
@@ -33,7 +34,7 @@ def ours(corpus, **parameters) -> dict:
 def vowpal_wabbit(corpus, mode: str, bits: int) -> dict:
     """Its learning rate is the best of several, chosen on the start of the training part."""
     lines = vowpal.feature_lines(corpus.X)
-    n = min(len(lines) * 4 // 5, RATE_TRIAL_ROWS // (4 if corpus.is_embedding else 1))
+    n = min(len(lines) * 4 // 5, TRIAL_ROWS // (4 if corpus.is_embedding else 1))
 
     def answers(rate, n_learned, asked):
         learner = vowpal.Learner(mode, corpus.n_classes, bits, rate)
@@ -49,24 +50,38 @@ def vowpal_wabbit(corpus, mode: str, bits: int) -> dict:
     return scores.quality(corpus, answers(rate, len(lines), vowpal.feature_lines(corpus.X_test))) | {"rate": rate}
 
 
-def batch_peer(corpus, fit_and_predict) -> dict:
+def trial_of(corpus, most_rows: int) -> corpora.Corpus:
+    """The training rows of some classes, with the last fifth as a test part. A class has about its usual rows."""
+    rows = np.flatnonzero(corpus.y % -(-len(corpus.y) // most_rows) == 0)
+    X, y, n = corpus.X[rows], np.unique(corpus.y[rows], return_inverse=True)[1], len(rows) * 4 // 5
+    return corpora.Corpus(corpus.name, X[:n], y[:n], X[n:], y[n:])
+
+
+def best_constant(corpus, fit_and_predict, choices) -> float:
+    trial = trial_of(corpus, TRIAL_ROWS)
+    return max(choices, key=lambda choice: np.mean(fit_and_predict(trial, choice) == trial.y_test))
+
+
+def batch_peer(corpus, fit_and_predict, choices) -> dict:
+    constant = best_constant(corpus, fit_and_predict, choices)
     start = time.process_time()
-    answers = fit_and_predict()
-    return scores.quality(corpus, answers) | {"microseconds": 1e6 * (time.process_time() - start) / len(corpus.y)}
+    answers = fit_and_predict(corpus, constant)
+    microseconds = 1e6 * (time.process_time() - start) / len(corpus.y)
+    return scores.quality(corpus, answers) | {"microseconds": microseconds, "constant": constant}
 
 
-def napkin(corpus) -> list[int]:
+def napkin(corpus, C: float) -> list[int]:
     with tempfile.TemporaryDirectory() as folder:
-        peer = PLT(folder, threads=1, seed=1)
+        peer = PLT(folder, threads=1, seed=1, liblinear_c=C)
         peer.fit(corpus.X.astype(np.float32), [[label] for label in corpus.y.tolist()])
         return [best[0] for best in peer.predict(corpus.X_test.astype(np.float32), top_k=1)]
 
 
-def linear(corpus) -> np.ndarray:
-    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+def linear(corpus, C: float) -> np.ndarray:
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # Of convergence, and of rare classes.
         if corpus.is_embedding:
-            return LogisticRegression(C=30).fit(corpus.X.toarray(), corpus.y).predict(corpus.X_test.toarray())
-        return LinearSVC(random_state=0).fit(corpus.X, corpus.y).predict(corpus.X_test)
+            return LogisticRegression(C=30 * C).fit(corpus.X.toarray(), corpus.y).predict(corpus.X_test.toarray())
+        return LinearSVC(C=C, random_state=0).fit(corpus.X, corpus.y).predict(corpus.X_test)
 
 
 def river_peer(corpus, model) -> dict | None:
@@ -105,9 +120,9 @@ def of_river(corpus, options) -> dict:
 
 
 def of_batch_peers(corpus, options) -> dict:
-    figures = {"napkinXC PLT": batch_peer(corpus, lambda: napkin(corpus))}
+    figures = {"napkinXC PLT": batch_peer(corpus, napkin, NAPKIN_COSTS)}
     if corpus.n_classes * corpus.X.shape[1] <= MOST_LINEAR_WEIGHTS:
-        figures["linear"] = batch_peer(corpus, lambda: linear(corpus))
+        figures["linear"] = batch_peer(corpus, linear, LINEAR_COSTS)
     return figures
 
 

@@ -17,6 +17,7 @@ from speed import OURS
 from wltls_stream import WLTLSClassifier
 
 TRIAL_ROWS = 20_000
+TRIAL_VALUES = 600_000  # Non-zero ones, or a set of long rows would take hours.
 NAPKIN_COSTS = (1, 3, 10, 30, 100)
 LINEAR_COSTS = (0.1, 0.3, 1, 3, 10)
 MOST_LINEAR_WEIGHTS = 2e8  # Past this, one linear model a class takes gigabytes and many minutes.
@@ -58,7 +59,7 @@ def trial_of(corpus, most_rows: int) -> corpora.Corpus:
 
 
 def best_constant(corpus, fit_and_predict, choices) -> float:
-    trial = trial_of(corpus, TRIAL_ROWS)
+    trial = trial_of(corpus, min(TRIAL_ROWS, TRIAL_VALUES * len(corpus.y) // corpus.X.nnz))
     return max(choices, key=lambda choice: np.mean(fit_and_predict(trial, choice) == trial.y_test))
 
 

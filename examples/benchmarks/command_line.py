@@ -1,9 +1,10 @@
-"""Time the whole `wltls learn` process against fastText's training with hierarchical softmax on one thread.
+"""Time the whole `wltls learn` process against Vowpal Wabbit and fastText, each reading its own file of plain words.
 
-The comparison leans towards fastText. Its time is that of `train_supervised` alone, on a plain file, whereas that of
-`wltls learn` includes starting Python, unzipping, predicting each row, and saving the model.
+The comparison leans towards them. Their times are of training alone, on a plain file, whereas that of `wltls learn`
+includes starting Python, unzipping, predicting each row, and saving the model.
 """
 
+import collections
 import gzip
 import json
 import re
@@ -16,6 +17,8 @@ from pathlib import Path
 from typing import Any
 
 import footprint
+import timing
+import vowpalwabbit
 
 
 def fasttext_run(lines: Path, test: Path) -> tuple[float, float]:
@@ -31,23 +34,30 @@ def fasttext_run(lines: Path, test: Path) -> tuple[float, float]:
     return seconds, statistics.fmean(label in answer for label, answer in zip(labels, answers, strict=True))
 
 
+def vowpal_seconds(lines: Path, n_classes: int, bits: int) -> float:
+    start = time.perf_counter()
+    vowpalwabbit.Workspace(f"--log_multi {n_classes} -b {min(bits, 24)} --quiet -d {lines}").finish()
+    return time.perf_counter() - start
+
+
 def run(corpus, options) -> dict[str, Any]:
     train, test = options.data / corpus.name / "train.tsv.gz", options.data / corpus.name / "test.tsv.gz"
-    our_seconds, their_seconds = [], []
+    rows, seconds, accuracies = fasttext_rows(train), collections.defaultdict(list), {}
+    numbers = {label: n for n, label in enumerate(dict.fromkeys(label for label, _ in rows), 1)}
     with tempfile.TemporaryDirectory() as scratch:
-        model, lines = Path(scratch, "model.wltls"), Path(scratch, "train.txt")
-        lines.write_text("".join(f"{label} {text}\n" for label, text in fasttext_rows(train)), encoding="utf-8")
-        for _ in range(options.repeats):  # Interleaved, so that a busy moment slows both.
-            model.unlink(missing_ok=True)
-            start = time.perf_counter()
-            wltls("learn", train, "--label", "label", "--model", model)
-            our_seconds.append(time.perf_counter() - start)
-            seconds, their_accuracy = footprint.in_new_process(fasttext_run, lines, test)
-            their_seconds.append(seconds)
-        our_accuracy = json.loads(wltls("evaluate", test, "--model", model, "--json"))["accuracy"]
+        model, lines, vowpal_lines = (Path(scratch, name) for name in ("model.wltls", "train.txt", "train.vw"))
+        lines.write_text("".join(f"{label} {text}\n" for label, text in rows), encoding="utf-8")
+        vowpal_lines.write_text("".join(f"{numbers[label]} | {text}\n" for label, text in rows), encoding="utf-8")
+        for _ in range(options.repeats):  # Interleaved, so that a busy moment slows all.
+            for kind in ("text", "words"):
+                model.unlink(missing_ok=True)
+                seconds[kind].append(timing.seconds(wltls, "learn", train, "--model", model, f"--column=text={kind}"))
+                accuracies[kind] = json.loads(wltls("evaluate", test, "--model", model, "--json"))["accuracy"]
+            seconds["VW log_multi"].append(vowpal_seconds(vowpal_lines, len(numbers), options.bits))
+            their_seconds, accuracies["fastText"] = footprint.in_new_process(fasttext_run, lines, test)
+            seconds["fastText"].append(their_seconds)
     return {
-        "wltls": {"seconds": statistics.median(our_seconds), "accuracy": our_accuracy},
-        "fasttext": {"seconds": statistics.median(their_seconds), "accuracy": their_accuracy},
+        name: {"seconds": statistics.median(own), "accuracy": accuracies.get(name)} for name, own in seconds.items()
     }
 
 

@@ -6,10 +6,12 @@ import importlib
 import importlib.metadata
 import json
 import platform
+import re
 import tempfile
 from pathlib import Path
 
 import corpora
+import headline
 import plots
 import tables
 
@@ -28,6 +30,7 @@ PARTS = {
     "raw_peers": ("raw_input.of_peers", RAW),
     "names": ("raw_input.with_names", ("clinc150",)),
     "raw_speed": ("raw_input.speed", RAW[:4]),
+    "many_classes": ("many_classes.run", ("geonames",)),
     "vector_accuracy": ("vectors.of_ours", VECTORS),
     "vector_peers": ("vectors.of_peers", VECTORS),
     "vector_with_text": ("vectors.with_text", VECTORS[:1]),
@@ -45,6 +48,8 @@ PARTS = {
     "latency": ("scaling.latency", ()),
     "memory": ("footprint.run", ("clinc150", "wiki2000", "buildroot")),
     "budget": ("production.budget", ("wiki2000", "buildroot")),
+    "endless_keys": ("limits.with_endless_keys", ()),
+    "cut": ("limits.cut", ("geonames",)),
     "time_order": ("production.in_time_order", ("buildroot",)),
     "swapped": ("production.swapped_labels", ("clinc150",)),
     "soak": ("production.soak", ()),
@@ -77,7 +82,7 @@ def run_part(part: str, names: list[str], options: Options, output: Path) -> Non
         if wanted == ():
             figures[name] = job(options)
         else:
-            reads_its_own = module in ("raw_input", "vectors")
+            reads_its_own = module in ("raw_input", "vectors", "many_classes", "limits")
             figures[name] = job(name if reads_its_own else corpora.load(options.data, name), options)
         path.write_text(json.dumps(figures, indent=1))
 
@@ -85,7 +90,9 @@ def run_part(part: str, names: list[str], options: Options, output: Path) -> Non
 def describe_machine() -> dict:
     packages = ["wltls_stream", "river", "vowpalwabbit", "napkinxc", "scikit-learn", "fasttext", "dask"]
     versions = {dist.name: dist.version for dist in importlib.metadata.distributions() if dist.name in packages}
-    return {"machine": platform.machine(), "kernels": kernels.NAME, "python": platform.python_version(), **versions}
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    machine = processor[1] if processor else platform.machine()
+    return {"machine": machine, "kernels": kernels.NAME, "python": platform.python_version(), **versions}
 
 
 def main() -> None:
@@ -96,6 +103,7 @@ def main() -> None:
     parser.add_argument("--sets", nargs="+", metavar="SET")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--output", type=Path, default=Path("results"))
+    parser.add_argument("--readme", type=Path, help="write the headline figures into this file")
     arguments = parser.parse_args()
     arguments.output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
@@ -112,6 +120,8 @@ def main() -> None:
     results = {path.stem: json.loads(path.read_text()) for path in arguments.output.glob("*.json")}
     plots.draw_all(results, arguments.output)
     (arguments.output / "tables.md").write_text(tables.as_markdown(results))
+    if arguments.readme:
+        headline.write(results, arguments.readme)
     print(f"The figures, plots and tables are in {arguments.output}")
 
 

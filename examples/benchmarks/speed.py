@@ -2,7 +2,6 @@
 
 import collections
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import corpora
@@ -69,13 +68,12 @@ def batch_prediction(corpus, options) -> dict[str, float]:
     test = corpus.X_test[
         np.arange(min(options.scaled(100_000), MOST_VALUES * len(y) // X.nnz)) % corpus.X_test.shape[0]
     ]
-    halves = [test[::2], test[1::2]]
     few = test[:3000]
     single_precision = few.astype(np.float32)
     models = {name: WLTLSClassifier(seed=0, **OURS[name]) for name in OURS}
     for model in models.values():
         model.learn_many(X, y)
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(2) as pool:
+    with tempfile.TemporaryDirectory() as folder:
         PLT(folder, threads=2).fit(X.astype(np.float32), [[label] for label in y.tolist()])
         peer = PLT(folder, threads=1)
         peer.predict_proba(single_precision[:1], top_k=5)  # Loads the model.
@@ -85,7 +83,7 @@ def batch_prediction(corpus, options) -> dict[str, float]:
             times["napkinXC PLT"] = timing.seconds(peer.predict_proba, single_precision, top_k=5)
             threads = {
                 "one thread": timing.seconds(models["wltls"].predict_many, test),
-                "two threads": timing.seconds(lambda: list(pool.map(models["wltls"].predict_many, halves))),
+                "two threads": timing.seconds(models["wltls"].predict_many, test, threads=2),
             }
             figures = {name: 1e6 * total / few.shape[0] for name, total in times.items()}
             return figures | {name: 1e6 * total / test.shape[0] for name, total in threads.items()}

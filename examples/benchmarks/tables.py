@@ -69,6 +69,32 @@ def raw_speed(results: dict) -> str:
     )
 
 
+def many_classes(results: dict) -> str:
+    contestants = next(iter(results["many_classes"].values()))
+    rows = [
+        [name, own["accuracy"], *[f"{own[key]:,.0f}" for key in ("learning", "predicting", "mib")]]
+        for name, own in contestants.items()
+    ]
+    return table(["learner", "accuracy", "learning", "predicting", "MiB"], rows)
+
+
+def endless_keys(results: dict) -> str:
+    rows = [
+        [size, f"{own['features']:,}", f"{own['weights']:,}", f"{own['mib']:.0f}"]
+        + [own[key] for key in ("microseconds", "longest_ms", "removal_ms")]
+        for size, own in results["endless_keys"]["synthetic"].items()
+    ]
+    return table(
+        ["`max_size`", "features", "weights", "MiB", "microseconds", "longest, ms", "`remove_class`, ms"], rows
+    )
+
+
+def cut(results: dict) -> str:
+    steps = next(iter(results["cut"].values()))
+    rows = [[f"{step['max_size']:.0f}", step["seconds"], f"{step['mib']:.0f}", step["accuracy"]] for step in steps]
+    return table(["`max_size`", "seconds", "MiB", "accuracy"], rows)
+
+
 def vector_accuracy(results: dict) -> str:
     rows, cases = [], list(next(iter(results["vector_accuracy"].values())))
     for name, own in results["vector_accuracy"].items():
@@ -160,6 +186,7 @@ def as_markdown(results: dict) -> str:
         by_frequency,
         raw_accuracy,
         raw_speed,
+        many_classes,
         vector_peers,
         vector_accuracy,
         vector_classes,
@@ -170,6 +197,8 @@ def as_markdown(results: dict) -> str:
         batch_prediction,
         kernels,
         memory,
+        endless_keys,
+        cut,
     ]
     ready = [make for make in makers if ("accuracy" if make is by_frequency else make.__name__) in results]
     return "\n\n".join(f"## {make.__name__}\n\n{make(results)}" for make in ready) + "\n"

@@ -111,6 +111,8 @@ static void try_floats(unsigned bits) {
     note_floats("where_less", where_less(a, b, c, d));
     note_floats("where_bits", where_bits(bits, a));
     note_floats("load_alternate", load_alternate(x, bits >> 2 & 1));
+    note_ints("load_bytes", load_bytes((const uint8_t *)x + bits % 16));
+    note_floats("pick", pick(x, as_ints(b)));
     note_ints("as_ints", as_ints(a));
     note_word("less_bits", less_bits(a, b));
     float lowest = least(a);

@@ -11,11 +11,13 @@
 /* Without the asm, GCC takes a function that only prefetches to do nothing, and drops the calls to it. */
 #define prefetch(address) do { __builtin_prefetch(address); __asm__ volatile(""); } while (0)
 #define lowest_bit(bits) __builtin_ctz(bits)
+#define lowest_long_bit(bits) __builtin_ctzll(bits)
 #define highest_bit(bits) (31 - __builtin_clz(bits))
 #else
 #define ALWAYS_INLINE static inline
 #define prefetch(address) ((void)(address))
 ALWAYS_INLINE int lowest_bit(unsigned bits) { int n = 0; while (!(bits >> n & 1)) n++; return n; }
+ALWAYS_INLINE int lowest_long_bit(unsigned long long bits) { int n = 0; while (!(bits >> n & 1)) n++; return n; }
 ALWAYS_INLINE int highest_bit(unsigned bits) { int n = 0; while (bits >>= 1) n++; return n; }
 #endif
 
@@ -44,9 +46,12 @@ ALWAYS_INLINE int count_bits(unsigned bits) {
 #define cpu_has_avx2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2"))
 #define cpu_has_avx512() (cpu_has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") \
                           && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
+/* Before Ice Lake, which brought this extension, the wide registers slow the clock by more than they gain. */
+#define cpu_likes_avx512() __builtin_cpu_supports("avx512vbmi2")
 #else
 #define cpu_has_avx2() 0
 #define cpu_has_avx512() 0
+#define cpu_likes_avx512() 0
 #endif
 
 #endif

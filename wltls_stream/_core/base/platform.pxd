@@ -1,12 +1,14 @@
 cdef extern from "base/platform.h" nogil:
     void prefetch(const void* address)
     int lowest_bit(unsigned bits)
+    int lowest_long_bit(unsigned long long bits)
     int highest_bit(unsigned bits)
     int count_bits(unsigned bits)
     const size_t GUARD_BYTES
     void poison(const void* address, size_t size)
     bint cpu_has_avx2()
     bint cpu_has_avx512()
+    bint cpu_likes_avx512()
 
 
 cdef inline Py_ssize_t padded(Py_ssize_t n) noexcept nogil:

@@ -11,12 +11,18 @@ cdef enum:  # A prefix's flags.
     # The number of slices at which all ways on from here were taken. A new slice makes it stale, at no cost.
     FULL_BEYOND = 0xFC
 
+# The taken paths of the usual trellis's first three slices, by their middle vertex, for a straight scan.
+cdef struct Roster:
+    int32_t sizes[16]
+    uint8_t ends[16][256]  # Sixteen times the first vertex, plus the last.
+
 cdef struct Paths:
     Trellis trellis
     uint8_t* flags[MAX_SLICES]
     int32_t* owners[MAX_SLICES]
     float* blocked  # For each edge: infinity while no class uses it, else 0.
     int32_t* loads  # For each edge: how many classes use it.
+    Roster* roster  # NULL in any other trellis.
 
 cdef bint paths_allocate(Paths* paths) noexcept nogil
 cdef void paths_shrink(Paths* paths, const Trellis* smaller) noexcept nogil

@@ -10,6 +10,10 @@ cdef bint paths_allocate(Paths* paths) noexcept nogil:
     cdef const Trellis* trellis = &paths.trellis
     cdef int depth, edge, n_edges = padded(trellis.n_edges)
     cdef const Slice* layer
+    if paths.roster == NULL and trellis.is_usual:
+        paths.roster = <Roster*>allocate_zeroed(sizeof(Roster))
+        if paths.roster == NULL:
+            return False
     for depth in range(trellis.n_slices):
         layer = &trellis.slices[depth]
         if paths.flags[depth] != NULL:
@@ -45,10 +49,25 @@ cdef void paths_free(Paths* paths) noexcept nogil:
     release_from(paths, 0)
     release(paths.loads)
     release(paths.blocked)
+    release(paths.roster)
 
 
 cdef size_t paths_bytes(const Trellis* trellis) noexcept nogil:
     return 5 * <size_t>path_bound(trellis) + 32 * trellis.n_slices + 8 * padded(trellis.n_edges)
+
+
+cdef void enrol(Roster* roster, int32_t prefix, bint is_joining) noexcept nogil:
+    cdef int middle = prefix >> 4 & 15, place = 0
+    cdef uint8_t* ends = roster.ends[middle]
+    cdef uint8_t own = prefix >> 8 << 4 | prefix & 15
+    if is_joining:
+        ends[roster.sizes[middle]] = own
+        roster.sizes[middle] += 1
+        return
+    while ends[place] != own:
+        place += 1
+    roster.sizes[middle] -= 1
+    ends[place] = ends[roster.sizes[middle]]
 
 
 cdef void paths_set_owner(Paths* paths, int32_t path, int32_t owner) noexcept nogil:
@@ -62,6 +81,8 @@ cdef void paths_set_owner(Paths* paths, int32_t path, int32_t owner) noexcept no
         paths.blocked[edges[i]] = 0 if paths.loads[edges[i]] else INFINITY
     paths.owners[depth][prefix] = owner
     paths.flags[depth][prefix] ^= TAKEN
+    if paths.roster and depth == 2:
+        enrol(paths.roster, prefix, owner >= 0)
     while depth:
         prefix = quotient(prefix, trellis.slices[depth].heads)
         depth -= 1

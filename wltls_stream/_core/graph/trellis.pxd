@@ -23,6 +23,7 @@ cdef struct Slice:
 
 cdef struct Trellis:
     int width
+    bint is_usual  # It grows, and has the width 16.
     int n_slices
     int n_edges
     int slice_mask  # Takes the slice out of a rank.
@@ -71,6 +72,13 @@ cdef inline int path_edges(const Trellis* trellis, int32_t path, int32_t* edges)
     cdef int depth, last = slice_of(trellis, path)
     cdef const Slice* layer = &trellis.slices[last]
     cdef int32_t prefix = path - layer.first_path
+    if trellis.is_usual:  # This is called for every listed class, so the constants pay.
+        edges[last + 1] = layer.first_exit + (prefix & 15)
+        for depth in range(last, 2, -1):
+            edges[depth] = trellis.slices[depth].first_edge + (prefix & 255)
+            prefix >>= 4
+        edges[0], edges[1], edges[2] = prefix >> 8, 16 + (prefix >> 4), 272 + (prefix & 255)
+        return last + 2
     edges[last + 1] = layer.first_exit + remainder(prefix, layer.heads)
     for depth in range(last, -1, -1):
         layer = &trellis.slices[depth]

@@ -25,7 +25,7 @@ cdef bint add_slice(Trellis* trellis, int64_t heads, int64_t exits) noexcept nog
 cdef bint trellis_growing(Trellis* trellis, int width) noexcept nogil:
     """Three slices to start with: fewer learn worse."""
     memset(trellis, 0, sizeof(Trellis))
-    trellis.width = width
+    trellis.width, trellis.is_usual = width, width == 16
     return add_slice(trellis, width, 0) and add_slice(trellis, width, 0) and trellis_grow(trellis)
 
 

@@ -2,6 +2,7 @@
 
 cdef enum:
     CORRECTED_RIVALS = 3
+    CORRECTED_AT_ONCE = 128
 
 
 cdef inline Posting* find_present(const Term* term, int32_t owner) noexcept nogil:
@@ -16,7 +17,7 @@ cdef inline Posting* find_present(const Term* term, int32_t owner) noexcept nogi
 
 
 cdef inline bint holds(const Terms* example, Py_ssize_t i, Py_ssize_t vectors, Py_ssize_t place) noexcept nogil:
-    return example.holders[i * vectors + place // 16] >> place % 16 & 1
+    return example.holders[i * vectors + (place >> 4)] >> (place & 15) & 1
 
 
 cdef void find_held(const Terms* example, Shortlist* shortlist) noexcept nogil:
@@ -49,7 +50,9 @@ cdef void step_corrections(Terms* example, const Shortlist* shortlist, Py_ssize_
     """Raise the right class on the example's terms, which it has by now, and lower its likeliest rivals on theirs."""
     cdef Py_ssize_t places[CORRECTED_RIVALS + 1]
     cdef float errors[CORRECTED_RIVALS + 1]
-    cdef Py_ssize_t i, j, n = 1, vectors = padded(shortlist.n) // 16
+    cdef float steps[CORRECTED_AT_ONCE]
+    cdef uint8_t held[CORRECTED_AT_ONCE]
+    cdef Py_ssize_t i, j, first, n_terms, n_held, n = 1, vectors = padded(shortlist.n) // 16
     cdef float step, squares = 0, share = 1 / shortlist.total_odds
     cdef float* odds = shortlist.unchosen_odds
     cdef Floats lowest
@@ -71,14 +74,22 @@ cdef void step_corrections(Terms* example, const Shortlist* shortlist, Py_ssize_
             i = less_bits(load(odds + 16 * j), lowest) ^ 0xFFFF
             places[n] = 16 * j + lowest_bit(i | 0x10000) if i else places[n]
         n += 1
-    for i in range(example.n):
-        term = example.terms[i]
-        step = example.sizes[i]
-        term.bonus.correction_squares += weight * squares * step * step
-        step = weight * step / sqrtf(term.bonus.correction_squares + <float>0.3)
-        for j in range(n):
-            if j == 0 or holds(example, i, vectors, places[j]):
-                find_present(term, shortlist.classes[places[j]]).correction += errors[j] * step
+    for first in range((example.n + CORRECTED_AT_ONCE - 1) // CORRECTED_AT_ONCE):
+        first *= CORRECTED_AT_ONCE
+        n_terms = min(example.n - first, <Py_ssize_t>CORRECTED_AT_ONCE)
+        for i in range(n_terms):
+            term, step = example.terms[first + i], example.sizes[first + i]
+            term.bonus.correction_squares += weight * squares * step * step
+            steps[i] = weight * step / sqrtf(term.bonus.correction_squares + <float>0.3)
+            example.learned[first + i].correction += errors[0] * steps[i]
+        for j in range(1, n):
+            n_held = 0
+            for i in range(n_terms):
+                held[n_held] = i
+                n_held += holds(example, first + i, vectors, places[j])
+            for i in range(n_held):
+                term = example.terms[first + held[i]]
+                find_present(term, shortlist.classes[places[j]]).correction += errors[j] * steps[held[i]]
 
 
 cdef Py_ssize_t add_to_sums(Terms* example, int32_t owner, double weight, ClassTotals* totals) noexcept nogil:
@@ -100,5 +111,6 @@ cdef Py_ssize_t add_to_sums(Terms* example, int32_t owner, double weight, ClassT
         totals.total += size
         totals.squares += size * (2 * <double>posting.total + size)
         posting.total += size
+        example.learned[i] = posting
     totals.examples += weight
     return grown

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint16_t
 
-from ..store.sums cimport Term
+from ..store.sums cimport Posting, Term
 
 
 cdef enum:  # Their order is part of the file format.
@@ -26,6 +26,7 @@ cdef struct Terms:  # An example as the reranker sees it.
     float* sizes  # The magnitudes of the scaled values.
     float* kept  # What forgetting has left of each term's stored numbers.
     Py_ssize_t n
+    Posting** learned  # After `add_to_sums`, the class's posting in each term.
     uint16_t* holders  # For each term and each vector of the shortlist, a bit for each class that has the term.
 
 

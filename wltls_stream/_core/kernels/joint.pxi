@@ -4,10 +4,10 @@ cdef enum:
 cdef Posting ABSENT = Posting(total=0, correction=0)
 
 
-cdef inline const Posting* look_up(const Term* term, int32_t owner, const Posting* absent) noexcept nogil:
-    """`term_find` for a hashed term, with no branch on whether the class is there."""
-    cdef unsigned found, slots = term_slots(term), group = home_group(owner, slots)
-    cdef const int32_t* owners = term_owners(term)
+cdef inline const Posting* look_among(
+    const int32_t* owners, unsigned slots, int32_t owner, const Posting* absent
+) noexcept nogil:
+    cdef unsigned found, group = home_group(owner, slots)
     cdef const Posting* choices[2]
     while True:
         found = int_equal_bits(int_load(owners + group), int_splat(owner))
@@ -18,36 +18,70 @@ cdef inline const Posting* look_up(const Term* term, int32_t owner, const Postin
         group = next_group(group, slots)
 
 
-cdef inline void locate(const Term* term, const int32_t* classes, const Posting** places) noexcept nogil:
-    """Find and prefetch the postings of sixteen classes in a term that is dense or hashed."""
+cdef inline const Posting* look_up(const Term* term, int32_t owner, const Posting* absent) noexcept nogil:
+    """`term_find` for a hashed term, with no branch on whether the class is there."""
+    return look_among(term_owners(term), term_slots(term), owner, absent)
+
+
+cdef struct Fetched:  # One term's postings for sixteen classes.
+    float totals[16]
+    float corrections[16]
+
+
+cdef inline void unzip(const Posting* postings, Fetched* fetched) noexcept nogil:
+    cdef Floats totals = load_alternate(<const float*>postings, 0)
+    store(fetched.corrections, load_alternate(<const float*>postings, 1))
+    store(fetched.totals, totals)
+
+
+cdef inline void fetch_listed(const Term* term, Ints classes, Fetched* fetched) noexcept nogil:
+    cdef const int32_t* owners = <const int32_t*>(term + 1)
+    cdef const Posting* stored = <const Posting*>(owners + term_slots(term))
+    cdef Floats totals = splat(0), corrections = totals, zero = totals
+    cdef Ints owner
+    cdef unsigned j
+    for j in range(term.n):
+        owner = int_splat(owners[j])
+        totals = add(totals, where_equal(classes, owner, splat(stored[j].total), zero))
+        corrections = add(corrections, where_equal(classes, owner, splat(stored[j].correction), zero))
+    store(fetched.totals, totals)
+    store(fetched.corrections, corrections)
+
+
+cdef inline void fetch_dense(const Term* term, const int32_t* classes, int32_t highest, Posting* to) noexcept nogil:
     cdef const Posting* stored = term_postings(term)
     cdef unsigned slots = term_slots(term)
     cdef int lane
-    if is_dense(term):
+    if <unsigned>highest < slots:
         for lane in range(16):
-            places[lane] = stored + classes[lane] if <unsigned>classes[lane] < slots else &ABSENT
-            prefetch(places[lane])
+            to[lane] = stored[classes[lane]]
     else:
         for lane in range(16):
-            places[lane] = look_up(term, classes[lane], &ABSENT)
-            prefetch(places[lane])
+            to[lane] = stored[classes[lane]] if <unsigned>classes[lane] < slots else ABSENT
+
+
+cdef inline void locate_hashed(const Term* term, const int32_t* classes, const Posting** places) noexcept nogil:
+    cdef const int32_t* owners = term_owners(term)
+    cdef unsigned slots = term_slots(term)
+    cdef int lane
+    for lane in range(16):
+        places[lane] = look_among(owners, slots, classes[lane], &ABSENT)
+        prefetch(places[lane])
 
 
 cdef inline void prefetch_owners(const Term* term, const int32_t* classes, Py_ssize_t n) noexcept nogil:
     """Cache misses are most of the reranker's time, so this asks for no line that will not be read."""
     cdef Py_ssize_t i
     cdef unsigned slots = term_slots(term)
-    if is_dense(term):
-        return
     if slots <= GROUP * n:
-        prefetch_bytes(term_owners(term), 12 * slots if slots <= GROUP else 4 * slots)
+        prefetch_bytes(term_owners(term), 4 * slots)
     else:
         for i in range(n):
             prefetch(term_owners(term) + home_group(classes[i], slots))
 
 
 cdef inline bint is_listed(const Term* term) noexcept nogil:
-    return term_slots(term) <= GROUP and not is_dense(term)
+    return (term_slots(term) <= GROUP) & (not is_dense(term))
 
 
 cdef struct TermFactors:
@@ -67,50 +101,70 @@ cdef inline TermFactors factors_of(const Terms* example, Py_ssize_t i) noexcept 
     )
 
 
-cdef void sum_over_terms(Terms* example, Shortlist* shortlist, Py_ssize_t first, Py_ssize_t end) noexcept nogil:
-    """Add a few terms to the sums behind the joint features. All their look-ups start before any is used."""
-    cdef Posting fetched[TERMS_AT_ONCE][16]
+cdef struct Batch:  # A few terms by their forms, so that no loop over them has a branch to mispredict.
+    Term** terms
+    int n_present, n_listed, n_hashed, n_dense
+    uint8_t present[TERMS_AT_ONCE]
+    uint8_t listed[TERMS_AT_ONCE]
+    uint8_t hashed[TERMS_AT_ONCE]
+    uint8_t dense[TERMS_AT_ONCE]
+
+
+cdef inline void sort_by_form(Term** terms, int n, Batch* batch) noexcept nogil:
+    cdef int i, j, n_present = 0, n_listed = 0, n_dense = 0
+    for i in range(n):
+        batch.present[n_present] = i
+        n_present += terms[i] != NULL
+    for j in range(n_present):
+        i = batch.present[j]
+        batch.listed[n_listed] = batch.dense[n_dense] = batch.hashed[j - n_listed - n_dense] = i
+        n_listed += is_listed(terms[i])
+        n_dense += is_dense(terms[i])
+    batch.terms, batch.n_present, batch.n_listed, batch.n_dense = terms, n_present, n_listed, n_dense
+    batch.n_hashed = n_present - n_listed - n_dense
+
+
+cdef void fetch_batch(const Batch* batch, const int32_t* classes, Fetched* fetched) noexcept nogil:
+    """All the look-ups start before any is used."""
     cdef const Posting* places[TERMS_AT_ONCE][16]
-    cdef int lane
+    cdef Posting postings[TERMS_AT_ONCE][16]
+    cdef int j, lane
+    cdef int32_t highest = -int_least(int_sub(int_splat(0), int_load(classes)))
+    for j in range(batch.n_dense):
+        fetch_dense(batch.terms[batch.dense[j]], classes, highest, postings[batch.dense[j]])
+    for j in range(batch.n_hashed):
+        locate_hashed(batch.terms[batch.hashed[j]], classes, places[j])
+    for j in range(batch.n_listed):
+        fetch_listed(batch.terms[batch.listed[j]], int_load(classes), fetched + batch.listed[j])
+    for j in range(batch.n_hashed):
+        for lane in range(16):
+            postings[batch.hashed[j]][lane] = places[j][lane][0]
+    for j in range(batch.n_dense):
+        unzip(postings[batch.dense[j]], fetched + batch.dense[j])
+    for j in range(batch.n_hashed):
+        unzip(postings[batch.hashed[j]], fetched + batch.hashed[j])
+
+
+cdef void sum_over_terms(Terms* example, Shortlist* shortlist, Py_ssize_t first, Py_ssize_t end) noexcept nogil:
+    """Add a few terms to the sums behind the joint features."""
+    cdef Batch batch
+    cdef Fetched fetched[TERMS_AT_ONCE]
     cdef TermFactors factors[TERMS_AT_ONCE]
     cdef TermFactors own
-    cdef Py_ssize_t i, at, vectors = padded(shortlist.n) // 16
-    cdef unsigned j
-    cdef const Term* term
-    cdef const Posting* stored
-    cdef Ints classes, owner
+    cdef Py_ssize_t i, j, at, vectors = padded(shortlist.n) // 16
     cdef Floats totals, corrections, size, product, root, match, zero = splat(0)
     cdef Floats dot, share, hellinger, root_share, repeated_share, repeated_match, bonus, correction
-    for i in range(first, end):
-        if example.terms[i]:
-            prefetch_owners(example.terms[i], shortlist.classes, shortlist.n)
-            factors[i - first] = factors_of(example, i)
+    sort_by_form(example.terms + first, end - first, &batch)
+    for j in range(batch.n_hashed):
+        prefetch_owners(batch.terms[batch.hashed[j]], shortlist.classes, shortlist.n)
+    for j in range(batch.n_present):
+        factors[j] = factors_of(example, first + batch.present[j])
     for at in range(0, shortlist.n, 16):
-        for i in range(first, end):
-            if example.terms[i] and not is_listed(example.terms[i]):
-                locate(example.terms[i], shortlist.classes + at, places[i - first])
-        for i in range(first, end):
-            if example.terms[i] and not is_listed(example.terms[i]):
-                for lane in range(16):
-                    fetched[i - first][lane] = places[i - first][lane][0]
-        classes = int_load(shortlist.classes + at)
+        fetch_batch(&batch, shortlist.classes + at, fetched)
         dot = share = hellinger = root_share = repeated_share = repeated_match = bonus = correction = zero
-        for i in range(first, end):
-            term = example.terms[i]
-            if term == NULL:
-                example.holders[i * vectors + at // 16] = 0
-                continue
-            if is_listed(term):
-                totals = corrections = zero
-                stored = term_postings(term)
-                for j in range(term.n):
-                    owner = int_splat(term_owners(term)[j])
-                    totals = where_equal(classes, owner, splat(stored[j].total), totals)
-                    corrections = where_equal(classes, owner, splat(stored[j].correction), corrections)
-            else:
-                totals = load_alternate(<const float*>fetched[i - first], 0)
-                corrections = load_alternate(<const float*>fetched[i - first], 1)
-            own = factors[i - first]
+        for j in range(batch.n_present):
+            i, own = first + batch.present[j], factors[j]
+            totals, corrections = load(fetched[i - first].totals), load(fetched[i - first].corrections)
             size = splat(own.size)
             example.holders[i * vectors + at // 16] = less_bits(zero, totals)
             match = where_less(zero, totals, size, zero)
@@ -123,7 +177,7 @@ cdef void sum_over_terms(Terms* example, Shortlist* shortlist, Py_ssize_t first,
             root_share = add(root_share, mul(root, splat(own.root_share)))
             repeated_share = add(repeated_share, mul(root, splat(own.root_share * own.repetition)))
             repeated_match = add(repeated_match, mul(match, splat(own.repetition)))
-            bonus = add(bonus, mul(match, splat(term.bonus.value)))
+            bonus = add(bonus, mul(match, splat(example.terms[i].bonus.value)))
             correction = add(correction, mul(corrections, splat(own.size * own.kept)))
         accumulate(shortlist.joint[COSINE] + at, dot)
         accumulate(shortlist.joint[LOG_SHARE] + at, share)
@@ -144,6 +198,7 @@ cdef void joint_features(Terms* example, Shortlist* shortlist) noexcept nogil:
     for at in range(0, shortlist.n, 16):
         for i in range(COSINE, N_JOINT):
             store(joint[i] + at, splat(0))
+    memset(example.holders, 0, padded(shortlist.n) // 8 * example.n)
     for i in range((example.n + TERMS_AT_ONCE - 1) // TERMS_AT_ONCE):
         sum_over_terms(example, shortlist, i * TERMS_AT_ONCE, min((i + 1) * TERMS_AT_ONCE, example.n))
     for i in range(example.n):

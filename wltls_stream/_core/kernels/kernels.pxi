@@ -1,12 +1,12 @@
 # One set of loops. portable.pyx, avx2.pyx and avx512.pyx each include it, and differ only in compiler flags.
 
 from libc.math cimport INFINITY, fabsf, sqrtf
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
-from ..base.platform cimport count_bits, lowest_bit, padded, prefetch, prefetch_bytes
-from ..graph.paths cimport FULL_BEYOND, TAKEN, USED_BEYOND, Paths
+from ..base.platform cimport count_bits, lowest_bit, lowest_long_bit, padded, prefetch, prefetch_bytes
+from ..graph.paths cimport FULL_BEYOND, TAKEN, USED_BEYOND, Paths, Roster
 from ..graph.trellis cimport Slice, Trellis, quotient, remainder
 from ..store.classes cimport ClassTotals
 from ..store.rows cimport (
@@ -33,6 +33,7 @@ include "arow.pxi"
 include "costs.pxi"
 include "viterbi.pxi"
 include "selection.pxi"
+include "scan.pxi"
 include "search.pxi"
 include "nominees.pxi"
 include "joint.pxi"

@@ -115,14 +115,29 @@ ALWAYS_INLINE Floats where_equal(Ints a, Ints b, Floats yes, Floats no) {
 ALWAYS_INLINE Floats where_bits(unsigned bits, Floats yes) {
     return where_equal(int_and(int_splat((int32_t)bits), lane_bits()), lane_bits(), yes, splat(0));
 }
+ALWAYS_INLINE unsigned less_bits(Floats a, Floats b) { return bits_of(less_mask(a, b)); }
+ALWAYS_INLINE unsigned int_less_bits(Ints a, Ints b) { return bits_of(int_less_mask(a, b)); }
+ALWAYS_INLINE unsigned int_equal_bits(Ints a, Ints b) { return bits_of(int_equal_mask(a, b)); }
+#endif
+
+#if PER_PART < 8
 ALWAYS_INLINE Floats load_alternate(const float *pairs, int which) {
     float lanes[16];
     for (int i = 0; i < 16; i++) lanes[i] = pairs[2 * i + which];
     return load(lanes);
 }
-ALWAYS_INLINE unsigned less_bits(Floats a, Floats b) { return bits_of(less_mask(a, b)); }
-ALWAYS_INLINE unsigned int_less_bits(Ints a, Ints b) { return bits_of(int_less_mask(a, b)); }
-ALWAYS_INLINE unsigned int_equal_bits(Ints a, Ints b) { return bits_of(int_equal_mask(a, b)); }
+ALWAYS_INLINE Ints load_bytes(const uint8_t *from) {
+    int32_t lanes[16];
+    for (int i = 0; i < 16; i++) lanes[i] = from[i];
+    return int_load(lanes);
+}
+ALWAYS_INLINE Floats pick(const float *table, Ints places) {
+    int32_t at[16];
+    float lanes[16];
+    int_store(at, places);
+    for (int i = 0; i < 16; i++) lanes[i] = table[at[i] & 15];
+    return load(lanes);
+}
 #endif
 
 /* Halving is the one order of summation that every instruction set uses. */

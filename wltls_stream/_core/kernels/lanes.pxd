@@ -22,10 +22,12 @@ cdef extern from "kernels/lanes.h" nogil:
     Floats where_equal(Ints a, Ints b, Floats yes, Floats no)
     Floats where_bits(unsigned bits, Floats yes)  # 0 in the other lanes.
     Floats load_alternate(const float* pairs, int which)  # The first or the second of sixteen pairs.
+    Floats pick(const float* table, Ints places)  # From sixteen floats, by the places' low four bits.
     float least(Floats a)
     float total(Floats a)
 
     Ints int_load(const int32_t* source)
+    Ints load_bytes(const uint8_t* source)
     void int_store(int32_t* target, Ints a)
     Ints int_splat(int32_t x)
     Ints lane_numbers()

@@ -8,6 +8,19 @@ LANEWISE(Floats, maximum(Floats a, Floats b), (float_part)_mm256_max_ps((__m256)
 LANEWISE(Floats, square_root(Floats a), (float_part)_mm256_sqrt_ps((__m256)A))
 LANEWISE(Ints, int_minimum(Ints a, Ints b), (int_part)_mm256_min_epi32((__m256i)A, (__m256i)B))
 
+ALWAYS_INLINE __m256 alternate(__m256 a, __m256 b, int which) {
+    __m256 mixed = which ? _mm256_shuffle_ps(a, b, 0xDD) : _mm256_shuffle_ps(a, b, 0x88);
+    return (__m256)_mm256_permute4x64_pd((__m256d)mixed, 0xD8);
+}
+
+LANEWISE(Floats, load_alternate(const float *pairs, int which),
+         (float_part)alternate(_mm256_loadu_ps(pairs + 16 * p), _mm256_loadu_ps(pairs + 16 * p + 8), which))
+LANEWISE(Ints, load_bytes(const uint8_t *from),
+         (int_part)_mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)(from + 8 * p))))
+LANEWISE(Floats, pick(const float *table, Ints a), (float_part)_mm256_blendv_ps(
+         _mm256_permutevar8x32_ps(_mm256_loadu_ps(table), (__m256i)A),
+         _mm256_permutevar8x32_ps(_mm256_loadu_ps(table + 8), (__m256i)A), (__m256)_mm256_slli_epi32((__m256i)A, 28)))
+
 ALWAYS_INLINE float least(Floats a) {
     __m256 eight = _mm256_min_ps((__m256)a.part[0], (__m256)a.part[1]);
     __m128 four = _mm_min_ps(_mm256_castps256_ps128(eight), _mm256_extractf128_ps(eight, 1));

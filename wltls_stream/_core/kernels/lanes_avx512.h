@@ -20,6 +20,8 @@ LANEWISE(Floats, where_equal(Ints a, Ints b, Floats yes, Floats no),
 LANEWISE(Floats, where_bits(unsigned bits, Floats yes), (float_part)_mm512_maskz_mov_ps((__mmask16)bits, F(yes)))
 LANEWISE(Floats, load_alternate(const float *pairs, int which), (float_part)_mm512_permutex2var_ps(
          F(load(pairs)), I(int_add(shift_left(lane_numbers(), 1), int_splat(which))), F(load(pairs + 16))))
+LANEWISE(Ints, load_bytes(const uint8_t *from), (int_part)_mm512_cvtepu8_epi32(_mm_loadu_si128((const __m128i *)from)))
+LANEWISE(Floats, pick(const float *table, Ints places), (float_part)_mm512_permutexvar_ps(I(places), F(load(table))))
 
 ALWAYS_INLINE float least(Floats a) {
     __m256 eight = _mm256_min_ps(_mm512_castps512_ps256(F(a)), _mm512_extractf32x8_ps(F(a), 1));

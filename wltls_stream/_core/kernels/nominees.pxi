@@ -7,11 +7,22 @@ cdef inline int32_t ballot_place(const Ballot* ballot, int32_t owner) noexcept n
     return place
 
 
+cdef inline Py_ssize_t vote(Ballot* ballot, Py_ssize_t n_used, int32_t owner, float share) noexcept nogil:
+    cdef int32_t place = owner & (BALLOT - 1), held = ballot.classes[place]
+    if min(<unsigned>held, <unsigned>held ^ (owner + 1)):
+        place = ballot_place(ballot, owner)
+        held = ballot.classes[place]
+    ballot.used[n_used], ballot.classes[place] = place, owner + 1
+    ballot.votes[place] += share
+    return n_used + (held == 0)
+
+
 cdef Py_ssize_t nominate(const Terms* example, Ballot* ballot, const Shortlist* listed, Py_ssize_t k) noexcept nogil:
     """Leave the up to k unlisted classes with the most votes in `ballot.nominees.ranks`, and return how many."""
     cdef Py_ssize_t i, n = 0, n_used = 0
-    cdef unsigned slot
-    cdef int32_t owner, place
+    cdef unsigned slot, group, n_filled
+    cdef int32_t place
+    cdef const int32_t* owners
     cdef float factor, one = 1
     cdef const Term* term
     cdef const Posting* postings
@@ -26,14 +37,19 @@ cdef Py_ssize_t nominate(const Terms* example, Ballot* ballot, const Shortlist* 
             continue
         factor = example.sizes[i] * example.kept[i] / (<float>term.totals.total * example.kept[i] + one)
         postings = term_postings(term)
-        for slot in range(term.n if is_listed(term) else term_slots(term)):
-            owner = owner_at(term, slot)
-            if owner != VACANT:
-                place = ballot_place(&own, owner)
-                own.used[n_used] = place
-                n_used += own.classes[place] == 0
-                own.classes[place] = owner + 1
-                own.votes[place] += factor * postings[slot].total
+        owners = term_owners(term)
+        if is_listed(term):
+            for slot in range(term.n):
+                n_used = vote(&own, n_used, owners[slot], factor * postings[slot].total)
+        elif is_dense(term):
+            for slot in range(term_slots(term)):
+                if postings[slot].total > 0:
+                    n_used = vote(&own, n_used, slot, factor * postings[slot].total)
+        else:
+            for group in range(0, term_slots(term), 16):
+                n_filled = GROUP - count_bits(int_equal_bits(int_load(owners + group), int_splat(VACANT)))
+                for slot in range(group, group + n_filled):
+                    n_used = vote(&own, n_used, owners[slot], factor * postings[slot].total)
     if n_used == 0:
         return 0
     for i in range(listed.n):

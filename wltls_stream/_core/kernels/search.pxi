@@ -2,7 +2,6 @@
 # act as a beam, which finds a limit that prunes nearly all the rest. It visits far more prefixes a second than a heap.
 
 cdef enum:
-    LARGEST_FINITE = 0x7F7FFFFF
     STAGED = 32
 
 # Vectors of children that wait to be appended. Appending each at once would make the next one's loads wait for it,
@@ -21,6 +20,8 @@ cdef void find_cheapest(Search* search, Py_ssize_t k, bint wants_free) noexcept 
     search.limit_rank = NEVER
     search.found.n = 0
     search.expansions = 0
+    if not wants_free and scan_roster(search):
+        return
     search.batch.costs[0] = search.batch.ranks[0] = 0
     search.batch.n = 1
     descend(search, 0)

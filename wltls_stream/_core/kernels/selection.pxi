@@ -2,6 +2,7 @@
 
 cdef enum:
     NEVER = 0x7FFFFFFF
+    LARGEST_FINITE = 0x7F7FFFFF
     MOST_COUNTED = 128  # Counting is quadratic, and wins up to about here.
 
 
@@ -16,14 +17,15 @@ cdef int32_t kth_bound(const int32_t* values, Py_ssize_t n, Py_ssize_t k) noexce
     # The k-th smallest of some groups' minima is such a value.
     cdef int32_t minima[MOST_COUNTED]
     cdef Py_ssize_t i, first, groups = min(padded(k + k // 2), padded(n))
+    cdef Py_ssize_t skip = groups + 1 + groups // 24  # It turns the lanes, or a good vertex would fill just one.
     cdef Ints own, bound = int_splat(NEVER)
     for first in range(0, groups, 16):
         own = int_splat(NEVER)
         i = first
-        while i < n:
-            own = int_minimum(own, load_or_never(values + i, n - i))
-            i += groups + 1 + groups // 24  # The skip turns the lanes, or a good vertex would fill just one of them.
-        int_store(minima + first, own)
+        while i + 16 <= n:
+            own = int_minimum(own, int_load(values + i))
+            i += skip
+        int_store(minima + first, int_minimum(own, load_or_never(values + i, n - i)) if i < n else own)
     cdef Ints even, odd, wanted = int_splat(groups - k + 1)  # Two counts of larger minima halve the latency.
     for first in range(0, groups, 16):
         own = int_load(minima + first)
@@ -76,6 +78,28 @@ cdef int compare_words(const void* a, const void* b) noexcept nogil:
     return ((<const int64_t*>a)[0] > (<const int64_t*>b)[0]) - ((<const int64_t*>a)[0] < (<const int64_t*>b)[0])
 
 
+cdef inline bint place_by_cost(const int32_t* costs, Py_ssize_t n, int32_t* places) noexcept nogil:
+    """Each one's place is the number of cheaper ones. Returns False if two tie."""
+    cdef Py_ssize_t i, first, total = 0
+    cdef Ints own, earlier, more, earlier_more, other
+    for first in range(0, n - 16, 32):
+        own, more = int_load(costs + first), int_load(costs + first + 16)
+        earlier = earlier_more = int_splat(0)
+        for i in range(n):
+            other = int_splat(costs[i])
+            earlier, earlier_more = count_if_less(earlier, other, own), count_if_less(earlier_more, other, more)
+        int_store(places + first, earlier)
+        int_store(places + first + 16, earlier_more)
+    if padded(n) & 16:
+        own, earlier = int_load(costs + padded(n) - 16), int_splat(0)
+        for i in range(n):
+            earlier = count_if_less(earlier, int_splat(costs[i]), own)
+        int_store(places + padded(n) - 16, earlier)
+    for i in range(n):
+        total += places[i]
+    return 2 * total == n * (n - 1)
+
+
 cdef void put_in_order(Candidates* candidates, Sorter* sorter) noexcept nogil:
     """Sort by cost and then by rank."""
     cdef Candidates own = candidates[0]
@@ -91,7 +115,7 @@ cdef void put_in_order(Candidates* candidates, Sorter* sorter) noexcept nogil:
         return
     cdef int32_t places[MOST_COUNTED]
     cdef Ints costs, ranks, earlier, beyond
-    for first in range(0, own.n, 16):
+    for first in range(0, 0 if place_by_cost(own.costs, own.n, places) else own.n, 16):
         costs = int_load(own.costs + first)
         ranks = int_load(own.ranks + first)
         earlier = int_splat(0)
@@ -110,7 +134,7 @@ cdef void put_in_order(Candidates* candidates, Sorter* sorter) noexcept nogil:
 
 cdef void keep_cheapest(Candidates* candidates, Sorter* sorter, Py_ssize_t k) noexcept nogil:
     """Keep the k cheapest, in order."""
-    cdef Py_ssize_t i, before, enough = padded(k + k // 2)
+    cdef Py_ssize_t i, before, enough = padded(2 * k)
     cdef int32_t pivot
     while candidates.n > enough:
         before = candidates.n

@@ -2,7 +2,7 @@ cimport cython
 
 from ..state.model cimport Model, Status
 from .call cimport Call, PythonLoss
-from .labels cimport Labels
+from .labels cimport Labels, Seat
 from .lock cimport Lock
 from .source cimport Source
 
@@ -24,4 +24,6 @@ cdef class Engine:
     cdef int check(self, Status status, Call call) except -1
     cdef str refusal(self, Status status, Py_ssize_t n)
     cdef int ensure_measured(self, Call call, Py_ssize_t k) except -1
+    cdef int learn_seated(self, Call call, Seat seat, object y, double weight) except -1
+    cdef object best_label(self, Call call, double precision)
     cdef double least_chance(self, double precision) noexcept

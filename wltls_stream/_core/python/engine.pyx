@@ -165,23 +165,30 @@ cdef class Engine:
 
     def learn_one(self, x, y, w):
         cdef double weight = weight_of(w)
-        cdef int32_t number
         check_label(y)
         cdef Seat seat = self.labels.find(y)
         cdef Call call = self.call_on(x, WRITING)
-        with call:
-            if weight == 0:
-                return
-            if seat.number == NO_CLASS:
-                seat = self.labels.reserve(y, numbers_in_use(&self.model.classes))
-            number = seat.number
-            try:
-                self.ensure_measured(call, 1)
-                self.check(learn(&self.model, &call.work, &number, weight), call)
-                self.labels.occupy(seat, number, y)
-            finally:
-                self.labels.cancel(seat, y)
-            call.last_learned = True
+        call.begin()  # Here and in `predict_one`, `with` would cost two calls through Python.
+        try:
+            if weight:
+                self.learn_seated(call, seat, y, weight)
+        except BaseException:
+            call.end(True)
+            raise
+        call.end(False)
+
+    cdef int learn_seated(self, Call call, Seat seat, object y, double weight) except -1:
+        if seat.number == NO_CLASS:
+            seat = self.labels.reserve(y, numbers_in_use(&self.model.classes))
+        cdef int32_t number = seat.number
+        try:
+            self.ensure_measured(call, 1)
+            self.check(learn(&self.model, &call.work, &number, weight), call)
+            self.labels.occupy(seat, number, y)
+        finally:
+            self.labels.cancel(seat, y)
+        call.last_learned = True
+        return 0
 
     cdef double least_chance(self, double precision) noexcept:
         """The least probability of an answer, where a precision of 0 asks for none. It needs the lock."""
@@ -197,17 +204,23 @@ cdef class Engine:
         return [answer for answer in ranked if answer[1] >= cut]
 
     def predict_one(self, x, double precision=0):
-        cdef int32_t number
         cdef Call call = self.call_on(x, READING)
-        with call:
-            if self.model.classes.n == 0:
-                return None
-            self.ensure_measured(call, 1)
-            if call.last_learned:  # Learning will probably follow again, and one search can serve both.
-                make_shortlist(&self.model, &call.work)
-            call.last_learned = False
-            number = best_class(&self.model, &call.work, self.least_chance(precision))
-            return None if number == NO_CLASS else self.labels.objects[number]
+        call.begin()
+        try:
+            label = self.best_label(call, precision) if self.model.classes.n else None
+        except BaseException:
+            call.end(True)
+            raise
+        call.end(False)
+        return label
+
+    cdef object best_label(self, Call call, double precision):
+        self.ensure_measured(call, 1)
+        if call.last_learned:  # Learning will probably follow again, and one search can serve both.
+            make_shortlist(&self.model, &call.work)
+        call.last_learned = False
+        cdef int32_t number = best_class(&self.model, &call.work, self.least_chance(precision))
+        return None if number == NO_CLASS else self.labels.objects[number]
 
     def predict_proba_one(self, x, top_k):
         """With no `top_k`, the classes off the shortlist, which tie, follow in their own order and need no search."""

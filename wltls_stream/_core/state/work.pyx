@@ -68,6 +68,7 @@ cdef void lay_out_shortlist(Shortlist* shortlist, Arena* arena, size_t k) noexce
 cdef void lay_out_terms(Listing* listing, Arena* arena, size_t n) noexcept nogil:
     cdef size_t votes = min(<size_t>BALLOT, RARE_TERM * n)
     listing.terms.terms = <Term**>take(arena, n, sizeof(Term*))
+    listing.terms.learned = <Posting**>take(arena, n, sizeof(Posting*))
     listing.terms.sizes = <float*>take(arena, n, 4)
     listing.terms.kept = <float*>take(arena, n, 4)
     listing.ballot.classes = <int32_t*>take(arena, BALLOT, 4)

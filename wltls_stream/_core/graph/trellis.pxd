@@ -10,6 +10,10 @@ cdef enum:
     MAX_SLICES = 26
     MAX_PREFIXES = 1 << 25  # In the last slice. With the slice in its low bits, a rank still fits in 31.
 
+cdef enum:  # Where the edges of the usual trellis's slices start.
+    SECOND_EDGES = 16
+    THIRD_EDGES = 272
+
 # A prefix is a way from the source to a vertex of this slice, numbered by its vertices as digits.
 cdef struct Slice:
     int tails  # Vertices of the slice before; 1 for the source.
@@ -67,17 +71,28 @@ cdef inline int32_t path_bound(const Trellis* trellis) noexcept nogil:
     return trellis.slices[trellis.n_slices - 1].first_path + trellis.slices[trellis.n_slices - 1].prefixes
 
 
+cdef inline bint is_first_size(const Trellis* trellis) noexcept nogil:
+    """Whether it is the usual trellis and has not grown. Loops over the listed classes then go by constants."""
+    return trellis.is_usual and trellis.n_slices == 3
+
+
+cdef inline void first_size_edges(int32_t path, int32_t* edges) noexcept nogil:
+    cdef int32_t prefix = path - THIRD_EDGES  # There are as many shorter prefixes as earlier edges.
+    edges[0], edges[1] = prefix >> 8, SECOND_EDGES + (prefix >> 4)
+    edges[2], edges[3] = THIRD_EDGES + (prefix & 255), THIRD_EDGES + 256 + (prefix & 15)
+
+
 cdef inline int path_edges(const Trellis* trellis, int32_t path, int32_t* edges) noexcept nogil:
     """Write the path's edges, from the source to the sink, and return how many there are."""
     cdef int depth, last = slice_of(trellis, path)
     cdef const Slice* layer = &trellis.slices[last]
     cdef int32_t prefix = path - layer.first_path
-    if trellis.is_usual:  # This is called for every listed class, so the constants pay.
+    if trellis.is_usual:
         edges[last + 1] = layer.first_exit + (prefix & 15)
         for depth in range(last, 2, -1):
             edges[depth] = trellis.slices[depth].first_edge + (prefix & 255)
             prefix >>= 4
-        edges[0], edges[1], edges[2] = prefix >> 8, 16 + (prefix >> 4), 272 + (prefix & 255)
+        edges[0], edges[1], edges[2] = prefix >> 8, SECOND_EDGES + (prefix >> 4), THIRD_EDGES + (prefix & 255)
         return last + 2
     edges[last + 1] = layer.first_exit + remainder(prefix, layer.heads)
     for depth in range(last, -1, -1):

@@ -16,10 +16,6 @@ cdef inline Posting* find_present(const Term* term, int32_t owner) noexcept nogi
     return term_postings(term) + found
 
 
-cdef inline bint holds(const Terms* example, Py_ssize_t i, Py_ssize_t vectors, Py_ssize_t place) noexcept nogil:
-    return example.holders[i * vectors + (place >> 4)] >> (place & 15) & 1
-
-
 cdef void find_held(const Terms* example, Shortlist* shortlist) noexcept nogil:
     cdef Py_ssize_t i, at, vectors = padded(shortlist.n) // 16
     cdef Floats held

@@ -30,6 +30,11 @@ cdef struct Terms:  # An example as the reranker sees it.
     uint16_t* holders  # For each term and each vector of the shortlist, a bit for each class that has the term.
 
 
+cdef inline bint holds(const Terms* example, Py_ssize_t i, Py_ssize_t vectors, Py_ssize_t place) noexcept nogil:
+    """Whether the class at that place of a shortlist of so many vectors has the term."""
+    return example.holders[i * vectors + (place >> 4)] >> (place & 15) & 1
+
+
 cdef inline double first_weight(int feature) noexcept nogil:
     """Where the shared weights start."""
     cdef double[13] weights = [1, 0.1, 8, -6, 0, 10, 10, 0.8, -2, 1.6, 7, 0.3, 0.1]

@@ -7,7 +7,7 @@ from libc.string cimport memcpy, memset
 
 from ..base.platform cimport count_bits, lowest_bit, lowest_long_bit, padded, prefetch, prefetch_bytes
 from ..graph.paths cimport FULL_BEYOND, TAKEN, USED_BEYOND, Paths, Roster
-from ..graph.trellis cimport Slice, Trellis, quotient, remainder
+from ..graph.trellis cimport SECOND_EDGES, THIRD_EDGES, Slice, Trellis, is_first_size, quotient, remainder
 from ..store.classes cimport ClassTotals
 from ..store.rows cimport (
     Row, dense_means, dense_variances, largest_variance, row_capacity, smallest_variance, sparse_edges, sparse_means,

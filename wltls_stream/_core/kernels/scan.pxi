@@ -3,8 +3,6 @@
 
 cdef enum:
     MOST_SCANNED = 2048
-    SECOND_EDGES = 16  # Where the usual trellis's slices start.
-    THIRD_EDGES = 272
 
 
 cdef inline Floats excess_of(const float* edges, const float* remaining, float promised) noexcept nogil:
@@ -47,7 +45,7 @@ cdef bint scan_roster(Search* search) noexcept nogil:
     cdef Py_ssize_t first, i, n = 0, n_found = 0, room = 16 * batch_limit(search.k)
     cdef Candidates found = search.found
     cdef uint64_t wanted
-    if search.paths.roster == NULL or search.paths.trellis.n_slices > 3:
+    if not is_first_size(&search.paths.trellis):
         return False
     for i in range(16):
         n += search.paths.roster.sizes[i]

@@ -1,6 +1,9 @@
 from ..base.memory cimport release
-from ..kernels.joint cimport Terms
+from ..base.platform cimport padded
+from ..kernels.joint cimport Terms, holds
+from ..kernels.softmax cimport Shortlist
 from ..kernels.table cimport Kernels, chosen_kernels
+from ..predict.shortlist cimport place_of
 from ..state.work cimport Reservation
 from ..store.sums cimport Term, term_bytes, term_move, term_reserve
 
@@ -8,13 +11,16 @@ cdef const Kernels* kernels = chosen_kernels()
 
 
 cdef bint reserve_sums(const Model* model, Work* work, int32_t owner) noexcept nogil:
-    cdef Py_ssize_t i
+    cdef const Terms* terms = &work.listing.terms
+    cdef const Shortlist* shortlist = &work.listing.shortlist
+    cdef Py_ssize_t i, place = place_of(shortlist, owner), vectors = padded(shortlist.n) // 16
     cdef Reservation* reservations = work.learning.reservations
     cdef bint success = True
     cdef unsigned n_owners = max(model.classes.bound, owner + 1)
     for i in range(work.example.n if model.settings.rerank else 0):
         reservations[i].term = NULL
-        success = success and term_reserve(work.listing.terms.terms[i], owner, n_owners, &reservations[i].term)
+        if success and not (place >= 0 and holds(terms, i, vectors, place)):
+            success = term_reserve(terms.terms[i], owner, n_owners, &reservations[i].term)
     return success
 
 

@@ -2,7 +2,7 @@ from libc.math cimport INFINITY, fabsf, sqrtf
 
 from ..base.memory cimport grow, release
 from ..base.platform cimport padded
-from ..graph.trellis cimport MAX_SLICES, Trellis, path_edges
+from ..graph.trellis cimport MAX_SLICES, Trellis, first_size_edges, is_first_size, path_edges
 from ..kernels.arow cimport update_clear, update_close, update_include
 from ..kernels.table cimport Kernels, chosen_kernels
 from ..predict.shortlist cimport certain_places
@@ -22,6 +22,7 @@ cdef void choose_edges(const Model* model, Update* chosen, const Decoding* decod
     cdef const float* margins = decoding.margins
     cdef int32_t own[MAX_SLICES + 1]
     cdef int32_t other[MAX_SLICES + 1]
+    cdef int32_t four[4]
     cdef int i, edge, rivals = 0, n_own = path_edges(trellis, path, own)
     cdef Py_ssize_t place
     for i in range(n_own):
@@ -39,6 +40,11 @@ cdef void choose_edges(const Model* model, Update* chosen, const Decoding* decod
                 continue
             rivals += 1
             # An edge has the same place in every path that has it.
+            if is_first_size(trellis):
+                first_size_edges(decoding.paths[place], four)
+                for i in range(4):
+                    update_include(&update, four[i], -1, margins[four[i]], four[i] != own[i])
+                continue
             for i in range(path_edges(trellis, decoding.paths[place], other)):
                 update_include(&update, other[i], -1, margins[other[i]], other[i] != own[i])
     update_close(&update)

@@ -1,3 +1,4 @@
+from ..base.platform cimport prefetch
 from ..graph.trellis cimport MAX_SLICES, Trellis, path_edges, quotient
 from ..kernels.costs cimport CUSTOM
 from ..kernels.table cimport Kernels, chosen_kernels
@@ -46,6 +47,7 @@ cdef void rank_classes(const Model* model, Decoding* decoding, Py_ssize_t k) noe
         prefix = quotient(rank, trellis.slices[depth].stride)
         decoding.classes[i] = model.paths.owners[depth][prefix]
         decoding.paths[i] = trellis.slices[depth].first_path + prefix
+        prefetch(model.classes.records + decoding.classes[i])
 
 
 cdef double path_cost(const Model* model, const Decoding* decoding, int32_t owner) noexcept nogil:

@@ -1,11 +1,11 @@
 from libc.math cimport sqrtf
-from libc.stdint cimport int64_t
+from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
 from ..base.clock cimport evidence_kept
 from ..base.maths cimport exponential, natural_log
 from ..base.platform cimport padded, prefetch, prefetch_bytes
-from ..graph.trellis cimport MAX_SLICES, path_edges
+from ..graph.trellis cimport MAX_SLICES, Trellis, first_size_edges, is_first_size, path_edges
 from ..kernels.joint cimport LOG_EXAMPLES, LOG_SHARE, N_JOINT, PATH_SCORE, ROOT_COSINE
 from ..kernels.softmax cimport N_SIGNS, Reranker, Shortlist
 from ..kernels.table cimport Kernels, chosen_kernels
@@ -19,7 +19,7 @@ from ..state.model cimport (
     VECTOR_VERDICT,
 )
 from ..state.work cimport is_vector_alone
-from ..store.classes cimport NO_CLASS, Class
+from ..store.classes cimport NO_CLASS, Class, ClassTotals
 from ..store.space cimport Profile, mean_of, profile_of
 from .decoding cimport path_cost
 from .neighbours cimport mean_cosine
@@ -53,28 +53,38 @@ cdef void find_listed(const Reranker* reranker, Shortlist* shortlist, double a, 
     shortlist.listed = 1 / (1 + exponential(-max(logit, -20.0)))
 
 
+cdef inline float mean_margin(const Trellis* trellis, int32_t path, const float* margins) noexcept nogil:
+    cdef int32_t edges[MAX_SLICES + 1]
+    cdef int32_t four[4]
+    cdef float total = 0
+    cdef int j, n_edges
+    if is_first_size(trellis):
+        first_size_edges(path, four)
+        for j in range(4):
+            total += margins[four[j]]
+        return total / 4
+    n_edges = path_edges(trellis, path, edges)
+    for j in range(n_edges):
+        total += margins[edges[j]]
+    return total / n_edges
+
+
 cdef void describe_classes(const Model* model, Shortlist* shortlist, const float* margins) noexcept nogil:
     """Write what `joint_features` expects of its caller."""
     cdef const Class* record
-    cdef int32_t edges[MAX_SLICES + 1]
+    cdef ClassTotals totals
     cdef Py_ssize_t i
-    cdef int j, n_edges
-    cdef float margin
     cdef double kept
-    for i in range(shortlist.n):
-        prefetch(&model.classes.records[shortlist.classes[i]])
-        prefetch(&model.classes.records[shortlist.classes[i]].path)
     for i in range(padded(shortlist.n)):
         record = &model.classes.records[shortlist.classes[i]]
-        n_edges = path_edges(&model.paths.trellis, record.path, edges)
-        margin = 0
-        for j in range(n_edges):
-            margin += margins[edges[j]]
-        kept = evidence_kept(&model.clock, record.epoch, record.totals.examples)
-        shortlist.joint[PATH_SCORE][i] = margin / n_edges
-        shortlist.examples[i] = min(record.totals.examples * kept, 1e30)
-        shortlist.totals[i] = min(record.totals.total * kept, 1e30)
-        shortlist.squares[i] = min(record.totals.squares * kept * kept, 1e38)
+        totals = record.totals
+        if record.epoch != model.clock.epoch:
+            kept = evidence_kept(&model.clock, record.epoch, totals.examples)
+            totals = ClassTotals(totals.examples * kept, totals.total * kept, totals.squares * kept * kept)
+        shortlist.joint[PATH_SCORE][i] = mean_margin(&model.paths.trellis, record.path, margins)
+        shortlist.examples[i] = min(totals.examples, 1e30)
+        shortlist.totals[i] = min(totals.total, 1e30)
+        shortlist.squares[i] = min(totals.squares, 1e38)
 
 
 cdef void judge_by_sums(const Model* model, Work* work) noexcept nogil:

@@ -18,7 +18,7 @@ from wltls_stream import WLTLSClassifier
 
 TRIAL_ROWS = 20_000
 TRIAL_VALUES = 600_000  # Non-zero ones, or a set of long rows would take hours.
-NAPKIN_COSTS = (1, 3, 10, 30, 100)
+NAPKIN_COSTS = (1, 4, 16, 64, 256)
 LINEAR_COSTS = (0.1, 0.3, 1, 3, 10)
 MOST_LINEAR_WEIGHTS = 2e8  # Past this, one linear model a class takes gigabytes and many minutes.
 RIVER_SECONDS = 30

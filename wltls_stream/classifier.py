@@ -249,7 +249,10 @@ class WLTLSClassifier(base.MiniBatchClassifier):
         return monitor.class_stats(self._engine)
 
     def remove_class(self, y: Hashable) -> None:
-        """Stop predicting `y`, and delete its path, sums and kept examples. What all classes share is not unlearned."""
+        """Stop predicting `y`, and delete its path and kept examples. What all classes share is not unlearned.
+
+        A large model deletes the class's sums over the next examples that it learns, or at once in `prune`.
+        """
         taxonomy.remove(self._engine, y)
 
     def merge_classes(self, old: Hashable, into: Hashable) -> None:

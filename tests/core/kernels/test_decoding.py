@@ -59,6 +59,24 @@ def test_the_k_cheapest_paths_have_the_least_total_loss(model, loss, k, seed):
     np.testing.assert_allclose([totals[y] for y in found], sorted(totals.values())[:k], rtol=0, atol=2e-3)
 
 
+@pytest.mark.parametrize("loss", ["exponential", "hamming"])
+@pytest.mark.parametrize("k", [1, 11, 32, 300])
+def test_the_straight_scan_agrees_with_the_search_and_with_brute_force(loss, k):
+    model = with_classes(WLTLSClassifier(seed=0, loss=loss, assignment="random"), 2049)
+    margins = np.random.default_rng(k).normal(-0.5, 1.5, 544).astype(np.float32)
+    searched, expansions = decode(model._engine, margins, k + 1)
+    assert expansions > 0
+    model.remove_class(searched[0])
+    assert decode(model._engine, margins, k) == (searched[1:], 0)
+    totals = dict(zip(model.classes, LOSSES[loss](code_matrix(model) * margins).sum(axis=1), strict=True))
+    np.testing.assert_allclose([totals[y] for y in searched[1:]], sorted(totals.values())[:k], rtol=0, atol=2e-3)
+
+
+def test_more_ties_than_the_scan_has_room_for():
+    model = with_classes(WLTLSClassifier(seed=0), 2000)
+    assert decode(model._engine, np.zeros(544, np.float32), 3)[0] == sorted(model.classes, key=paths(model).get)[:3]
+
+
 @given(models(), st.integers(0, 999))
 def test_squared_loss_finds_the_heaviest_paths(model, seed):
     model.loss = "squared"

@@ -28,3 +28,19 @@ def test_the_first_bad_row_is_the_one_named():
 def test_a_bad_number_of_threads_is_refused(threads):
     with pytest.raises((TypeError, ValueError), match="threads"):
         WLTLSClassifier().predict_many(np.eye(2), threads=threads)
+
+
+def test_a_loss_may_not_call_the_model_through_threads():
+    calls = []
+
+    def loss(z):
+        if calls and len(calls) < 5:
+            calls.append(z)
+            model.predict_many(np.eye(3), threads=2)
+        return np.exp(-z)
+
+    model = WLTLSClassifier(loss=loss)
+    model.learn_many(np.eye(3), ["a", "b", "c"])
+    calls.append("armed")
+    with pytest.raises(RuntimeError, match="inside one of its own calls"):
+        model.predict_many(np.eye(3), threads=2)

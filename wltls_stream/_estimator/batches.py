@@ -56,6 +56,8 @@ def in_parts(job: Callable[[range], list[Any]], n_rows: int, threads: int) -> li
 
 def predict(engine: Engine, recipe: Recipe, X: Any, precision: float, among: Any, threads: int) -> Any:
     source = source_of(engine, recipe, X)
+    if threads > 1:
+        engine.stats()  # From inside one of the model's own calls this raises, as the other threads could not.
     if among is None:
         job = functools.partial(batch.best_labels, engine, source, k=1, precision=precision)
         labels = in_parts(job, source.n_rows, threads)

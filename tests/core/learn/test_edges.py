@@ -39,12 +39,15 @@ class Arow:
     def margins(self, x):
         return sum(self.means[key] * v for key, v in self.scaled(x).items()) - (not self.paper)
 
-    def has_weight(self, key, value, n_values, pulls):
+    def has_weight(self, key, scaled, pulls):
         """On each edge, once this example has been learned."""
         if self.paper or key in self.dense:
             return True
         seen = self.seen[key] / self.mean_weight + 1
-        return (self.variances[key] < 1) | (pulls * abs(value) * n_values**0.5 * (seen**0.25 + seen / 256) >= 0.4)
+        even = len(scaled) ** -0.5
+        small = [abs(v) for other, v in scaled.items() if abs(v) < even / 4 and other != "the constant"]
+        typical = np.mean(small) if 2 * len(small) >= len(scaled) - 1 else even
+        return (self.variances[key] < 1) | (pulls * abs(scaled[key]) * (seen**0.25 + seen / 256) >= 0.4 * typical)
 
     def learn(self, x, sides, w, models_margins, n_edges):
         """A margin within rounding of 1 could learn in one and not in the other, so the model settles those."""
@@ -52,7 +55,7 @@ class Arow:
         settled = np.where(abs(sides * f - 1) < 1e-4, np.resize(models_margins, MOST_EDGES), f)
         learns = (sides != 0) & (sides * settled < 1)
         self.dense |= {key for key in scaled if 5 * np.sum(self.variances[key] < 1) >= n_edges}
-        moving = {key: v * self.has_weight(key, v, len(scaled), abs(sides - settled)) for key, v in scaled.items()}
+        moving = {key: v * self.has_weight(key, scaled, abs(sides - settled)) for key, v in scaled.items()}
         beta = learns / (sum(self.variances[key] * v * v for key, v in moving.items()) + 1 / w)
         for key, v in moving.items():
             self.means[key] += (1 - sides * f) * beta * sides * self.variances[key] * v
@@ -110,6 +113,14 @@ def test_a_feature_gets_weights_when_it_comes_again_and_its_sums_find_its_class_
     after = margins(model, {"rare": 1}) - margins(model, {"unknown": 1})
     assert not before.any()
     assert (after[paths(model)["new"]] > 0).all()
+
+
+@pytest.mark.parametrize("change", [lambda x: {key: v / 50 for key, v in x.items()}, lambda x: x | {"large": 40}])
+def test_small_values_get_their_weights_too(change):
+    stream = topics(600, 100)
+    plain = teach(WLTLSClassifier(seed=0, rerank=0), stream)
+    changed = teach(WLTLSClassifier(seed=0, rerank=0), [(change(x), y) for x, y in stream])
+    assert changed.stats()["weights"] > 0.7 * plain.stats()["weights"]
 
 
 def test_growth_forgets_nothing():

@@ -224,3 +224,9 @@ def test_altered_copies_are_found_as_a_naive_search_finds_them(seed):
         model.learn_one(x, y)
         sums[y].update(x)
     assert kinds.total() > 10 and state(model).array("copy_counts")[32:].tolist() == [kinds[kind] for kind in range(12)]
+
+
+def test_a_model_that_has_probes_can_be_cloned_without_its_reranker():
+    model = teach(WLTLSClassifier(seed=0), sorted(topics(2000, 20), key=lambda pair: pair[1]))
+    assert len(state(model).array("probe_classes"))
+    assert model.clone({"rerank": 0}, include_attributes=True).stats()["weights"] == model.stats()["weights"]

@@ -10,7 +10,7 @@ from ..state.model cimport RIVALS, shortlist_length
 from ..store.rows cimport Row, is_worth_dense, row_allocate, row_bytes, row_capacity, row_move
 
 cdef const Kernels* kernels = chosen_kernels()
-# The least pull that gives a weight to a feature of average size that has come once before.
+# The least pull that gives a weight to a feature of typical size that has come once before.
 cdef float FAINT = 1.2
 cdef float FAINT_ALONE = 0.4  # Where the trellis alone must find the class.
 
@@ -51,13 +51,24 @@ cdef void choose_edges(const Model* model, Update* chosen, const Decoding* decod
     chosen[0] = update
 
 
+cdef float typical_size(const Inputs* inputs, Py_ssize_t n) noexcept nogil:
+    """What unit length gives each of the n values, unless a few of them or the constant take nearly all of it."""
+    cdef float even = 1 / sqrtf(inputs.n), small = even / 4, size, total = 0
+    cdef Py_ssize_t i, n_small = 0
+    for i in range(n):
+        size = fabsf(inputs.values[i])
+        n_small += size < small
+        total += size if size < small else 0
+    return total / n_small if n and 2 * n_small >= n else even
+
+
 cdef void ration_weights(const Model* model, Work* work) noexcept nogil:
     """Most weights would be too small, or their features too rare, ever to change an answer. Those are not made."""
     cdef const Inputs* inputs = &work.decoding.inputs
     cdef float* least_pulls = work.learning.update.least_pulls
     # A feature's first sight needs no weight if its sums can put its class on the shortlist.
     cdef bint is_nominating = shortlist_length(model) - certain_places(model) >= 4
-    cdef float faint = (FAINT if is_nominating else FAINT_ALONE) / sqrtf(inputs.n), seen, reach
+    cdef float faint = (FAINT if is_nominating else FAINT_ALONE) * typical_size(inputs, work.example.n), seen, reach
     cdef double unit = 1 / max(model.totals.mean_weight, 1e-12)
     cdef Py_ssize_t i
     for i in range(inputs.n):

@@ -19,7 +19,7 @@ cdef enum:
     SPARE_BYTES = 2 * PAGE * RECORD_BYTES
 
 cdef struct Index:
-    Slot* slots  # Linear probing from the hash's top bits, so a move walks both indexes in order.
+    Slot* slots  # Linear probing.
     int bits
     size_t end  # Of the slots that are in use: those cleared so far, or those not yet moved.
 
@@ -47,7 +47,8 @@ cdef inline Key* record_at(const Table* table, size_t number) noexcept nogil:
 
 
 cdef inline size_t home_slot(const Index* index, uint64_t hashed) noexcept nogil:
-    return hashed >> (64 - index.bits)
+    """Not by the top bits: an example's features come in their order, so a run of records would pile up."""
+    return hashed >> 32 & ((<size_t>1 << index.bits) - 1)
 
 
 cdef inline void prefetch_slot(const Table* table, uint64_t hashed) noexcept nogil:

@@ -10,7 +10,7 @@ cdef enum:
 
 
 cdef inline void place(Index* index, Slot slot) noexcept nogil:
-    cdef size_t at = slot.hash >> (32 - index.bits), mask = (<size_t>1 << index.bits) - 1
+    cdef size_t mask = (<size_t>1 << index.bits) - 1, at = slot.hash & mask
     while index.slots[at].number:
         at = (at + 1) & mask
     index.slots[at] = slot
@@ -19,7 +19,7 @@ cdef inline void place(Index* index, Slot slot) noexcept nogil:
 cdef void vacate(Index* index, size_t hole) noexcept nogil:
     cdef size_t mask = (<size_t>1 << index.bits) - 1, at = (hole + 1) & mask
     while index.slots[at].number:
-        if (at - (index.slots[at].hash >> (32 - index.bits))) & mask >= (at - hole) & mask:
+        if (at - index.slots[at].hash) & mask >= (at - hole) & mask:
             index.slots[hole] = index.slots[at]
             hole = at
         at = (at + 1) & mask

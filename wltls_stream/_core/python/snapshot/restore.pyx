@@ -207,7 +207,6 @@ cdef class Restorer(Unpacker):
     cdef int read_features(self, size_t n) except -1:
         cdef Model* model = self.model
         cdef Feature* feature
-        # A wide example's features lie in the order of their hashes, and would pile up in a table that was growing.
         allocated(n == 0 or table_reserve(&model.features, n))
         for _ in range(n):
             feature = <Feature*>self.read_record(&self.layout.feature_keys, &model.features)

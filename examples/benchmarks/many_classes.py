@@ -19,14 +19,14 @@ RATES = (0.5, 2, 8, 32)
 
 def measured(learn, predict, n_rows: int, y_test) -> dict[str, float]:
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
-    before, start = footprint.resident_bytes(), time.perf_counter()
+    before, start = footprint.resident_bytes(), time.process_time()
     learn()
-    middle = time.perf_counter()
+    middle = time.process_time()
     answers = predict()
     return {
         "accuracy": raw_input.percent_right(answers, y_test),
         "learning": 1e6 * (middle - start) / n_rows,
-        "predicting": 1e6 * (time.perf_counter() - middle) / len(y_test),
+        "predicting": 1e6 * (time.process_time() - middle) / len(y_test),
         "mib": (footprint.resident_bytes("VmHWM") - before) / 2**20,
     }
 
@@ -65,7 +65,7 @@ def napkin(corpus, C: float) -> dict[str, float]:
 
 
 def run(name: str, options) -> dict:
-    """Microseconds a row, and the process's peak growth. The peers get n-grams that were made beforehand."""
+    """Microseconds of CPU time a row, and the process's peak growth. The peers get n-grams that were made beforehand."""
     train, test = (raw_input.rows_of(options, name, part) for part in corpora.PARTS)
     figures = {columns: footprint.in_new_process(ours, columns, train, test) for columns in ("auto", "words")}
     features, numbers = raw_input.n_grams(), {label: n for n, label in enumerate(dict.fromkeys(train[1] + test[1]))}

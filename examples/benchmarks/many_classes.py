@@ -65,7 +65,7 @@ def napkin(corpus, C: float) -> dict[str, float]:
 
 
 def run(name: str, options) -> dict:
-    """Microseconds of CPU time a row, and the process's peak growth. The peers get n-grams that were made beforehand."""
+    """CPU microseconds a row, and the process's peak growth. The peers get n-grams that were made beforehand."""
     train, test = (raw_input.rows_of(options, name, part) for part in corpora.PARTS)
     figures = {columns: footprint.in_new_process(ours, columns, train, test) for columns in ("auto", "words")}
     features, numbers = raw_input.n_grams(), {label: n for n, label in enumerate(dict.fromkeys(train[1] + test[1]))}

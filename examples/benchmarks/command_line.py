@@ -18,6 +18,7 @@ from typing import Any
 
 import footprint
 import timing
+import vowpal
 import vowpalwabbit
 
 
@@ -36,7 +37,7 @@ def fasttext_run(lines: Path, test: Path) -> tuple[float, float]:
 
 def vowpal_seconds(lines: Path, n_classes: int, bits: int) -> float:
     start = time.perf_counter()
-    vowpalwabbit.Workspace(f"--log_multi {n_classes} -b {min(bits, 24)} --quiet -d {lines}").finish()
+    vowpalwabbit.Workspace(f"{vowpal.arguments('VW log_multi', n_classes, min(bits, 24))} -d {lines}").finish()
     return time.perf_counter() - start
 
 

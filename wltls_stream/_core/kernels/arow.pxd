@@ -17,11 +17,11 @@ cdef struct Inputs:  # A scaled example, with the constant feature last.
 cdef struct Update:
     int32_t* edges  # The edges that learn, each once.
     float* shortfalls  # For each of them, y - f.
+    double* unknown  # For each of them, the part of the margin's variance that new weights would bring.
     Py_ssize_t n_edges
     int32_t* vectors  # The first edge of each vector that holds one of them.
     Py_ssize_t n_vectors
     int32_t highest_edge
-    double* unknown  # For each of them, the part of the margin's variance that new weights would bring.
 
     uint8_t* is_vector_listed  # For each vector of edges. Between updates, all are 0.
 

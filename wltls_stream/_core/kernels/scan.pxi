@@ -5,11 +5,7 @@ cdef enum:
     MOST_SCANNED = 2048
 
 
-cdef inline Floats excess_of(const float* edges, const float* remaining, float promised) noexcept nogil:
-    return sub(add(load(edges), load(remaining)), splat(promised))
-
-
-cdef inline Py_ssize_t price_roster(const Search* search, int32_t* costs, int32_t* paths) noexcept nogil:
+cdef inline void price_roster(const Search* search, int32_t* costs, int32_t* paths) noexcept nogil:
     cdef const Roster* roster = search.paths.roster
     cdef float starts[16]
     cdef float by_first[16][16]
@@ -35,7 +31,6 @@ cdef inline Py_ssize_t price_roster(const Search* search, int32_t* costs, int32_
             int_store(costs + n + at, as_ints(add(pick(by_middle[middle], shift_right(ends, 4)), pick(endings, ends))))
             int_store(paths + n + at, int_add(ends, int_splat(middle << 8)))
         n += roster.sizes[middle]
-    return n
 
 
 cdef bint scan_roster(Search* search) noexcept nogil:

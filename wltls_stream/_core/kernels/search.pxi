@@ -85,8 +85,7 @@ cdef inline void expand(
         tail = remainder(prefix, layer.tails)
         prefix *= layer.heads
         for head in range(0, layer.heads, 16):
-            # Viterbi took its minimum over these very sums, so rounding never makes an excess negative.
-            excess = sub(add(load(edges + tail * layer.heads + head), load(remaining + head)), splat(promised[tail]))
+            excess = excess_of(edges + tail * layer.heads + head, remaining + head, promised[tail])
             costs = as_ints(add(as_floats(int_splat(batch.costs[i])), excess))
             wanted = flag_bits(flags + prefix + head, mask, unwanted) & int_less_bits(costs, beyond)
             int_store(stage.costs[n_staged], costs)

@@ -27,3 +27,8 @@ cdef void viterbi(Search* search) noexcept nogil:
             for head in range(16, layer.heads, 16):
                 best = minimum(best, add(load(edges + head), minimum(load(exits + head), load(onward + head))))
             before[tail] = least(best)
+
+
+cdef inline Floats excess_of(const float* edges, const float* remaining, float promised) noexcept nogil:
+    """What sixteen edges cost over the best. `viterbi` took its minimum over these very sums, so none is negative."""
+    return sub(add(load(edges), load(remaining)), splat(promised))

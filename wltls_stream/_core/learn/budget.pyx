@@ -67,20 +67,24 @@ cdef inline bint must_drop(const Model* model) noexcept nogil:
     return has_droppable and model_bytes(model) > model.settings.budget
 
 
+cdef inline void prefetch_parts(const Model* model, size_t number) noexcept nogil:
+    """All that dropping a feature touches."""
+    cdef const Feature* feature = feature_at(&model.features, number)
+    prefetch_slot(&model.features, key_hash(&feature.key))
+    prefetch(feature.terms[0])
+    prefetch(feature.row.block)
+
+
 cdef void visit_some(Model* model) noexcept nogil:
     cdef size_t numbers[AT_ONCE]
     cdef size_t i, n_features = model.features.n
-    cdef const Feature* feature
     for i in range(AT_ONCE):
         numbers[i] = random_below(&model.counters.random_state, n_features + model.columns.table.n)
         if numbers[i] < n_features:
             prefetch(feature_at(&model.features, numbers[i]))
     for i in range(AT_ONCE):
         if numbers[i] < n_features:
-            feature = feature_at(&model.features, numbers[i])
-            prefetch_slot(&model.features, key_hash(&feature.key))
-            prefetch(feature.terms[0])
-            prefetch(feature.row.block)
+            prefetch_parts(model, numbers[i])
     for i in range(AT_ONCE):
         if numbers[i] < model.features.n:
             visit_feature(model, numbers[i])
@@ -143,10 +147,7 @@ cdef void thin_all(Model* model, double wanted) noexcept nogil:
         low, high = (level, high) if size_at_level(model, level, once_kept) > wanted else (low, level)
     cdef double bar = exponential(low)
     for left in range(n, 0, -1):
-        feature = feature_at(&model.features, left - min(left, <size_t>AT_ONCE))
-        prefetch_slot(&model.features, key_hash(&feature.key))
-        prefetch(feature.terms[0])
-        prefetch(feature.row.block)
+        prefetch_parts(model, left - min(left, <size_t>AT_ONCE))
         feature = feature_at(&model.features, left - 1)
         if is_surplus(model, feature, once_kept):
             drop_feature(model, left - 1)

@@ -12,7 +12,7 @@ from ..store.sums cimport (
 from .forgetting cimport catch_up
 
 
-cdef enum:  # Effort is counted in slots of terms, not in time, so that a model's state follows from its input alone.
+cdef enum:  # Effort is counted in sums, not in time, so that a model's state follows from its input alone.
     STEP = 1 << 17
     FEATURE_EFFORT = 16
     AHEAD = 8

@@ -7,6 +7,7 @@ includes starting Python, unzipping, predicting each row, and saving the model.
 import collections
 import gzip
 import json
+import os
 import re
 import statistics
 import subprocess
@@ -15,6 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import footprint
 import timing
@@ -23,7 +25,7 @@ import vowpalwabbit
 
 
 def fasttext_run(lines: Path, test: Path) -> tuple[float, float]:
-    """Return the seconds and the accuracy. In a used process, training on one thread can end in NaN."""
+    """Return the seconds and the accuracy."""
     import fasttext
 
     start = time.perf_counter()
@@ -55,7 +57,9 @@ def run(corpus, options) -> dict[str, Any]:
                 seconds[kind].append(timing.seconds(wltls, "learn", train, "--model", model, f"--column=text={kind}"))
                 accuracies[kind] = json.loads(wltls("evaluate", test, "--model", model, "--json"))["accuracy"]
             seconds["VW log_multi"].append(vowpal_seconds(vowpal_lines, len(numbers), options.bits))
-            their_seconds, accuracies["fastText"] = footprint.in_new_process(fasttext_run, lines, test)
+            # On one thread fastText leaves most of its matrix unset, and can end in NaN. This makes glibc zero it.
+            with mock.patch.dict(os.environ, MALLOC_PERTURB_="255"):
+                their_seconds, accuracies["fastText"] = footprint.in_new_process(fasttext_run, lines, test)
             seconds["fastText"].append(their_seconds)
     return {
         name: {"seconds": statistics.median(own), "accuracy": accuracies.get(name)} for name, own in seconds.items()

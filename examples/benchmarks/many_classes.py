@@ -15,6 +15,7 @@ from napkinxc.models import PLT
 from wltls_stream import WLTLSClassifier
 
 RATES = (0.5, 2, 8, 32)
+TEST_ROWS = 5000  # A peer can take many milliseconds to answer one.
 
 
 def measured(learn, predict, n_rows: int, y_test) -> dict[str, float]:
@@ -49,7 +50,7 @@ def vowpal_wabbit(corpus, rate: float, mode: str, bits: int) -> dict[str, float]
 
 
 def tuned_vowpal_wabbit(corpus, mode: str, bits: int) -> dict[str, float]:
-    trial = accuracy.trial_of(corpus, accuracy.TRIAL_ROWS)
+    trial = accuracy.trial_of(corpus, accuracy.TRIAL_ROWS // 2)
     rate = max(RATES, key=lambda rate: vowpal_wabbit(trial, rate, mode, min(bits, 22))["accuracy"])
     return footprint.in_new_process(vowpal_wabbit, corpus, rate, mode, bits)
 
@@ -67,6 +68,7 @@ def napkin(corpus, C: float) -> dict[str, float]:
 def run(name: str, options) -> dict:
     """CPU microseconds a row, and the process's peak growth. The peers get n-grams that were made beforehand."""
     train, test = (raw_input.rows_of(options, name, part) for part in corpora.PARTS)
+    test = [part[:TEST_ROWS] for part in test]
     figures = {columns: footprint.in_new_process(ours, columns, train, test) for columns in ("auto", "words")}
     features, numbers = raw_input.n_grams(), {label: n for n, label in enumerate(dict.fromkeys(train[1] + test[1]))}
     y, y_test = (np.array([numbers[label] for label in part[1]]) for part in (train, test))

@@ -11,7 +11,7 @@ LAYERS = [  # From the top down, as in docs/architecture.md.
     ["distributed", "bounds"],
     ["readers"],
     ["__init__"],
-    ["classifier", "metrics"],
+    ["classifier", "tagger", "metrics"],
     ["_estimator"],
     ["_recipe"],
     ["_storage"],

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wltls_stream import WLTLSClassifier
+from wltls_stream import WLTLSClassifier, WLTLSTagger
 from wltls_stream._core.python import inspection
 from wltls_stream._estimator import doors
 
@@ -45,7 +45,7 @@ def state(model):
 
 def restored(saved):
     """Restoring also checks that the state is consistent."""
-    return doors.with_state(WLTLSClassifier(), saved)
+    return doors.with_state(WLTLSTagger() if "tags" in saved.settings else WLTLSClassifier(), saved)
 
 
 def margins(model, x):
@@ -133,3 +133,20 @@ def captioned(n, n_classes=30, seed=0):
     centres, rng = np.random.default_rng(0).standard_normal((1000, 20)), np.random.default_rng([seed, 2])
     stream = topics(n, n_classes, seed)
     return [({"text": as_text(x), "image": centres[int(y[1:])] + rng.standard_normal(20)}, y) for x, y in stream]
+
+
+def tagged(n, n_tags=60, seed=0, most=3):
+    """An example has up to `most` tags, or none. Each shows in one or two of its own words, four times in five."""
+    rng = random.Random(seed)
+    stream = []
+    for _ in range(n):
+        tags = {int(n_tags * rng.random() ** 2) for _ in range(rng.randint(0, most))}
+        words = [f"w{tag}x{rng.randrange(4)}" for tag in sorted(tags) if rng.random() < 0.8 for _ in range(2)]
+        words += [f"w{rng.randrange(n_tags)}x0", *(f"n{int(99 * rng.random() ** 3)}" for _ in range(4))]
+        stream.append((dict.fromkeys(words, 1), {f"t{tag}" for tag in tags}))
+    return stream
+
+
+def f1(tagger, stream, **options):
+    pairs = [(set(tagger.predict_one(x, **options)), y) for x, y in stream]
+    return 2 * sum(len(chosen & y) for chosen, y in pairs) / sum(len(chosen) + len(y) for chosen, y in pairs)

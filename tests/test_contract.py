@@ -1,4 +1,4 @@
-"""What the model promises, for every kind of input."""
+"""What both estimators promise, for every kind of input."""
 
 import contextlib
 import copy
@@ -15,7 +15,7 @@ import pytest
 import streams
 from streams import accuracy, restored, scores, state, teach
 
-from wltls_stream import WLTLSClassifier, distributed
+from wltls_stream import WLTLSClassifier, WLTLSTagger, distributed
 
 KINDS = {
     "features": streams.topics,
@@ -28,8 +28,32 @@ KINDS = {
 }
 
 
+class Tagger(WLTLSTagger):
+    """It learns a class as two tags, its own and a family's, and answers with the first kind alone."""
+
+    @staticmethod
+    def tags(y):
+        return {y, ("family", sum(y.encode()) % 3)}
+
+    def learn_one(self, x, y, w=1.0):
+        super().learn_one(x, self.tags(y), w)
+
+    def learn_many(self, X, y):
+        super().learn_many(X, list(map(self.tags, y)))
+
+    def predict_proba_one(self, x, top_k=None, **options):
+        ranking = self.rank_one(x, 3 + (top_k or 99), **options)
+        return dict([pair for pair in ranking.items() if isinstance(pair[0], str)][:top_k])
+
+    def predict_one(self, x, precision=None, among=None):
+        if precision:
+            return next((tag for tag in super().predict_one(x, precision=precision) if isinstance(tag, str)), None)
+        return next(iter(self.predict_proba_one(x, 1, among=among)))
+
+
 class Kind:
-    def __init__(self, name):
+    def __init__(self, estimator, name):
+        self.estimator, self.has_tags = estimator, estimator is Tagger
         self.name, self.train, self.test = name, self.make(name, 1500, 0), self.make(name, 300, 1)
         self._trained = teach(self.new(), self.train)
         self.accuracy = accuracy(self._trained, self.test)
@@ -39,15 +63,24 @@ class Kind:
         return KINDS[name](n, 40, seed)
 
     def new(self, **parameters):
-        return WLTLSClassifier(seed=0, columns=None if self.name == "features" else "auto", **parameters)
+        return self.estimator(seed=0, columns=None if self.name == "features" else "auto", **parameters)
 
     def trained(self):
         return copy.deepcopy(self._trained)
 
+    def are_probabilities(self, values):
+        """Those of tags need not add up to 1."""
+        values = list(values)
+        return min(values) >= 0 and max(values) <= 1 and (self.has_tags or sum(values) == pytest.approx(1))
 
-@pytest.fixture(scope="module", params=KINDS)
+
+@pytest.fixture(
+    scope="module",
+    params=list(itertools.product([WLTLSClassifier, Tagger], KINDS)),
+    ids=lambda pair: f"{pair[0].__name__}-{pair[1]}",
+)
 def kind(request):
-    return Kind(request.param)
+    return Kind(*request.param)
 
 
 def test_it_learns_and_knows_how_well(kind):
@@ -66,7 +99,7 @@ def test_probabilities_add_up_and_agree_with_the_answer(kind, rerank):
     model = teach(kind.new(rerank=rerank), kind.train[:400])
     for x, _ in kind.test[:10]:
         every = model.predict_proba_one(x)
-        assert sum(every.values()) == pytest.approx(1) and next(iter(every)) == model.predict_one(x)
+        assert kind.are_probabilities(every.values()) and next(iter(every)) == model.predict_one(x)
         assert model.predict_proba_one(x, top_k=99) == every
         assert list(every.values()) == sorted(every.values(), reverse=True)
 
@@ -85,7 +118,8 @@ def test_a_batch_is_a_loop(kind):
     model, (X, y) = kind.new(), zip(*kind.train, strict=True)
     model.learn_many(list(X), list(y))
     assert state(model) == state(kind.trained())
-    assert list(model.predict_many(list(X[:50]))) == [model.predict_one(x) for x in X[:50]]
+    predict_one = WLTLSTagger.predict_one if kind.has_tags else WLTLSClassifier.predict_one
+    assert list(model.predict_many(list(X[:50]), threads=2)) == [predict_one(model, x) for x in X[:50]]
 
 
 @pytest.mark.parametrize("parameters", [{}, {"forgetting": 0.005, "max_size": 0.3}])
@@ -94,7 +128,7 @@ def test_a_saved_model_goes_on_with_the_same_bits(kind, parameters, tmp_path):
     model = kind.new(**parameters)
     for start, end in itertools.pairwise([0, 1, 9, 300, 700, 900]):
         teach(model, stream[start:end]).save(tmp_path / "model")
-        model = pickle.loads(pickle.dumps(WLTLSClassifier.load(tmp_path / "model")))
+        model = pickle.loads(pickle.dumps(kind.estimator.load(tmp_path / "model")))
     whole = teach(kind.new(**parameters), stream)
     assert state(model) == state(whole) and model.stats() == whole.stats()
 
@@ -127,7 +161,7 @@ def test_a_removed_class_is_gone_and_its_place_is_used_again(kind):
     model, own = kind.trained(), [(x, "new") for x, y in kind.train if y == "c3"]
     model.remove_class("c3")
     assert all("c3" not in model.predict_proba_one(x, top_k=99) for x, _ in own)
-    assert sum(restored(state(model)).predict_proba_one(own[0][0]).values()) == pytest.approx(1)
+    assert kind.are_probabilities(copy.deepcopy(model).predict_proba_one(own[0][0]).values())
     assert accuracy(teach(model, own[10:]), own[:10]) >= 0.8
     assert accuracy(model, [pair for pair in kind.test if pair[1] != "c3"]) > kind.accuracy - 0.03
 
@@ -146,7 +180,7 @@ def test_among_keeps_to_the_allowed(kind):
     model = kind.trained()
     for x, y in kind.test[:30]:
         others = model.predict_proba_one(x, among={"c1", "c2", "c3", "unknown"} - {y})
-        assert others.keys() == {"c1", "c2", "c3"} - {y} and sum(others.values()) == pytest.approx(1)
+        assert others.keys() == {"c1", "c2", "c3"} - {y} and kind.are_probabilities(others.values())
     assert np.mean([model.predict_one(x, among={y, "c1", "c2"}) == y for x, y in kind.test]) >= kind.accuracy
 
 
@@ -177,10 +211,10 @@ def test_a_mistyped_label_captures_little_and_a_correction_takes(kind):
 
 
 def test_threads_may_ask_while_one_teaches(kind):
-    model, totals = teach(kind.new(), kind.train[:1]), []
+    model, sound = teach(kind.new(), kind.train[:1]), []
 
     def ask():
-        totals.extend(sum(model.predict_proba_one(x).values()) for x, _ in kind.test)
+        sound.extend(kind.are_probabilities(model.predict_proba_one(x).values()) for x, _ in kind.test)
 
     askers = [threading.Thread(target=ask) for _ in range(3)]
     for asker in askers:
@@ -188,7 +222,7 @@ def test_threads_may_ask_while_one_teaches(kind):
     teach(model, kind.train[1:])
     for asker in askers:
         asker.join()
-    assert totals == pytest.approx([1] * 900) and state(model) == state(kind.trained())
+    assert sound == [True] * 900 and state(model) == state(kind.trained())
 
 
 def test_a_failed_allocation_changes_nothing(kind, fail_after):
@@ -210,6 +244,10 @@ def test_a_cluster_predicts_and_learns_or_says_why_not(kind):
     model, bag = kind.trained(), dask.bag.from_sequence(kind.train, npartitions=3)
     with dask.config.set(scheduler="synchronous"):
         assert distributed.predict(model, bag).compute() == [model.predict_one(x) for x, _ in kind.train]
+        if kind.has_tags:
+            with pytest.raises(TypeError, match="cannot merge copies of a WLTLSTagger"):
+                distributed.learn(model, bag)
+            return
         if "vector" in kind.name:
             for start in (model, kind.new()):
                 with pytest.raises(ValueError, match="cannot merge what is learned from vectors"):

@@ -1,16 +1,19 @@
-"""River metrics for many classes. Neither does any work for a class that the prediction does not name."""
+"""River metrics for many classes. None does any work for a label that the prediction does not name."""
 
 from __future__ import annotations
 
 import collections
+import math
 from collections.abc import Hashable, Mapping
 from typing import Any
 
+from river.base import MultiLabelClassifier
 from river.metrics import base
 
+from ._core.python.tag_sets import tags_of
 from ._estimator.settings import whole_number
 
-__all__ = ["ClassCoverage", "TopKAccuracy"]
+__all__ = ["ClassCoverage", "NDCGAtK", "PrecisionAtK", "TagF1", "TopKAccuracy"]
 
 
 class TopKAccuracy(base.MultiClassMetric):
@@ -90,3 +93,115 @@ class ClassCoverage(base.MultiClassMetric):
 
     def get(self) -> float:
         return len(self._covered) / len(self._seen) if self._seen else 0.0
+
+
+class _TagMetric(base.Metric):
+    """A ratio of two sums over the examples. `y_true` is anything that the tagger takes as `y`."""
+
+    _fmt = ".2%"
+
+    def __init__(self) -> None:
+        self._above = self._below = 0.0
+
+    def _parts(self, tags: set[Any], y_pred: Any) -> tuple[float, float]:
+        raise NotImplementedError
+
+    def update(self, y_true: Any, y_pred: Any, w: float = 1.0) -> None:
+        above, below = self._parts(set(tags_of(y_true)), y_pred)
+        self._above += w * above
+        self._below += w * below
+
+    def revert(self, y_true: Any, y_pred: Any, w: float = 1.0) -> None:
+        self.update(y_true, y_pred, -w)
+
+    def get(self) -> float:
+        return self._above / self._below if self._below > 1e-9 else 0.0
+
+    @property
+    def requires_labels(self) -> bool:
+        return True
+
+    def __add__(self, other: Any) -> base.Metrics:
+        if not isinstance(other, _TagMetric) or other.requires_labels != self.requires_labels:
+            raise ValueError(f"{type(self).__name__} and {type(other).__name__} need different kinds of prediction")
+        return base.Metrics([self, other])
+
+    def works_with(self, model: Any) -> bool:
+        return isinstance(model, MultiLabelClassifier)
+
+    @property
+    def bigger_is_better(self) -> bool:
+        return True
+
+
+class _RankingMetric(_TagMetric):
+    def __init__(self, k: int = 5) -> None:
+        super().__init__()
+        self.k = whole_number("k", k, 1)
+
+    def _hits(self, tags: set[Any], y_pred: Any) -> list[bool]:
+        if not isinstance(y_pred, Mapping) or any(isinstance(value, bool) for value in y_pred.values()):
+            raise TypeError(f"y_pred must be what rank_one or predict_proba_one returns, not {y_pred!r:.80}")
+        chances = {tag: value.get(True, 0.0) if isinstance(value, Mapping) else value for tag, value in y_pred.items()}
+        return [tag in tags for tag in sorted(chances, key=chances.__getitem__, reverse=True)[: self.k]]
+
+    @property
+    def requires_labels(self) -> bool:
+        return False
+
+
+class PrecisionAtK(_RankingMetric):
+    """The share of the `k` likeliest tags that are right. A place that the prediction leaves empty is wrong.
+
+    Parameters
+    ----------
+    k
+        How many tags count.
+
+    Examples
+    --------
+    >>> metric = PrecisionAtK(k=2)
+    >>> metric.update({"a", "c"}, {"a": 0.9, "b": 0.6, "c": 0.2})
+    >>> metric
+    PrecisionAtK: 50.00%
+    """
+
+    def _parts(self, tags: set[Any], y_pred: Any) -> tuple[float, float]:
+        return sum(self._hits(tags, y_pred)) / self.k, 1
+
+
+class NDCGAtK(_RankingMetric):
+    """The discounted gain of the `k` likeliest tags, over the best possible. An example with no tags scores 0.
+
+    Parameters
+    ----------
+    k
+        How many tags count.
+
+    Examples
+    --------
+    >>> metric = NDCGAtK(k=3)
+    >>> metric.update({"a", "c"}, {"a": 0.9, "b": 0.6, "c": 0.2})
+    >>> metric
+    NDCGAtK: 91.97%
+    """
+
+    def _parts(self, tags: set[Any], y_pred: Any) -> tuple[float, float]:
+        gain = sum(1 / math.log2(place) for place, hit in enumerate(self._hits(tags, y_pred), 2) if hit)
+        return gain and gain / sum(1 / math.log2(2 + place) for place in range(min(self.k, len(tags)))), 1
+
+
+class TagF1(_TagMetric):
+    """Micro-averaged F1. Unlike River's averages, it counts a wrong tag that `y_true` does not list as False.
+
+    Examples
+    --------
+    >>> metric = TagF1()
+    >>> metric.update({"a"}, {"a": True, "b": True})
+    >>> metric
+    TagF1: 66.67%
+    """
+
+    def _parts(self, tags: set[Any], y_pred: Any) -> tuple[float, float]:
+        chosen = tags_of(y_pred)
+        return 2 * len(tags.intersection(chosen)), len(tags) + len(chosen)

@@ -7,6 +7,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from .frames import NUMERIC_KINDS, is_frame
+from .tag_answers import Tags
 
 
 def template(X: Any) -> Any:
@@ -39,6 +40,15 @@ def native_column(X: Any, name: str | None, values: np.ndarray) -> Any:
 
 def labels_like(X: Any, labels: list[Any]) -> Any:
     return native_column(X, None, label_array(labels)) if is_frame(X) else label_array(labels)
+
+
+def tags_like(X: Any, rows: list[list[Any]]) -> Any:
+    """Polars and Arrow have no column of dicts, so they get lists."""
+    if is_frame(X) and not nw.dependencies.is_pandas_like_dataframe(X):
+        library = nw.get_native_namespace(nw.from_native(X, eager_only=True))
+        is_text = all(isinstance(tag, str) for tags in rows for tag in tags)
+        return nw.new_series("", rows, nw.List(nw.String()) if is_text else None, backend=library).to_native()
+    return labels_like(X, [Tags(dict.fromkeys(tags, True)) for tags in rows])
 
 
 def frame_like(X: Any, columns: dict[str, np.ndarray]) -> Any:

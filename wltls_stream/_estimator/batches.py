@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.python import batch
+from .._core.python import batch, tagging
 from .._core.python.among import allowed_set
 from .._core.python.engine import Engine
 from .._core.python.lesson import Lesson
@@ -16,6 +16,7 @@ from .._core.python.source import Source
 from . import answers, frames
 from .packing import FeatureRows, RawRows, pack
 from .raw_batches import Recipe, as_records
+from .tag_rows import tag_rows
 
 LONGEST_PART = 2000
 
@@ -35,7 +36,8 @@ def learn(engine: Engine, recipe: Recipe, X: Any, y: Any, w: Any) -> None:
     lesson = None
     try:
         source = source_of(engine, recipe, X)
-        lesson = Lesson(engine, source, frames.as_list(y, "y"), frames.as_weights(w, source.n_rows))
+        labels = tag_rows(y) if "tags" in engine.settings else frames.as_list(y, "y")
+        lesson = Lesson(engine, source, labels, frames.as_weights(w, source.n_rows))
         lesson.learn()
     except BaseException as error:
         error.rows_learned = lesson.rows_learned if lesson else 0  # type: ignore[attr-defined]
@@ -58,6 +60,10 @@ def predict(engine: Engine, recipe: Recipe, X: Any, precision: float, among: Any
     source = source_of(engine, recipe, X)
     if threads > 1:
         engine.stats()  # From inside one of the model's own calls this raises, as the other threads could not.
+    if "tags" in engine.settings:
+        allowed = None if among is None else allowed_set(among)
+        choose = functools.partial(tagging.chosen_in_rows, engine, source, precision=precision, among=allowed)
+        return answers.tags_like(answers.template(X), in_parts(choose, source.n_rows, threads if among is None else 1))
     if among is None:
         job = functools.partial(batch.best_labels, engine, source, k=1, precision=precision)
         labels = in_parts(job, source.n_rows, threads)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from .._core import kernels
 from .._core.python import inspection, naming
 from .._core.python.errors import in_row, located
+from .._core.python.tag_sets import tags_of
 from . import engines
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from .._storage.state import State
     from .packing import FeatureRows, RawRows
 
-__all__ = ["in_row", "located"]
+__all__ = ["in_row", "located", "tags_of"]
 
 Model = TypeVar("Model", bound=Any)
 INSTRUCTION_SET = kernels.NAME
@@ -34,6 +35,16 @@ def recipe_of(model: Any) -> Recipe | None:
 def with_recipe(model: Model, recipe: Recipe | None) -> Model:
     """The same model, and no copy of it, behind another recipe."""
     return _like(model, _recipe=recipe)
+
+
+def load_either(path: str, classifier: Any, tagger: Any) -> Any:
+    """Open a file as whichever of those two types it holds."""
+    from .._storage import files
+
+    with files.opened(path) as stored:
+        model = object.__new__(tagger if stored.settings.get("tags") else classifier)
+        model._restore(stored)
+    return model
 
 
 def state_of(model: Any) -> State:

@@ -56,10 +56,10 @@ def under_other_settings(trained: Engine, changes: dict[str, Any]) -> Engine:
 
 def with_reranker_of(start: State, state: State) -> State:
     """Keep the edges and the classes' vectors, and let the reranker, its sums and the kept examples start again."""
-    lists = ("reranker_", "term_", "posting_", "kept_", "sweep_", "probe_", "trace_")
+    lists = ("reranker_", "term_", "posting_", "kept_", "sweep_", "probe_", "trace_", "tag_weights", "tag_curvatures")
     counts = (
         *("term_sizes", "class_examples", "class_sums", "class_squares", "class_laps"),
-        *("profile_sizes", "profile_offers"),
+        *("profile_sizes", "profile_offers", "tag_commonest", "tag_biases", "tag_bias_squares"),
     )
     emptied = {name: start.array(name) for name in start.arrays if name.startswith(lists)}
     return state.with_arrays(**emptied | {name: 0 * state.array(name) for name in counts})

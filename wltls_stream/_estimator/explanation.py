@@ -72,6 +72,11 @@ def log_odds(odds: dict[Any, float], label: Any) -> float:
     return math.log(odds.get(label, min(odds.values())) / others) if others else 0.0
 
 
+def tag_log_odds(chances: dict[Any, float], label: Any) -> float:
+    chance = min(max(chances.get(label, min(chances.values())), 1e-9), 1 - 1e-7)
+    return math.log(chance / (1 - chance))
+
+
 def explain(engine: Engine, x: Any, among: Any = None) -> list[dict[str, Any]]:
     allowed = None if among is None else allowed_set(among)
 
@@ -88,8 +93,9 @@ def explain(engine: Engine, x: Any, among: Any = None) -> list[dict[str, Any]]:
         return []
     odds, trials = odds_of(x), [(part, odds_of(rest)) for part, rest in trials_of(engine, x)]
     explained, nearest = [], nearest_kept(engine, x, list(best))
+    score = tag_log_odds if "tags" in engine.settings else log_odds
     for label, probability in best.items():
-        parts = [part | {"effect": log_odds(odds, label) - log_odds(without, label)} for part, without in trials]
+        parts = [part | {"effect": score(odds, label) - score(without, label)} for part, without in trials]
         sides = {"for": strongest(parts, 1), "against": strongest(parts, -1)}
         explained.append({"label": label, "probability": probability, **sides})
         if label in nearest:

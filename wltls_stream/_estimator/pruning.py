@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 
 from .._core.python.engine import Engine
+from .._core.python.tag_sets import tags_of
 from .engines import restored, state_of
 
 STEPS = 10  # Of bisection over the weights' quantiles: it finds the threshold to a thousandth of the weights.
 
 
 def correct_answers(engine: Engine, examples: Sequence[tuple[Any, Any]]) -> int:
+    if "tags" in engine.settings:
+        return sum(engine.predict_one(x) in tags_of(y) for x, y in examples)
     return sum(bool(engine.predict_one(x) == y) for x, y in examples)
 
 

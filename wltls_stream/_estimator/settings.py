@@ -1,4 +1,4 @@
-"""The checks of the classifier's parameters."""
+"""The checks of the estimators' parameters."""
 
 import math
 import numbers
@@ -100,7 +100,9 @@ def checked(name: str, value: Any) -> Any:
 
 
 def checked_together(**parameters: Any) -> dict[str, Any]:
-    settings = {name: checked(name, value) for name, value in parameters.items()}
+    """Only a tagger's have `tags`, which is no parameter."""
+    settings = {"tags": True} if true_or_false("tags", parameters.pop("tags", False)) else {}
+    settings |= {name: checked(name, value) for name, value in parameters.items()}
     if settings["paper_classes"] and (settings["rerank"] or settings["idf"]):
         raise ValueError("paper_classes is the paper's recipe, which needs rerank=0 and idf=False")
     if settings["paper_classes"] and settings["columns"] is not None:
@@ -109,7 +111,7 @@ def checked_together(**parameters: Any) -> dict[str, Any]:
 
 
 class Setting:
-    """A parameter of the classifier. Its value lives in the engine, so that the two cannot disagree."""
+    """A parameter of an estimator. Its value lives in the engine, so that the two cannot disagree."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name

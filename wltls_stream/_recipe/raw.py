@@ -35,7 +35,7 @@ class RawRecipe(Recipe):
 
     @classmethod
     def like(cls, recipe: Recipe) -> Self:
-        return cls(recipe.label, recipe.columns, {}, recipe.decimal, recipe.format, recipe.idf)
+        return cls(recipe.label, recipe.columns, {}, recipe.decimal, recipe.format, recipe.idf, recipe.tag_separator)
 
     @cached_property
     def zeros(self) -> dict[int, float]:

@@ -42,6 +42,8 @@ class Recipe:
         The format that was learned from. A `libsvm` recipe has no columns: its rows map indices to numbers.
     idf
         Whether the features are counts, which a model learns best with `idf=True`.
+    tag_separator
+        What stood between the tags in a cell, if anything did.
 
     Examples
     --------
@@ -61,10 +63,13 @@ class Recipe:
     decimal: str | None = None
     format: str = "csv"
     idf: bool = True
+    tag_separator: str | None = None
 
     def __post_init__(self) -> None:
         if self.format not in FORMATS or self.decimal not in (".", ",", None) or not isinstance(self.idf, bool):
             raise ValueError("the recipe has an unknown format, decimal mark or idf setting")
+        if not (self.tag_separator is None or (isinstance(self.tag_separator, str) and self.tag_separator)):
+            raise ValueError("the tag separator must be one or more characters")
         if not isinstance(self.columns, dict) or not isinstance(self.scales, dict):
             raise ValueError("the recipe's columns and scales must be dicts")
         for name in (self.label, *self.columns):
@@ -109,6 +114,7 @@ class Recipe:
         """Return the recipe as plain JSON data."""
         scales = {name: list(scale) for name, scale in self.scales.items()}
         settings = {"decimal": self.decimal, "format": self.format, "idf": self.idf}
+        settings |= {"tag_separator": self.tag_separator} if self.tag_separator else {}
         return {
             "version": self.version,
             "label": self.label,
@@ -124,7 +130,7 @@ class Recipe:
         versions = {kind.version: kind for kind in (Recipe, RawRecipe)}
         if not isinstance(data, dict) or type(data.get("version")) is not int or data["version"] not in versions:
             raise ValueError("this is not a recipe of version 1 or 2")
-        names = [field.name for field in fields(cls)]
+        names = [field.name for field in fields(cls) if field.name != "tag_separator" or field.name in data]
         if data.keys() != {"version", *names}:
             raise ValueError(f"a recipe has the fields version, {', '.join(names)}")
         return versions[data["version"]](**{name: data[name] for name in names})

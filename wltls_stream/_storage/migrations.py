@@ -70,7 +70,7 @@ def new_in_version_2(old: dict[str, Pieces], n_classes: int) -> dict[str, Any]:
     def whole(name: str) -> np.ndarray:
         return np.concatenate([[], *old[name]()])
 
-    absent = ("column_", "probe_", "trace_", "prints", "space_", "judge_", "axis_", "profile_", "kept_")
+    absent = ("column_", "probe_", "trace_", "prints", "space_", "judge_", "axis_", "profile_", "kept_", "tag_")
     lengths = {"class_": n_classes, "copy_": 44, "band_": 80, "sweep_old_": 3, "sweep_new_": 3}
     lengths |= dict.fromkeys(absent, 0)
     zeros = {

@@ -89,6 +89,15 @@ FIELDS = {
     "class_precision_counts": Field("<u1"),
     "class_alarms": SQUARES,
     "class_laps": Field("<u1", 0, 2),
+    # A tagger alone has these: itself, its three judges, and each class number.
+    "tag_commonest": Field("<i4", 0),
+    "tag_mean": Field("<f8", 0, 1001),
+    "tag_recorded": SUM,
+    "tag_counts": SUM,
+    "tag_weights": SHARED_WEIGHT,
+    "tag_curvatures": Field("<f8", -1e80, 1e80),
+    "tag_biases": Field("<f4", -1e15, 1e15),
+    "tag_bias_squares": SQUARES,
     # For each probe, and then for each of their features.
     "probe_classes": Field("<i4"),
     "probe_weights": SUM,

@@ -6,9 +6,8 @@ from typing import Any
 
 from .._estimator import doors
 from .._recipe import RawRecipe, Recipe, column_name, show, to_text
-from ..classifier import WLTLSClassifier
 from ._inputs import Inputs, Pair
-from ._model_file import ModelFile
+from ._model_file import Model, ModelFile
 
 ROWS_TO_FIND_A_FEATURE = 100
 _ADVICE = "use the model from Python, or learn a new one with wltls learn"
@@ -16,6 +15,10 @@ _ADVICE = "use the model from Python, or learn a new one with wltls learn"
 
 def inputs_for(saved: ModelFile | None, paths: Sequence[str], title: str | None, **options: Any) -> Inputs:
     """The files, read as that model needs them, or with None as a new one does."""
+    if saved is not None:
+        if not saved.has_tags and (options.get("tags") or options.get("tag_separator") is not None):
+            raise ValueError("the model learns one label a row; --tags and --tag-separator are for a new model")
+        options["tags"] = saved.has_tags
     if saved is None or (saved.recipe is None and saved.model.columns is not None):
         recipe = _recipe_of_its_columns(saved.model, options.get("label")) if saved else None
         return Inputs(paths, recipe, title, raw=True, **options)
@@ -41,7 +44,11 @@ def rows_for(saved: ModelFile, inputs: Inputs) -> Iterator[Pair]:
     by_text = {to_text(label): label for label in classes if isinstance(label, float)}
     by_text |= {str(label): label for label in sorted(classes, key=lambda label: isinstance(label, str))}
     new_label = _whole_number_or_text if all(type(label) is int for label in classes) else str
-    return ((x, None if y is None else by_text[y] if y in by_text else new_label(y)) for x, y in rows)
+
+    def label_of(text: str) -> Any:
+        return by_text[text] if text in by_text else new_label(text)
+
+    return ((x, y and ([*map(label_of, y)] if saved.has_tags else label_of(y))) for x, y in rows)
 
 
 def _whole_number_or_text(text: str) -> Any:
@@ -49,7 +56,7 @@ def _whole_number_or_text(text: str) -> Any:
     return int(text) if is_number else text
 
 
-def _names_by_folded(model: WLTLSClassifier) -> dict[str, Any]:
+def _names_by_folded(model: Model) -> dict[str, Any]:
     """A file's names match the model's in any letter case and spacing."""
     names: dict[str, Any] = {}
     for name in [*doors.column_kinds(model), *(model.columns if isinstance(model.columns, dict) else ())]:
@@ -58,7 +65,7 @@ def _names_by_folded(model: WLTLSClassifier) -> dict[str, Any]:
     return names
 
 
-def _recipe_of_its_columns(model: WLTLSClassifier, label: str | None) -> Recipe | None:
+def _recipe_of_its_columns(model: Model, label: str | None) -> Recipe | None:
     """None if the model has learned no column by name."""
     kinds = {column_name(name): kind for name, kind in doors.column_kinds(model).items() if isinstance(name, str)}
     if not kinds:
@@ -71,7 +78,7 @@ def _recipe_of_its_columns(model: WLTLSClassifier, label: str | None) -> Recipe 
     return RawRecipe("(no label)" if label in kinds else label, kinds | ignored)
 
 
-def _as_records(model: WLTLSClassifier, inputs: Inputs) -> Iterator[Pair]:
+def _as_records(model: Model, inputs: Inputs) -> Iterator[Pair]:
     names, learned = _names_by_folded(model), doors.column_kinds(model).keys()
     for x, y in inputs:
         assert inputs.recipe
@@ -94,7 +101,7 @@ def _as_records(model: WLTLSClassifier, inputs: Inputs) -> Iterator[Pair]:
             yield record, y
 
 
-def _as_features(model: WLTLSClassifier, inputs: Inputs) -> Iterator[Pair]:
+def _as_features(model: Model, inputs: Inputs) -> Iterator[Pair]:
     rows, first_rows = iter(inputs), []
     for x, y in islice(rows, ROWS_TO_FIND_A_FEATURE):
         first_rows.append((x, y))

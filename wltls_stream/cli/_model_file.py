@@ -7,20 +7,27 @@ from typing import Self
 from .._estimator import doors
 from .._recipe import Recipe
 from ..classifier import WLTLSClassifier
+from ..tagger import WLTLSTagger
 from ._streams import size_of
+
+Model = WLTLSClassifier | WLTLSTagger
 
 
 @dataclass
 class ModelFile:
-    model: WLTLSClassifier
+    model: Model
     recipe: Recipe | None  # None for a model that was trained in Python.
 
     @classmethod
     def load(cls, path: str) -> Self:
         if size_of(path) is None:
             raise ValueError(f"{path}: a model must be a regular file")
-        model = WLTLSClassifier.load(path)
+        model = doors.load_either(path, WLTLSClassifier, WLTLSTagger)
         return cls(doors.with_recipe(model, None), doors.recipe_of(model))
+
+    @property
+    def has_tags(self) -> bool:
+        return isinstance(self.model, WLTLSTagger)
 
     def save(self, path: str) -> None:
         doors.with_recipe(self.model, self.recipe).save(path)

@@ -38,6 +38,9 @@ model = click.option(
 )
 json = click.option("--json", "wants_json", is_flag=True, help="Print JSON.")
 label = click.option("--label", metavar="COLUMN", help="The label's column.  [default: the model's, or label]")
+tag_separator = click.option(
+    "--tag-separator", metavar="TEXT", help="What stands between the tags in a cell, as in '|'.  [default: the model's]"
+)
 columns = click.option(
     "--column",
     "columns",

@@ -38,15 +38,6 @@ def as_json(value: Any) -> str:
     return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", _json_of(value))
 
 
-def json_label(label: Any) -> Any:
-    """A model from Python can have labels that JSON has no type for."""
-    return label if label is None or isinstance(label, str | int) or _is_finite(label) else str(label)
-
-
-def _is_finite(label: Any) -> bool:
-    return isinstance(label, float) and abs(label) < float("inf")
-
-
 def note(sentence: str) -> None:
     if sys.stderr is not None:
         print(printable(sentence), file=sys.stderr, flush=True)

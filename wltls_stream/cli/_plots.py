@@ -70,9 +70,10 @@ def _draw_accuracy_by_frequency(panel: Any, scores: Scores, examples_by_class: d
     powers = sorted(rows)
     names = ["none" if power == UNKNOWN_CLASS else f"{4**power:,}\nto {4 ** (power + 1) - 1:,}" for power in powers]
     bars = panel.bar(names, [100 * correct[power] / rows[power] for power in powers])
-    panel.bar_label(bars, [f"{rows[power]:,}\nrows" for power in powers], fontsize=8, padding=2)
+    measure = "accuracy" if scores.unit == "rows" else "recall"
+    panel.bar_label(bars, [f"{rows[power]:,}\n{scores.unit}" for power in powers], fontsize=8, padding=2)
     panel.tick_params(axis="x", labelsize=8)
-    panel.set(title="Accuracy by class frequency", ylabel="accuracy, %")
+    panel.set(title=f"{measure.title()} by class frequency", ylabel=f"{measure}, %")
     panel.set(ylim=(0, 112), yticks=range(0, 101, 20))
     if len(powers) < 3:
         panel.set_xlim(-1.5, len(powers) + 0.5)
@@ -85,7 +86,9 @@ def _draw_calibration(panel: Any, scores: Scores) -> None:
     accuracy = [100 * scores.correct_by_bin[bin] / scores.rows_by_bin[bin] for bin in bins]
     size = 100 / len(scores.rows_by_bin)
     shares = [100 * count / sum(rows) for count in rows]
-    panel.bar([size * (bin + 0.5) for bin in bins], shares, 0.9 * size, color="lightgrey", label="share of rows")
+    panel.bar(
+        [size * (bin + 0.5) for bin in bins], shares, 0.9 * size, color="lightgrey", label=f"share of {scores.unit}"
+    )
     panel.plot([0, 100], [0, 100], ":", color="grey", label="perfect calibration")
     panel.plot(confidence, accuracy, "o-", label="accuracy", clip_on=False)
     panel.set(title="Calibration", xlabel="probability of the prediction, %", ylabel="%", xlim=(0, 100), ylim=(0, 100))
@@ -98,7 +101,8 @@ def _draw_coverage(panel: Any, scores: Scores) -> None:
     marked = [cut for cut in (0.5, 0.7, 0.9) if cut in points]
     for cut, marker in zip(marked, "so^", strict=False):
         panel.plot(*points[cut], marker, clip_on=False, label=f"from a probability of {cut}")
-    panel.set(title="Precision against coverage", xlabel="rows answered, %", ylabel="answers that are right, %")
-    panel.set(xlim=(0, 100), ylim=(max(0, min(precision for _, precision in points.values()) - 5), 100))
+    measure, xlabel = ("coverage", "rows answered, %") if scores.unit == "rows" else ("recall", "right tags found, %")
+    panel.set(title=f"Precision against {measure}", xlabel=xlabel, ylabel="answers that are right, %")
+    panel.set(xlim=(0, 100), ylim=(max(0, min((precision for _, precision in points.values()), default=0) - 5), 100))
     if marked:
         panel.legend(loc="lower left")

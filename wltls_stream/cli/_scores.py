@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from ._output import json_label
+from .._estimator.lines import json_label
 
 TOP_K = 5
 CONFIDENCE_BINS = 10
@@ -15,6 +15,8 @@ MAX_CONFUSIONS = 200_000
 
 class Scores:
     """River's MacroF1 is not used: its matrix of classes by classes is too slow to sum when there are thousands."""
+
+    unit = "rows"
 
     def __init__(self) -> None:
         self.rows: Counter[Any] = Counter()
@@ -28,20 +30,23 @@ class Scores:
         self._rows_by_cut = [0] * CUTS
         self._correct_by_cut = [0] * CUTS
 
-    def update(self, label: Any, ranking: dict[Any, float]) -> None:
-        predicted, confidence = next(iter(ranking.items()))
+    def _count(self, confidence: float, is_right: bool) -> None:
         bin = min(int(confidence * CONFIDENCE_BINS), CONFIDENCE_BINS - 1)
         cut = min(int(confidence * CUTS), CUTS - 1)
         self._rows_by_cut[cut] += 1
-        self._correct_by_cut[cut] += predicted == label
-        self.rows[label] += 1
+        self._correct_by_cut[cut] += is_right
         self.rows_by_bin[bin] += 1
+        self.correct_by_bin[bin] += is_right
         self.confidence_by_bin[bin] += confidence
+
+    def update(self, label: Any, ranking: dict[Any, float]) -> None:
+        predicted, confidence = next(iter(ranking.items()))
+        self._count(confidence, predicted == label)
+        self.rows[label] += 1
         self._predicted[predicted] += 1
         self._in_top += label in ranking
         if predicted == label:
             self.correct[label] += 1
-            self.correct_by_bin[bin] += 1
         else:
             self._confusions[label, predicted] += 1
             if len(self._confusions) > MAX_CONFUSIONS:
@@ -70,14 +75,17 @@ class Scores:
             for label, rows, predicted, correct in sorted(counts, key=lambda one: 2 * one[3] - one[1] - one[2])
         ]
 
+    def _macro_f1(self) -> float:
+        f1_scores = [2 * self.correct[label] / (rows + self._predicted[label]) for label, rows in self.rows.items()]
+        return sum(f1_scores) / len(f1_scores)
+
     def summary(self) -> dict[str, Any]:
         total = self.rows.total()
-        f1_scores = [2 * self.correct[label] / (rows + self._predicted[label]) for label, rows in self.rows.items()]
         return {
             "classes": len(self.rows),
             "accuracy": self.correct.total() / total,
             "top_5_accuracy": self._in_top / total,
-            "macro_f1": sum(f1_scores) / len(f1_scores),
+            "macro_f1": self._macro_f1(),
             "class_coverage": len(self.correct) / len(self.rows),
             "precision_against_coverage": [point for point in self.curve() if point["threshold"] in LISTED_CUTS],
             "confusions": [

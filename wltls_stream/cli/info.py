@@ -20,12 +20,13 @@ def info(model_path: str, wants_json: bool) -> None:
     stats, parameters, recipe = saved.model.stats(), doors.parameters_of(saved.model), saved.recipe
     file_bytes = os.path.getsize(model_path)
     if wants_json:
-        print(
-            as_json(stats | {"file_bytes": file_bytes, "parameters": parameters, "recipe": recipe and recipe.to_json()})
-        )
+        more = {"file_bytes": file_bytes, "parameters": parameters, "recipe": recipe and recipe.to_json()}
+        print(as_json(stats | more | {"tags": saved.has_tags}))
         return
     shown: dict[str, Any] = {name: value for name, value in stats.items() if name != "bytes"}
     shown |= {name: percent(value) for name, value in stats.items() if not isinstance(value, int)}
+    if stats.get("mean_tags") is not None:
+        shown["mean_tags"] = f"{stats['mean_tags']:.2f}"
     shown |= {"memory": mebibytes(stats["bytes"]), "file": mebibytes(file_bytes)}
     print_table([(name.replace("_", " "), value) for name, value in shown.items()], "<>")
     print("\nParameters")
@@ -41,4 +42,4 @@ def info(model_path: str, wants_json: bool) -> None:
         print(f"\nThe model reads LIBSVM, as {'numbers' if recipe.columns else 'finished features'}.")
     else:
         print("\nColumns")
-        print_table([(recipe.label, "label"), *recipe.columns.items()], "<<")
+        print_table([(recipe.label, "tags" if saved.has_tags else "label"), *recipe.columns.items()], "<<")

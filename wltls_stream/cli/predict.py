@@ -1,7 +1,6 @@
 """`wltls predict`."""
 
 import csv
-import math
 import sys
 from functools import lru_cache
 from typing import Any
@@ -9,11 +8,11 @@ from typing import Any
 import click
 
 from .._estimator.explanation import described
-from ..classifier import WLTLSClassifier
+from .._estimator.lines import answer_of, json_label
 from . import _options
 from ._fitting import inputs_for, rows_for
-from ._model_file import ModelFile
-from ._output import as_json, csv_cell, json_label, note
+from ._model_file import Model, ModelFile
+from ._output import as_json, csv_cell, note
 
 
 @click.command()
@@ -24,6 +23,7 @@ from ._output import as_json, csv_cell, json_label, note
 @click.option("--among", multiple=True, metavar="LABELS", help="Choose from these, as in a,b,c. Can be repeated.")
 @click.option("--explain", is_flag=True, help="Add the words and columns that speak for and against.")
 @click.option("--json", "wants_json", is_flag=True, help="Write JSON Lines, where labels are exact, instead of CSV.")
+@_options.tag_separator
 @_options.reading
 def predict(
     file: str,
@@ -33,31 +33,34 @@ def predict(
     among: tuple[str, ...],
     explain: bool,
     wants_json: bool,
+    tag_separator: str | None,
     **options: Any,
 ) -> None:
     """Write one line for each row, in order.
 
     A line is the likeliest label, or with --top-k, label,probability,label,probability and so on. With --precision it
-    starts with the answer, which is empty where the model is not sure enough.
+    starts with the answer, which is empty where the model is not sure enough. A model of tags answers with its
+    tags, in one cell.
     """
     saved = ModelFile.load(model_path)
     model = saved.model
     if not model.stats()["classes"]:
         raise ValueError(f"{model_path}: the model has no classes yet")
     allowed = _allowed(model, among) if among else None
-    cut = 0.0 if precision is None else _cut(model, precision)
+    if precision is not None:
+        _check_precision(model, precision)
+    separator = tag_separator or (saved.recipe and saved.recipe.tag_separator) or "|"
     line_of_label = lru_cache(maxsize=1 << 16)(_json_line if wants_json else _csv_label)
 
     def line_of(x: Any) -> str:
-        if not (top_k or explain):
+        if not (top_k or explain or saved.has_tags):
             return line_of_label(model.predict_one(x, precision=precision, among=allowed))
-        ranking = model.predict_proba_one(x, top_k or 1, among=allowed)
-        answer = next((label for label, probability in ranking.items() if probability >= cut), None)
-        explanation = model.explain_one(x, among=allowed)[: top_k or 1] if explain else []
+        line = answer_of(model, x, top_k, precision, allowed, explain)
         if wants_json:
-            return _json_answer(answer, ranking if top_k else {}, explanation)
+            return as_json(line)
+        answer = separator.join(map(str, line["label"])) if saved.has_tags else line["label"]
         first = [_csv_label(answer)] if precision or not top_k else []
-        return ",".join([*first, *_csv_ranking(ranking if top_k else {}), *_csv_reasons(explanation)])
+        return ",".join([*first, *(_csv_ranking(line) if top_k else []), *_csv_reasons(line.get("explanation", []))])
 
     # On a terminal the lines are their own progress, and a bar would garble them.
     inputs = inputs_for(saved, [file], None if sys.stdout.isatty() else "predicting", labels=False, **options)
@@ -68,7 +71,7 @@ def predict(
             write(line_of(x) + "\n")
 
 
-def _allowed(model: WLTLSClassifier, values: tuple[str, ...]) -> frozenset[Any]:
+def _allowed(model: Model, values: tuple[str, ...]) -> frozenset[Any]:
     """A value that is not itself a label is a list of them."""
     known = {str(label): label for label in model.classes}
     lists = ([value] if value in known else next(csv.reader([value], skipinitialspace=True), []) for value in values)
@@ -81,21 +84,21 @@ def _allowed(model: WLTLSClassifier, values: tuple[str, ...]) -> frozenset[Any]:
     return frozenset(label for label in model.classes if str(label) in names)
 
 
-def _cut(model: WLTLSClassifier, precision: float) -> float:
+def _check_precision(model: Model, precision: float) -> None:
     found = model.threshold(precision)
     if found is None:
         note(f"No row gets an answer: the model has too few results yet to promise a precision of {precision}")
     elif found[1] == 0:
         note(f"No row gets an answer: even the model's surest recent answers fell short of a precision of {precision}")
-    return found[0] if found else math.inf
 
 
 def _csv_label(label: Any) -> str:
     return csv_cell("" if label is None else str(label)) or '""'
 
 
-def _csv_ranking(ranking: dict[Any, float]) -> list[str]:
-    return [f"{_csv_label(label)},{probability:.6g}" for label, probability in ranking.items()]
+def _csv_ranking(line: dict[str, Any]) -> list[str]:
+    pairs = zip(line["labels"], line["probabilities"], strict=True)
+    return [f"{_csv_label(label)},{probability:.6g}" for label, probability in pairs]
 
 
 def _csv_reasons(explanation: list[dict[str, Any]]) -> list[str]:
@@ -104,12 +107,3 @@ def _csv_reasons(explanation: list[dict[str, Any]]) -> list[str]:
 
 def _json_line(label: Any) -> str:
     return as_json({"label": json_label(label)})
-
-
-def _json_answer(answer: Any, ranking: dict[Any, float], explanation: list[dict[str, Any]]) -> str:
-    line = {"label": json_label(answer)}
-    if ranking:
-        line |= {"labels": [json_label(label) for label in ranking], "probabilities": list(ranking.values())}
-    if explanation:
-        line["explanation"] = [one | {"label": json_label(one["label"])} for one in explanation]
-    return as_json(line)

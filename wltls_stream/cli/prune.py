@@ -26,6 +26,7 @@ MAX_VALIDATION_ROWS = 20_000  # They are held in memory, and predicted once for 
 @click.option("--threshold", type=click.FloatRange(0), metavar="SIZE", help="Drop weights up to this size; no FILE.")
 @click.option("--output", "-o", type=click.Path(), metavar="PATH", help="Save here instead of replacing MODEL.")
 @_options.label
+@_options.tag_separator
 @_options.json
 @_options.reading
 def prune(

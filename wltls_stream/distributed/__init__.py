@@ -14,6 +14,7 @@ from .._estimator import doors
 from .._estimator.answers import label_array
 from .._estimator.settings import whole_number
 from ..classifier import WLTLSClassifier
+from ..tagger import WLTLSTagger
 from . import _blocks, _plan, _tasks
 
 __all__ = ["learn", "predict"]
@@ -50,6 +51,8 @@ def learn(model: _Model, data: Any, *, label: Hashable = None, shards: int | Non
     >>> model.stats()["examples"], model.predict_one({"crash": 1})
     (100, 'bugs')
     """
+    if isinstance(model, WLTLSTagger):
+        raise TypeError("distributed.learn cannot merge copies of a WLTLSTagger; use learn_many")
     if _is_frame(model, data, label) and (label is None or label not in data.columns):
         raise ValueError(f"label must name the DataFrame's label column, and {label!r:.80} is not one of its columns")
     if model.forgetting:
@@ -79,15 +82,15 @@ def learn(model: _Model, data: Any, *, label: Hashable = None, shards: int | Non
     return doors.with_state(model, state.with_settings(**start.state.settings))
 
 
-def predict(model: WLTLSClassifier, data: Any, *, label: Hashable = None) -> Any:
-    """Return each row's likeliest class, lazily: a Dask Bag for a Bag, and a Dask Series for a DataFrame.
+def predict(model: WLTLSClassifier | WLTLSTagger, data: Any, *, label: Hashable = None) -> Any:
+    """Return each row's likeliest class, or its tags, lazily: a Dask Bag for a Bag, and a Dask Series for a DataFrame.
 
     The answers are those of the model as it is at this call, even if it learns before they are computed.
 
     Parameters
     ----------
     model
-        A `WLTLSClassifier`.
+        A `WLTLSClassifier` or a `WLTLSTagger`.
     data
         A Dask Bag of examples `x` or of pairs `(x, y)`, or a Dask DataFrame.
     label
@@ -98,7 +101,7 @@ def predict(model: WLTLSClassifier, data: Any, *, label: Hashable = None) -> Any
 
     frozen = _constant(copy.deepcopy(model), "model")
     if is_frame:
-        dtype = label_array(model.classes).dtype
+        dtype = label_array([None] if isinstance(model, WLTLSTagger) else model.classes).dtype
         return data.map_partitions(_tasks.predict_frame, frozen, label, dtype, meta=(label, dtype))
     answer = dask.delayed(_tasks.predict_items)
     return dask.bag.from_delayed([answer(frozen, part, number) for number, part in enumerate(data.to_delayed())])
@@ -139,8 +142,9 @@ def _is_frame(model: Any, data: Any, label: Hashable) -> bool:
         import dask.dataframe
     except ImportError as error:
         raise ImportError("this needs Dask: pip install 'wltls_stream[distributed]'") from error
-    if not isinstance(model, WLTLSClassifier):
-        raise TypeError(f"model must be a WLTLSClassifier, not a {type(model).__name__}; make features with data.map")
+    if not isinstance(model, WLTLSClassifier | WLTLSTagger):
+        kind = type(model).__name__
+        raise TypeError(f"model must be a WLTLSClassifier or a WLTLSTagger, not a {kind}; make features with data.map")
     _blocks.check_portable(model.classes)
     if isinstance(data, dask.dataframe.DataFrame):
         return True

@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from .._recipe import Recipe
-from ._format import Format, Parser, Request, clean_label, only_label, show_names
+from ._format import Format, Parser, Request, show_names
+from ._labels import OneLabel, clean_label
 from ._lines import Lines
 
 PREFIX = "__label__"
@@ -13,7 +14,8 @@ LABEL = re.compile(rf"(?<!\S){PREFIX}(\S*)")
 
 class FastText(Format):
     def __init__(self, lines: Lines, request: Request) -> None:
-        self._labels = request.labels
+        self._labels, self._of_list = request.labels, request.labelling.of_list
+        self._is_one = isinstance(request.labelling, OneLabel)
         self.records = ((number, text) for number, line in lines if (text := line.strip()))
 
     def cells(self, record: str) -> dict[str, str]:
@@ -25,11 +27,11 @@ class FastText(Format):
         self._encode = recipe.encode_text
         return self._parse
 
-    def _parse(self, record: str) -> tuple[dict[Any, Any], str | None]:
-        words = record.split(None, 1)
+    def _parse(self, record: str) -> tuple[dict[Any, Any], Any]:
+        words = record.split(None, 1) if self._is_one else []
         if len(words) == 2 and words[0].startswith(PREFIX) and PREFIX not in words[1] and words[0].count(PREFIX) == 1:
             return self._encode(words[1]), clean_label(words[0][len(PREFIX) :]) if self._labels else None
         parts = LABEL.split(record)
         # Labels joined by commas are several labels, not one with an odd name.
         labels = [label for word in parts[1::2] for label in re.split(f"[,;|]?{PREFIX}", word)]
-        return self._encode(" ".join(parts[::2])), only_label(labels) if self._labels else None
+        return self._encode(" ".join(parts[::2])), self._of_list(labels) if self._labels else None

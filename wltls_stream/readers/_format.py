@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .._recipe import Recipe, normalize, show
+from .._recipe import Recipe, show
+from ._labels import OneLabel, Tags
 
-Parser = Callable[[Any], tuple[dict[Any, Any], str | None]]
+Parser = Callable[[Any], tuple[dict[Any, Any], Any]]
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Request:
     recipe: Recipe | None
     delimiter: str | None
     note: Callable[[str], None]
+    labelling: OneLabel | Tags
 
 
 class Format(ABC):
@@ -39,19 +41,6 @@ class Format(ABC):
     @abstractmethod
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
         """Return the function from a record to its features, or its raw row, and its label."""
-
-
-def clean_label(text: str) -> str | None:
-    """Keep a label as typed, but for the spaces around it and the way that its accents are stored."""
-    return (text if text.isascii() else normalize("NFC", text)).strip() or None
-
-
-def only_label(labels: list[str]) -> str | None:
-    distinct = [label for label in dict.fromkeys(map(clean_label, labels)) if label]
-    if len(distinct) > 1:
-        listed = ", ".join(map(show, distinct[:5])) + ", ..." * (len(distinct) > 5)
-        raise ValueError(f"the row has several labels ({listed}), and the model learns one label a row")
-    return distinct[0] if distinct else None
 
 
 def show_names(names: Any) -> str:

@@ -4,7 +4,8 @@ import json
 from typing import Any
 
 from .._recipe import Recipe, column_name, show
-from ._format import Format, Parser, Request, clean_label, only_label, show_names
+from ._format import Format, Parser, Request, show_names
+from ._labels import spelled
 from ._lines import Lines
 
 
@@ -43,7 +44,7 @@ class JsonLines(Format):
         known = {"", request.label, *recipe.columns}
         noted = matched = False
 
-        def parse(record: str) -> tuple[dict[str, Any], str | None]:
+        def parse(record: str) -> tuple[dict[str, Any], Any]:
             nonlocal noted, matched
             cells = self.cells(record)
             matched = matched or not cells.keys().isdisjoint(recipe.used)
@@ -57,22 +58,12 @@ class JsonLines(Format):
 
         return parse
 
-    def _label(self, cells: dict[str, Any], record: str) -> str | None:
-        label = cells.get(self._request.label)
+    def _label(self, cells: dict[str, Any], record: str) -> Any:
+        label, labelling = cells.get(self._request.label), self._request.labelling
         if isinstance(label, str) and label.isascii():
-            return clean_label(label)
-        if isinstance(label, float | list):
+            return labelling.of_cell(label)
+        if isinstance(label, float) or (isinstance(label, list) and float in map(type, label)):
             label = self.cells(record, _decode_as_typed)[self._request.label]  # 1.10 is not 1.1
-        return only_label([_spell(item) for item in (label if isinstance(label, list) else [label])])
-
-
-def _spell(label: Any) -> str:
-    if label is None or label != label:  # Python and pandas write a missing value as NaN
-        return ""
-    if isinstance(label, list | dict):
-        raise ValueError("the label must be a string or a number")
-    if not isinstance(label, str):
-        return json.dumps(label)
-    if label.encode(errors="replace").decode() != label:
-        raise ValueError(f"the label {show(label)} holds half of a Unicode surrogate pair")
-    return label
+        if isinstance(label, list):
+            return labelling.of_list([spelled(item) for item in label])
+        return labelling.of_cell(text) if (text := spelled(label)) else None

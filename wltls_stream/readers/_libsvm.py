@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from math import isfinite
+from typing import Any
 
 from .._recipe import Features, Recipe, show, to_number
-from ._format import Format, Parser, Request, only_label
+from ._format import Format, Parser, Request
 from ._lines import Line, Lines
 
 COUNTS_LINE = re.compile(r"\s*\d+\s+\d+\s+\d+\s*(#.*)?")
@@ -15,22 +16,22 @@ _PLAIN_PAIRS = re.compile(r"\s*(?:[0-9]{1,18}:[-+.0-9eE]+(?:\s+|$))*")
 
 class Libsvm(Format):
     def __init__(self, lines: Lines, request: Request) -> None:
-        self._labels = request.labels
+        self._labels, self._of_list = request.labels, request.labelling.of_list
         self.records = _records(lines)
 
     def cells(self, record: str) -> Features:
         return self._parse(record)[0]
 
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
-        def with_zeros(record: str) -> tuple[Features, str | None]:
+        def with_zeros(record: str) -> tuple[Features, Any]:
             features, label = self._parse(record)
             return recipe.zeros | features, label
 
         return with_zeros if recipe.zeros else self._parse
 
-    def _parse(self, record: str) -> tuple[Features, str | None]:
+    def _parse(self, record: str) -> tuple[Features, Any]:
         labels = _LABELS.match(record)
-        label = only_label(labels[0].split(",")) if labels and self._labels else None
+        label = self._of_list(labels[0].split(",") if labels else []) if self._labels else None
         pairs = record[labels.end() if labels else 0 :].partition("#")[0]
         return _plain_pairs(pairs) or _any_pairs(pairs), label
 

@@ -7,7 +7,7 @@ from typing import IO, Any
 import numpy as np
 
 from .._recipe import Recipe, column_name, show, to_text
-from ._format import Format, Parser, Request, clean_label, show_names
+from ._format import Format, Parser, Request, show_names
 
 _OTHER_LABELS = ("y", "labels")
 
@@ -72,9 +72,10 @@ class Npz(Format):
         return {name: value.decode() if isinstance(value, bytes) else value for name, value in cells.items()}
 
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
-        def parse(record: int) -> tuple[dict[str, Any], str | None]:
+        def parse(record: int) -> tuple[dict[str, Any], Any]:
             cells = self.cells(record)
-            label = clean_label(to_text(cells[self._request.label])) if self._request.labels else None
+            of_cell = self._request.labelling.of_cell
+            label = of_cell(to_text(cells[self._request.label])) if self._request.labels else None
             return recipe.encode(cells, decimal), label
 
         return parse

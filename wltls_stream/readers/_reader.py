@@ -1,5 +1,6 @@
 """The iterator of `(x, y)` over a file of any format."""
 
+import dataclasses
 import sys
 from collections.abc import Callable, Generator, Iterator, Mapping
 from itertools import islice
@@ -12,6 +13,7 @@ from ._errors import ReadError
 from ._fasttext import FastText
 from ._format import Format, Parser, Request
 from ._jsonl import JsonLines
+from ._labels import OneLabel, Tags, list_like
 from ._libsvm import Libsvm
 from ._lines import MAX_HEAD, Lines
 from ._npz import Npz
@@ -19,9 +21,10 @@ from ._plan import plan
 from ._source import Openable, Source, name_of
 from ._table import Table
 
-Pairs = Generator[tuple[dict[Any, Any], str | None], None, None]
+Pairs = Generator[tuple[dict[Any, Any], Any], None, None]
 
 MAX_NOTES = 20
+LABELS_LOOKED_AT = 2000  # rows
 _FORMATS: dict[str, Callable[[Lines, Request], Format]] = {
     "csv": Table,
     "jsonl": JsonLines,
@@ -64,6 +67,10 @@ class Reader:
         One character, to override the guess among tab, comma, semicolon and bar.
     decimal
         `"."` or `","`, to settle numbers such as `1,234`.
+    tags
+        If true, `y` is a list of tags for a `WLTLSTagger`. It is empty for an empty cell, list or field of labels.
+    tag_separator
+        What stands between the tags in a cell; it implies `tags`. The default is the recipe's.
 
     Attributes
     ----------
@@ -108,6 +115,8 @@ class Reader:
         encoding: str | None = None,
         delimiter: str | None = None,
         decimal: str | None = None,
+        tags: bool = False,
+        tag_separator: str | None = None,
     ) -> None:
         self.rows = self.unlabelled = self.line = 0
         self.notes: list[str] = []
@@ -115,7 +124,11 @@ class Reader:
         label = column_name(label) if label is not None else recipe.label if recipe else "label"
         if format == "tsv":
             format, delimiter = "csv", delimiter or "\t"
-        request = Request(label, labels, raw, recipe, "\t" if delimiter == "\\t" else delimiter, self._note)
+        delimiter, tag_separator = ("\t" if mark == "\\t" else mark for mark in (delimiter, tag_separator))
+        separator = recipe.tag_separator if recipe and tag_separator is None else tag_separator
+        labelling = Tags(separator) if tags or separator is not None else OneLabel()
+        self._may_hide_lists = labels and separator is None
+        request = Request(label, labels, raw, recipe, delimiter, self._note, labelling)
         try:
             _check_options(request, skip, format, decimal)
             self._source = Source(source)
@@ -136,6 +149,9 @@ class Reader:
             self._n_rows = file.n_rows
             kinds = {column_name(name): kind for name, kind in (columns or {}).items()}
             self.recipe, decimal = plan(format, file, lines, request, kinds, decimal)
+            if tag_separator is not None:
+                self.recipe = dataclasses.replace(self.recipe, tag_separator=tag_separator)
+            self._may_hide_lists &= format not in ("libsvm", "fasttext")
             self._pairs = self._read(file, file.parser(self.recipe, decimal), skip, labels)
         except BaseException as error:
             self._source.close()
@@ -148,10 +164,10 @@ class Reader:
         """How much of `size` has been read, for a progress bar."""
         return (self.size or 0) * self.rows // self._n_rows if self._n_rows else self._source.bytes_read
 
-    def __iter__(self) -> Iterator[tuple[dict[Any, Any], str | None]]:
+    def __iter__(self) -> Iterator[tuple[dict[Any, Any], Any]]:
         return self._pairs  # spares a loop the call of __next__ for each row
 
-    def __next__(self) -> tuple[dict[Any, Any], str | None]:
+    def __next__(self) -> tuple[dict[Any, Any], Any]:
         return next(self._pairs)
 
     def close(self) -> None:
@@ -170,6 +186,7 @@ class Reader:
             self.notes.append(sentence)
 
     def _read(self, file: Format, parse: Parser, skip: int, labels: bool) -> Pairs:
+        first_labels: list[Any] | None = [] if self._may_hide_lists else None
         with self._source:
             for self.line, _ in islice(file.records, min(skip, sys.maxsize)):
                 self.rows += 1
@@ -181,8 +198,19 @@ class Reader:
                 self.rows += 1
                 if pair[1] is None and labels:
                     self.unlabelled += 1
-                else:
-                    yield pair
+                    continue
+                if first_labels is not None:
+                    first_labels.append(pair[1])
+                    if len(first_labels) == LABELS_LOOKED_AT:
+                        self._look_at(first_labels)
+                        first_labels = None
+                yield pair
+            self._look_at(first_labels or [])
+
+    def _look_at(self, ys: list[Any]) -> None:
+        labels = dict.fromkeys(label for y in ys for label in ([y] if isinstance(y, str) else y))
+        if found := list_like(labels):
+            self._note(f"{show(found[0])} was read as one label; if it is several, learn a new model with {found[1]}")
 
 
 def _check_options(request: Request, skip: int, format: str | None, decimal: str | None) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from .._recipe import Recipe
 from ._errors import ReadError
-from ._format import Format, Parser, Request, clean_label, show_names
+from ._format import Format, Parser, Request, show_names
 from ._header import find_header
 from ._lines import Lines
 from ._rows import Rows
@@ -26,6 +26,7 @@ class Table(Format):
         if recipe and (new := [n for n in self._names if n and n != request.label and n not in recipe.columns]):
             request.note(f"columns that the model did not learn from were left out: {show_names(new)}")
         self._label_at = self._names.index(request.label) if request.labels else None
+        self._of_cell = request.labelling.of_cell
         self.delimiter = header.delimiter
         below = iter(lines)
         next(islice(below, header.last_line, header.last_line), None)
@@ -35,16 +36,16 @@ class Table(Format):
         return dict(zip(self._names, record, strict=True))
 
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
-        label_at, cells = self._label_at, self.cells
+        label_at, cells, of_cell = self._label_at, self.cells, self._of_cell
 
-        def parse(record: list[str]) -> tuple[dict[Any, Any], str | None]:
-            return recipe.encode(cells(record), decimal), None if label_at is None else clean_label(record[label_at])
+        def parse(record: list[str]) -> tuple[dict[Any, Any], Any]:
+            return recipe.encode(cells(record), decimal), None if label_at is None else of_cell(record[label_at])
 
         if not recipe.is_one_text:
             return parse
         text_at, encode_text = self._names.index(next(iter(recipe.used))), recipe.encode_text
 
-        def parse_one_text(record: list[str]) -> tuple[dict[Any, Any], str | None]:
-            return encode_text(record[text_at]), None if label_at is None else clean_label(record[label_at])
+        def parse_one_text(record: list[str]) -> tuple[dict[Any, Any], Any]:
+            return encode_text(record[text_at]), None if label_at is None else of_cell(record[label_at])
 
         return parse_one_text

@@ -141,7 +141,7 @@ def test_key_order_does_not_matter():
 
 FINGERPRINT = """
 import hashlib, pickle, streams
-from wltls_stream import WLTLSClassifier as Model
+from wltls_stream import WLTLSClassifier as Model, WLTLSTagger as Tagger
 from wltls_stream._core import kernels
 digest = hashlib.sha256()
 stream = streams.topics(1500, 300, signed=True) + sorted(streams.topics(300, 12), key=lambda pair: pair[1])
@@ -156,6 +156,10 @@ for make in [streams.blobs, streams.measurements, streams.captioned]:
     stream = make(800, 50) + sorted(make(300, 9, seed=1), key=lambda pair: pair[1])
     model = streams.teach(Model(seed=1, columns="auto", forgetting=0.001), stream)
     digest.update(pickle.dumps([model, [model.predict_proba_one(x) for x, _ in stream[:30]]]))
+captions = [(x, {y, y[-1]}) for x, y in streams.captioned(400, 90)]
+for stream, columns in [(streams.tagged(600, 200, most=9), None), (captions, "auto")]:
+    for rerank in (32, 0):
+        digest.update(pickle.dumps(streams.teach(Tagger(seed=1, rerank=rerank, columns=columns), stream)))
 print(kernels.NAME, digest.hexdigest())
 """
 

@@ -26,6 +26,7 @@ cdef struct Paths:
 
 cdef bint paths_allocate(Paths* paths) noexcept nogil
 cdef void paths_shrink(Paths* paths, const Trellis* smaller) noexcept nogil
+cdef void paths_mend(Paths* paths, const Trellis* larger, int32_t path) noexcept nogil
 cdef void paths_free(Paths* paths) noexcept nogil
 cdef size_t paths_bytes(const Trellis* trellis) noexcept nogil
 cdef void paths_set_owner(Paths* paths, int32_t path, int32_t owner) noexcept nogil

@@ -83,10 +83,22 @@ cdef void paths_set_owner(Paths* paths, int32_t path, int32_t owner) noexcept no
     paths.flags[depth][prefix] ^= TAKEN
     if paths.roster and depth == 2:
         enrol(paths.roster, prefix, owner >= 0)
+    summarise_towards(paths, trellis, depth, prefix)
+
+
+cdef void paths_mend(Paths* paths, const Trellis* larger, int32_t path) noexcept nogil:
+    """After a path was taken and freed in a larger trellis, which has since been shrunk."""
+    cdef int depth = slice_of(larger, path)
+    summarise_towards(paths, larger, depth, path - larger.slices[depth].first_path)
+
+
+cdef void summarise_towards(Paths* paths, const Trellis* trellis, int depth, int32_t prefix) noexcept nogil:
+    """Every shorter prefix of this one."""
     while depth:
         prefix = quotient(prefix, trellis.slices[depth].heads)
         depth -= 1
-        summarise_beyond(paths, depth, prefix)
+        if depth + 1 < paths.trellis.n_slices:
+            summarise_beyond(paths, depth, prefix)
 
 
 cdef void summarise_beyond(Paths* paths, int depth, int32_t prefix) noexcept nogil:

@@ -88,7 +88,9 @@ cdef void step_corrections(Terms* example, const Shortlist* shortlist, Py_ssize_
                 find_present(term, shortlist.classes[places[j]]).correction += errors[j] * steps[held[i]]
 
 
-cdef Py_ssize_t add_to_sums(Terms* example, int32_t owner, double weight, ClassTotals* totals) noexcept nogil:
+cdef Py_ssize_t add_to_sums(
+    Terms* example, int32_t owner, double weight, ClassTotals* totals, bint is_only_class
+) noexcept nogil:
     """The terms must exist and have room for the class. Returns how much their size grew."""
     cdef Py_ssize_t i, grown = 0
     cdef Term* term
@@ -103,7 +105,7 @@ cdef Py_ssize_t add_to_sums(Terms* example, int32_t owner, double weight, ClassT
             posting = term_add(term, owner)
             grown += term_bytes(term)
         term.totals.examples += weight
-        term.totals.total += size
+        term.totals.total += size if is_only_class else 0  # It counts an example once, whatever its tags.
         totals.total += size
         totals.squares += size * (2 * <double>posting.total + size)
         posting.total += size

@@ -1,6 +1,6 @@
 # One set of loops. portable.pyx, avx2.pyx and avx512.pyx each include it, and differ only in compiler flags.
 
-from libc.math cimport INFINITY, fabsf, sqrtf
+from libc.math cimport INFINITY, fabs, fabsf, sqrtf
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
@@ -20,10 +20,11 @@ from .arow cimport Inputs, Update
 from .costs cimport EXPONENTIAL, HAMMING, HINGE, LOG, SQUARED, Loss, margin_limit
 from .joint cimport *
 from .lanes cimport *
-from .nominees cimport BALLOT, RARE_TERM, Ballot
+from .nominees cimport BALLOT, Ballot
 from .search cimport Search, batch_limit, beam_for
 from .selection cimport Candidates, Sorter
 from .shorts cimport *
+from .sigmoids cimport Marks, TagJudge
 from .softmax cimport MAX_JOINT, Reranker, Shortlist
 from .table cimport Kernels
 from .vectors cimport Nearness, Point, least_distance, mean_share, wide_blur
@@ -39,6 +40,7 @@ include "nominees.pxi"
 include "joint.pxi"
 include "softmax.pxi"
 include "corrections.pxi"
+include "sigmoids.pxi"
 include "directions.pxi"
 include "vectors.pxi"
 
@@ -59,6 +61,11 @@ cdef Kernels table = Kernels(
     find_held=find_held,
     step_bonuses=step_bonuses,
     step_corrections=step_corrections,
+    score_tags=score_tags,
+    find_errors=find_errors,
+    step_tag_judge=step_tag_judge,
+    step_tag_bonuses=step_tag_bonuses,
+    step_tag_corrections=step_tag_corrections,
     dot_floats=dot_floats,
     aim=aim,
     encode=encode,

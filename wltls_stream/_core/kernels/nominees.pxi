@@ -29,11 +29,11 @@ cdef Py_ssize_t nominate(const Terms* example, Ballot* ballot, const Shortlist* 
     cdef Ballot own = ballot[0]
     for i in range(example.n):
         term = example.terms[i]
-        if term and term.n <= RARE_TERM:
+        if term and term.n <= own.rare:
             prefetch_bytes(term_owners(term), 12 * term_slots(term))
     for i in range(example.n):
         term = example.terms[i]
-        if term == NULL or term.n > RARE_TERM or n_used > BALLOT * 3 // 4:
+        if term == NULL or term.n > own.rare or n_used > BALLOT * 3 // 4:
             continue
         factor = example.sizes[i] * example.kept[i] / (<float>term.totals.total * example.kept[i] + one)
         postings = term_postings(term)

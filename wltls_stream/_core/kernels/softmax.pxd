@@ -23,7 +23,7 @@ cdef struct Shortlist:
     int n_joint
     float* joint[MAX_JOINT]  # For each joint feature, its value for each class.
     float* priors  # The part of each score that is not learned.
-    float* odds  # exp(score - best score); 0 in the padding.
+    float* odds  # exp(score - best score), or a tag's own probability; 0 in the padding.
     float* held  # After `find_held`, the squared length of the example's terms that each class has.
     float* unchosen_odds  # While `step_corrections` picks the rivals.
     double total_odds

@@ -11,6 +11,7 @@ from .joint cimport Terms
 from .nominees cimport Ballot
 from .search cimport Search
 from .selection cimport Candidates, Sorter
+from .sigmoids cimport Marks, TagJudge
 from .softmax cimport Reranker, Shortlist
 from .vectors cimport Nearness, Point
 
@@ -28,10 +29,19 @@ cdef struct Kernels:
     double (*step_reranker)(Reranker* reranker, const Shortlist* shortlist, Py_ssize_t right, double w) noexcept nogil
     Py_ssize_t (*nominate)(const Terms* example, Ballot* ballot, const Shortlist* listed, Py_ssize_t k) noexcept nogil
     void (*joint_features)(Terms* example, Shortlist* shortlist) noexcept nogil
-    Py_ssize_t (*add_to_sums)(Terms* example, int32_t owner, double w, ClassTotals* totals) noexcept nogil
+    Py_ssize_t (*add_to_sums)(
+        Terms* example, int32_t owner, double w, ClassTotals* totals, bint is_only_class
+    ) noexcept nogil
     void (*find_held)(const Terms* example, Shortlist* shortlist) noexcept nogil
     void (*step_bonuses)(Terms* example, const Shortlist* shortlist, Py_ssize_t right, float w) noexcept nogil
     void (*step_corrections)(Terms* example, const Shortlist* shortlist, Py_ssize_t right, float w) noexcept nogil
+    void (*score_tags)(const TagJudge* judge, Shortlist* shortlist) noexcept nogil
+    void (*find_errors)(const Shortlist* shortlist, Marks* marks) noexcept nogil
+    void (*step_tag_judge)(
+        TagJudge* judge, const Shortlist* shortlist, const Marks* marks, double w, double kept
+    ) noexcept nogil
+    void (*step_tag_bonuses)(Terms* example, const Shortlist* shortlist, const Marks* marks, float w) noexcept nogil
+    void (*step_tag_corrections)(Terms* example, const Shortlist* shortlist, const Marks* marks, float w) noexcept nogil
     float (*dot_floats)(const float* a, const float* b, size_t stride) noexcept nogil
     void (*aim)(Point* point, size_t stride) noexcept nogil
     void (*encode)(const float* standard, size_t stride, Kept* kept) noexcept nogil

@@ -3,10 +3,11 @@
 from libc.stdint cimport int32_t
 
 from ..state.model cimport Model
-from ..state.work cimport Worth
+from ..state.work cimport Truth, Worth
 
 
-cdef bint notice_burst(Model* model, int32_t owner, const Worth* worth) noexcept nogil
+cdef bint notice_burst(Model* model, int32_t owner, const Worth* worth, Py_ssize_t n_tags) noexcept nogil
+cdef bint notice_tag_burst(Model* model, const Truth* truth, const Worth* worth) noexcept nogil
 
 
 cdef inline double bursty() noexcept nogil:

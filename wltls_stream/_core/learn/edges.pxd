@@ -8,6 +8,7 @@ from ..state.work cimport Decoding, Learning, Work
 
 
 cdef void choose_edges(const Model* model, Update* chosen, const Decoding* decoding, int32_t path) noexcept nogil
+cdef void choose_tag_edges(const Model* model, Learning* learning, const Decoding* decoding) noexcept nogil
 cdef void ration_weights(const Model* model, Work* work) noexcept nogil
 cdef bint reserve_edges(const Model* model, Learning* learning, const Inputs* inputs, double weight) noexcept nogil
 cdef void commit_edges(Model* model, Learning* learning, const Inputs* inputs) noexcept nogil

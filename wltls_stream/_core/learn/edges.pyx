@@ -1,4 +1,5 @@
 from libc.math cimport INFINITY, fabsf, sqrtf
+from libc.string cimport memset
 
 from ..base.memory cimport grow, release
 from ..base.platform cimport padded
@@ -7,7 +8,9 @@ from ..kernels.arow cimport update_clear, update_close, update_include
 from ..kernels.table cimport Kernels, chosen_kernels
 from ..predict.shortlist cimport certain_places
 from ..state.model cimport RIVALS, shortlist_length
+from ..state.work cimport Truth
 from ..store.rows cimport Row, is_worth_dense, row_allocate, row_bytes, row_capacity, row_move
+from .truth cimport is_given
 
 cdef const Kernels* kernels = chosen_kernels()
 # The least pull that gives a weight to a feature of typical size that has come once before.
@@ -51,6 +54,31 @@ cdef void choose_edges(const Model* model, Update* chosen, const Decoding* decod
     chosen[0] = update
 
 
+cdef void choose_tag_edges(const Model* model, Learning* learning, const Decoding* decoding) noexcept nogil:
+    """The same for all of an example's tags at once, so that none is another's rival."""
+    cdef const Trellis* trellis = &model.paths.trellis
+    cdef const Truth* truth = &learning.truth
+    cdef Update update = learning.update
+    cdef const float* margins = decoding.margins
+    cdef int32_t edges[MAX_SLICES + 1]
+    cdef int i, edge
+    cdef Py_ssize_t place, rivals = 0 if model.settings.paper_classes else RIVALS + truth.n
+    for place in range(truth.n):
+        for i in range(path_edges(trellis, model.classes.records[truth.tags[place].owner].path, edges)):
+            update_include(&update, edges[i], 1, margins[edges[i]], True)
+            truth.is_on_path[edges[i]] = True
+    for edge in range(trellis.n_edges if model.settings.paper_classes else 0):
+        update_include(&update, edge, -1, margins[edge], not truth.is_on_path[edge])
+    for place in range(min(decoding.n_ranked, shortlist_length(model))):
+        if rivals and not is_given(model, truth, decoding.classes[place]):
+            rivals -= 1
+            for i in range(path_edges(trellis, decoding.paths[place], edges)):
+                update_include(&update, edges[i], -1, margins[edges[i]], not truth.is_on_path[edges[i]])
+    memset(truth.is_on_path, 0, trellis.n_edges)
+    update_close(&update)
+    learning.update = update
+
+
 cdef float typical_size(const Inputs* inputs, Py_ssize_t n) noexcept nogil:
     """What unit length gives each of the n values, unless a few of them or the constant take nearly all of it."""
     cdef float even = 1 / sqrtf(inputs.n), small = even / 4, size, total = 0
@@ -91,7 +119,7 @@ cdef bint reserve_edges(const Model* model, Learning* learning, const Inputs* in
         learning.reservations[i].row.block = NULL
         most_hits += min(inputs.rows[i].n, update.n_edges)
     if model.settings.rerank:  # A rehearsal may follow, and must not need memory.
-        most_hits = 1 + inputs.n * (RIVALS + 1) * (model.paths.trellis.n_slices + 1)
+        most_hits = max(most_hits, 1 + inputs.n * (RIVALS + 1) * (model.paths.trellis.n_slices + 1))
     if not grow(<void**>&update.hits, &learning.hits_capacity, 2 * most_hits):
         return False
     if update.n_edges == 0:

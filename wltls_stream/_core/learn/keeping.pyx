@@ -5,14 +5,16 @@ from ..base.maths cimport mix, random_below
 from ..base.memory cimport capacity_for
 from ..kernels.softmax cimport Shortlist
 from ..kernels.table cimport Kernels, chosen_kernels
+from ..kernels.vectors cimport Nearness
+from ..predict.familiarity cimport count_of
 from ..predict.shortlist cimport place_of
 from ..state.model cimport BY_VECTOR, model_bytes
-from ..state.work cimport Keeping, Recognition, Worth
-from ..store.classes cimport answer_of
+from ..state.work cimport Keeping, Worth
 from ..store.space cimport (
     KEPT_RIVALS, MOST_KEPT, Kept, Profile, Space, count_kept, drop_kept, kept_at, kept_reserve, profile_of, stride_for,
 )
 from .bursts cimport is_bursting
+from .repeats cimport is_insisted_on
 from .reranker cimport loosen
 
 cdef const Kernels* kernels = chosen_kernels()
@@ -45,6 +47,7 @@ cdef bint reserve_kept(Model* model, Work* work, int32_t owner) noexcept nogil:
     if n and random_below(&state, 1 << 20) * model.totals.mean_weight > 2 * worth.given * (1 << 20):
         return True
     keeping.is_probe = is_bursting(model) and not worth.is_repeat and n > 0 and random_below(&state, PROBE_EVERY) == 0
+    keeping.is_probe &= model.tagging == NULL  # A kept example knows only one of its tags.
     keeping.is_offered = keeping.is_probe or n < FEWEST or chance_by_vector(work, owner) < SURE
     if not keeping.is_offered:
         return True
@@ -73,17 +76,20 @@ cdef void commit_kept(Model* model, Work* work, int32_t owner, const int32_t* ri
 
 
 cdef void drop_corrected(Model* model, const Work* work, int32_t owner) noexcept nogil:
-    """When an example comes with a new label twice running, its copies under the old ones go."""
-    cdef const Recognition* seen = &work.recognition
+    """When someone insists on a correction, the example's copies under its old labels go."""
     cdef const Shortlist* shortlist = &work.listing.by_vector
+    cdef const Nearness* near
     cdef Py_ssize_t place
-    cdef int i
-    if seen.latest != owner or work.chances.classes[work.chances.best] == answer_of(&model.classes, owner):
-        return
-    for i in range(seen.n):
-        place = place_of(shortlist, seen.classes[i]) if seen.classes[i] != owner else -1
-        if place >= 0 and work.listing.nearness[place].place >= 0 and work.listing.nearness[place].least < SAME:
-            drop_kept(&model.space, profile_of(&model.space, seen.classes[i]), work.listing.nearness[place].place)
+    cdef int32_t other
+    cdef bint is_old
+    for place in range(shortlist.n if is_insisted_on(model, work, owner) else 0):
+        other, near = shortlist.classes[place], work.listing.nearness + place
+        if model.tagging:
+            is_old = work.learning.truth.marks.targets[place] == 0
+        else:
+            is_old = other != owner and count_of(&work.recognition, other)
+        if is_old and near.place >= 0 and near.least < SAME:
+            drop_kept(&model.space, profile_of(&model.space, other), near.place)
 
 
 cdef void drop_outdated(Model* model, int32_t owner) noexcept nogil:

@@ -11,3 +11,5 @@ cdef enum:
 
 cdef void keep_score(Model* model, const Work* work, int32_t owner, bint in_burst) noexcept nogil
 cdef int32_t drifting_class(Model* model, const Work* work, int32_t owner) noexcept nogil
+cdef void keep_tag_score(Model* model, const Work* work, bint in_burst) noexcept nogil
+cdef int32_t drifting_tag(Model* model, const Work* work) noexcept nogil

@@ -8,7 +8,7 @@ from ..store.columns cimport Column
 
 
 cdef Status reserve_axes(Model* model, Work* work, int32_t n_classes) noexcept nogil
-cdef bint commit_axes(Model* model, Work* work, int32_t owner) noexcept nogil
+cdef bint commit_axes(Model* model, Work* work) noexcept nogil
 cdef void end_trial(Model* model) noexcept nogil
 
 

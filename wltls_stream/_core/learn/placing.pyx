@@ -8,8 +8,7 @@ from ..state.model cimport (
 from ..state.work cimport sighting_reserve
 from ..store.columns cimport NUMBER, VECTOR, column_at, count_column, discount_column, placed_size
 from ..store.space cimport (
-    MOST_NUMBER_AXES, axes_of, bias_of, profile_of, removed_bias, space_extend, space_free, space_reserve, stride_for,
-    unseen_bias,
+    MOST_NUMBER_AXES, axes_of, bias_of, removed_bias, space_extend, space_free, space_reserve, stride_for, unseen_bias,
 )
 from .bursts cimport is_bursting
 from .columns cimport name_of, sort_uses
@@ -81,7 +80,7 @@ cdef Status reserve_axes(Model* model, Work* work, int32_t n_classes) noexcept n
     return DONE if space_reserve(&model.space, n_axes, n_classes) else NO_MEMORY
 
 
-cdef bint commit_axes(Model* model, Work* work, int32_t owner) noexcept nogil:
+cdef bint commit_axes(Model* model, Work* work) noexcept nogil:
     """The columns must have been committed. Returns whether there are new axes."""
     cdef size_t before = model.space.n_axes, axis = before
     cdef Use* use
@@ -94,8 +93,6 @@ cdef bint commit_axes(Model* model, Work* work, int32_t owner) noexcept nogil:
     space_extend(&model.space, work.learning.keeping.n_axes, model.classes.bound)
     for i in range(model.classes.bound if before == 0 else 0):
         bias_of(&model.space, i)[0] = unseen_bias() if model.classes.records[i].path >= 0 else removed_bias()
-    if profile_of(&model.space, owner).examples == 0:  # It may have a removed class's number.
-        bias_of(&model.space, owner)[0] = unseen_bias()
     for i in range(work.featuriser.n_uses if model.space.n_axes > before else 0):
         use = work.featuriser.uses + i
         if use.is_placing:

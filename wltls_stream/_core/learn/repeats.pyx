@@ -32,9 +32,11 @@ cdef double copy_chance(const Model* model, const Work* work, int32_t owner) noe
     """That a repeat was copied from its earlier labels, rather than drawn as the reranker expects."""
     cdef const Recognition* seen = &work.recognition
     cdef const Shortlist* shortlist = work.listing.verdict
-    cdef Py_ssize_t place = place_of(shortlist, owner)
     cdef double rate = max(0.02, min(copy_rate(model, seen), 0.999)), copied = rate * count_of(seen, owner) / seen.total
+    if model.tagging:
+        return copied / (copied + (1 - rate) * work.learning.truth.chance)
     cdef double anew = (1 - shortlist.listed) / model.classes.n
+    cdef Py_ssize_t place = place_of(shortlist, owner)
     if place >= 0:
         anew += shortlist.listed * shortlist.odds[place] / shortlist.total_odds
     return copied / (copied + (1 - rate) * anew)
@@ -53,10 +55,18 @@ cdef double coincidence(const Model* model, const Work* work) noexcept nogil:
     return min(1.0, expected / (work.recognition.total * model.totals.mean_weight))
 
 
+cdef bint is_insisted_on(const Model* model, const Work* work, int32_t owner) noexcept nogil:
+    """Whether the example comes with a new label twice running, and the model still gets it wrong."""
+    if work.recognition.latest != owner or work.recognition.n < 2:
+        return False
+    if model.tagging:
+        return work.learning.truth.is_missed
+    return work.chances.classes[work.chances.best] != answer_of(&model.classes, owner)
+
+
 cdef double news_in_repeat(const Model* model, const Work* work, int32_t owner) noexcept nogil:
     cdef const Recognition* seen = &work.recognition
-    cdef bint is_missed = work.chances.classes[work.chances.best] != answer_of(&model.classes, owner)
-    if is_missed and seen.latest == owner and seen.n > 1:  # Someone insists on a correction.
+    if is_insisted_on(model, work, owner):
         return 1
     if seen.n > 1 and seen.total >= MOST_COUNT:  # It is common and its label varies, so each one is a vote.
         return 1
@@ -75,8 +85,9 @@ cdef void recognise_by_both(const Model* model, Work* work) noexcept nogil:
 
 
 cdef void weigh(const Model* model, Work* work, int32_t owner, double given) noexcept nogil:
-    """Fill in the worth of an example that has been listed."""
+    """Fill in the worth of an example that has been listed. For tags, `owner` is their fingerprint."""
     cdef Worth* worth = &work.learning.worth
+    cdef Py_ssize_t place
     cdef double freshness = min(1.0, (1 - model.copying.staleness) / (1 - STALE))
     cdef bint has_memory = model.settings.forgetting * model.classes.n < 0.01  # Or all sums look like one example's.
     if model.settings.rerank and work.listing.shortlist.n and work.recognition.n == 0 and has_memory:
@@ -86,6 +97,9 @@ cdef void weigh(const Model* model, Work* work, int32_t owner, double given) noe
             recognise_by_kept(model, work)
         else:
             recognise_by_both(model, work)
+        if model.tagging and work.recognition.n:  # It is like an example of one tag, which must be among its own.
+            place = place_of(&work.listing.shortlist, work.recognition.classes[0])
+            work.recognition.classes[0] = owner ^ (work.learning.truth.marks.targets[place] == 0)
     worth.given, worth.is_repeat = given, count_of(&work.recognition, owner) > 0
     if not worth.is_repeat:
         worth.copy, worth.news = 0, 1

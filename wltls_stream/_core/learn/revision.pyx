@@ -1,10 +1,12 @@
 from libc.stdint cimport uint8_t, uint64_t
 
 from ..graph.paths cimport paths_set_owner
+from ..state.tagging cimport Bias
 from ..store.classes cimport Class, blank_class
-from ..store.prints cimport prints_drop_class
+from ..store.prints cimport prints_clear, prints_drop_class
 from ..store.probes cimport drop_probe
 from ..store.space cimport clear_profile, drop_all_kept, profile_of, removed_bias
+from .commonest cimport drop_from_commonest
 from .forgetting cimport catch_up_class
 from .monitoring cimport CLASS_WINDOW
 from .profiles cimport fade_profile
@@ -17,6 +19,10 @@ cdef uint64_t FEATURES_A_STEP = 1024  # Discounts are so far apart that they vis
 
 cdef void drop_examples(Model* model, int32_t owner) noexcept nogil:
     cdef size_t left
+    if model.tagging:  # A print does not say which tags its example had.
+        prints_clear(&model.prints)
+        drop_from_commonest(model, owner)
+        model.tagging.biases[owner] = Bias(value=0, squares=0)
     prints_drop_class(&model.prints, owner)
     for left in range(model.probes.n, 0, -1):
         if model.probes.records[left - 1].owner == owner:

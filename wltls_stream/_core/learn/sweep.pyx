@@ -26,7 +26,8 @@ cdef size_t drop_lingering(Model* model, Term** term) noexcept nogil:
     cdef size_t size = term_bytes(own)
     for slot in range(slots):
         while owner_at(own, slot) != VACANT and records[owner_at(own, slot)].laps:
-            own.totals.total = max(own.totals.total - term_postings(own)[slot].total, smallest_total())
+            if model.tagging == NULL:  # An example that loses a tag is still an example.
+                own.totals.total = max(own.totals.total - term_postings(own)[slot].total, smallest_total())
             term_drop(own, slot)
     if own.n < n:
         term_compact(term)
@@ -34,13 +35,16 @@ cdef size_t drop_lingering(Model* model, Term** term) noexcept nogil:
     return n
 
 
-cdef inline void discount_sum(Term* term, int32_t owner, float kept, ClassTotals* totals) noexcept nogil:
+cdef inline void discount_sum(Model* model, Term* term, int32_t owner) noexcept nogil:
+    cdef float kept = model.sweep.kept
+    cdef ClassTotals* totals = &model.sweep.new
     cdef Posting* posting = term_find(term, owner)
     if posting == NULL:
         return
     cdef double left = max(term.totals.total - (1 - kept) * posting.total, smallest_total())
-    term.totals.examples *= min(1.0, left / max(term.totals.total, smallest_total()))
-    term.totals.total = left
+    if model.tagging == NULL:
+        term.totals.examples *= min(1.0, left / max(term.totals.total, smallest_total()))
+        term.totals.total = left
     posting[0] = Posting(total=max(kept * posting.total, smallest_total()), correction=0)
     totals.total += posting.total
     totals.squares += <double>posting.total * posting.total
@@ -56,7 +60,7 @@ cdef size_t visit(Model* model, Feature* feature) noexcept nogil:
     if discounted >= 0 and (term_find(feature.terms[0], discounted) or term_find(feature.terms[1], discounted)):
         catch_up(model, feature)
         for sign in range(2):
-            discount_sum(feature.terms[sign], discounted, model.sweep.kept, &model.sweep.new)
+            discount_sum(model, feature.terms[sign], discounted)
     return effort
 
 

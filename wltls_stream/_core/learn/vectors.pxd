@@ -8,3 +8,5 @@ from ..state.work cimport Work
 
 cdef Status reserve_vector(Model* model, Work* work, int32_t owner) noexcept nogil
 cdef void commit_vector(Model* model, Work* work, int32_t owner, bint in_burst) noexcept nogil
+cdef Status reserve_tag_vector(Model* model, Work* work) noexcept nogil
+cdef void commit_tag_vector(Model* model, Work* work, bint in_burst) noexcept nogil

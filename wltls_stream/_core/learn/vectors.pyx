@@ -2,13 +2,14 @@ from ..base.maths cimport exponential, natural_log, random_below
 from ..predict.familiarity cimport nearest_place
 from ..predict.sighting cimport gather_vector, standardise
 from ..state.model cimport DONE, NO_MEMORY
-from ..state.work cimport Sighting, Worth
-from ..store.space cimport KEPT_RIVALS, Space, profile_of
+from ..state.work cimport Sighting, Tag, Truth, Worth
+from ..store.space cimport KEPT_RIVALS, Space, bias_of, profile_of, unseen_bias
 from .keeping cimport commit_kept, drop_corrected, drop_outdated, reserve_kept
 from .placing cimport commit_axes, reserve_axes
 from .profiles cimport add_to_mean, catch_up_profile, choose_rivals, link_class, step_against
 from .replay cimport replay, replay_in_burst
 from .scale cimport follow_scale
+from .truth cimport is_given
 
 cdef double BLUR = 0.05  # Of the usual squared distance to the nearest kept example.
 
@@ -16,6 +17,18 @@ cdef double BLUR = 0.05  # Of the usual squared distance to the nearest kept exa
 cdef Status reserve_vector(Model* model, Work* work, int32_t owner) noexcept nogil:
     cdef Status status = reserve_axes(model, work, max(model.classes.bound, owner + 1))
     return NO_MEMORY if status == DONE and not reserve_kept(model, work, owner) else status
+
+
+cdef Status reserve_tag_vector(Model* model, Work* work) noexcept nogil:
+    """The tags must have their classes."""
+    cdef Status status = reserve_axes(model, work, model.classes.bound)
+    cdef Tag* tags = work.learning.truth.tags
+    cdef Py_ssize_t i
+    for i in range(work.learning.truth.n if status == DONE else 0):
+        if not reserve_kept(model, work, tags[i].owner):
+            return NO_MEMORY
+        tags[i].keeping = work.learning.keeping
+    return status
 
 
 cdef void teach_class(Model* model, Work* work, int32_t owner, bint in_burst) noexcept nogil:
@@ -28,7 +41,8 @@ cdef void teach_class(Model* model, Work* work, int32_t owner, bint in_burst) no
     cdef bint is_first = profile_of(space, owner).examples == 0
     catch_up_profile(model, owner)
     choose_rivals(sighting, owner, rivals)
-    link_class(model, sighting, owner)
+    if model.tagging == NULL:
+        link_class(model, sighting, owner)
     commit_kept(model, work, owner, rivals)
     if not (in_burst or is_first or work.learning.keeping.is_probe):
         step_against(space, &sighting.point, owner, rivals, worth.shared_step)
@@ -55,23 +69,32 @@ cdef void forget_somewhere(Model* model) noexcept nogil:
         drop_outdated(model, owner)
 
 
-cdef void commit_vector(Model* model, Work* work, int32_t owner, bint in_burst) noexcept nogil:
-    """The columns must have been committed. It overwrites the shortlist."""
-    cdef bint is_left_out = work.learning.worth.is_left_out, is_wider = commit_axes(model, work, owner)
-    cdef bint was_listed = work.sighting.is_present and work.listing.shortlist.n
+cdef inline void seat_class(Space* space, int32_t owner) noexcept nogil:
+    """A new class may have a removed one's number."""
+    if space.n_axes and profile_of(space, owner).examples == 0:
+        bias_of(space, owner)[0] = unseen_bias()
+
+
+cdef bint commit_scale(Model* model, Work* work) noexcept nogil:
+    """The columns must have been committed. Returns whether the example has a vector."""
+    cdef bint is_wider = commit_axes(model, work)
     if not work.learning.keeping.has_vector:
-        return
+        return False
     model.space.examples += 1
     if is_wider:
         gather_vector(model, work)
-    if (is_wider or not is_left_out) and (follow_scale(model, work) | is_wider):
+    if (is_wider or not work.learning.worth.is_left_out) and (follow_scale(model, work) | is_wider):
         standardise(&model.space, &work.sighting)
-    teach_class(model, work, owner, in_burst)
-    if not was_listed:
+    return True
+
+
+cdef void go_over_kept(Model* model, Work* work, int32_t label, int32_t owner, bint in_burst) noexcept nogil:
+    """It overwrites the shortlist. `label` is what the prints know the example by."""
+    if not (work.sighting.is_present and work.listing.shortlist.n):
         return
     follow_blur(&model.space, work)
-    drop_corrected(model, work, owner)
-    if is_left_out:
+    drop_corrected(model, work, label)
+    if work.learning.worth.is_left_out:
         return
     if model.settings.forgetting:
         forget_somewhere(model)
@@ -79,3 +102,32 @@ cdef void commit_vector(Model* model, Work* work, int32_t owner, bint in_burst) 
         replay_in_burst(model, work, owner)
     else:
         replay(model, work, owner)
+
+
+cdef void commit_vector(Model* model, Work* work, int32_t owner, bint in_burst) noexcept nogil:
+    cdef bint has_vector = commit_scale(model, work)
+    seat_class(&model.space, owner)
+    if has_vector:
+        teach_class(model, work, owner, in_burst)
+        go_over_kept(model, work, owner, owner, in_burst)
+
+
+cdef void commit_tag_vector(Model* model, Work* work, bint in_burst) noexcept nogil:
+    cdef const Truth* truth = &work.learning.truth
+    cdef Sighting* sighting = &work.sighting
+    cdef bint has_vector = commit_scale(model, work)
+    cdef Py_ssize_t i, n_rivals = 0
+    for i in range(truth.n):
+        seat_class(&model.space, truth.tags[i].owner)
+    if not has_vector:
+        return
+    for i in range(truth.n):
+        link_class(model, sighting, truth.tags[i].owner)
+    for i in range(sighting.n_near):
+        sighting.near[n_rivals] = sighting.near[i]
+        n_rivals += not is_given(model, truth, sighting.near[i])
+    sighting.n_near = n_rivals
+    for i in range(truth.n):
+        work.learning.keeping = truth.tags[i].keeping
+        teach_class(model, work, truth.tags[i].owner, in_burst)
+    go_over_kept(model, work, truth.fingerprint, truth.tags[0].owner if truth.n else 0, in_burst)

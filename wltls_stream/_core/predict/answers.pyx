@@ -1,3 +1,4 @@
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
@@ -18,12 +19,18 @@ cdef const Kernels* kernels = chosen_kernels()
 cdef Cut cut_for(const Model* model, double precision) noexcept nogil:
     """A steady share of repeats is part of the traffic. A file that is learned again says nothing of what will come."""
     cdef bint is_replay = model.totals.repeats > 0.75 or model.totals.recorded_repeats > model.totals.repeats + 0.1
-    return find_cut(&model.results, &model.fresh_results if is_replay else NULL, precision)
+    cdef Cut cut = find_cut(&model.results, &model.fresh_results if is_replay else NULL, precision)
+    if model.tagging == NULL:
+        return cut
+    if model.tagging.recorded_tags < 30:  # One example brings many answers, but little evidence.
+        return Cut(has_evidence=False, confidence=INFINITY, coverage=0, hits=0)
+    cut.coverage = max(0.0, min(cut.hits / model.tagging.recorded_tags, 1.0))
+    return cut
 
 
 cdef int best_class(const Model* model, Work* work, double cut) noexcept nogil:
     """NO_CLASS if its probability is below the cut."""
-    if model.settings.rerank or model.classes.n_merged or cut or work.sighting.is_present:
+    if model.settings.rerank or model.classes.n_merged or cut or work.sighting.is_present or model.tagging:
         make_shortlist(model, work)
         if chance_at(&work.chances, work.chances.best) < cut:
             return NO_CLASS
@@ -37,8 +44,8 @@ cdef double unlisted_probability(const Model* model, Work* work) noexcept nogil:
     return work.chances.unlisted
 
 
-cdef Py_ssize_t best_listed(Work* work, Py_ssize_t k) noexcept nogil:
-    """Write up to k answers from the shortlist and their probabilities, best first."""
+cdef Py_ssize_t best_listed(Work* work, Py_ssize_t k, double cut=0) noexcept nogil:
+    """Write up to k answers from the shortlist that reach the cut, and their probabilities, best first."""
     cdef const Chances* chances = &work.chances
     cdef Answers* answers = &work.answers
     cdef Candidates* places = &answers.places
@@ -48,7 +55,7 @@ cdef Py_ssize_t best_listed(Work* work, Py_ssize_t k) noexcept nogil:
     for i in range(work.listing.shortlist.n):
         memcpy(&bits, chances.shares + i, 4)
         places.costs[places.n], places.ranks[places.n] = 0x7F000000 - bits, i
-        places.n += chances.classes[i] != NO_CLASS
+        places.n += chances.classes[i] != NO_CLASS and chance_at(chances, i) >= cut
     kernels.put_in_order(places, &answers.sorter)
     for i in range(min(k, places.n)):
         answers.classes[i] = chances.classes[places.ranks[i]]

@@ -35,8 +35,8 @@ cdef void join_merged(const Model* model, Chances* chances, Py_ssize_t n) noexce
         chances.classes[i], first = answer_of(&model.classes, chances.classes[i]), 0
         while chances.classes[first] != chances.classes[i]:
             first += 1
-        if first < i:
-            chances.shares[first] += chances.shares[i]
+        if first < i:  # Two classes exclude each other, and two tags are taken to be independent.
+            chances.shares[first] += chances.shares[i] * (1 - chances.shares[first] if model.tagging else 1)
             chances.classes[i], chances.shares[i] = NO_CLASS, 0
 
 
@@ -64,8 +64,46 @@ cdef void share_out(const Model* model, Work* work, double listed, int32_t n_sha
     chances.scale = (1 - chances.unlisted * n_sharing) / total
 
 
+cdef void add_remembered_tags(const Recognition* seen, const Shortlist* shortlist, float* chances) noexcept nogil:
+    cdef Py_ssize_t i, place
+    for i in range(shortlist.n):
+        chances[i] *= 1 - seen.trust
+    for i in range(seen.n_tags):
+        place = place_of(shortlist, seen.tags[i])
+        if place >= 0:
+            chances[place] += seen.trust
+
+
+cdef void find_tag_chances(const Model* model, Work* work) noexcept nogil:
+    """The tags that shortlists have lately missed are spread evenly over all, but none outranks a listed one."""
+    cdef const Shortlist* shortlist = work.listing.verdict
+    cdef Chances* chances = &work.chances
+    cdef double missed = (1 - model.totals.recall) * model.tagging.mean_tags
+    cdef float unlisted = missed / n_labels(&model.classes) if shortlist.n < model.classes.n else 0
+    cdef Py_ssize_t i
+    chances.best = shortlist.best
+    memcpy(chances.classes, shortlist.classes, 4 * shortlist.n)
+    memcpy(chances.shares, shortlist.odds, 4 * shortlist.n)
+    if work.recognition.trust:
+        add_remembered_tags(&work.recognition, shortlist, chances.shares)
+    for i in range(shortlist.n):
+        unlisted = min(unlisted, chances.shares[i])
+    if model.classes.n_merged:
+        join_merged(model, chances, shortlist.n)
+    if model.classes.n_merged or work.recognition.trust:
+        chances.best = 0
+        for i in range(shortlist.n):
+            chances.best = i if chances.shares[i] > chances.shares[chances.best] else chances.best
+    for i in range(shortlist.n):
+        chances.shares[i] = max(chances.shares[i] - unlisted, 0)
+    chances.scale, chances.unlisted = 1, unlisted
+
+
 cdef void find_chances(const Model* model, Work* work) noexcept nogil:
-    share_out(model, work, work.listing.verdict.listed, n_labels(&model.classes))
+    if model.tagging:
+        find_tag_chances(model, work)
+    else:
+        share_out(model, work, work.listing.verdict.listed, n_labels(&model.classes))
 
 
 cdef void confine_chances(const Model* model, Work* work, double left_out) noexcept nogil:

@@ -1,5 +1,5 @@
 from ..base.platform cimport prefetch
-from ..graph.trellis cimport MAX_SLICES, Trellis, path_edges, quotient
+from ..graph.trellis cimport quotient
 from ..kernels.costs cimport CUSTOM
 from ..kernels.table cimport Kernels, chosen_kernels
 from ..state.model cimport margin_offset

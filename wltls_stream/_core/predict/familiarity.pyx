@@ -11,6 +11,7 @@ from ..store.example cimport Entry
 from ..store.keys cimport is_incidental
 from ..store.prints cimport BUCKET, CAME_LAST, MOST_COUNT, class_in, count_in, prefetch_print, prints_find
 from ..store.sums cimport Posting, term_find
+from .remembering cimport remember_tags
 
 cdef const Kernels* kernels = chosen_kernels()
 cdef double SELDOM = 1.6  # A sum of fewer examples than this is of one.
@@ -51,6 +52,8 @@ cdef void recognise(const Model* model, Recognition* seen) noexcept nogil:
         seen.latest = seen.classes[i] if found[i][0] & CAME_LAST else seen.latest
     # Its kind is how often it came, whether with several labels, and whether it is only near.
     seen.kind = (7 if seen.total >= MOST_COUNT else min(seen.total, 7) - 1) + 8 * (seen.n > 1) + 16 * (n_exact == 0)
+    if model.tagging:
+        remember_tags(model, seen)
 
 
 cdef void recognise_by_sums(const Model* model, Work* work) noexcept nogil:

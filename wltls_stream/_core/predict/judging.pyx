@@ -5,7 +5,6 @@ from libc.string cimport memcpy, memset
 from ..base.clock cimport evidence_kept
 from ..base.maths cimport exponential, natural_log
 from ..base.platform cimport padded, prefetch, prefetch_bytes
-from ..graph.trellis cimport MAX_SLICES, Trellis, first_size_edges, is_first_size, path_edges
 from ..kernels.joint cimport LOG_EXAMPLES, LOG_SHARE, N_JOINT, PATH_SCORE, ROOT_COSINE
 from ..kernels.softmax cimport N_SIGNS, Reranker, Shortlist
 from ..kernels.table cimport Kernels, chosen_kernels
@@ -21,8 +20,9 @@ from ..state.model cimport (
 from ..state.work cimport is_vector_alone
 from ..store.classes cimport NO_CLASS, Class, ClassTotals
 from ..store.space cimport Profile, mean_of, profile_of
-from .decoding cimport path_cost
+from .decoding cimport mean_margin, path_cost
 from .neighbours cimport mean_cosine
+from .tag_judging cimport judge_tags_by_both, judge_tags_by_paths, judge_tags_by_sums, judge_tags_by_vector
 
 cdef const Kernels* kernels = chosen_kernels()
 cdef float YOUTH_PENALTY = 1.3  # For each factor of e by which a class is smaller than is usual.
@@ -53,22 +53,6 @@ cdef void find_listed(const Reranker* reranker, Shortlist* shortlist, double a, 
     shortlist.listed = 1 / (1 + exponential(-max(logit, -20.0)))
 
 
-cdef inline float mean_margin(const Trellis* trellis, int32_t path, const float* margins) noexcept nogil:
-    cdef int32_t edges[MAX_SLICES + 1]
-    cdef int32_t four[4]
-    cdef float total = 0
-    cdef int j, n_edges
-    if is_first_size(trellis):
-        first_size_edges(path, four)
-        for j in range(4):
-            total += margins[four[j]]
-        return total / 4
-    n_edges = path_edges(trellis, path, edges)
-    for j in range(n_edges):
-        total += margins[edges[j]]
-    return total / n_edges
-
-
 cdef void describe_classes(const Model* model, Shortlist* shortlist, const float* margins) noexcept nogil:
     """Write what `joint_features` expects of its caller."""
     cdef const Class* record
@@ -93,6 +77,9 @@ cdef void judge_by_sums(const Model* model, Work* work) noexcept nogil:
     describe_classes(model, shortlist, work.decoding.margins)
     shortlist.n_joint = N_JOINT
     kernels.joint_features(&work.listing.terms, shortlist)
+    if model.tagging:
+        judge_tags_by_sums(model, shortlist)
+        return
     penalise_youth(model, shortlist, joint[LOG_EXAMPLES], model.reranker.weights[LOG_EXAMPLES])
     kernels.score_shortlist(&model.reranker, shortlist)
     cdef Py_ssize_t best = shortlist.best
@@ -169,6 +156,9 @@ cdef void judge_by_vector(const Model* model, Listing* listing, const Point* poi
     kernels.take_logs(joint[TIGHT_CROWD], n, 1 / 6.0)
     kernels.take_logs(joint[WIDE_CROWD], n, 1)
     kernels.take_logs(joint[LOG_KEPT], n, 1)
+    if model.tagging:
+        judge_tags_by_vector(model, shortlist)
+        return
     penalise_youth(model, shortlist, joint[VECTOR_LOG_EXAMPLES], reranker.weights[VECTOR_LOG_EXAMPLES])
     for i in range(n):  # A few vectors describe a class far better than a few texts do.
         shortlist.priors[i] *= sqrtf(joint[VECTOR_INVERSE_EXAMPLES][i])
@@ -212,6 +202,8 @@ cdef void judge_listed(const Model* model, Work* work, bint is_ranked) noexcept 
         listing.verdict = &listing.shortlist
         if model.settings.rerank:
             judge_by_sums(model, work)
+        elif model.tagging:
+            judge_tags_by_paths(model, &listing.shortlist, &work.decoding)
         else:
             judge_by_paths(model, work, is_ranked)
     if work.sighting.is_present:
@@ -219,4 +211,7 @@ cdef void judge_listed(const Model* model, Work* work, bint is_ranked) noexcept 
         judge_by_vector(model, listing, &work.sighting.point, LeftOut(owner=NO_CLASS, place=-1))
         if work.lookup.n_unknown < work.example.n:
             listing.verdict = &listing.by_both
-            judge_by_both(model, listing)
+            if model.tagging:
+                judge_tags_by_both(model, listing)
+            else:
+                judge_by_both(model, listing)

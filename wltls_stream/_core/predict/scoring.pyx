@@ -26,16 +26,21 @@ cdef bint prepare(const Model* model, Work* work, Py_ssize_t k) noexcept nogil:
     """Make room to find k classes, and also to learn, so that learning can use what a prediction found."""
     cdef const Trellis* trellis = &model.paths.trellis
     cdef Trellis grown
-    if model.classes.n == trellis.n_paths and not model.settings.paper_classes:
+    cdef Py_ssize_t n_new = max(work.learning.truth.n_new, 1)
+    if model.classes.n + n_new > trellis.n_paths and not model.settings.paper_classes:
         grown = trellis[0]
-        trellis_grow(&grown)
+        while model.classes.n + n_new > grown.n_paths and trellis_grow(&grown):
+            pass
         trellis = &grown
     cdef Py_ssize_t n = max(work.example.n, <Py_ssize_t>model.probes.widest)
     cdef bint has_space = model.space.n_axes > 0
-    cdef Room room = Room(edges=trellis.n_edges, features=n + 1, classes=classes_needed(model, k), vectors=has_space)
+    cdef Room room = Room(
+        edges=trellis.n_edges, features=n + 1, classes=classes_needed(model, k), vectors=has_space,
+        tags=model.tagging != NULL,
+    )
     if not work_reserve(work, trellis, room, model.settings.rerank):
         return False
-    if has_space and not sighting_reserve(&work.sighting, model.space.stride, model.classes.bound + 1):
+    if has_space and not sighting_reserve(&work.sighting, model.space.stride, model.classes.bound + n_new):
         return False
     cdef size_t vectors = padded(min(longest_shortlist(model) if model.settings.rerank else 0, room.classes)) // 16
     if not grow(<void**>&work.listing.terms.holders, &work.listing.holders_capacity, 2 * vectors * n):

@@ -12,11 +12,14 @@ cdef const int32_t* ranking_of(const Model* model, Work* work, Py_ssize_t k) noe
 cdef double ranking_cost(const Model* model, const Work* work, int32_t owner) noexcept nogil
 cdef void make_shortlist(const Model* model, Work* work) noexcept nogil
 cdef void list_unrecognised(const Model* model, Work* work) noexcept nogil
+cdef int32_t likeliest_part(const Model* model, const Work* work, int32_t owner) noexcept nogil
 cdef bint list_these(const Model* model, Work* work, Py_ssize_t n) noexcept nogil
 
 
 cdef inline Py_ssize_t certain_places(const Model* model) noexcept nogil:
     """How many of the trellis's best are always listed. The other places go to nominees first."""
+    if model.tagging and model.settings.rerank:
+        return shortlist_length(model) // 3
     return shortlist_length(model) - min(model.settings.rerank // 4, MOST_NOMINEES)
 
 

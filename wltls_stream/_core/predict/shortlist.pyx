@@ -7,7 +7,9 @@ from ..base.platform cimport padded
 from ..kernels.joint cimport Terms
 from ..kernels.table cimport Kernels, chosen_kernels
 from ..state.model cimport learning_depth, vector_places
+from ..state.tagging cimport MOST_COMMON
 from ..state.work cimport Listing, is_vector_alone
+from ..store.classes cimport answer_of
 from ..store.features cimport Feature
 from .chances cimport find_chances
 from .decoding cimport path_cost, rank_classes
@@ -40,8 +42,17 @@ cdef void list_remembered(const Model* model, Work* work, Py_ssize_t length) noe
     """The latest class is listed so that a correction always shows in the next prediction."""
     cdef int i
     list_also(&work.listing.shortlist, <int32_t>model.counters.latest_class - 1, length)
-    for i in range(work.recognition.n):
+    for i in range(work.recognition.n_tags):
+        list_also(&work.listing.shortlist, work.recognition.tags[i], length)
+    for i in range(0 if model.tagging else work.recognition.n):
         list_also(&work.listing.shortlist, work.recognition.classes[i], length)
+
+
+cdef void list_commonest(const Model* model, Shortlist* shortlist, Py_ssize_t length) noexcept nogil:
+    """A common tag can be likely with no sign of it in the example."""
+    cdef Py_ssize_t i
+    for i in range(min(length // 8 + <Py_ssize_t>model.tagging.mean_tags, <Py_ssize_t>MOST_COMMON)):
+        list_also(shortlist, model.tagging.commonest[i] - 1, length)
 
 
 cdef void choose_by_terms(const Model* model, Work* work) noexcept nogil:
@@ -53,6 +64,8 @@ cdef void choose_by_terms(const Model* model, Work* work) noexcept nogil:
     shortlist.n = certain_places(model) if model.classes.n > length else length
     memcpy(shortlist.classes, ranking, 4 * shortlist.n)
     list_remembered(model, work, length)
+    if model.tagging and shortlist.n < length:
+        list_commonest(model, shortlist, length)
     if shortlist.n < length:
         n = kernels.nominate(&listing.terms, &listing.ballot, shortlist, length - shortlist.n)
         for i in range(n):
@@ -73,6 +86,8 @@ cdef void choose_by_vector(const Model* model, Work* work) noexcept nogil:
         shortlist.n = n
         memcpy(shortlist.classes, work.sighting.near, 4 * n)
         list_remembered(model, work, shortlist_length(model))
+        if model.tagging:
+            list_commonest(model, shortlist, shortlist_length(model))
     elif shortlist.n < model.classes.n:
         for i in range(n):
             list_also(shortlist, work.sighting.near[i], model.classes.n)
@@ -120,6 +135,18 @@ cdef void list_unrecognised(const Model* model, Work* work) noexcept nogil:
     gather_terms(model, work)
     rank_classes(model, &work.decoding, learning_depth(model))
     list_best(model, work)
+
+
+cdef int32_t likeliest_part(const Model* model, const Work* work, int32_t owner) noexcept nogil:
+    """Of a class and those that were merged into it, the one that fits the example best learns it."""
+    cdef const Shortlist* shortlist = work.listing.verdict
+    cdef int32_t part = owner
+    cdef float best = -1
+    cdef Py_ssize_t i
+    for i in range(shortlist.n if model.classes.n_merged else 0):
+        if answer_of(&model.classes, shortlist.classes[i]) == owner and shortlist.odds[i] > best:
+            part, best = shortlist.classes[i], shortlist.odds[i]
+    return part
 
 
 cdef bint list_these(const Model* model, Work* work, Py_ssize_t n) noexcept nogil:

@@ -2,13 +2,16 @@
 
 from libc.stdint cimport int32_t
 
+from ..kernels.softmax cimport Shortlist
 from ..predict.answers cimport best_listed
 from ..predict.chances cimport confine_chances
-from ..predict.shortlist cimport list_these, make_shortlist, ranking_cost, ranking_of
+from ..predict.shortlist cimport list_these, make_shortlist, place_of, ranking_cost, ranking_of
 from ..state.model cimport NO_MEMORY, Model, longest_shortlist
+from ..state.work cimport Answers
 from ..store.classes cimport NO_CLASS, answer_of
 
 import heapq
+import operator
 from collections.abc import Iterable, Mapping, Set
 
 cdef Py_ssize_t FEWEST_SCORED = 64
@@ -81,8 +84,47 @@ cdef list cheapest_allowed(Engine engine, Call call, object allowed, Py_ssize_t 
     return [number for _, number in heapq.nsmallest(n, costs)]
 
 
+cdef dict allowed_answers(Engine engine, Call call, object allowed):
+    cdef const Answers* answers = &call.work.answers
+    cdef Py_ssize_t i
+    return {
+        engine.labels.objects[answers.classes[i]]: answers.probabilities[i]
+        for i in range(best_listed(&call.work, call.work.listing.shortlist.n))
+        if allows(engine, allowed, answers.classes[i])
+    }
+
+
+cdef list ranked_tags_among(Engine engine, Call call, object allowed, list numbers, Py_ssize_t k):
+    """A tag's probability depends on the best that are listed, so the usual shortlist stays and the others join it."""
+    cdef Shortlist* shortlist = &call.work.listing.shortlist
+    make_shortlist(&engine.model, &call.work)
+    cdef Py_ssize_t n = shortlist.n
+    cdef double unlisted = call.work.chances.unlisted
+    cdef dict chances = allowed_answers(engine, call, allowed)
+    try:
+        for number in sorted(numbers):
+            if place_of(shortlist, number) < 0:
+                shortlist.classes[n] = number
+                n += 1
+        if n > shortlist.n:
+            if not list_these(&engine.model, &call.work, n):
+                engine.check(NO_MEMORY, call)
+            chances = allowed_answers(engine, call, allowed) | chances
+    finally:
+        shortlist.n = 0  # Learning must not meet this list.
+    ranked = sorted(chances.items(), key=operator.itemgetter(1), reverse=True)
+    if len(chances) < min(k, len(allowed)) and len(numbers) > FEWEST_SCORED:
+        rest = {answer_of(&engine.model.classes, number) for number in every_allowed(engine, allowed)}
+        labels = [engine.labels.objects[number] for number in sorted(rest)]
+        ranked += [(label, min(unlisted, ranked[len(ranked) - 1][1])) for label in labels if label not in chances]
+    return ranked[:k] if k else ranked
+
+
 cdef list ranked_among(Engine engine, Call call, object allowed, Py_ssize_t k):
-    """Return up to k allowed labels and their probabilities, best first. The call must hold the lock."""
+    """Return up to k allowed labels and their probabilities, best first. The call must hold the lock.
+
+    For a tagger, a k of 0 asks for those that it scores.
+    """
     cdef const Model* model = &engine.model
     cdef Py_ssize_t i, most = max(FEWEST_SCORED, model.settings.rerank)
     engine.ensure_measured(call, most + 1 + longest_shortlist(model))
@@ -92,6 +134,8 @@ cdef list ranked_among(Engine engine, Call call, object allowed, Py_ssize_t k):
     cdef bint is_whole = len(numbers) <= most
     if not numbers:
         return []
+    if model.tagging:
+        return ranked_tags_among(engine, call, allowed, numbers, k)
     if not is_whole:  # The usual shortlist has nominees that the trellis overlooks.
         make_shortlist(model, &call.work)
         listed = [call.work.listing.shortlist.classes[i] for i in range(call.work.listing.shortlist.n)]

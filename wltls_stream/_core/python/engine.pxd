@@ -27,3 +27,6 @@ cdef class Engine:
     cdef int learn_seated(self, Call call, Seat seat, object y, double weight) except -1
     cdef object best_label(self, Call call, double precision)
     cdef double least_chance(self, double precision) noexcept
+
+
+cpdef double weight_of(object w) except -1

@@ -13,10 +13,12 @@ from ..learn.thinning cimport prune_weights
 from ..predict.answers cimport best_class, best_classes, best_listed, cut_for, unlisted_probability
 from ..predict.scoring cimport measure
 from ..predict.shortlist cimport make_shortlist
+from ..predict.tag_judging cimport start_tagging
 from ..state.model cimport (
     DONE, LOSS_RAISED, NO_FREE_PATH, NO_MEMORY, TOO_WIDE, WRONG_TYPE, Assignment, classes_needed, least_bytes,
     model_bytes, model_free, model_start, shortlist_length,
 )
+from ..state.tagging cimport TagCounts
 from ..state.work cimport Answers
 from ..store.classes cimport NO_CLASS, n_labels, numbers_in_use
 from ..store.columns cimport Kind
@@ -76,6 +78,8 @@ cdef class Engine:
                 f"width={settings['width']}{with_classes} needs a trellis beyond the limits of {<int>MAX_EDGES} edges"
                 f" and {<int>MAX_PREFIXES} paths of one length"
             )
+        if settings.get("tags") and not start_tagging(&self.model):
+            raise MemoryError("no memory for the model")
         self.settings = settings.copy()
         self.configure({"loss": settings["loss"]})
 
@@ -264,6 +268,14 @@ cdef class Engine:
             return before, stats_of(&self.model)
 
 
+cdef dict tag_stats_of(const Model* model):
+    cdef TagCounts counts = model.tagging.counts
+    return {
+        "recent_f1": 2 * counts.hits / (counts.chosen + counts.given) if counts.given > 0.5 else None,
+        "mean_tags": round(model.tagging.mean_tags, 9) if model.counters.examples else None,
+    }
+
+
 cdef dict stats_of(const Model* model):
     return {
         "examples": model.counters.examples,
@@ -279,4 +291,4 @@ cdef dict stats_of(const Model* model):
         "recent_accuracy": model.totals.accuracy if model.counters.judged else None,
         "repeat_share": model.totals.repeats if model.counters.judged else None,
         "repeats": model.counters.repeats,
-    }
+    } | (tag_stats_of(model) if model.tagging else {})

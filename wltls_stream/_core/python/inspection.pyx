@@ -72,14 +72,15 @@ def margins(Engine engine, x):
 
 
 def shortlist_odds(Engine engine, x):
-    """Return the listed classes' odds. Unlike probabilities, they do not level off when the model is sure."""
+    """Return the listed classes' odds, which unlike probabilities do not level off, or a tagger's probabilities."""
     cdef Call call = engine.call_on(x, READING)
     cdef const Shortlist* shortlist = &call.work.listing.shortlist
     with call:
         engine.ensure_measured(call, 1)
         make_shortlist(&engine.model, &call.work)
+        floor = call.work.chances.unlisted if engine.model.tagging else 0.0
         return {
-            engine.labels.objects[call.work.chances.classes[i]]: call.work.chances.shares[i]
+            engine.labels.objects[call.work.chances.classes[i]]: call.work.chances.shares[i] + floor
             for i in range(shortlist.n) if call.work.chances.classes[i] != NO_CLASS
         }
 

@@ -5,9 +5,13 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.stdint cimport int32_t
 
 from ..graph.trellis cimport Trellis
-from ..learn.learning cimport admit_class, learn
+from ..learn.examples cimport admit_class
+from ..learn.learning cimport learn
+from ..learn.tags cimport learn_tags
 from ..predict.scoring cimport measure
 from ..state.model cimport DONE, NO_MEMORY, TOO_WIDE, Growth, Model, Status, least_with
+from ..state.tagging cimport MOST_TAGS
+from ..state.work cimport Work
 from ..store.classes cimport NO_CLASS, numbers_in_use
 from .call cimport Call
 from .engine cimport Engine
@@ -15,6 +19,7 @@ from .foresight cimport check_kinds
 from .labels cimport Seat, check_label
 from .lock cimport AT_LENGTH, READING, WRITING
 from .source cimport Source
+from .tag_sets cimport in_fixed_order, tags_of
 
 import numpy as np
 
@@ -29,15 +34,26 @@ def check_labels(list y):
             raise in_row(error, row) from None
 
 
+cdef list tags_by_row(list y):
+    cdef list rows = []
+    for row, tags in enumerate(y):
+        try:
+            rows.append(in_fixed_order(tags_of(tags)))
+        except (TypeError, ValueError) as error:
+            raise in_row(error, row) from None
+    return rows
+
+
 @cython.final
 cdef class Lesson:
-    """A batch that is being learned. Each row has the code of its label, which is a place in `labels`."""
+    """A batch that is being learned. Each row has the codes of its labels, which are places in `labels`."""
 
     cdef Engine engine
     cdef Call call
     cdef Source source
     cdef const double[::1] weights
-    cdef int32_t[::1] codes  # -1 for a row that weighs nothing.
+    cdef int32_t[::1] codes
+    cdef Py_ssize_t[::1] starts  # Of each row's codes. A row that weighs nothing has none.
     cdef list labels
     cdef list first_rows  # For each code, as the next one is.
     cdef list seats
@@ -45,24 +61,31 @@ cdef class Lesson:
     cdef readonly Py_ssize_t rows_learned
 
     def __cinit__(self, Engine engine, Source source, list y, const double[::1] weights):
-        cdef Py_ssize_t row
+        cdef Py_ssize_t row, n = 0
         cdef dict known = {}
+        cdef bint has_tags = engine.model.tagging != NULL
         if not len(y) == weights.shape[0] == source.n_rows:
             raise ValueError(f"X has {source.n_rows} rows, but y has {len(y)} and w has {weights.shape[0]}")
         y = y[:source.n_rows]
-        check_labels(y)
+        if has_tags:
+            y = tags_by_row(y)
+        else:
+            check_labels(y)
         self.engine, self.source, self.weights = engine, source, weights
         self.call = engine.new_call(WRITING | AT_LENGTH, source)
         self.labels, self.first_rows = [], []
-        self.codes = np.full(source.n_rows, -1, np.int32)
-        for row, label in enumerate(y):
-            if weights[row] > 0:
+        self.codes = np.empty(sum(map(len, y)) if has_tags else len(y), np.int32)
+        self.starts = np.zeros(source.n_rows + 1, np.intp)
+        for row, given in enumerate(y):
+            for label in () if weights[row] == 0 else given if has_tags else (given,):
                 code = known.get(label)
                 if code is None:
                     code = known[label] = len(self.labels)
                     self.labels.append(label)
                     self.first_rows.append(row)
-                self.codes[row] = code
+                self.codes[n] = code
+                n += 1
+            self.starts[row + 1] = n
         self.seats = [engine.labels.find(label) for label in self.labels]
         self.numbers = np.empty(len(self.labels), np.int32)
 
@@ -88,34 +111,44 @@ cdef class Lesson:
 
     cdef int find_classes(self, Py_ssize_t end, dict new) except -1:
         """Look up the labels of the rows up to `end`, and put the seats of those that have no class into `new`."""
-        cdef Py_ssize_t row
+        cdef Py_ssize_t at
         cdef int32_t code, in_use = numbers_in_use(&self.engine.model.classes)
         cdef Seat seat
-        for row in range(self.rows_learned, end):
-            code = self.codes[row]
-            if code >= 0:
-                seat = self.seats[code]
-                if seat.number == NO_CLASS and code not in new:
-                    seat = self.engine.labels.reserve(self.labels[code], in_use + len(new))
-                    self.seats[code] = seat
-                self.numbers[code] = seat.number
-                if seat.number == NO_CLASS:
-                    new[code] = seat
+        for at in range(self.starts[self.rows_learned], self.starts[end]):
+            code = self.codes[at]
+            seat = self.seats[code]
+            if seat.number == NO_CLASS and code not in new:
+                seat = self.engine.labels.reserve(self.labels[code], in_use + len(new))
+                self.seats[code] = seat
+            self.numbers[code] = seat.number
+            if seat.number == NO_CLASS:
+                new[code] = seat
         return 0
 
-    cdef Status learn_rows(self, Py_ssize_t end) noexcept nogil:
+    cdef Status learn_row(self, Py_ssize_t row) noexcept nogil:
         cdef Model* model = &self.engine.model
+        cdef Work* work = &self.call.work
+        cdef int32_t owners[MOST_TAGS]
+        cdef Py_ssize_t i, first = self.starts[row], n = self.starts[row + 1] - first
+        work.learning.truth.n_new = 0
+        for i in range(n):
+            owners[i] = self.numbers[self.codes[first + i]]
+            work.learning.truth.n_new += owners[i] == NO_CLASS
+        cdef Status status = measure(model, work, 1) if self.source.read_row(row, work) else NO_MEMORY
+        if status == DONE and model.tagging:
+            status = learn_tags(model, work, owners, n, self.weights[row])
+        elif status == DONE:
+            status = learn(model, work, owners, self.weights[row])
+        for i in range(n if status == DONE else 0):
+            self.numbers[self.codes[first + i]] = owners[i]
+        return status
+
+    cdef Status learn_rows(self, Py_ssize_t end) noexcept nogil:
         cdef Status status
-        cdef Py_ssize_t row
-        for row in range(self.rows_learned, end):
-            if self.codes[row] >= 0:
-                if not self.source.read_row(row, &self.call.work):
-                    return NO_MEMORY
-                status = measure(model, &self.call.work, 1)
-                if status == DONE:
-                    status = learn(model, &self.call.work, &self.numbers[self.codes[row]], self.weights[row])
-                if status != DONE:
-                    return status
+        while self.rows_learned < end:
+            status = self.learn_row(self.rows_learned) if self.weights[self.rows_learned] else DONE
+            if status != DONE:
+                return status
             self.rows_learned += 1
         return DONE
 

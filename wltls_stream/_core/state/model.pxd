@@ -3,6 +3,7 @@
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from ..base.clock cimport Clock
+from ..base.platform cimport padded
 from ..graph.paths cimport Paths
 from ..graph.trellis cimport Trellis
 from ..kernels.costs cimport Loss
@@ -15,6 +16,7 @@ from ..store.probes cimport Probes
 from ..store.results cimport Results
 from ..store.space cimport Space
 from ..store.table cimport Table
+from .tagging cimport MOST_TAGS, Tagging
 
 
 cdef enum Status:
@@ -119,6 +121,7 @@ cdef struct Model:
     Reranker reranker
     Space space
     Reranker* judges  # BY_VECTOR and BY_BOTH, once there is a space.
+    Tagging* tagging  # NULL in a classifier.
     Prints prints
     Copying copying
     Sweep sweep
@@ -147,12 +150,14 @@ cdef inline float margin_offset(const Model* model) noexcept nogil:
 
 
 cdef inline Py_ssize_t shortlist_length(const Model* model) noexcept nogil:
-    return model.settings.rerank or RIVALS + 1
+    cdef Py_ssize_t length = model.settings.rerank or RIVALS + 1
+    return padded(length + <Py_ssize_t>min(4 * model.tagging.mean_tags, 1000.0)) if model.tagging else length
 
 
 cdef inline Py_ssize_t vector_places(const Model* model) noexcept nogil:
     """How many classes a vector puts on the shortlist. Each costs a pass over its kept examples."""
-    return shortlist_length(model) - model.settings.rerank // 4
+    cdef Py_ssize_t length = shortlist_length(model)
+    return length - (length if model.tagging and model.settings.rerank else model.settings.rerank) // 4
 
 
 cdef inline Py_ssize_t longest_shortlist(const Model* model) noexcept nogil:
@@ -161,10 +166,10 @@ cdef inline Py_ssize_t longest_shortlist(const Model* model) noexcept nogil:
 
 cdef inline Py_ssize_t learning_depth(const Model* model) noexcept nogil:
     """How many classes learning needs from the trellis."""
-    return max(model.settings.rerank, RIVALS + 1)
+    return max(shortlist_length(model), RIVALS + 1)
 
 
 cdef inline Py_ssize_t classes_needed(const Model* model, Py_ssize_t k) noexcept nogil:
-    """The room that it takes to find k answers, and also to learn, perhaps of one more class."""
+    """The room that it takes to find k answers, and also to learn, perhaps of more classes."""
     k = min(k, model.classes.n) + model.classes.n_merged if k > 1 else 1
-    return min(max(k, RIVALS + 1, longest_shortlist(model)), model.classes.n + 1)
+    return min(max(k, RIVALS + 1, longest_shortlist(model)), model.classes.n + (MOST_TAGS if model.tagging else 1))

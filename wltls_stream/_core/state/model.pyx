@@ -67,6 +67,8 @@ cdef void model_free(Model* model) noexcept nogil:
     lines_free(&model.prints.lines)
     space_free(&model.space)
     release(model.judges)
+    release(model.tagging.biases if model.tagging else NULL)
+    release(model.tagging)
     paths_free(&model.paths)
     release(model.classes.records)
     release(model.constant.row.block)
@@ -78,12 +80,13 @@ cdef size_t vector_bytes(size_t n_axes, int32_t n_classes) noexcept nogil:
 
 cdef size_t least_bytes(const Model* model, const Trellis* trellis, int32_t n_classes) noexcept nogil:
     """The size of a model that has dropped every feature, column and example that it can."""
-    if n_classes == 0:
+    if n_classes == 0 and model.tagging == NULL:  # A tagger can learn examples before it has a class.
         return MODEL_BYTES
+    cdef size_t fixed = MODEL_BYTES + (sizeof(Tagging) + BLOCK_OVERHEAD if model.tagging else 0)
     cdef size_t constant_row = block_size(0, padded(trellis.n_edges) // 16) + BLOCK_OVERHEAD
     cdef size_t spare_pages = SPARE_BYTES * (2 if model.settings.is_raw else 1)
     cdef size_t vectors = vector_bytes(model.space.n_axes, n_classes) + model.columns.placed_bytes
-    return MODEL_BYTES + paths_bytes(trellis) + <size_t>n_classes * CLASS_BYTES + constant_row + spare_pages + vectors
+    return fixed + paths_bytes(trellis) + <size_t>n_classes * CLASS_BYTES + constant_row + spare_pages + vectors
 
 
 cdef size_t least_with(const Model* model, const Trellis* trellis, int32_t n_classes, Growth growth) noexcept nogil:

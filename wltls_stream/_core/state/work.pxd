@@ -9,6 +9,7 @@ from ..kernels.joint cimport Terms
 from ..kernels.nominees cimport Ballot
 from ..kernels.search cimport Search
 from ..kernels.selection cimport Candidates, Sorter
+from ..kernels.sigmoids cimport Marks
 from ..kernels.softmax cimport Shortlist
 from ..kernels.vectors cimport Nearness, Point
 from ..store.example cimport Entry, Example
@@ -22,6 +23,7 @@ from ..store.sums cimport Posting, Term, TermTotals
 
 cdef enum:
     SCANNED_AT_ONCE = 4096  # Classes. With more than this, a search follows their links.
+    MOST_REMEMBERED = 32  # Tags of one example.
 
 cdef struct Lookup:  # From the example to what the model knows of its features.
     Feature** features  # For each entry of the example; `unknown` where the model has none.
@@ -64,6 +66,9 @@ cdef struct Recognition:  # Whether the example has come before.
     int total
     int32_t latest
     int kind
+    int32_t tags[MOST_REMEMBERED]  # Those that someone has insisted on, if `trust` is above 0.
+    int n_tags
+    float trust
 
 cdef struct Listing:  # From there to the reranker's odds.
     Terms terms
@@ -128,7 +133,25 @@ cdef struct Keeping:  # What was reserved in the space.
     bint is_probe
     Py_ssize_t place  # There, or -1.
 
+cdef struct Tag:  # One of an example's.
+    int32_t owner  # The class that learns it; NO_CLASS while it is new.
+    int32_t place  # On the shortlist, or -1.
+    int32_t new_path  # -1 unless its class has just been added.
+    Keeping keeping
+
+cdef struct Truth:  # An example's tags, beside what the model made of it.
+    Tag* tags
+    size_t capacity
+    Py_ssize_t n
+    Py_ssize_t n_new  # The caller gives this before the example is measured, so that there is room for their paths.
+    Marks marks
+    uint8_t* is_on_path  # For each edge. Between examples, all are 0.
+    int32_t fingerprint  # Of the set. The prints take it for a class.
+    double chance  # That the model gave to just this set.
+    bint is_missed
+
 cdef struct Learning:
+    Truth truth
     Worth worth
     Keeping keeping
     Reviewing reviewing
@@ -147,6 +170,7 @@ cdef struct Room:
     Py_ssize_t features
     Py_ssize_t classes
     bint vectors
+    bint tags
 
 cdef struct Work:
     Featuriser featuriser

@@ -6,7 +6,7 @@ from ..base.memory cimport allocate_zeroed, grow, release
 from ..base.platform cimport line_aligned, padded
 from ..columns.featuriser cimport featuriser_free
 from ..graph.trellis cimport path_bound
-from ..kernels.nominees cimport BALLOT, RARE_TERM
+from ..kernels.nominees cimport BALLOT, RARE_AMONG_TAGS, RARE_TERM
 from ..kernels.search cimport batch_limit
 from ..kernels.softmax cimport MAX_JOINT
 from ..store.example cimport example_free
@@ -65,8 +65,9 @@ cdef void lay_out_shortlist(Shortlist* shortlist, Arena* arena, size_t k) noexce
         shortlist.joint[feature] = <float*>take(arena, k, 4)
 
 
-cdef void lay_out_terms(Listing* listing, Arena* arena, size_t n) noexcept nogil:
-    cdef size_t votes = min(<size_t>BALLOT, RARE_TERM * n)
+cdef void lay_out_terms(Listing* listing, Arena* arena, size_t n, unsigned rare) noexcept nogil:
+    cdef size_t votes = min(<size_t>BALLOT, rare * n)
+    listing.ballot.rare = rare
     listing.terms.terms = <Term**>take(arena, n, sizeof(Term*))
     listing.terms.learned = <Posting**>take(arena, n, sizeof(Posting*))
     listing.terms.sizes = <float*>take(arena, n, 4)
@@ -115,6 +116,13 @@ cdef void lay_out_vectors(Work* work, Arena* arena, size_t k) noexcept nogil:
     work.sighting.near = <int32_t*>take(arena, 2 * k, 4)
 
 
+cdef void lay_out_truth(Truth* truth, Arena* arena, size_t edges, size_t k) noexcept nogil:
+    truth.marks.targets = <float*>take(arena, k, 4)
+    truth.marks.errors = <float*>take(arena, k, 4)
+    truth.marks.slopes = <float*>take(arena, k, 4)
+    truth.is_on_path = <uint8_t*>take(arena, edges, 1)
+
+
 cdef void lay_out(Work* work, Arena* arena, const Trellis* trellis, Room room, bint reranks) noexcept nogil:
     cdef Learning* learning = &work.learning
     cdef size_t n = room.features, k = room.classes
@@ -131,8 +139,10 @@ cdef void lay_out(Work* work, Arena* arena, const Trellis* trellis, Room room, b
     lay_out_search(&learning.assigning.search, arena, trellis, 1)
     if room.vectors:
         lay_out_vectors(work, arena, k)
+    if room.tags:
+        lay_out_truth(&learning.truth, arena, trellis.n_edges, k)
     if reranks:
-        lay_out_terms(&work.listing, arena, n)
+        lay_out_terms(&work.listing, arena, n, RARE_AMONG_TAGS if room.tags else RARE_TERM)
         lay_out_decoding(&learning.rehearsal, arena, trellis, n, RIVALS + 1)
         learning.reviewing.entries = <Entry*>take(arena, min(n, <size_t>WIDEST_PROBE), sizeof(Entry))
         learning.reviewing.borrowed = <Borrowed*>take(arena, min(n, <size_t>WIDEST_PROBE), sizeof(Borrowed))
@@ -183,6 +193,7 @@ cdef void work_free(Work* work) noexcept nogil:
     release(work.block)
     release(work.sighting.block)
     release(work.learning.update.hits)
+    release(work.learning.truth.tags)
     release(work.listing.terms.holders)
     memset(work, 0, sizeof(Work))
     work.custom_loss = custom_loss

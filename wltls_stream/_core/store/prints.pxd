@@ -29,6 +29,7 @@ cdef void prints_double(Prints* prints) noexcept nogil
 cdef void prints_split(Prints* prints, size_t n_buckets) noexcept nogil
 cdef void prints_halve(Prints* prints) noexcept nogil
 cdef void prints_add(Prints* prints, uint64_t fingerprint, int32_t owner) noexcept nogil
+cdef void prints_clear(Prints* prints) noexcept nogil
 cdef void prints_drop_class(Prints* prints, int32_t owner) noexcept nogil
 
 

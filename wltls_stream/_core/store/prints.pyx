@@ -87,6 +87,11 @@ cdef void prints_add(Prints* prints, uint64_t fingerprint, int32_t owner) noexce
         place(prints, first_entry(fingerprint, owner))
 
 
+cdef void prints_clear(Prints* prints) noexcept nogil:
+    lines_free(&prints.lines)
+    prints.size = prints.used = prints.unsplit = 0
+
+
 cdef size_t drop_class(uint64_t* entries, size_t n, int32_t owner) noexcept nogil:
     cdef size_t i, dropped = 0
     for i in range(n):

@@ -11,6 +11,14 @@ cdef struct Cut:
     bint has_evidence
     double confidence  # Infinite if none will do.
     double coverage
+    double hits  # The right answers that reach it.
 
+cdef void fade_results(Results* results) noexcept nogil
+cdef void count_result(Results* results, double confidence, bint is_right) noexcept nogil
 cdef void add_result(Results* results, double confidence, bint is_right) noexcept nogil
 cdef Cut find_cut(const Results* overall, const Results* fresh, double precision) noexcept nogil
+
+
+cdef inline float results_kept() noexcept nogil:
+    """With each example."""
+    return 1 - 1 / 3000.0

@@ -35,6 +35,9 @@ cdef struct Term:
 
 cdef Term* term_allocate(unsigned n, unsigned dense_slots) noexcept nogil
 cdef bint term_reserve(const Term* term, int32_t owner, unsigned n_owners, Term** larger) noexcept nogil
+cdef bint term_reserve_many(
+    const Term* term, unsigned n_more, int32_t highest, unsigned n_owners, Term** larger
+) noexcept nogil
 cdef void term_move(Term** term, Term* other) noexcept nogil
 cdef Posting* term_add(Term* term, int32_t owner) noexcept nogil
 cdef void term_compact(Term** term) noexcept nogil

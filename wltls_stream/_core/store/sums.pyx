@@ -19,18 +19,28 @@ cdef Term* term_allocate(unsigned n, unsigned dense_slots) noexcept nogil:
     return term
 
 
-cdef bint term_reserve(const Term* term, int32_t owner, unsigned n_owners, Term** larger) noexcept nogil:
-    """If the term neither has the class nor room for it, allocate a larger term. Change nothing else."""
-    cdef unsigned n = term.n + 1 if term else 1, dense_slots = 0
+cdef inline bint has_room(const Term* term, unsigned n_more, int32_t highest) noexcept nogil:
+    return <unsigned>highest < term_slots(term) if is_dense(term) else slots_for(term.n + n_more) == slots_for(term.n)
+
+
+cdef bint term_reserve_many(
+    const Term* term, unsigned n_more, int32_t highest, unsigned n_owners, Term** larger
+) noexcept nogil:
+    """If the term lacks room for so many more classes, up to that number, allocate a larger one. It changes nothing."""
+    cdef unsigned n = term.n + n_more if term else n_more
     larger[0] = NULL
-    if term and (<unsigned>owner < term_slots(term) if is_dense(term) else slots_for(n) == slots_for(n - 1)):
+    if n_more == 0 or term and has_room(term, n_more, highest):
         return True
-    if term_find(term, owner):
-        return True
-    if n > GROUP and 4 * n >= n_owners:
-        dense_slots = capacity_for(n_owners)
-    larger[0] = term_allocate(n, dense_slots)
+    larger[0] = term_allocate(n, capacity_for(n_owners) if n > GROUP and 4 * n >= n_owners else 0)
     return larger[0] != NULL
+
+
+cdef bint term_reserve(const Term* term, int32_t owner, unsigned n_owners, Term** larger) noexcept nogil:
+    """The same for one class, which the term may have already."""
+    larger[0] = NULL
+    if term and (has_room(term, 1, owner) or term_find(term, owner)):
+        return True
+    return term_reserve_many(term, 1, owner, n_owners, larger)
 
 
 cdef void term_move(Term** term, Term* other) noexcept nogil:

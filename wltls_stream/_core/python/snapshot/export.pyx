@@ -105,6 +105,12 @@ cdef void write_model(Layout layout, const Model* model) noexcept nogil:
     put_members(&layout.model, model)
     for i in range(<size_t>model.classes.bound):
         put_members(&layout.record, &model.classes.records[i])
+    if model.tagging:
+        put_members(&layout.tagging, model.tagging)
+        for i in range(3):
+            put_members(&layout.tag_judge, &model.tagging.judges[i])
+        for i in range(<size_t>model.classes.bound):
+            put_members(&layout.bias, model.tagging.biases + i)
     if model.prints.size:
         write_prints(layout, &model.prints)
     for i in range(model.probes.n):

@@ -3,7 +3,7 @@ from libc.string cimport memcpy
 
 
 cdef enum:
-    MOST_ARRAYS = 160
+    MOST_ARRAYS = 192
     MOST_MEMBERS = 64
 
 cdef struct Array:  # The bytes of an array or of its present piece. While it is only being measured, it has no data.
@@ -33,7 +33,7 @@ cdef class Layout:
     cdef list names
     cdef Array arrays[MOST_ARRAYS]
     cdef Members model, record, probe, trace, column, feature, row, term, posting
-    cdef Members space, judge, axis, profile, kept
+    cdef Members space, judge, axis, profile, kept, tagging, tag_judge, bias
     cdef Array* slices
     cdef Array* prints
     cdef Keys feature_keys, column_keys

@@ -3,8 +3,10 @@
 cimport cython
 from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 
+from ...kernels.sigmoids cimport TagJudge
 from ...kernels.softmax cimport MAX_JOINT, N_SIGNS, Reranker
 from ...state.model cimport FAMILIAR_KINDS, Model
+from ...state.tagging cimport MOST_COMMON, Bias, Tagging
 from ...store.classes cimport Class
 from ...store.columns cimport Column
 from ...store.features cimport Feature
@@ -133,6 +135,24 @@ cdef int bind_classes(Layout layout) except -1:
     bind(to, "class_laps", &record.laps)
     bind(to, "class_recall_counts", &record.n_recalled)
     bind(to, "class_precision_counts", &record.n_answered)
+    return 0
+
+
+cdef int bind_tagging(Layout layout) except -1:
+    cdef Tagging tagging
+    cdef TagJudge judge
+    cdef Bias bias
+    cdef Binder to = binder(layout, &layout.tagging, &tagging)
+    bind_many(to, "tag_commonest", &tagging.commonest[0], MOST_COMMON)
+    bind(to, "tag_mean", &tagging.mean_tags)
+    bind(to, "tag_recorded", &tagging.recorded_tags)
+    bind_many(to, "tag_counts", &tagging.counts.hits, 3)
+    to = binder(layout, &layout.bias, &bias)
+    bind(to, "tag_biases", &bias.value)
+    bind(to, "tag_bias_squares", &bias.squares)
+    to = binder(layout, &layout.tag_judge, &judge)
+    bind_many(to, "tag_weights", &judge.weights[0], MAX_JOINT)
+    bind_many(to, "tag_curvatures", &judge.curvature[0][0], MAX_JOINT * MAX_JOINT)
     return 0
 
 
@@ -268,6 +288,7 @@ cdef class Layout:
         self.types, self.names = types.copy(), []
         bind_model(self)
         bind_classes(self)
+        bind_tagging(self)
         bind_examples(self)
         bind_columns(self)
         bind_space(self)

@@ -11,6 +11,7 @@ from ...base.platform cimport padded
 from ...graph.paths cimport is_taken, paths_allocate, paths_set_owner
 from ...graph.trellis cimport path_exists, trellis_grow
 from ...state.model cimport Model
+from ...state.tagging cimport MOST_COMMON, Tagging, biases_reserve
 from ...store.classes cimport MOST_NUMBERS, NO_CLASS, Class, classes_reserve, is_free
 from ...store.columns cimport MAIN_TEXT, MOST_SAMPLED, NUMBER, VECTOR, Column, count_column
 from ...store.features cimport Feature, feature_bytes
@@ -85,6 +86,20 @@ cdef class Restorer(Unpacker):
     cdef inline bint has_class(self, uint64_t number) noexcept:
         return number < <uint64_t>self.model.classes.bound and self.model.classes.records[number].path >= 0
 
+    cdef int read_tagging(self) except -1:
+        cdef Tagging* tagging = self.model.tagging
+        cdef int i
+        self.read_members(&self.layout.tagging, tagging)
+        for i in range(3):
+            self.read_members(&self.layout.tag_judge, &tagging.judges[i])
+        allocated(biases_reserve(tagging, self.model.classes.bound))
+        for i in range(self.model.classes.bound):
+            self.read_members(&self.layout.bias, tagging.biases + i)
+        common = [tagging.commonest[i] for i in range(MOST_COMMON) if tagging.commonest[i]]
+        for i, entry in enumerate(common):
+            require(tagging.commonest[i] and self.has_class(entry - 1), "a common tag")
+        return require(len(set(common)) == len(common), "a common tag that comes twice")
+
     cdef int read_prints(self, size_t n) except -1:
         cdef size_t i
         require(2 * BUCKET * self.model.prints.unsplit <= n, "the number of unsplit buckets")
@@ -97,7 +112,8 @@ cdef class Restorer(Unpacker):
         self.read(self.layout.prints, entries, 8 * n)
         for i in range(n):
             if entries[i]:
-                require(count_in(entries[i]) and self.has_class(class_in(entries[i])), "a print")
+                require(count_in(entries[i]), "a print")
+                require(self.model.tagging != NULL or self.has_class(class_in(entries[i])), "a print")
                 require(bucket_of(&self.model.prints, entries[i]) == entries + i - i % BUCKET, "a print's place")
                 self.model.prints.used += 1
         return 0
@@ -105,7 +121,7 @@ cdef class Restorer(Unpacker):
     cdef int read_probes(self, size_t n) except -1:
         cdef Probe probe
         cdef size_t i
-        require(n <= (MOST_PROBES if self.model.settings.rerank else 0), "the number of probes")
+        require(n <= (MOST_PROBES if self.model.settings.rerank and not self.model.tagging else 0), "the number of probes")
         for _ in range(n):
             self.read_members(&self.layout.probe, &probe)
             require(0 < probe.n <= WIDEST_PROBE and self.has_class(probe.owner), "a probe")
@@ -241,6 +257,8 @@ def restore(Engine engine, dict types, list labels, arrays):
             "the latest class")
     require(engine.model.sweep.discounted == 0 or restorer.has_class(engine.model.sweep.discounted - 1),
             "the discounted class")
+    if engine.model.tagging:
+        restorer.read_tagging()
     restorer.read_prints(length_of(arrays["prints"]))
     restorer.read_probes(length_of(arrays["probe_weights"]))
     restorer.read_columns(length_of(arrays["column_values"]))

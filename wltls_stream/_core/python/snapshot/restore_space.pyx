@@ -20,7 +20,8 @@ cdef int check_placing(const Model* model, size_t n_axes) except -1:
     cdef size_t i, axis
     require(model.columns.vector_axes <= MOST_VECTOR_AXES, "the vectors' length")
     require(n_axes <= model.columns.vector_axes + MOST_NUMBER_AXES, "the number of axes")
-    require(n_axes == 0 or model.columns.n_placed and model.classes.bound, "a space with no column or class")
+    require(n_axes == 0 or model.columns.n_placed, "a space with no column")
+    require(n_axes == 0 or model.classes.bound or model.tagging != NULL, "a space with no class")
     for i in range(model.columns.table.n):
         column = column_at(&model.columns, i)
         is_possible = column.length > 0 if column.kind == VECTOR else column.length <= (column.kind == NUMBER)

@@ -1,0 +1,3 @@
+from typing import Any
+
+def tags_of(y: Any) -> list[Any]: ...

@@ -1,0 +1,274 @@
+"""All that the classifier and the tagger share: their parameters, and what does not depend on the form of a label."""
+
+from __future__ import annotations
+
+import copy
+import math
+import os
+import sys
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+
+from river import base
+
+from .._core.python import monitor, taxonomy
+from .._core.python.inputs import check_example
+from .._core.python.naming import named_features
+from . import engines
+from .settings import MUTABLE, Setting, checked, precision_of, real_number, whole_number
+
+if TYPE_CHECKING:
+    from .._recipe import Recipe
+    from .._storage.migrations import Stored
+
+
+class Estimator(base.Estimator):
+    _has_tags: ClassVar[bool] = False
+
+    width = Setting()
+    loss = Setting()
+    rerank = Setting()
+    idf = Setting()
+    top_k = Setting()
+    max_size = Setting()
+    seed = Setting()
+    forgetting = Setting()
+    assignment = Setting()
+    paper_classes = Setting()
+    columns = Setting()
+
+    def __init__(
+        self,
+        width: int = 16,
+        loss: str | Callable[..., Any] = "exponential",
+        rerank: int = 32,
+        idf: bool = False,
+        top_k: int | None = None,
+        max_size: float | None = None,
+        seed: int | None = None,
+        *,
+        forgetting: float = 0.0,
+        assignment: str = "balanced",
+        paper_classes: int | None = None,
+        columns: str | Mapping[Any, str] | None = None,
+    ) -> None:
+        self._engine = engines.new_engine(
+            width=width,
+            loss=loss,
+            rerank=rerank,
+            idf=idf,
+            top_k=top_k,
+            max_size=max_size,
+            seed=seed,
+            forgetting=forgetting,
+            assignment=assignment,
+            paper_classes=paper_classes,
+            columns=columns,
+            tags=self._has_tags,
+        )
+        self._recipe: Recipe | None = None  # How the command line made features of a file's columns.
+
+    def learn_many(self, X: Any, y: Any, w: Any = 1) -> None:
+        """Learn a frame, a matrix, or with `columns` a list or a series, just as a loop over `learn_one` would.
+
+        A bad row refuses the whole batch. If the call is interrupted, the exception's `rows_learned` says how far
+        it got.
+        """
+        from . import batches
+
+        batches.learn(self._engine, self._recipe, X, y, w)
+
+    def predict_many(
+        self, X: Any, *, precision: float | None = None, among: Iterable[Hashable] | None = None, threads: int = 1
+    ) -> Any:
+        """Return what `predict_one` would for each row: a series for a frame or a series, and otherwise an array.
+
+        `threads` share the rows, with the same answers. With `among`, one does all the work.
+        """
+        from . import batches
+
+        threads = whole_number("threads", threads, 1, 256)
+        return batches.predict(self._engine, self._recipe, X, precision_of(precision), among, threads)
+
+    def predict_proba_many(self, X: Any, top_k: int | None = None, *, among: Iterable[Hashable] | None = None) -> Any:
+        """Return a frame or an array with a column for each of `classes`, or for those of them that are in `among`.
+
+        With `top_k`, a frame has the columns `label_1`, `probability_1`, `label_2` and so on, and a matrix gets a
+        pair of arrays, the labels and the probabilities, with `top_k` columns each.
+        """
+        from . import batches
+
+        return batches.predict_proba(self._engine, self._recipe, X, self._top(top_k), among)
+
+    def features_one(self, x: Any) -> dict[Any, float]:
+        """Return what the model sees in `x`, by readable names, before it weighs each feature by its rarity."""
+        x = self._features(x)
+        if self.columns is not None:
+            return named_features(self._engine, x)
+        check_example(x, self._engine.largest_value)
+        return {key: float(value) for key, value in x.items() if value}
+
+    def explain_one(self, x: Any, *, among: Iterable[Hashable] | None = None) -> list[dict[str, Any]]:
+        """Return what `debug_one` says as data: each of the best classes' `label`, `probability`, `for` and `against`.
+
+        The last two list the strongest parts of `x`, each as its `feature`, `column` or `word`, and its `effect`.
+        If `x` has a vector, `nearest` is the distance to the class's nearest kept example, from 0 to 2, or `None`.
+        """
+        from .explanation import explain
+
+        return explain(self._engine, self._features(x), among)
+
+    def debug_one(self, x: Any) -> str:
+        """Return a report of the best classes, and of the words, columns or features for and against each."""
+        from .explanation import report
+
+        return report(self._engine, self._features(x))
+
+    @property
+    def classes(self) -> list[Any]:
+        """The labels in the order of their arrival, except that a new class fills the place of a removed one."""
+        return self._engine.classes()
+
+    def stats(self) -> dict[str, Any]:
+        """Return the counts of examples, classes, edges, features, weights, bytes, evictions and repeats.
+
+        `dimensions` is the length of the vectors, and `kept_examples` is how many of them the model holds.
+
+        Three shares are of about the last thousand examples: `recent_accuracy` were predicted rightly just before they
+        were learned, `shortlist_recall` had their class on the shortlist, and `repeat_share` had come before.
+        A tagger is right if its likeliest tag is. It adds `recent_f1` and `mean_tags`, the tags that an example has.
+        """
+        return self._engine.stats()
+
+    def class_stats(self) -> dict[Any, dict[str, Any]]:
+        """Return each class's `examples`, and its `precision` and `recall` of about the last fifty, or `None`."""
+        return monitor.class_stats(self._engine)
+
+    def remove_class(self, y: Hashable) -> None:
+        """Stop predicting `y`, and delete its path and kept examples. What all classes share is not unlearned.
+
+        A large model deletes the class's sums over the next examples that it learns, or at once in `prune`.
+        """
+        taxonomy.remove(self._engine, y)
+
+    def merge_classes(self, old: Hashable, into: Hashable) -> None:
+        """Answer `into` wherever the answer was `old`, and keep all that both have learned."""
+        taxonomy.merge(self._engine, old, into)
+
+    def rename_class(self, old: Hashable, new: Hashable) -> None:
+        """Give a class another label, and keep all that was learned."""
+        taxonomy.rename(self._engine, old, new)
+
+    def prune(
+        self,
+        threshold: float | None = None,
+        *,
+        validation: Iterable[tuple[Any, Any]] | None = None,
+        max_loss: float = 0.01,
+    ) -> dict[str, Any]:
+        """Drop the edge weights in `[-threshold, threshold]`, and return what that did.
+
+        In place of a threshold, give `validation` pairs `(x, y)`: it then takes the largest threshold that lowers
+        their accuracy by at most `max_loss`, where 0.01 is one point. A tagger's is that of its likeliest tag.
+        """
+        if (threshold is None) == (validation is None):
+            raise ValueError("prune takes either a threshold or validation examples")
+        accuracies = {}
+        if validation is not None:
+            from .pruning import largest_threshold
+
+            max_loss = real_number("max_loss", max_loss, 0, 1)
+            examples = [(self._features(x), y) for x, y in validation]
+            if not examples or any(y is None for _, y in examples):
+                raise ValueError("validation must have examples, each with a label")
+            threshold, *found = largest_threshold(self._engine, examples, max_loss)
+            accuracies = dict(zip(("accuracy_before", "accuracy_after"), found, strict=True))
+        threshold = real_number("threshold", threshold, 0, math.inf)
+        before, after = self._engine.prune(threshold)
+        report = {"threshold": threshold}
+        for name in ("weights", "bytes"):
+            report |= {f"{name}_before": before[name], f"{name}_after": after[name]}
+        return report | accuracies
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model to one file. A crash leaves the old file or the new one, whole."""
+        from .._storage import files
+
+        files.save(path, engines.state_of(self._engine), self._recipe_json())
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a model that `save` wrote. It runs no code from the file, and a bad file is a `ValueError`."""
+        from .._storage import files
+
+        model = cls.__new__(cls)
+        with files.opened(path) as stored:
+            model._restore(stored)
+        return model
+
+    def clone(self, new_params: dict[str, Any] | None = None, include_attributes: bool = False) -> Self:
+        """Return an untrained model with the same parameters, or with `include_attributes`, a trained copy."""
+        fresh = super().clone(new_params)
+        fresh._recipe = self._recipe
+        if not include_attributes:
+            return fresh
+        trained = copy.deepcopy(self)
+        changes = {
+            name: getattr(fresh, name) for name in new_params or {} if getattr(fresh, name) != getattr(self, name)
+        }
+        if settings := {name: changes.pop(name) for name in changes.keys() & self._engine.settings.keys()}:
+            trained._engine = engines.under_other_settings(trained._engine, settings)
+        for name, value in changes.items():
+            setattr(trained, name, value)
+        return trained
+
+    def mutate(self, new_attrs: dict[str, Any]) -> None:
+        """Change parameters on a trained model: all of them, or after an error none."""
+        trial = object.__new__(type(self))
+        untrained = engines.new_engine(**copy.deepcopy(self._engine.settings) | {"max_size": None})
+        own = {name: copy.deepcopy(value) if name in new_attrs else value for name, value in self._attributes().items()}
+        vars(trial).update(own, _engine=untrained)
+        base.Base.mutate(trial, new_attrs)
+        settings = {name: value for name, value in untrained.settings.items() if name in new_attrs}
+        self._engine.configure(settings)
+        base.Base.mutate(self, {name: value for name, value in new_attrs.items() if name not in settings})
+
+    def __getstate__(self) -> dict[str, Any]:
+        return engines.state_of(self._engine).pickled(self._recipe_json()) | {"attributes": self._attributes()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from .._storage.state import unpickled
+
+        try:
+            self._restore(unpickled(state))
+        except ValueError as error:
+            raise ValueError(f"cannot unpickle the model: {error}") from None
+        vars(self).update(state["attributes"])
+
+    def _restore(self, stored: Stored) -> None:
+        from .._recipe import Recipe
+
+        if bool(stored.settings.get("tags")) != self._has_tags:
+            kind = "WLTLSClassifier" if self._has_tags else "WLTLSTagger"
+            raise ValueError(f"it holds a {kind}; open it with {kind}.load")
+        self._engine = engines.restored(stored)
+        self._recipe = None if stored.recipe is None else Recipe.from_json(stored.recipe)
+
+    def _recipe_json(self) -> dict[str, Any] | None:
+        return None if self._recipe is None else self._recipe.to_json()
+
+    def _attributes(self) -> dict[str, Any]:
+        """What a subclass or a caller has added."""
+        return {name: value for name, value in vars(self).items() if name not in ("_engine", "_recipe")}
+
+    def _features(self, x: Any) -> Any:
+        return x if self._recipe is None else self._recipe(x)
+
+    def _top(self, top_k: int | None) -> int | None:
+        if top_k is None:
+            return self._engine.settings["top_k"]
+        return top_k if type(top_k) is int and 0 < top_k <= sys.maxsize else checked("top_k", top_k)
+
+    @property
+    def _mutable_attributes(self) -> set[str]:
+        return set(MUTABLE)

@@ -1,0 +1,97 @@
+"""From what a row gives as its label to one label, or to its tags."""
+
+import ast
+import json
+import warnings
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from .._recipe import normalize, show
+
+_USUAL_SEPARATORS = "|;,"
+
+
+def clean_label(text: str) -> str | None:
+    """Keep a label as typed, but for the spaces around it and the way that its accents are stored."""
+    return (text if text.isascii() else normalize("NFC", text)).strip() or None
+
+
+def _distinct(labels: Iterable[str]) -> list[str]:
+    return [label for label in dict.fromkeys(map(clean_label, labels)) if label]
+
+
+def spelled(label: Any) -> str:
+    """A label that JSON gave a type."""
+    if label is None or label != label:  # Python and pandas write a missing value as NaN
+        return ""
+    if isinstance(label, list | dict):
+        raise ValueError("the label must be a string or a number")
+    if not isinstance(label, str):
+        return json.dumps(label)
+    if label.encode(errors="replace").decode() != label:
+        raise ValueError(f"the label {show(label)} holds half of a Unicode surrogate pair")
+    return label
+
+
+def _written_list(cell: str) -> list[str] | None:
+    """The strings or whole numbers of a list, a tuple or a set, as JSON or pandas writes one."""
+    if cell[:1] + cell[-1:] not in ("[]", "{}", "()") and cell != "set()":
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            items = json.loads(cell) if cell.startswith('["') and "'" not in cell else ast.literal_eval(cell)
+    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+        return None
+    if not isinstance(items, list | tuple | set) or not all(type(item) in (str, int) for item in items):
+        return None
+    is_numpys = "' '" in cell or "'\n '" in cell  # It has no commas, so Python would join its strings into one.
+    if is_numpys and len(items) == 1:
+        return _written_list(cell.replace("' '", "', '").replace("'\n '", "', '"))
+    return sorted(map(spelled, items))
+
+
+@dataclass(frozen=True)
+class OneLabel:
+    of_cell = staticmethod(clean_label)
+
+    def of_list(self, labels: list[str]) -> str | None:
+        distinct = _distinct(labels)
+        if len(distinct) > 1:
+            listed = ", ".join(map(show, distinct[:5])) + ", ..." * (len(distinct) > 5)
+            raise ValueError(f"the row has several labels ({listed}); to learn tags, make a new model with --tags")
+        return distinct[0] if distinct else None
+
+
+@dataclass(frozen=True)
+class Tags:
+    separator: str | None
+
+    def of_cell(self, cell: str) -> list[str]:
+        cell = cell.strip()
+        if (listed := _written_list(cell)) is not None:
+            return _distinct(listed)
+        if self.separator:
+            return _distinct(cell.split(self.separator if self.separator.strip(" ") else None))
+        for mark in filter(cell.__contains__, _USUAL_SEPARATORS):
+            raise ValueError(f"{show(cell)} may be one tag or several; say which with --tag-separator, as in {mark!r}")
+        return _distinct([cell])
+
+    def of_list(self, labels: list[str]) -> list[str]:
+        return _distinct(labels)
+
+
+def list_like(labels: Collection[str]) -> tuple[str, str] | None:
+    """A label that looks like several, and the option that would split it."""
+    for label in labels:
+        if label[0] in "[{" and _written_list(label):
+            return label, "--tags"
+    for mark in _USUAL_SEPARATORS + " ":
+        split = {label: [part.strip() for part in label.split(mark)] for label in labels if mark in label}
+        firsts = {parts[0] for parts in split.values()}
+        for label, parts in split.items():
+            # Words are often reused, but seldom is each one of a name also a label by itself.
+            is_reused = mark != " " and (mark == "|" or not firsts.isdisjoint(parts[1:]))
+            if all(parts) and (is_reused or all(part in labels for part in parts)):
+                return label, f"--tags --tag-separator {mark!r}"
+    return None

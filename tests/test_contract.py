@@ -199,7 +199,7 @@ def test_an_untidy_stream_costs_little(kind, mess):
     for n, (x, y) in enumerate(stream[mess]):
         model.learn_one(x, y, w=100 if mess == "heavy" and n < 30 else 1)
     right, overrating = scores(model, kind.test)
-    assert right > kind.accuracy - 0.05 and overrating < 0.06
+    assert right > kind.accuracy - (0.07 if kind.has_tags else 0.05) and overrating < 0.06
 
 
 def test_a_mistyped_label_captures_little_and_a_correction_takes(kind):

@@ -14,7 +14,7 @@ from ._estimator.tag_answers import Probabilities, Tags
 
 
 # As a Classifier too, it is asked for probabilities by River's evaluator when a metric needs them.
-class WLTLSTagger(Estimator, base.MultiLabelClassifier, base.Classifier):  # type: ignore[misc]
+class WLTLSTagger(Estimator, base.MultiLabelClassifier, base.Classifier):
     """An online tagger for hundreds to millions of tags that nobody lists in advance.
 
     It has the core and the parameters of `WLTLSClassifier`. The trellis, the rare words and the commonest tags fill a

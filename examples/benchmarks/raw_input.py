@@ -36,7 +36,7 @@ def rows_of(options, name: str, part: str) -> tuple[list, list[str]]:
     with gzip.open(options.data / name / f"{part}.{'tsv' if is_text else 'csv'}.gz", "rt", newline="") as lines:
         rows = list(csv.DictReader(lines, **{"delimiter": "\t", "quoting": csv.QUOTE_NONE} if is_text else {}))
     rows = rows[: MOST_TEST_ROWS if part == "test" and is_text else None]
-    y = [row.pop("label") for row in rows]
+    y = [row.pop("labels" if "labels" in row else "label") for row in rows]
     if is_text:
         return [row["text"] for row in rows], y
     return [row | {"amount": float(row["amount"]), "date": datetime.date.fromisoformat(row["date"])} for row in rows], y

@@ -31,6 +31,7 @@ PARTS = {
     "names": ("raw_input.with_names", ("clinc150",)),
     "raw_speed": ("raw_input.speed", RAW[:4]),
     "many_classes": ("many_classes.run", ("geonames",)),
+    "tags": ("tags.run", ("cooking", "tibsid", "delicious")),
     "vector_accuracy": ("vectors.of_ours", VECTORS),
     "vector_peers": ("vectors.of_peers", VECTORS),
     "vector_with_text": ("vectors.with_text", VECTORS[:1]),
@@ -82,7 +83,7 @@ def run_part(part: str, names: list[str], options: Options, output: Path) -> Non
         if wanted == ():
             figures[name] = job(options)
         else:
-            reads_its_own = module in ("raw_input", "vectors", "many_classes", "limits")
+            reads_its_own = module in ("raw_input", "vectors", "many_classes", "tags", "limits")
             figures[name] = job(name if reads_its_own else corpora.load(options.data, name), options)
         path.write_text(json.dumps(figures, indent=1))
 

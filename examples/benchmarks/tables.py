@@ -78,6 +78,16 @@ def many_classes(results: dict) -> str:
     return table(["learner", "accuracy", "learning", "predicting", "MiB"], rows)
 
 
+def tags(results: dict) -> str:
+    rows = [
+        [name, learner, "{p@1:.1f} / {p@3:.1f} / {p@5:.1f}".format(**own)]
+        + [f"{own[key]:,.0f}" for key in ("learning", "predicting", "mib")]
+        for name, learners in results["tags"].items()
+        for learner, own in learners.items()
+    ]
+    return table(["set", "learner", "P@1 / 3 / 5", "learning", "ranking", "MiB"], rows)
+
+
 def endless_keys(results: dict) -> str:
     rows = [
         [size, f"{own['features']:,}", f"{own['weights']:,}", f"{own['mib']:.0f}"]
@@ -187,6 +197,7 @@ def as_markdown(results: dict) -> str:
         raw_accuracy,
         raw_speed,
         many_classes,
+        tags,
         vector_peers,
         vector_accuracy,
         vector_classes,

@@ -2,6 +2,7 @@
 
 import csv
 import sys
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
@@ -50,7 +51,7 @@ def predict(
     if precision is not None:
         _check_precision(model, precision)
     separator = tag_separator or (saved.recipe and saved.recipe.tag_separator) or "|"
-    line_of_label = lru_cache(maxsize=1 << 16)(_json_line if wants_json else _csv_label)
+    line_of_label: Callable[[Any], str] = lru_cache(maxsize=1 << 16)(_json_line if wants_json else _csv_label)
 
     def line_of(x: Any) -> str:
         if not (top_k or explain or saved.has_tags):

@@ -41,6 +41,7 @@ cdef struct Tally:
     uint32_t* slots  # A hash table of the column's items, by their places plus one.
     size_t slots_capacity
     size_t n_slots
+    uint64_t secret
     bint has_failed  # For lack of memory.
     bint is_naming
     Origin origin  # Of the feature that is being added, while naming.
@@ -56,6 +57,10 @@ cdef inline Key feature_key(const Tally* tally, int form, uint64_t hashed) noexc
     return short_key(HASHED, mix(hashed ^ tally.seed) + form % INCIDENTAL, 0, 8 + form // INCIDENTAL)
 
 
+cdef inline size_t first_slot(const Tally* tally, const Key* key) noexcept nogil:
+    return (key.low * tally.secret >> 32) * tally.n_slots >> 32
+
+
 cdef inline void count(Tally* tally, int form, uint64_t hashed, double mass) noexcept nogil:
     """A negative mass gives a negative value."""
     cdef Example* example = tally.example
@@ -63,7 +68,7 @@ cdef inline void count(Tally* tally, int form, uint64_t hashed, double mass) noe
     cdef size_t n = example.n_items
     if (2 * (n - tally.first) >= tally.n_slots or n >= example.room or tally.is_naming) and not make_room(tally):
         return
-    cdef size_t at = key.low & (tally.n_slots - 1)
+    cdef size_t at = first_slot(tally, &key)
     tally.mass += mass if mass > 0 else -mass
     while tally.slots[at]:
         if example.items[tally.slots[at] - 1].key.low == key.low:

@@ -2,6 +2,7 @@ from libc.math cimport copysign, fabs, sqrt
 from libc.string cimport memset
 
 from ..base.memory cimport grow
+from ..base.secret cimport hash_secret
 from ..store.example cimport example_reserve
 
 
@@ -13,7 +14,7 @@ cdef bint use_slots(Tally* tally, size_t n_slots) noexcept nogil:
     tally.n_slots = n_slots
     memset(tally.slots, 0, 4 * n_slots)
     for i in range(tally.first, tally.example.n_items):
-        at = tally.example.items[i].key.low & (n_slots - 1)
+        at = first_slot(tally, &tally.example.items[i].key)
         while tally.slots[at]:
             at = (at + 1) & (n_slots - 1)
         tally.slots[at] = i + 1
@@ -23,6 +24,7 @@ cdef bint use_slots(Tally* tally, size_t n_slots) noexcept nogil:
 cdef void open_column(Tally* tally, uint64_t seed, size_t expected) noexcept nogil:
     cdef size_t n_slots = 16
     tally.first, tally.seed, tally.mass, tally.n_slots = tally.example.n_items, seed, 0, 0
+    tally.secret = hash_secret()
     while n_slots < 4 * min(expected, <size_t>1024):
         n_slots *= 2
     tally.has_failed |= not use_slots(tally, n_slots)

@@ -42,7 +42,8 @@ cdef void soften_errors(const Model* model, const Shortlist* shortlist, Marks* m
     cdef Py_ssize_t i
     for i in range(shortlist.n):
         record = model.classes.records + shortlist.classes[i]
-        overdue = (model.counters.examples - record.last_seen) * min(record.totals.examples / model.totals.examples, 1.0)
+        overdue = model.counters.examples - record.last_seen
+        overdue *= min(record.totals.examples / model.totals.examples, 1.0)
         marks.errors[i] *= 0.5 if marks.errors[i] > 0 else 1 / (1 + overdue)
 
 

@@ -6,7 +6,7 @@ from ..graph.trellis cimport Trellis
 from ..predict.shortlist cimport make_shortlist
 from ..state.model cimport DONE, NO_MEMORY
 from ..state.tagging cimport Bias, biases_reserve
-from ..state.work cimport Tag, Truth, Worth, is_vector_alone
+from ..state.work cimport TRUSTED_ALONE, Recognition, Tag, Truth, Worth, is_vector_alone
 from ..store.classes cimport NO_CLASS, Classes, blank_class, classes_reserve, lowest_free_number, numbers_in_use
 from .assignment cimport choose_free_path
 from .bursts cimport notice_tag_burst
@@ -17,7 +17,7 @@ from .examples cimport add_class, admit_class, commit_example, end_example, rese
 from .forgetting cimport catch_up_class
 from .monitoring cimport drifting_tag, keep_tag_score
 from .rehearsal cimport rehearse
-from .repeats cimport commit_prints, is_insisted_on, reserve_prints, weigh
+from .repeats cimport commit_prints, reserve_prints, weigh
 from .tag_judges cimport teach_listed_tags
 from .truth cimport mark_truth, seal_truth, spell_out
 from .vectors cimport commit_tag_vector, reserve_tag_vector
@@ -30,7 +30,7 @@ cdef struct Before:  # What adding classes changes.
 
 
 cdef Status learn_tags(Model* model, Work* work, int32_t* owners, Py_ssize_t n, double weight) noexcept nogil:
-    """Learn an example that was measured. Each owner of NO_CLASS asks for a new class, and on success has its number."""
+    """Learn an example that was measured. An owner of NO_CLASS asks for a new class, and on success has its number."""
     cdef Truth* truth = &work.learning.truth
     cdef Py_ssize_t i, n_new = 0
     cdef Status status
@@ -118,11 +118,12 @@ cdef Status reserve(Model* model, Work* work, double weight) noexcept nogil:
 cdef void commit(Model* model, Work* work) noexcept nogil:
     cdef const Truth* truth = &work.learning.truth
     cdef const Worth* worth = &work.learning.worth
+    cdef const Recognition* seen = &work.recognition
     cdef int32_t drifting = NO_CLASS
     cdef Py_ssize_t i, n_summed = truth.n if model.settings.rerank else 0
     commit_example(model, work)
     commit_prints(model, work, truth.fingerprint)
-    if is_insisted_on(model, work, truth.fingerprint):
+    if truth.is_missed and seen.latest == truth.fingerprint and (seen.n > 1 or seen.total + 1 >= TRUSTED_ALONE):
         spell_out(model, truth)
     for i in range(n_summed):
         catch_up_class(model, &model.classes.records[truth.tags[i].owner])

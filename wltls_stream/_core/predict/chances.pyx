@@ -2,13 +2,10 @@ from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
 from ..kernels.softmax cimport Shortlist
-from ..state.work cimport Recognition
+from ..state.work cimport TRUSTED_ALONE, TRUSTED_MIXED, Recognition
 from ..store.classes cimport NO_CLASS, answer_of, n_labels
 from .familiarity cimport copy_rate
 from .shortlist cimport place_of
-
-# An example is answered from memory once it has come so often, with one label or with several.
-cdef int TRUSTED_ALONE = 4, TRUSTED_MIXED = 8
 
 
 cdef void add_memory(const Model* model, Work* work) noexcept nogil:

@@ -1,4 +1,4 @@
-from ..state.work cimport MOST_REMEMBERED
+from ..state.work cimport MOST_REMEMBERED, TRUSTED_ALONE
 from ..store.classes cimport MOST_NUMBERS
 from ..store.prints cimport BUCKET, class_in, prints_find
 
@@ -6,7 +6,7 @@ cdef double MOST_SURPRISES = 0.3  # Past this share, it is usual for an example'
 
 
 cdef void remember_tags(const Model* model, Recognition* seen) noexcept nogil:
-    """If the example has been given other tags than at first, and more than once, find out which."""
+    """If the example has been given other tags than at first and more than once, or the same often, find out which."""
     cdef uint64_t* found[BUCKET]
     cdef uint64_t total = 0
     cdef int32_t tag
@@ -14,7 +14,9 @@ cdef void remember_tags(const Model* model, Recognition* seen) noexcept nogil:
     for n in range(seen.n):
         count += seen.counts[n] if seen.classes[n] == seen.latest else 0
     seen.n_tags, seen.trust = 0, 0
-    if seen.n < 2 or count < 2 or model.copying.surprises > MOST_SURPRISES or not model.settings.rerank:
+    if count < (2 if seen.n > 1 else <int>TRUSTED_ALONE):
+        return
+    if model.copying.surprises > MOST_SURPRISES or not model.settings.rerank:
         return
     for n in range(MOST_REMEMBERED + 1):
         if not prints_find(&model.prints, print_of_place(seen.latest, n), found):

@@ -14,7 +14,7 @@ from ..store.example cimport Entry
 from ..store.features cimport Feature
 from ..store.keys cimport same_key
 from ..store.rows cimport Row, row_capacity
-from ..store.table cimport prefetch_slot, table_find
+from ..store.table cimport prefetch_slot, table_find, table_guess
 from .decoding cimport find_margins, price_edges
 from .sighting cimport gather_vector, standardise
 
@@ -66,13 +66,13 @@ cdef void find_features(const Model* model, Work* work) noexcept nogil:
         for i in range(n):
             prefetch_slot(&model.features, entries[i].hash)
         for i in range(n):
-            features[i] = <Feature*>table_find(&model.features, NULL, entries[i].hash)
+            features[i] = <Feature*>table_guess(&model.features, entries[i].hash)
             prefetch(features[i])
     for i in range(n):
         if not is_empty:
             feature = features[i]
             if feature and not same_key(&feature.key, &entries[i].key):
-                feature = <Feature*>table_find(&model.features, &entries[i].key, entries[i].hash)
+                feature = <Feature*>table_find(&model.features, NULL, entries[i].hash)
         if feature:
             prefetch_bytes(feature.row.block, first_bytes(&feature.row) if i < PREFETCHED_ROWS else 64)
             prefetch_bytes(feature.terms[entries[i].value < 0], 128 if model.settings.rerank else 0)

@@ -15,6 +15,7 @@ from ..state.model cimport LOSS_RAISED, Model
 from ..state.work cimport Decoding
 from ..store.classes cimport NO_CLASS
 from ..store.space cimport Space, profile_of
+from ..store.table cimport Index
 from .call cimport Call
 from .engine cimport Engine
 from .lock cimport AT_LENGTH, READING
@@ -102,3 +103,14 @@ def decode(Engine engine, const float[::1] margins, Py_ssize_t k):
         rank_classes(&engine.model, decoding, k)
         labels = [engine.labels.objects[decoding.classes[i]] for i in range(decoding.n_ranked)]
         return labels, decoding.search.expansions
+
+
+def longest_run(Engine engine):
+    """The most slots in a row that the feature table has filled, and so the most that a lookup can visit."""
+    cdef const Index* index = &engine.model.features.index
+    cdef size_t at, run = 0, longest = 0
+    with engine.lock.turn(READING):
+        for at in range(<size_t>1 << index.bits if index.slots else 0):
+            run = run + 1 if index.slots[at].number else 0
+            longest = max(longest, run)
+    return longest

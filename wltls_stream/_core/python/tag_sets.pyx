@@ -7,7 +7,7 @@ import itertools
 import numbers
 from collections.abc import Iterable, Mapping
 
-FORMS = "a set or a list of tags, or a dict from each tag to True or False"
+cdef str FORMS = "a set or a list of tags, or a dict from each tag to True or False"
 
 
 cdef inline bint is_truth_value(object value) except -1:

@@ -149,7 +149,8 @@ def chosen_in_rows(Engine engine, Source source, rows, double precision, among):
         with call:
             if among is None:
                 cut = cut_of(engine, precision)
-                answers = np.empty((end - first, 1 + min(longest_shortlist(&engine.model), engine.model.classes.n)), "i")
+                most = min(longest_shortlist(&engine.model), engine.model.classes.n)
+                answers = np.empty((end - first, 1 + most), "i")
                 with nogil:
                     status = choose_in_rows(&engine.model, &call.work, source, first, answers, cut)
                 engine.check(status, call)

@@ -57,6 +57,10 @@ cdef struct Sighting:  # From the record's vector to the classes that it is near
     int32_t* near
     Py_ssize_t n_near
 
+cdef enum:  # An example is answered from memory once it has come so often, with one label or with several.
+    TRUSTED_ALONE = 4
+    TRUSTED_MIXED = 8
+
 cdef struct Recognition:  # Whether the example has come before.
     uint64_t exact_print  # Of its features and their values.
     uint64_t near_print  # Of its features, less those like a ticket number; 0 for none.

@@ -5,7 +5,7 @@ from libc.string cimport memcpy, memset
 
 from ..base.memory cimport release, resize
 from ..base.platform cimport highest_bit
-from .keys cimport compare_keys, is_long, key_hash, same_key
+from .keys cimport compare_keys, is_long, key_hash
 
 
 cdef enum:
@@ -77,7 +77,7 @@ cdef bint order_by_buckets(const Entry* source, Py_ssize_t n, Entry* target) noe
 
 
 cdef void example_seal(Example* example, const uint8_t* text) noexcept nogil:
-    """Turn the items into ordered entries. The values of equal keys are added up."""
+    """Turn the items into ordered entries. The values of equal hashes are added up."""
     cdef Entry* entries = example.entries
     cdef Py_ssize_t i, n = example.n_items
     cdef Key key
@@ -93,7 +93,7 @@ cdef void example_seal(Example* example, const uint8_t* text) noexcept nogil:
     qsort(entries, n, sizeof(Entry), compare_entries)
     example.n = 0
     for i in range(n):
-        if example.n and same_key(&entries[example.n - 1].key, &entries[i].key):
+        if example.n and entries[example.n - 1].hash == entries[i].hash:
             example.n -= 1
             entries[i].value = max(-DBL_MAX, min(DBL_MAX, entries[example.n].value + entries[i].value))
         entries[example.n] = entries[i]

@@ -1,4 +1,5 @@
-# Everything that the model knows about each feature.
+# Everything that the model knows about each feature. Keys with one hash are one feature: that never happens by chance,
+# and a stranger who made many of them could otherwise slow every lookup.
 
 from libc.stdint cimport uint64_t
 

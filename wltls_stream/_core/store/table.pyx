@@ -1,6 +1,7 @@
 from libc.string cimport memcpy, memset
 
 from ..base.memory cimport allocate, grow, release, resize
+from ..base.secret cimport hash_secret
 from .keys cimport key_bytes, key_hash
 
 
@@ -72,6 +73,8 @@ cdef bint table_reserve(Table* table, size_t extra) noexcept nogil:
     cdef int bits = 4
     if n > MAX_RECORDS:
         return False
+    if table.secret == 0:
+        table.secret = hash_secret()
     if is_moving(table):
         go_on_moving(table, step)
     if not is_moving(table) and (table.index.slots == NULL or 5 * n > <size_t>3 << table.index.bits):
@@ -112,13 +115,13 @@ cdef void* table_add(Table* table, Key key, uint64_t hashed) noexcept nogil:
     memset(record, 0, RECORD_BYTES)
     record[0] = key
     table.n += 1
-    place(&table.index, Slot(hash=hashed >> 32, number=table.n))
+    place(&table.index, Slot(hash=slot_hash(table, hashed), number=table.n))
     return record
 
 
 cdef Index* locate(Table* table, size_t number, size_t* at) noexcept nogil:
     """Find a record's slot, and return the index that has it."""
-    cdef uint64_t hashed = key_hash(record_at(table, number))
+    cdef uint32_t hashed = slot_hash(table, key_hash(record_at(table, number)))
     cdef Index* index = &table.index
     at[0] = home_slot(index, hashed)
     while index.slots[at[0]].number != number + 1:

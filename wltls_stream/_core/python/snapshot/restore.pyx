@@ -121,7 +121,8 @@ cdef class Restorer(Unpacker):
     cdef int read_probes(self, size_t n) except -1:
         cdef Probe probe
         cdef size_t i
-        require(n <= (MOST_PROBES if self.model.settings.rerank and not self.model.tagging else 0), "the number of probes")
+        cdef bint has_probes = self.model.settings.rerank and not self.model.tagging
+        require(n <= (MOST_PROBES if has_probes else 0), "the number of probes")
         for _ in range(n):
             self.read_members(&self.layout.probe, &probe)
             require(0 < probe.n <= WIDEST_PROBE and self.has_class(probe.owner), "a probe")

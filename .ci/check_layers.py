@@ -8,7 +8,7 @@ from pathlib import Path
 PACKAGE = "wltls_stream"
 LAYERS = [  # From the top down, as in docs/architecture.md.
     ["cli", "demo"],
-    ["distributed", "bounds"],
+    ["distributed", "bounds", "_server"],
     ["readers"],
     ["__init__"],
     ["classifier", "tagger", "metrics"],

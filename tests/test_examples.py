@@ -1,6 +1,7 @@
 """The examples and the demo, run as a user runs them."""
 
 import contextlib
+import json
 import re
 import socket
 import subprocess
@@ -74,3 +75,23 @@ def test_the_service_loses_no_correction_when_it_is_killed(tmp_path):
     resumed = WLTLSClassifier.load(tmp_path / "model.wltls")
     words = feature_extraction.BagOfWords().transform_one
     assert state(resumed) == state(teach(resumed.clone(), [(words(text), label) for text, label in tickets]))
+
+
+def test_the_service_opens_a_folder_with_a_journal_and_only_once(tmp_path):
+    tickets, words = [(" ".join(x), y) for x, y in topics(40, 5)], feature_extraction.BagOfWords().transform_one
+    features = [(words(text), label) for text, label in tickets]
+    teach(WLTLSClassifier(idf=True, max_size=512, seed=0), features[:25]).save(tmp_path / "model.wltls")
+    lines = [json.dumps([number, *ticket]) + "\n" for number, ticket in enumerate(tickets[20:39], 21)]
+    (tmp_path / "journal.jsonl").write_text("".join(lines) + '[40, "torn')
+    with service(tmp_path) as (process, client):
+        second = [sys.executable, EXAMPLES / "service.py", "--folder", tmp_path, "--port=0"]
+        assert subprocess.run(second, capture_output=True, timeout=60).returncode == 1
+        broken = client.post("/correct", content='{"text": "\\ud83d"}', headers={"content-type": "application/json"})
+        assert broken.status_code == 422
+        assert client.post("/correct", json={"text": tickets[39][0], "label": tickets[39][1]}).json() == {
+            "examples": 40
+        }
+        process.terminate()
+        process.wait(60)
+    resumed = WLTLSClassifier.load(tmp_path / "model.wltls")
+    assert state(resumed) == state(teach(resumed.clone(), features))

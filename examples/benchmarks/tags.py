@@ -47,7 +47,8 @@ def load(name: str, options) -> tuple[Part, Part]:
     weigher, numbers = feature_extraction.text.TfidfTransformer(sublinear_tf=True).fit(counts[0]), {}
     y = [[[numbers.setdefault(tag, len(numbers)) for tag in row] for row in part] for part in labels]
     train, test = (Part(weigher.transform(counts[n]).astype(np.float32), y[n], texts[n]) for n in (0, 1))
-    return train, test[:TEST_ROWS]
+    rows = [n for n, tags in enumerate(train.y) if tags]  # A peer crashes on a row with none.
+    return Part(train.X[rows], [train.y[n] for n in rows], [train.texts[n] for n in rows]), test[:TEST_ROWS]
 
 
 def measured(learn, rank, train: Part, test: Part) -> dict[str, float]:

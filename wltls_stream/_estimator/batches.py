@@ -11,6 +11,7 @@ import numpy as np
 from .._core.python import batch, tagging
 from .._core.python.among import allowed_set
 from .._core.python.engine import Engine
+from .._core.python.inputs import check_example
 from .._core.python.lesson import Lesson
 from .._core.python.source import Source
 from . import answers, frames
@@ -44,6 +45,17 @@ def learn(engine: Engine, recipe: Recipe, X: Any, y: Any, w: Any) -> None:
         if lesson:
             error.add_note(f"learn_many had learned the first {lesson.rows_learned} of {source.n_rows} rows")
         raise
+
+
+def check(engine: Engine, recipe: Recipe, X: list[Any], y: list[Any], w: list[float]) -> None:
+    source: Source
+    if engine.settings["columns"] is None:
+        for _ in frames.by_row(lambda x: check_example(x if recipe is None else recipe(x), engine.largest_value), X):
+            pass
+        source = frames.as_matrix(np.zeros((len(X), 1)), engine.largest_value)  # Only the labels are left to check.
+    else:
+        source = as_records(X, engine.settings["columns"], recipe)
+    Lesson(engine, source, y, np.array(w, np.float64)).check()
 
 
 def in_parts(job: Callable[[range], list[Any]], n_rows: int, threads: int) -> list[Any]:

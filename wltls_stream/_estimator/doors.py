@@ -1,4 +1,4 @@
-"""What the command line, the bounds and the cluster may ask of an estimator besides its public methods.
+"""What the command line, the server, the bounds and the cluster may ask of an estimator besides its public methods.
 
 Nothing else outside the estimators touches their private attributes or the core.
 """
@@ -14,6 +14,9 @@ from .._core.python.tag_sets import tags_of
 from . import engines
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+    from pathlib import Path
+
     from .._recipe import Recipe
     from .._storage.state import State
     from .packing import FeatureRows, RawRows
@@ -22,6 +25,7 @@ __all__ = ["in_row", "located", "tags_of"]
 
 Model = TypeVar("Model", bound=Any)
 INSTRUCTION_SET = kernels.NAME
+INTEGER_KEY = 2  # The kind of such a key in a model's state.
 
 
 def parameters_of(model: Any) -> dict[str, Any]:
@@ -51,6 +55,14 @@ def state_of(model: Any) -> State:
     return engines.state_of(model._engine)
 
 
+def saver_of(model: Any, notes: dict[str, Any]) -> Callable[[Path], None]:
+    """Copy the model now, and return a function that saves the copy with those notes in its header."""
+    from .._storage import files
+
+    state, recipe = state_of(model), model._recipe_json()
+    return lambda path: files.save(path, state, recipe, **notes)
+
+
 def with_state(model: Model, state: State) -> Model:
     """A model of the same type, recipe and attributes that has this state."""
     return _like(model, _engine=engines.restored(state.stored()))
@@ -59,6 +71,29 @@ def with_state(model: Model, state: State) -> Model:
 def column_kinds(model: Any) -> dict[Any, str]:
     """The kind of each column that the model has learned from. That of plain strings has the name None."""
     return naming.column_kinds(model._engine)
+
+
+def column_names(model: Any) -> list[Any]:
+    return [*column_kinds(model), *(model._recipe.columns if model._recipe else ())]
+
+
+def has_class(model: Any, label: Any) -> bool:
+    return inspection.has_class(model._engine, label)
+
+
+def has_integer_keys(model: Any) -> bool:
+    """Whether it takes features or columns by whole numbers. A recipe converts keys by itself."""
+    if model._recipe is None and model.columns is None:
+        return INTEGER_KEY in state_of(model).arrays["key_kinds"]
+    names = [*column_kinds(model), *(model.columns if isinstance(model.columns, dict) else ())]
+    return model._recipe is None and any(type(name) is int for name in names)
+
+
+def check_examples(model: Any, X: list[Any], y: list[Any], w: list[float]) -> None:
+    """Raise what `learn_many` would, without learning."""
+    from .batches import check
+
+    check(model._engine, model._recipe, X, y, w)
 
 
 def knows_a_feature(model: Any, x: Any) -> bool:

@@ -70,12 +70,12 @@ def write(path: str | os.PathLike[str], header: dict[str, Any], tensors: dict[st
         raise OSError(error.errno, f"cannot save the model: {error.strerror}", path) from error
 
 
-def save(path: str | os.PathLike[str], state: State, recipe: dict[str, Any] | None) -> None:
+def save(path: str | os.PathLike[str], state: State, recipe: dict[str, Any] | None, **notes: Any) -> None:
     if not isinstance(state.settings["loss"], str):
         raise TypeError("save cannot store a custom loss, because loading runs no code. Use pickle for this model")
     if isinstance(state.settings["columns"], dict):  # As pairs, since JSON would make text of integer names.
         state = state.with_settings(columns=list(state.settings["columns"].items()))
-    header = {"version": schema.VERSION, "settings": state.settings, "recipe": recipe}
+    header = {"version": schema.VERSION, "settings": state.settings, "recipe": recipe, **notes}
     write(path, header, tensors_of(state))
 
 
@@ -98,10 +98,14 @@ def arrays_of(file: Any, types: dict[str, str]) -> dict[str, Pieces]:
     return arrays
 
 
-def read(file: Any) -> Stored:
+def read_header(file: Any) -> dict[str, Any]:
     if METADATA_KEY not in (file.metadata() or {}):
         raise ValueError("it is a safetensors file, but not a wltls_stream model")
-    header = json.loads(file.metadata()[METADATA_KEY])
+    return json.loads(file.metadata()[METADATA_KEY])
+
+
+def read(file: Any) -> Stored:
+    header = read_header(file)
     types = types_of(header["version"])
     if header["sha256"] != checksum(header, ((name, file.get_tensor(name)) for name in sorted(file.keys()))):
         raise ValueError("it is damaged: its checksum does not match")
@@ -116,13 +120,27 @@ def read(file: Any) -> Stored:
 
 @contextlib.contextmanager
 def opened(path: str | os.PathLike[str]) -> Iterator[Stored]:
+    with opened_raw(path) as file:
+        yield read(file)
+
+
+def header_of(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """It is quick, because it does not check the checksum."""
+    with opened_raw(path) as file:
+        header = read_header(file)
+        types_of(header["version"])
+        return header | {"sha256": str(header["sha256"])}
+
+
+@contextlib.contextmanager
+def opened_raw(path: str | os.PathLike[str]) -> Iterator[Any]:
     """Whatever is found to be wrong with the contents, here or by the caller, is a ValueError that names the file."""
     path = os.fsdecode(path)
     open(path, "rb").close()  # For the usual errors of a file that is missing or forbidden.
     try:
         # The default backend maps the file, which would count as a second copy in memory.
         with safetensors.safe_open(path, "np", backend="pread") as file:
-            yield read(file)
+            yield file
         return
     except safetensors.SafetensorError as error:
         cause = f"it is cut short, damaged or not a model file ({str(error)!r:.200})"

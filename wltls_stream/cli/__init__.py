@@ -8,6 +8,7 @@ from .info import info
 from .learn import learn
 from .predict import predict
 from .prune import prune
+from .serve import serve
 from .widths import widths
 
 __all__ = ["main"]
@@ -27,7 +28,7 @@ def _print_version(context: click.Context, option: click.Parameter, wanted: bool
 @click.group(
     "wltls",
     cls=CleanGroup,
-    commands=[learn, predict, evaluate, info, prune, widths],
+    commands=[learn, predict, evaluate, info, prune, widths, serve],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.option("--version", is_flag=True, expose_value=False, callback=_print_version, help="Show the version and exit.")

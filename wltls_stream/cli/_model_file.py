@@ -1,13 +1,18 @@
 """A model and its recipe, held apart because the readers have applied the recipe already."""
 
+import contextlib
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Self
 
 from .._estimator import doors
 from .._recipe import Recipe
+from .._storage.claim import claimed
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
+from ._output import note
 from ._streams import size_of
 
 Model = WLTLSClassifier | WLTLSTagger
@@ -44,3 +49,15 @@ def check_writable(path: str) -> None:
         raise ValueError(f"{path}: its folder does not exist")
     if not os.access(folder, os.W_OK):
         raise ValueError(f"{path}: its folder cannot be written to")
+
+
+@contextlib.contextmanager
+def changing(path: str) -> Iterator[None]:
+    """Keep servers and other commands off a model's file, which then holds all that a server has acknowledged."""
+    check_writable(path)
+    with claimed(path):
+        if os.path.isdir(os.path.realpath(path) + ".log"):
+            from .._server.opening import bring_up_to_date
+
+            bring_up_to_date(Path(path), note)
+        yield

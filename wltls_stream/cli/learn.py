@@ -14,7 +14,7 @@ from ..tagger import WLTLSTagger
 from . import _options
 from ._fitting import inputs_for, new_parameters, rows_for
 from ._inputs import Inputs
-from ._model_file import Model, ModelFile, check_writable
+from ._model_file import Model, ModelFile, changing
 from ._output import as_json, note, percent, print_table
 from ._signals import deferred_signals
 from ._training import Training
@@ -43,7 +43,7 @@ def learn(
     If MODEL exists, it goes on learning. It is saved at checkpoints, at the end, and on Ctrl-C or SIGTERM.
     """
     parameters = _options.given(**{name: options.pop(name) for name in _options.PARAMETERS})
-    check_writable(model_path)
+    click.get_current_context().with_resource(changing(model_path))
     saved = _resume(model_path, parameters) if os.path.exists(model_path) else None
     kind = WLTLSTagger if options["tags"] or options["tag_separator"] is not None else WLTLSClassifier
     if saved is None:

@@ -8,7 +8,7 @@ import click
 from . import _options
 from ._fitting import inputs_for, rows_for
 from ._inputs import Pair
-from ._model_file import ModelFile, check_writable
+from ._model_file import ModelFile, changing
 from ._output import as_json, mebibytes, print_table
 
 MAX_VALIDATION_ROWS = 20_000  # They are held in memory, and predicted once for each threshold tried.
@@ -47,7 +47,7 @@ def prune(
     if file is None and max_loss is not None:
         raise click.UsageError("--max-loss needs a FILE, not --threshold")
     output = model_path if output is None else output
-    check_writable(output)
+    click.get_current_context().with_resource(changing(output))
     saved = ModelFile.load(model_path)
     validation = None if file is None else _validation_rows(file, saved, options)
     report = saved.model.prune(threshold, validation=validation, **_options.given(max_loss=max_loss))

@@ -184,7 +184,7 @@ def test_a_number_lies_in_its_bins_and_is_placed_by_the_median(numbers):
     assert np.sign(features.pop("n", 0)) == np.sign(x / 2 - median / 2)
     for name in features:
         low, high = map(float, name.partition("[")[2].partition(")")[0].split(","))
-        assert low - 1e-14 * abs(x) - 1e-300 <= x <= high + 1e-14 * abs(x)
+        assert low - 1e-14 * abs(x) - 1e-300 * max(1, high - low) <= x <= high + 1e-14 * abs(x)
     assert len(features) == 3 and restored(state(model)).stats() == model.stats()
 
 

@@ -84,7 +84,11 @@ cdef class Engine:
         self.configure({"loss": settings["loss"]})
 
     def __dealloc__(self):
-        model_free(&self.model)
+        if self.model.features.n < 100_000:
+            model_free(&self.model)
+        else:
+            with nogil:  # It takes long enough to hold up other threads.
+                model_free(&self.model)
 
     def __sizeof__(self):
         return model_bytes(&self.model)

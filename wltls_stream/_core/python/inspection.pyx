@@ -114,3 +114,7 @@ def longest_run(Engine engine):
             run = run + 1 if index.slots[at].number else 0
             longest = max(longest, run)
     return longest
+
+
+def has_class(Engine engine, label):
+    return engine.labels.number_of(label) != NO_CLASS

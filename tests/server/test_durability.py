@@ -1,0 +1,141 @@
+"""Nothing acknowledged is lost, and nothing refused is learned."""
+
+import random
+import resource
+import shutil
+import time
+from pathlib import Path
+
+import pytest
+from servers import TEXTS, Load, Server, bits_of, run, saved, wait_until
+
+from wltls_stream import WLTLSClassifier
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model"
+
+
+def snapshots(path):
+    return sorted(Path(f"{path}.log").glob("*.wltls"))
+
+
+def write_rows(path, stream):
+    path.with_name("rows.csv").write_text("label,text\n" + "".join(f"{y},{x}\n" for x, y in stream))
+    return path.with_name("rows.csv")
+
+
+def test_kills_under_load(path):
+    rng, acknowledged, unanswered = random.Random(0), set(), set()
+    for turn in range(6):
+        with Server(path, "--snapshot-every", 20) as server:
+            classes = {one["label"]: one["examples"] for one in server.get("/classes")}
+            assert acknowledged <= classes.keys() <= acknowledged | unanswered and set(classes.values()) <= {1}
+            with Load(turn, [server]) as load:
+                load.wait_for_more(rng.randrange(1, 150))
+                server.kill()
+        acknowledged, unanswered = acknowledged | load.having(200), unanswered | load.having(None)
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="it limits another process's files, as only Linux can")
+def test_a_full_disk(path):
+    with Server(path, "--snapshot-every", 5) as server:
+        server.teach(TEXTS[:20])
+        room = Path(f"{path}.log", "log.sqlite-wal").stat().st_size + 30_000  # It ends in the middle of a write.
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
+        statuses = [server.client.post("/learn", json={"x": x, "y": y}).status_code for x, y in TEXTS[20:40]]
+        learned = TEXTS[:20] + [pair for pair, status in zip(TEXTS[20:40], statuses, strict=True) if status == 200]
+        assert set(statuses) == {200, 503} and server.examples() == len(learned)
+        assert server.post("/predict", {"x": TEXTS[0][0]})["label"] and server.get("/health")["status"] != "ok"
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        server.teach(TEXTS[40:45])
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (1000, resource.RLIM_INFINITY))
+        server.post("/learn", {"x": "refused", "y": "refused"}, 503)
+        server.post("/undo", {"since": 0}, 503)
+    with Server(path) as server:
+        assert server.stop() == bits_of(learned + TEXTS[40:45])
+
+
+def test_a_torn_write(path):
+    with Server(path) as server:
+        server.teach(TEXTS[:30])
+        journal = Path(f"{path}.log", "log.sqlite-wal")
+        whole = journal.stat().st_size
+        server.teach(TEXTS[30:31])
+    written = journal.read_bytes()
+    journal.write_bytes(written[: (whole + len(written)) // 2] + bytes(range(256)) * 40)  # As if never answered.
+    with Server(path) as server:
+        server.teach(TEXTS[31:35])
+        assert server.stop() == bits_of(TEXTS[:30] + TEXTS[31:35])
+
+
+def test_a_damaged_snapshot_is_passed_over_and_blocks_only_its_undos(path):
+    with Server(path) as server:
+        first = server.teach(TEXTS[:30])[0]
+        server.stop()
+    snapshots(path)[-1].write_bytes(snapshots(path)[-1].read_bytes()[:-9] + b"damaged!!")
+    with Server(path) as server:
+        assert server.examples() == 30 and "damaged" in server.notes[0]
+        snapshots(path)[0].write_bytes(b"")
+        assert "damaged" in server.post("/undo", {"ids": [first["id"]]}, 422)["detail"]
+        server.teach(TEXTS[30:31])
+        assert server.stop() == bits_of(TEXTS[:31])
+
+
+def test_a_second_start_and_other_writers_are_refused(path):
+    path.with_name("link").symlink_to(path)
+    with Server(path) as server:
+        server.teach(TEXTS[:10])
+        for command in (["serve", "--port", 0], ["learn", write_rows(path, TEXTS)], ["prune", "--threshold", 1]):
+            done = run(*command, "--model", path.with_name("link"))
+            assert done.returncode == 1 and "another process" in done.stderr
+        server.teach(TEXTS[10:20])
+        assert server.stop() == bits_of(TEXTS[:20])
+    assert sorted(file.name for file in path.parent.iterdir()) == ["link", "model", "model.log", "rows.csv"]
+
+
+def test_learning_from_a_file_between_a_kill_and_a_start(path):
+    with Server(path) as server:
+        first = server.teach(TEXTS[:20])[0]
+    assert run("learn", write_rows(path, TEXTS[20:50]), "--model", path).returncode == 0
+    with Server(path) as server:
+        assert "replaced" in server.post("/undo", {"ids": [first["id"]]}, 422)["detail"]
+        assert server.post("/learn", {"x": "again", "y": "a", "id": first["id"]})["duplicate"]
+        server.post("/undo", {"ids": [server.teach(TEXTS[50:60])[0]["id"]]})
+    with Server(path) as server:
+        assert server.stop() == bits_of(TEXTS[:50] + TEXTS[51:60])
+
+
+def test_a_file_that_is_replaced_or_lost_takes_no_change_with_it(path):
+    with Server(path) as server:
+        server.teach(TEXTS[:20])
+    WLTLSClassifier(columns="words").save(path)
+    for command in (["serve", "--port", 0], ["learn", write_rows(path, TEXTS)]):
+        done = run(*command, "--model", path)
+        assert done.returncode == 1 and "never saved" in done.stderr
+    path.unlink()
+    with Server(path) as server:
+        assert server.stop() == bits_of(TEXTS[:20])
+
+
+def test_a_snapshot_is_a_model_that_can_start_another_server(path):
+    with Server(path, "--snapshot-every", 30) as server:
+        server.post("/learn", [{"x": x, "y": y} for x, y in TEXTS[:30]])
+        wait_until(lambda: len(snapshots(path)) == 2)
+    assert saved(path) == saved(snapshots(path)[1]) == bits_of(TEXTS[:30])
+    with Server(shutil.copy(path, path.with_name("copy"))) as server:
+        server.teach(TEXTS[30:40])
+        assert server.stop() == bits_of(TEXTS[:40])
+
+
+def test_the_retention_trims_the_log_and_ends_undo(path):
+    with Server(path, "--retain", "1s") as server:
+        first = server.post("/learn", {"x": TEXTS[0][0], "y": TEXTS[0][1], "id": "first"})
+        time.sleep(1.1)
+        assert "retention" in server.post("/undo", {"ids": ["first"]}, 422)["detail"]
+        wait_until(lambda: snapshots(path)[0].stem != "0" * 12)
+        assert "retention" in server.post("/undo", {"since": first["time"]}, 422)["detail"]
+        assert not server.post("/learn", {"x": TEXTS[1][0], "y": TEXTS[1][1], "id": "first"})["duplicate"]
+        assert server.stop() == bits_of(TEXTS[:2])
+    assert TEXTS[0][0].encode() not in Path(f"{path}.log", "log.sqlite").read_bytes()

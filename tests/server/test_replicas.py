@@ -1,0 +1,126 @@
+"""Replicas on a real Redis."""
+
+import shutil
+import signal
+
+import pytest
+from servers import TEXTS, Load, Redis, Server, bits_of, run, wait_until
+
+from wltls_stream import WLTLSClassifier
+
+
+@pytest.fixture
+def redis(tmp_path):
+    started = Redis(tmp_path / "redis")
+    yield started
+    started.kill()
+
+
+@pytest.fixture
+def replica(redis, tmp_path):
+    return lambda name, *options: Server(tmp_path / name, "--log", redis.url, "--snapshot-every", 40, *options)
+
+
+def labels_of(server):
+    return {one["label"] for one in server.get("/classes")}
+
+
+def level(*servers):
+    wait_until(lambda: all(server.get("/health")["status"] == "ok" for server in servers))
+    for server in servers:  # A change is answered only once all before it are applied.
+        server.post("/learn", {"x": "nothing", "y": "nothing", "w": 0})
+
+
+def test_all_hold_the_same_bits_through_a_kill_and_an_undo(replica):
+    with replica("a") as a, replica("b") as b:
+        with Load("both", [a, b]) as load:
+            load.wait_for_more(150)
+            b.kill()
+            load.wait_for_more(50)
+        taken = sorted(label for label in load.having(200) if label.startswith("both-1"))[:5]  # b took these.
+        assert a.post("/undo", {"ids": taken})["undone"] == 5
+        with replica("b") as b, replica("new") as new:
+            assert b.post("/learn", {"x": "again", "y": "again", "id": "both-0-1"})["duplicate"]
+            assert new.post("/undo", {"ids": ["both-0-2"]})["undone"] == 1
+            level(a, b, new)
+            assert labels_of(a) - load.having(None) == load.having(200) - {*taken, "both-0-2"}
+            assert a.stop() == b.stop() == new.stop()
+
+
+def test_the_bits_are_those_of_one_model_and_a_late_replica_needs_no_trimmed_entry(replica, redis):
+    with replica("a", "--retain", "1s") as a, replica("b", "--retain", "1s") as b:
+        b.process.send_signal(signal.SIGSTOP)
+        a.teach(TEXTS[:100])
+        wait_until(lambda: int(redis.command("XLEN wltls:default:entries")[1:]) < 20)
+        assert int(redis.command("HLEN wltls:default:ids")[1:]) < 20
+        b.process.send_signal(signal.SIGCONT)
+        level(b)
+        for n, pair in enumerate(TEXTS[100:140]):
+            (a, b)[n % 2].teach([pair])
+        level(a, b)
+        assert a.stop() == b.stop() == bits_of(TEXTS[:140])
+
+
+def test_while_redis_is_down_predictions_go_on_and_learning_gets_503(replica, redis):
+    with replica("a") as a, replica("b") as b:
+        with Load("both", [a, b]) as load:
+            for _ in range(3):
+                load.wait_for_more(60)
+                redis.kill()
+                load.wait_for_more(10, 503)
+                assert a.post("/predict", {"x": TEXTS[0][0]})["label"]
+                redis.start()
+            load.wait_for_more(60)
+        level(a, b)
+        assert set(load.statuses.values()) == {200, 503} and labels_of(a) == load.having(200)
+        assert a.stop() == b.stop()
+
+
+def test_a_redis_that_hangs_or_is_full_learns_nothing(replica, redis):
+    with replica("a") as a:
+        a.teach(TEXTS[:5])
+        redis.process.send_signal(signal.SIGSTOP)
+        a.post("/learn", {"x": "hung", "y": "hung"}, 503)
+        redis.process.send_signal(signal.SIGCONT)
+        level(a)
+        redis.command("CONFIG SET maxmemory 1")
+        a.post("/learn", {"x": "full", "y": "full"}, 503)
+        redis.command("CONFIG SET maxmemory 0")
+        a.teach(TEXTS[5:10])
+        assert a.stop() == bits_of(TEXTS[:10])
+
+
+def test_a_lost_log_is_noticed_and_begun_again_from_a_file(replica, redis):
+    with replica("a") as a:
+        a.teach(TEXTS[:20])
+        redis.command("FLUSHALL")
+        assert "lost" in a.post("/learn", {"x": "a", "y": "b"}, 503)["detail"]
+        with replica("blank") as blank:
+            blank.teach(TEXTS[100:130])
+            assert "lost" in a.post("/learn", {"x": "a", "y": "b"}, 503)["detail"]
+        assert a.stop() == bits_of(TEXTS[:20])
+    redis.command("FLUSHALL")
+    with replica("a"), replica("b") as b:
+        assert b.stop() == bits_of(TEXTS[:20])
+
+
+def test_files_and_logs_must_belong_together(replica, redis, tmp_path):
+    with Server(tmp_path / "a") as alone:
+        alone.teach(TEXTS[:20])
+    with replica("a") as a:
+        shutil.copy(tmp_path / "a", tmp_path / "copy")
+        a.teach(TEXTS[20:30])
+        with replica("copy") as copy:
+            assert copy.stop() == bits_of(TEXTS[:30])
+    WLTLSClassifier(columns="words").save(tmp_path / "other")
+    done = run("serve", "--model", tmp_path / "other", "--port", 0, "--log", redis.url)
+    assert done.returncode == 1 and "is not the model" in done.stderr
+    redis.command("CONFIG SET appendfsync everysec")
+    with Server(tmp_path / "other", "--log", f"{redis.url}#other") as other:
+        assert other.examples() == 0 and "can lose" in other.notes[0]
+
+
+def test_a_start_without_redis_keeps_its_password(redis, tmp_path):
+    redis.kill()
+    done = run("serve", "--model", tmp_path / "a", "--port", 0, "--log", redis.url.replace("//", "//:hush@"))
+    assert done.returncode == 1 and "Redis does not answer" in done.stderr and "hush" not in done.stderr

@@ -1,0 +1,185 @@
+"""The server's core in one process, where a fault can be put at an exact moment."""
+
+import contextlib
+import tempfile
+import threading
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from servers import TEXTS, bits_of, saved, wait_until
+from streams import state
+
+from wltls_stream import WLTLSClassifier
+from wltls_stream._server import writer as writer_module
+from wltls_stream._server.keeper import Policy
+from wltls_stream._server.ledger import PERIODS, Ledger, Place
+from wltls_stream._server.log import Change, InDoubt, Refused, Unavailable
+from wltls_stream._server.opening import writing
+from wltls_stream._server.served import Served
+from wltls_stream._storage import files
+
+
+def opened(path, every=10_000, **parameters):
+    policy = Policy(snapshot_every=every, is_punctual=True)
+    return writing(path, None, lambda: WLTLSClassifier(columns="auto", seed=0, **parameters), policy, print)
+
+
+def lesson(*numbers):
+    return Change("learn", list(map(str, numbers)), [{"x": TEXTS[n][0], "y": TEXTS[n][1]} for n in numbers])
+
+
+def do(writer, kind, name, **item):
+    return writer.submit(Change(kind, [name], [item])).result(60)
+
+
+def bits(writer):
+    return state(writer.replica.served.model)
+
+
+some = st.lists(st.integers(0, 25), min_size=1, max_size=4)
+
+
+@settings(max_examples=25)
+@given(st.lists(st.tuples(st.sampled_from(["learn", "learn", "undo", "restart"]), some), min_size=10, max_size=30))
+def test_the_model_is_always_that_of_the_changes_that_count(steps):
+    counting, seen = [], set()
+    with tempfile.TemporaryDirectory() as folder, contextlib.ExitStack() as stack:
+        writer = stack.enter_context(opened(Path(folder, "model"), every=3))
+        for turn, (step, numbers) in enumerate(steps):
+            if step == "learn":
+                writer.submit(lesson(*numbers)).result(60)
+                counting, seen = list(dict.fromkeys(counting + numbers)), seen | set(numbers)
+            elif step == "restart":
+                stack.close()
+                writer = stack.enter_context(opened(Path(folder, "model"), every=3))
+            elif known := seen & set(numbers):
+                receipt = do(writer, "undo", f"undo {turn}", ids=list(map(str, known)))
+                assert receipt.details["undone"] == len(known & set(counting))
+                counting = [n for n in counting if n not in known]
+            assert bits(writer) == bits_of([TEXTS[n] for n in counting])
+
+
+def test_an_undo_revives_nothing_that_was_refused_and_names_what_lapses(tmp_path):
+    with opened(tmp_path / "model") as writer:
+        do(writer, "learn", "a", x="first", y="a")
+        do(writer, "learn", "b", x="second", y="b")
+        with pytest.raises(Refused):  # Only the model can tell, so it is in the log by then.
+            do(writer, "rename", "refused", old="a", new="b")
+        do(writer, "rename", "lapses", old="b", new="c")
+        assert do(writer, "undo", "undo", ids=["b"]).details == {"undone": 1, "lapsed": ["lapses"]}
+        assert bits(writer) == bits_of([("first", "a")])
+
+
+def test_requests_of_one_commit_meet_in_order(tmp_path, monkeypatch):
+    with opened(tmp_path / "model") as writer:
+        gate, find = threading.Event(), writer.replica.log.find
+        monkeypatch.setattr(writer.replica.log, "find", lambda ids: gate.wait() and find(ids))
+        writer.submit(Change("learn", ["holds the others up"], [{"x": "a", "y": "a", "w": 0}]))
+        lessons = [("1", {"a": 1.5}), ("1", {"a": 2.5}), ("2", {"a": "text"}), ("2", {"a": 3.5})]
+        futures = [writer.submit(Change("learn", [name], [{"x": x, "y": "y"}])) for name, x in lessons]
+        gate.set()
+        assert isinstance(futures.pop(2).exception(60), Refused)
+        assert [future.result(60).are_new for future in futures] == [[True], [False], [True]]
+        assert bits(writer) == bits_of([({"a": 1.5}, "y"), ({"a": 3.5}, "y")])
+
+
+@pytest.mark.parametrize("arrives", [True, False])
+def test_an_append_in_doubt_is_settled_and_counts_once(tmp_path, monkeypatch, arrives):
+    with opened(tmp_path / "model") as writer:
+        append = writer.replica.log.append
+
+        def unanswered(drafts):
+            monkeypatch.undo()
+            if arrives:
+                append(drafts)
+            raise InDoubt("no answer")
+
+        monkeypatch.setattr(writer.replica.log, "append", unanswered)
+        assert writer.submit(lesson(0, 1)).result(60).are_new == [True, True]
+        assert bits(writer) == bits_of(TEXTS[:2])
+
+
+@pytest.mark.parametrize("failure", [InDoubt, Unavailable])
+def test_a_doubt_that_lasts_is_not_called_a_refusal(tmp_path, monkeypatch, failure):
+    def failing(_):
+        raise failure("no answer")
+
+    monkeypatch.setattr(writer_module, "PATIENCE", 0.1)
+    with opened(tmp_path / "model") as writer:
+        monkeypatch.setattr(writer.replica.log, "append", failing)
+        assert type(writer.submit(lesson(0)).exception(60)) is failure
+
+
+@pytest.mark.parametrize("error", [MemoryError, ValueError])
+def test_a_list_that_fails_halfway_is_learned_whole_or_not_at_all(tmp_path, monkeypatch, error):
+    learn_one = WLTLSClassifier.learn_one
+
+    def failing(model, x, y, w):
+        if x == TEXTS[2][0]:
+            monkeypatch.undo()
+            raise error("halfway")
+        learn_one(model, x, y, w)
+
+    with opened(tmp_path / "model", every=1) as writer:
+        writer.submit(lesson(0)).result(60)
+        monkeypatch.setattr(WLTLSClassifier, "learn_one", failing)
+        assert isinstance(writer.submit(lesson(1, 2, 3)).exception(60), Refused) == (error is ValueError)
+        assert bits(writer) == bits_of(TEXTS[: 1 if error is ValueError else 4])
+
+
+def test_a_half_learned_list_is_never_saved(tmp_path, monkeypatch):
+    learn_one = WLTLSClassifier.learn_one
+
+    def failing(model, x, y, w):
+        if x == TEXTS[2][0]:
+            raise MemoryError
+        learn_one(model, x, y, w)
+
+    monkeypatch.setattr(writer_module, "PATIENCE", 0.1)
+    with pytest.raises(OSError, match="up to date"), opened(tmp_path / "model") as writer:
+        writer.submit(lesson(0)).result(60)
+        monkeypatch.setattr(WLTLSClassifier, "learn_one", failing)
+        assert isinstance(writer.submit(lesson(1, 2)).exception(60), InDoubt)
+    assert saved(tmp_path / "model") == bits_of([])
+
+
+@pytest.mark.parametrize("job", ["snapshot", "undo"])
+def test_predictions_go_on_during(job, tmp_path, monkeypatch):
+    reached, gate = threading.Event(), threading.Event()
+    owner, name = (files, "write") if job == "snapshot" else (Served, "apply")
+    real = getattr(owner, name)
+
+    def held(*arguments):
+        reached.set()
+        assert gate.wait(60)
+        return real(*arguments)
+
+    with opened(tmp_path / "model", every=20) as writer:
+        writer.submit(lesson(*range(10))).result(60)
+        wait_until((tmp_path / "model").exists)
+        monkeypatch.setattr(owner, name, held)
+        writer.submit(lesson(*range(10, 20)) if job == "snapshot" else Change("undo", ["u"], [{"ids": ["3"]}]))
+        assert reached.wait(60)
+        assert writer.replica.served.answer(TEXTS[0][0], 1, ["c0", TEXTS[0][1]], None, False)["label"] == TEXTS[0][1]
+        gate.set()
+
+
+@given(st.lists(st.integers(1, 400), max_size=80))
+def test_few_snapshots_are_kept_and_one_from_before_the_retention(gaps):
+    ledger, now, retention = Ledger.starting("origin", False), 10_000, 1000
+    for position, gap in enumerate(gaps, 1):
+        now += gap
+        ledger.keep_up(Place(position, now, position), retention, now)
+        first, second, *_ = ledger.snapshots
+        assert first.time < now - retention <= second.time and ledger.trimmed == first.position
+        assert len(ledger.snapshots) <= PERIODS + 3 and ledger.snapshots[-1].position == position
+
+
+@given(st.lists(st.lists(st.integers(1, 30), min_size=2, max_size=2).map(sorted)))
+def test_void_spans_are_a_set(spans):
+    ledger = Ledger.starting("origin", False)
+    for span in spans:
+        ledger.make_void([span])
+    assert [ledger.counts(n) for n in range(1, 32)] == [not any(a <= n <= b for a, b in spans) for n in range(1, 32)]

@@ -1,0 +1,168 @@
+"""Real servers on localhost, as processes."""
+
+import contextlib
+import os
+import re
+import shutil
+import socket
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+
+import httpx
+import pytest
+import streams
+
+from wltls_stream import WLTLSClassifier, WLTLSTagger
+from wltls_stream._estimator import doors
+
+TEXTS = [(streams.as_text(x), y) for x, y in streams.topics(400, 12)]
+QUIET = {name: value for name, value in os.environ.items() if not name.startswith("WLTLS_")}
+
+
+def wltls(*arguments):
+    return [sys.executable, "-m", "wltls_stream.cli", *map(str, arguments)]
+
+
+def run(*arguments, env=None, **options):
+    command, env = wltls(*arguments), QUIET | (env or {})
+    return subprocess.run(command, capture_output=True, text=True, timeout=120, env=env, **options)
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+
+
+def saved(path):
+    return streams.state(doors.load_either(str(path), WLTLSClassifier, WLTLSTagger))
+
+
+def bits_of(stream, kind=WLTLSClassifier):
+    return streams.state(streams.teach(kind(columns="auto", seed=0), stream))
+
+
+class Server:
+    def __init__(self, path, *options, env=None):
+        self.path, self.notes = Path(path), []
+        command = wltls("serve", "--model", path, "--port", 0, *options)
+        self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=QUIET | (env or {}))
+        for line in self.process.stderr:
+            self.notes.append(line)
+            if found := re.match(r"Serving .* on http://.*:(\d+)$", line):
+                break
+        else:
+            raise AssertionError("".join(self.notes))
+        self.port = int(found[1])
+        self.client = httpx.Client(base_url=f"http://127.0.0.1:{self.port}", trust_env=False, timeout=60)
+        self._listener = threading.Thread(target=lambda: [self.notes.append(line) for line in self.process.stderr])
+        self._listener.start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        self.client.close()
+        self.process.stderr.close()
+        assert "Traceback" not in "".join(self.notes), "".join(self.notes)
+
+    def post(self, route, body, status=200):
+        response = self.client.post(route, json=body)
+        assert response.status_code == status, response.text
+        return response.json()
+
+    def get(self, route):
+        return self.client.get(route).raise_for_status().json()
+
+    def teach(self, stream):
+        return [self.post("/learn", {"x": x, "y": y}) for x, y in stream]
+
+    def examples(self):
+        return self.get("/stats")["examples"]
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+        self._listener.join()
+
+    def stop(self):
+        """Return the bits of the model that it leaves."""
+        self.process.terminate()
+        assert self.process.wait(120) == 0, self.notes
+        self._listener.join()
+        return saved(self.path)
+
+
+class Load:
+    """Clients that teach new examples, each of a class of its own, and remember every answer."""
+
+    def __init__(self, name, servers, n_clients=4):
+        self.statuses, self._is_over = {}, False
+        self._threads = [
+            threading.Thread(target=self._teach, args=(f"{name}-{n}", servers[n % len(servers)]))
+            for n in range(n_clients)
+        ]
+
+    def __enter__(self):
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self._is_over = True
+        for thread in self._threads:
+            thread.join()
+
+    def _teach(self, name, server):
+        n = 0
+        while not self._is_over:
+            n += 1
+            label = f"{name}-{n}"
+            try:
+                response = server.client.post("/learn", json={"x": f"{TEXTS[n % 400][0]} {n}", "y": label, "id": label})
+                self.statuses[label] = response.status_code
+            except httpx.TransportError:
+                self.statuses[label] = None
+                return
+
+    def having(self, *statuses):
+        return {label for label, status in self.statuses.copy().items() if status in statuses}
+
+    def wait_for_more(self, n, status=200):
+        before = len(self.having(status))
+        wait_until(lambda: len(self.having(status)) >= before + n)
+
+
+class Redis:
+    def __init__(self, folder):
+        if not shutil.which("redis-server"):
+            pytest.skip("redis-server is not installed; on Debian, apt-get install redis-server")
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.folder, self.url = folder, f"redis://127.0.0.1:{self.port}/0"
+        folder.mkdir()
+        self.start()
+
+    def start(self):
+        options = f"--bind 127.0.0.1 --port {self.port} --appendonly yes --appendfsync always --logfile log".split()
+        self.process = subprocess.Popen(["redis-server", "--dir", self.folder, "--save", "", *options])
+        wait_until(self._is_ready)
+
+    def _is_ready(self):
+        assert self.process.poll() is None
+        with contextlib.suppress(OSError):
+            return self.command("PING") == "+PONG"
+
+    def command(self, line):
+        with socket.create_connection(("127.0.0.1", self.port)) as connection, connection.makefile() as answers:
+            connection.sendall(f"{line}\r\n".encode())
+            return answers.readline().strip()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()

@@ -1,0 +1,24 @@
+"""One process at a time may change a model's file. The system ends a claim when its process dies."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+
+@contextlib.contextmanager
+def claimed(path: str | os.PathLike[str]) -> Iterator[None]:
+    import filelock  # It is slow to import, and most commands only read.
+
+    model = Path(os.path.realpath(path))
+    lock = filelock.FileLock(model.with_name(f".{model.name[:200]}.lock"), timeout=0)
+    try:
+        lock.acquire()
+    except filelock.Timeout:
+        raise ValueError(f"{path}: another process is serving or changing this model; stop that first") from None
+    try:
+        yield
+    finally:
+        with contextlib.suppress(OSError):
+            os.unlink(lock.lock_file)
+        lock.release()

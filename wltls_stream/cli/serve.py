@@ -1,0 +1,130 @@
+"""`wltls serve`."""
+
+import contextlib
+import importlib.util
+import os
+import re
+import socket
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .._storage.claim import claimed
+from ..classifier import WLTLSClassifier
+from ..tagger import WLTLSTagger
+from . import _options
+from ._model_file import Model, check_writable
+from ._output import note
+from ._signals import deferred_signals
+
+SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+LIBRARIES = ("fastapi", "prometheus_client", "redis", "uvicorn")
+
+
+def _microseconds(context: click.Context, option: click.Parameter, text: str) -> int:
+    found = re.fullmatch(r"([0-9]{1,5}(?:\.[0-9]+)?) ?([smhd])", text.strip().lower())
+    if not found or float(found[1]) * SECONDS[found[2]] < 1:
+        raise click.BadParameter("give a time of a second or more, such as 90s, 30m, 12h or 7d")
+    return round(float(found[1]) * SECONDS[found[2]] * 1e6)
+
+
+@click.command()
+@_options.model
+@click.option("--host", default="127.0.0.1", show_default=True, help="Any but this machine's own needs WLTLS_TOKEN.")
+@click.option("--port", type=click.IntRange(0, 65535), default=8000, metavar="N", help="0 is any.  [default: 8000]")
+@click.option("--log", "url", envvar="WLTLS_LOG", metavar="URL", help="A redis:// log that replicas share.")
+@click.option(
+    "--retain", default="7d", show_default=True, callback=_microseconds, metavar="TIME", help="How far an undo reaches."
+)
+@click.option(
+    "--snapshot-every", type=click.IntRange(1), default=10_000, metavar="N", help="In changes.  [default: 10000]"
+)
+@click.option(
+    "--max-body", type=click.FloatRange(0.001, 256), default=4, metavar="MIB", help="The largest request.  [default: 4]"
+)
+@click.option("--tags", is_flag=True, help="Make a model that gives each example any number of labels.")
+@click.option("--width", type=int, metavar="N", help="Wider is more accurate, larger and slower.  [default: 16]")
+@_options.parameters
+def serve(
+    model_path: str, host: str, port: int, url: str | None, retain: int, snapshot_every: int, **options: Any
+) -> None:
+    """Predict and learn over HTTP, and lose nothing.
+
+    If MODEL does not exist, it starts a new one, which the options from --tags on are for. Requests need the token in
+    WLTLS_TOKEN if that is set, and one in WLTLS_PREDICT_TOKEN may only predict.
+    """
+    if not all(map(importlib.util.find_spec, LIBRARIES)):
+        raise ValueError("the server needs the serve extra: in the clone, run pip install '.[serve]'")
+    if url and not url.startswith(("redis://", "rediss://", "unix://")):
+        raise ValueError(
+            "--log must start with redis://, rediss:// or unix://; without it, the log is beside the model"
+        )
+    from .._server.guard import Guard
+    from .._server.keeper import Policy
+    from .._server.opening import writing
+
+    parameters = _options.given(**{name: options[name] for name in _options.PARAMETERS})
+    kind = WLTLSTagger if options["tags"] else WLTLSClassifier
+    blank = kind(columns="auto", **dict[str, Any](seed=0) | parameters)
+    guard = Guard(*_tokens(), round(options["max_body"] * 2**20))
+    check_writable(model_path)
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(claimed(model_path))
+        listener = stack.enter_context(_bound(host, port, has_token=bool(guard.token)))
+        with contextlib.ExitStack() as running:
+            writer = running.enter_context(
+                writing(Path(model_path), url, lambda: blank, Policy(retain, snapshot_every), note)
+            )
+            _check_match(writer.replica.served.model, options["tags"], parameters)
+            signals = stack.enter_context(deferred_signals())  # Until the last snapshot is saved.
+            _run(writer, guard, listener, model_path, signals)
+
+
+def _tokens() -> tuple[bytes, bytes]:
+    token, predict_token = (os.environ.get(name, "").strip() for name in ("WLTLS_TOKEN", "WLTLS_PREDICT_TOKEN"))
+    if predict_token and token in ("", predict_token):
+        raise ValueError("WLTLS_PREDICT_TOKEN needs a different WLTLS_TOKEN beside it, or it would keep nobody out")
+    return os.fsencode(token), os.fsencode(predict_token)
+
+
+def _bound(host: str, port: int, has_token: bool) -> socket.socket:
+    """It does not listen yet, so a client is turned away while the model loads, and not kept waiting."""
+    from .._server.guard import is_loopback
+
+    if not (has_token or is_loopback(host)):
+        raise ValueError(f"--host {host} lets other machines in, so it needs a token in the variable WLTLS_TOKEN")
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    try:
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
+        listener.bind((host, port))
+    except OSError as error:
+        listener.close()
+        raise ValueError(f"cannot listen on {host}, port {port}: {error.strerror}") from None
+    return listener
+
+
+def _check_match(model: Model, wants_tags: bool, parameters: dict[str, Any]) -> None:
+    if wants_tags and not isinstance(model, WLTLSTagger):
+        raise ValueError("the model learns one label an example; --tags is for a new model")
+    for name, value in parameters.items():
+        if value != getattr(model, name):
+            option = "--" + name.replace("_", "-")
+            raise ValueError(f"the model has {name} {getattr(model, name)}; {option} is for a new model")
+
+
+def _run(writer: Any, guard: Any, listener: socket.socket, model_path: str, signals: list[int]) -> None:
+    import uvicorn
+
+    from .._server.app import make_app
+
+    app = make_app(writer, guard)
+    settings: dict[str, Any] = {"access_log": False, "log_level": "error", "proxy_headers": False, "ws": "none"}
+    server = uvicorn.Server(uvicorn.Config(app, timeout_graceful_shutdown=30, **settings))
+    sys.setswitchinterval(0.001)  # A prediction waits this long for a thread that replays the log.
+    listener.listen()
+    host, port = listener.getsockname()[:2]
+    note(f"Serving {model_path} on http://{f'[{host}]' if ':' in host else host}:{port}")
+    server.should_exit = bool(signals)
+    server.run([listener])

@@ -55,6 +55,9 @@ PARTS = {
     "swapped": ("production.swapped_labels", ("clinc150",)),
     "soak": ("production.soak", ()),
     "command_line": ("command_line.run", ("kjv", "wordnet")),
+    "server": ("serving.rates", ("clinc150", "onet", "wordnet")),
+    "server_pauses": ("serving.pauses", ("wordnet",)),
+    "kills": ("kills.run", ()),
     "cluster_accuracy": ("cluster.accuracy", ("wiki2000", "wordnet", "onet")),
     "cluster_speed": ("cluster.speed", ()),
 }
@@ -83,7 +86,7 @@ def run_part(part: str, names: list[str], options: Options, output: Path) -> Non
         if wanted == ():
             figures[name] = job(options)
         else:
-            reads_its_own = module in ("raw_input", "vectors", "many_classes", "tags", "limits")
+            reads_its_own = module in ("raw_input", "vectors", "many_classes", "tags", "limits", "serving")
             figures[name] = job(name if reads_its_own else corpora.load(options.data, name), options)
         path.write_text(json.dumps(figures, indent=1))
 

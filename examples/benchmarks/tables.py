@@ -190,6 +190,23 @@ def memory(results: dict) -> str:
     return table(["set", "bytes a weight", *next(iter(results["memory"].values()))], rows)
 
 
+def server(results: dict) -> str:
+    cases = [case for case in next(iter(results["server"].values())) if case != "empty"]
+    rows = [
+        [name, f"{own['empty']:,.0f}", *[f"{own[case]:,.0f} ({own[case] / own['empty']:.0%})" for case in cases]]
+        for name, own in results["server"].items()
+    ]
+    return table(["set", "empty route", *cases], rows)
+
+
+def server_pauses(results: dict) -> str:
+    jobs = next(iter(results["server_pauses"].values()))
+    rows = [
+        [job, own["seconds"], *[f"{own[key]:.2f}" for key in ("p50", "p99", "longest")]] for job, own in jobs.items()
+    ]
+    return table(["during", "seconds", "p50", "p99", "longest"], rows)
+
+
 def as_markdown(results: dict) -> str:
     makers = [
         accuracy,
@@ -210,6 +227,8 @@ def as_markdown(results: dict) -> str:
         memory,
         endless_keys,
         cut,
+        server,
+        server_pauses,
     ]
     ready = [make for make in makers if ("accuracy" if make is by_frequency else make.__name__) in results]
     return "\n\n".join(f"## {make.__name__}\n\n{make(results)}" for make in ready) + "\n"

@@ -63,7 +63,7 @@ def test_a_model_of_the_command_line_answers_as_it_does(of_records):
         ("/predict", '{"x": {"text": "s3cr3t", "price": NaN}}', "NaN"),
         ("/learn", '{"x": {"text": "s3cr3t", "price": 1e999}, "y": "a"}', "price"),
         ("/learn", '{"x": {"price": "s3cr3t\'s"}, "y": "a"}', "column 'price'"),
-        ("/predict", json.dumps({"x": {"price": SECRET * 99}}), "is not a number"),
+        ("/predict", json.dumps({"x": {"price": SECRET * 99}}), "(the value) is not a finite number"),
         ("/learn", '[{"x": "fine", "y": "a"}, {"x": {"price": "s3cr3t"}, "y": "a"}]', "item 1"),
         ("/predict", '[{"x": "fine"}, {"x": {"other": "s3cr3t"}}]', "item 1: the row has none"),
         ("/learn", '{"x": "s3cr3t"}', "y: Field required"),

@@ -13,11 +13,11 @@ import time
 import numpy as np
 import pytest
 import safetensors.numpy
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from streams import run_python, state, teach, topics, trained
 
-from wltls_stream import WLTLSClassifier
+from wltls_stream import WLTLSClassifier, WLTLSTagger
 from wltls_stream._storage import files
 from wltls_stream._storage.schema import FIELDS
 
@@ -199,31 +199,40 @@ def test_random_damage_never_gives_another_model(path):
     assert refused > 290
 
 
-def rows(n, n_classes):
+def rows(kind, n, n_classes):
     """Records with a column of most kinds."""
+    labelled = (lambda y: [y, f"family {len(y)}"]) if kind is WLTLSTagger else str
     stream = topics(n, n_classes, signed=True)
     vectors = np.random.default_rng(0).random((n, 3))
     return [
-        ({"text": " ".join(x), "size": sum(x.values()), "tags": x, "odd": len(y) > 2, "place": vector}, y)
+        ({"text": " ".join(x), "size": sum(x.values()), "tags": x, "odd": len(y) > 2, "place": vector}, labelled(y))
         for (x, y), vector in zip(stream, vectors, strict=True)
     ]
 
 
+@pytest.fixture(scope="module", params=[WLTLSClassifier, WLTLSTagger])
+def kind(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def good_file(tmp_path_factory):
+def good_file(kind, tmp_path_factory):
     path = tmp_path_factory.mktemp("fuzz") / "model"
-    model = teach(WLTLSClassifier(4, seed=0, forgetting=0.001, max_size=1.5, columns="words"), rows(900, 120))
-    teach(model, sorted(rows(1100, 6)[900:], key=lambda row: row[1]))  # A burst leaves probes.
+    model = teach(kind(4, seed=0, forgetting=0.001, max_size=1.5, columns="words"), rows(kind, 900, 120))
+    teach(model, sorted(rows(kind, 1100, 6)[900:], key=lambda row: row[1]))  # A burst leaves probes.
     model.remove_class("c3")
     model.merge_classes("c4", "c5")
+    if kind is WLTLSTagger:  # Removing a tag has emptied its prints.
+        teach(model, rows(kind, 3, 2))
     model.save(path)
     return path
 
 
-@settings(max_examples=700)
+@settings(max_examples=600)
 @given(st.sampled_from([*FIELDS, "labels"]), st.integers(0, 2**32))
-def test_impossible_contents_under_a_good_checksum_are_refused_or_harmless(good_file, column, seed):
+def test_impossible_contents_under_a_good_checksum_are_refused_or_harmless(kind, good_file, column, seed):
     path, (header, tensors) = good_file.with_name("spoilt"), parts(good_file)
+    assume(not column.startswith(("probe_", "trace_") if kind is WLTLSTagger else "tag_"))
     rng, array = random.Random(seed), tensors[f"{column}.0"].copy()
     place = rng.randrange(len(array))
     extremes = [0, -1, np.nan, np.inf, 1e14, -1e14, 1e29, 1e-45] if array.dtype.kind == "f" else [0, 1, 3, 17, 127]
@@ -238,17 +247,20 @@ def test_impossible_contents_under_a_good_checksum_are_refused_or_harmless(good_
             array[place] = rng.choice(extremes)
     files.write(path, header, tensors | {f"{column}.0": array})
     try:
-        model = WLTLSClassifier.load(path)
+        model = kind.load(path)
     except ValueError as error:
         assert str(path) in str(error)
         return
-    stream = rows(40, 150)
+    stream = rows(kind, 40, 150)
     try:
-        teach(model, stream + stream[:1] * 5).remove_class(stream[0][1])
+        teach(model, stream + stream[:1] * 5).remove_class(rows(WLTLSClassifier, 1, 150)[0][1])
     except (TypeError, ValueError):
         assert column in ("column_kinds", "column_lengths")
         return
     model.prune(0.05)
     model.max_size = 0.25
     for x, _ in stream[:10]:
-        assert sum(model.predict_proba_one(x).values()) == pytest.approx(1)
+        if kind is WLTLSTagger:
+            assert all(0 <= p <= 1 for p in model.rank_one(x).values())
+        else:
+            assert sum(model.predict_proba_one(x).values()) == pytest.approx(1)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 
 # A string as `repr` writes it, or a list of numbers; either may have been cut at 80 characters.
-_VALUE = re.compile(r"""(?<!\w)(['"])((?:\\.|(?!\1).){0,79})\1?|\[[-\d][-+\d.e, ]{0,78}\]?""")
+_VALUE = re.compile(r"""(?<!\w)(['"])((?:\\.|(?!\1).){0,79})\1?(?:\.\.\.)?|\[[-\d][-+\d.e, ]{0,78}\]?""")
 
 
 def without_values(error: Exception, columns: Collection[str], is_list: bool) -> str:

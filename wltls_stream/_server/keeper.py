@@ -45,12 +45,13 @@ class Keeper:
         self._job.set_result(None)
         self._unannounced: Place | None = None
         self._rested_at = 0.0
+        self._level_at = time.time_ns() // 1000  # When it last had nothing to save.
 
     def _is_due(self, since: Place | None, now: int) -> bool:
         place = self._replica.ledger.place
         if since is None or since.changes == place.changes:
             return since is None
-        is_stale = now - since.time > min(LONGEST_UNSAVED * SECOND, self._policy.retention // 4)
+        is_stale = now - max(since.time, self._level_at) > min(LONGEST_UNSAVED * SECOND, self._policy.retention // 4)
         is_undone = self._replica.ledger.least_snapshot > self._replica.ledger.snapshots[-1].position + 1
         return is_stale or is_undone or place.changes - since.changes >= self._policy.snapshot_every
 
@@ -58,7 +59,9 @@ class Keeper:
         """The thread that changes the model calls this, between entries."""
         if not self._job.done():
             return
-        now = time.time_ns() // 1000
+        now, ledger = time.time_ns() // 1000, self._replica.ledger
+        if self._saved and self._saved.changes == ledger.snapshots[-1].changes == ledger.place.changes:
+            self._level_at = now
         if can_use_log:
             self._announce(now)
         if self._job.done() and time.monotonic() >= self._rested_at:
@@ -83,7 +86,7 @@ class Keeper:
         except OSError as error:
             self._tell(f"The log was not trimmed: {error}")
         self._pool.shutdown()
-        return self._saved is not None and self._saved.changes == place.changes
+        return self._replica.is_sound and self._saved is not None and self._saved.changes == place.changes
 
     def _start(self, job: Callable[[], None], failure: str) -> None:
         def run() -> None:

@@ -1,0 +1,107 @@
+"""`wltls serve` beside an empty FastAPI route. The clients share the machine with the server."""
+
+import contextlib
+import itertools
+import json
+import shutil
+import sys
+import tempfile
+import threading
+import time
+from pathlib import Path
+
+import numpy as np
+import raw_input
+import timing
+import traffic
+
+from wltls_stream import WLTLSClassifier
+
+CLIENTS = 32
+REQUESTS = 20_000
+EMPTY = """
+import fastapi, sys, uvicorn
+app = fastapi.FastAPI()
+@app.post("/predict")
+async def nothing():
+    return {}
+uvicorn.run(app, port=int(sys.argv[1]), access_log=False, log_level="error", proxy_headers=False, ws="none")
+"""
+
+
+def rate(port: int, requests: list[bytes]) -> float:
+    start = time.perf_counter()
+    n_answers = sum(map(len, traffic.send(port, *[iter(requests)] * CLIENTS)))
+    assert n_answers == len(requests), "the server died"
+    return n_answers / (time.perf_counter() - start)
+
+
+def save_most(name: str, options, path: Path) -> list[dict]:
+    """Save a model of the training part, and return the test part as lessons."""
+    model = WLTLSClassifier(columns="auto", seed=0)
+    model.learn_many(*raw_input.rows_of(options, name, "train"))
+    model.save(path)
+    rows = zip(*raw_input.rows_of(options, name, "test"), strict=True)
+    return [{"x": x, "y": y} for x, y in itertools.islice(itertools.cycle(rows), options.scaled(REQUESTS))]
+
+
+@contextlib.contextmanager
+def shared_log(folder: str):
+    port = traffic.free_port()
+    settings = f"--bind 127.0.0.1 --port {port} --appendonly yes --appendfsync always".split()
+    with traffic.running(["redis-server", "--dir", folder, "--save", "", *settings], port):
+        yield f"redis://127.0.0.1:{port}/0"
+
+
+def rates(name: str, options) -> dict[str, float]:
+    """Requests a second, each for one example. The snapshots come as they do by default."""
+
+    def one_round() -> dict[str, float]:
+        port, figures = traffic.free_port(), {}
+        with traffic.running([sys.executable, "-c", EMPTY, str(port)], port):
+            figures["empty"] = rate(port, questions)
+        with tempfile.TemporaryDirectory() as folder:
+            with traffic.running(traffic.serve_command(shutil.copy(path, Path(folder, "alone")), port), port):
+                figures |= {"predict": rate(port, questions), "learn": rate(port, lessons)}
+            if shutil.which("redis-server"):
+                with shared_log(folder) as url:
+                    command = traffic.serve_command(shutil.copy(path, Path(folder, "replica")), port, "--log", url)
+                    with traffic.running(command, port):
+                        figures["learn with Redis"] = rate(port, lessons)
+        return figures
+
+    with tempfile.TemporaryDirectory() as scratch:
+        bodies = save_most(name, options, path := Path(scratch, "model"))
+        questions = [traffic.request("/predict", {"x": body["x"]}) for body in bodies]
+        lessons = [traffic.request("/learn", body) for body in bodies]
+        return timing.medians(one_round, options.repeats)
+
+
+def pauses(name: str, options) -> dict[str, dict[str, float]]:
+    """One client's milliseconds for a prediction, while the server does each other job."""
+
+    def during(job) -> dict[str, float]:
+        worker, start = threading.Thread(target=job), time.perf_counter()
+        worker.start()
+        asking = itertools.takewhile(lambda _: worker.is_alive(), itertools.cycle(questions))
+        waits = [1e3 * seconds for _, seconds in traffic.send(port, itertools.chain(questions[:1], asking))[0]]
+        figures = dict(zip(("p50", "p99", "longest"), np.percentile(waits, [50, 99, 100]), strict=True))
+        return figures | {"seconds": time.perf_counter() - start}
+
+    def snapshot() -> None:
+        before = path.stat().st_ino
+        traffic.ask(port, "/learn", bodies[every - 1])
+        while path.stat().st_ino == before:
+            time.sleep(0.01)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        bodies, port = save_most(name, options, path := Path(scratch, "model")), traffic.free_port()
+        questions, every = [traffic.request("/predict", {"x": body["x"]}) for body in bodies], len(bodies) // 2
+        with traffic.running(traffic.serve_command(path, port, "--snapshot-every", every), port):
+            lessons = (traffic.request("/learn", body) for body in bodies[: every - 1])
+            first = json.loads(traffic.send(port, *[lessons] * CLIENTS)[0][0][0])
+            return {
+                "nothing": during(lambda: time.sleep(0.1 if options.tiny else 2)),
+                "a snapshot": during(snapshot),
+                f"an undo {every:,} changes back": during(lambda: traffic.ask(port, "/undo", {"ids": [first["id"]]})),
+            }

@@ -1,7 +1,8 @@
 """Builds the Cython core. The rest of the packaging is in pyproject.toml."""
 
+import itertools
 import os
-import platform
+import subprocess
 from pathlib import Path
 
 from Cython.Build import cythonize
@@ -24,27 +25,37 @@ DIRECTIVES = {
 }
 
 
+def flags_for_x86(compiler: list[str], flags: list[str]) -> list[str]:
+    """Those flags, for the x86-64 part of whatever this command builds for, which need not be the host."""
+    targets = {target for option, target in itertools.pairwise(compiler) if option == "-arch"}
+    if len(targets) > 1:  # Apple's universal2.
+        return [part for flag in flags for part in ("-Xarch_x86_64", flag)] if "x86_64" in targets else []
+    macros = subprocess.run([*compiler, "-dM", "-E", "-x", "c", os.devnull], capture_output=True, check=True).stdout
+    return flags if b"#define __x86_64__ " in macros else []
+
+
 class BuildCore(build_ext):
     def build_extensions(self) -> None:
         self.parallel = self.parallel or os.cpu_count()
         if self.compiler.compiler_type != "msvc":
-            is_x86 = platform.machine().lower() in ("x86_64", "amd64")
             for extension in self.extensions:
-                own = INSTRUCTION_SETS.get(extension.name.rpartition(".")[2], []) if is_x86 else []
+                own = INSTRUCTION_SETS.get(extension.name.rpartition(".")[2], [])
+                own = own and flags_for_x86(self.compiler.compiler_so, own)
                 extension.extra_compile_args = [*FLAGS, *own, *([] if self.debug else ["-g0"])]
         super().build_extensions()
 
 
-extensions = [
-    Extension(
-        ".".join(source.with_suffix("").parts),
-        [source.as_posix()],
-        include_dirs=[CORE.as_posix()],
-        depends=[header.as_posix() for header in sorted(CORE.rglob("*.h"))],
+if __name__ == "__main__":
+    extensions = [
+        Extension(
+            ".".join(source.with_suffix("").parts),
+            [source.as_posix()],
+            include_dirs=[CORE.as_posix()],
+            depends=[header.as_posix() for header in sorted(CORE.rglob("*.h"))],
+        )
+        for source in sorted(CORE.rglob("*.pyx"))
+    ]
+    setup(
+        ext_modules=cythonize(extensions, build_dir="build/cython", compiler_directives=DIRECTIVES),
+        cmdclass={"build_ext": BuildCore},
     )
-    for source in sorted(CORE.rglob("*.pyx"))
-]
-setup(
-    ext_modules=cythonize(extensions, build_dir="build/cython", compiler_directives=DIRECTIVES),
-    cmdclass={"build_ext": BuildCore},
-)

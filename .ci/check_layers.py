@@ -8,13 +8,13 @@ from pathlib import Path
 PACKAGE = "wltls_stream"
 LAYERS = [  # From the top down, as in docs/architecture.md.
     ["cli", "demo"],
-    ["distributed", "bounds", "_server"],
+    ["distributed", "bounds", "sklearn", "_server"],
     ["readers"],
     ["__init__"],
     ["classifier", "tagger", "metrics"],
     ["_estimator"],
     ["_recipe"],
-    ["_storage"],
+    ["_storage", "_extras"],
     *(
         [f"_core.{name}"]
         for name in ["python", "learn", "predict", "state", "columns", "kernels", "graph", "store", "base"]

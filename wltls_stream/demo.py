@@ -1,6 +1,5 @@
 """`python -m wltls_stream.demo` learns which module of Python's standard library a function comes from."""
 
-import collections
 import random
 import re
 import sysconfig
@@ -12,19 +11,18 @@ from . import WLTLSClassifier
 from ._estimator.doors import INSTRUCTION_SET
 
 FUNCTION = re.compile(r"^( *)(?:async )?def .*\n(?:\1[ )].*\n|\s*\n)*", re.MULTILINE)
-WORD = re.compile(r"[a-z_]\w+")
 NOT_THE_LIBRARY = {"site-packages", "dist-packages", "test", "tests", "idle_test", "encodings"}
 REPORTS = 10
 
 
-def _functions() -> Iterator[tuple[dict[str, int], str]]:
+def _functions() -> Iterator[tuple[str, str]]:
     root = Path(sysconfig.get_path("stdlib"))
     for path in sorted(root.rglob("*.py")):
         parts = path.relative_to(root).with_suffix("").parts
         if NOT_THE_LIBRARY.isdisjoint(parts):
             module = ".".join(parts).removesuffix(".__init__")
             for function in FUNCTION.finditer(path.read_text(encoding="utf-8", errors="replace")):
-                yield collections.Counter(WORD.findall(function[0].lower())), module
+                yield function[0], module
 
 
 def _main() -> None:
@@ -33,9 +31,9 @@ def _main() -> None:
         raise SystemExit("This Python has no source files of its standard library to learn from.")
     random.Random(0).shuffle(stream)
     print(f"Which module is this function from? {len(stream):,} functions of Python's standard library.")
-    print(f"Each is predicted and then learned, once, on the {INSTRUCTION_SET} kernels.\n")
+    print(f"Each is predicted from its raw text and then learned, once, on the {INSTRUCTION_SET} kernels.\n")
     print(f"{'examples':>9} {'classes':>8} {'accuracy':>9} {'lately':>7} {'examples/s':>11}")
-    model = WLTLSClassifier(idf=True, seed=0)
+    model = WLTLSClassifier(columns="auto", seed=0)
     seen = right = 0
     for report in range(1, REPORTS + 1):
         part = stream[seen : max(seen + 1, len(stream) * report // REPORTS)]

@@ -49,7 +49,7 @@ def model(start, tmp_path):
     return tmp_path / "model"
 
 
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 def test_a_signal_saves_and_skip_resumes_exactly(start, tmp_path, name):
     (tmp_path / "rows.csv").write_bytes(HEADER + rows(40_000))
     process = start("learn rows.csv -m model --checkpoint 0 --json")
@@ -61,6 +61,18 @@ def test_a_signal_saves_and_skip_resumes_exactly(start, tmp_path, name):
     start(f"learn rows.csv -m model --skip {consumed}").wait()
     start("learn rows.csv -m whole").wait()
     assert (tmp_path / "model").read_bytes() == (tmp_path / "whole").read_bytes()
+
+
+@pytest.mark.parametrize("fate", ["closed", "broken", "hung up"])
+def test_learning_survives_the_loss_of_standard_error(start, tmp_path, fate):
+    theirs, ours = os.openpty() if fate == "hung up" else os.pipe()
+    closing = {"preexec_fn": lambda: os.close(2)} if fate == "closed" else {}
+    process = start("learn - -m model --checkpoint 0", stderr=ours, **closing)
+    os.close(ours)
+    process.stdin.write(HEADER + rows(20_000))
+    os.close(theirs)
+    process.communicate(rows(5000))
+    assert process.returncode == 0 and WLTLSClassifier.load(tmp_path / "model").stats()["examples"] == 25_000
 
 
 def test_a_quiet_pipe_is_checkpointed_and_can_be_interrupted(start, model):

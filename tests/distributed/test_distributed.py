@@ -364,3 +364,22 @@ def test_arrays_that_dask_has_made_strings_are_refused():
             learn(model.clone(), frame, label="y")
         with pytest.raises(TypeError, match=r"'v' has vectors as text.*convert-string"):
             predict(model, frame, label="y").compute()
+
+
+@pytest.mark.parametrize("labels", [["tea", "bolt"], [7, 8]])
+def test_predictions_can_be_written_to_parquet(labels, tmp_path):
+    rows, model = pd.DataFrame({"text": ["green tea", "steel bolt"] * 3}), WLTLSClassifier(columns="auto", seed=0)
+    model.learn_many(rows, labels * 3)
+    table = dask.dataframe.from_pandas(rows, npartitions=2)
+    table.assign(answer=distributed.predict(model, table)).to_parquet(tmp_path)
+    assert pd.read_parquet(tmp_path)["answer"].tolist() == labels * 3
+
+
+@pytest.mark.parametrize("function", [distributed.learn, distributed.predict])
+def test_a_pipeline_and_an_old_dask_are_refused_by_name(function, monkeypatch):
+    pairs = dask.bag.from_sequence([({"a": 1}, "b")])
+    with pytest.raises(TypeError, match="not a Pipeline"):
+        function(preprocessing.StandardScaler() | WLTLSClassifier(), pairs)
+    monkeypatch.setattr(dask, "__version__", "2025.4.1")
+    with pytest.raises(ImportError, match=r"2025\.5 or newer"):
+        function(WLTLSClassifier(), pairs)

@@ -83,5 +83,5 @@ def test_a_raw_recipe_only_gives_cells_their_types():
     assert recipe(row) == {"t": "7", "n": 1234.5, "d": datetime.datetime(2026, 3, 1), "v": ["tag"]}
     assert recipe({"t": "", "n": "NA", "d": " "}) == {} and recipe("tea") == {"t": "tea"}
     assert pickle.loads(pickle.dumps(recipe)) == recipe
-    with pytest.raises(ValueError, match="date column 'd': '01/03/2026' is not a date such as"):
+    with pytest.raises(ValueError, match="date column 'd': the order of day and month is ambiguous"):
         recipe({"d": "01/03/2026"})

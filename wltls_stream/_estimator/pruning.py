@@ -25,6 +25,8 @@ def largest_threshold(
     state = state_of(engine)
     sizes = np.sort(np.abs(state.array("weight_means")))
     before = after = correct_answers(restored(state.stored()), examples)
+    if before == 0:
+        raise ValueError("the model gets no validation example right, so they cannot show what pruning costs")
     threshold, passed, failed = 0.0, -1, len(sizes)
     for _ in range(STEPS):
         if failed - passed < 2:

@@ -4,13 +4,15 @@ Saved models depend on every rule in this package. A change to what any row give
 """
 
 from .cells import Features, column_name, fold, normalize, show, to_text
-from .numbers import means_no_number, number_readings, to_number
+from .dates import DATE_ORDERS, date_readings, doubt_about
+from .numbers import is_price, means_no_number, number_readings, to_number
 from .raw import KINDS, RawRecipe
 from .recipe import FORMATS, Recipe
 from .tokens import count_tokens
 from .vectors import is_spelled_vector, to_vector
 
 __all__ = [
+    "DATE_ORDERS",
     "FORMATS",
     "KINDS",
     "Features",
@@ -18,7 +20,10 @@ __all__ = [
     "Recipe",
     "column_name",
     "count_tokens",
+    "date_readings",
+    "doubt_about",
     "fold",
+    "is_price",
     "is_spelled_vector",
     "means_no_number",
     "normalize",

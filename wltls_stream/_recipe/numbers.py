@@ -14,10 +14,26 @@ _SPELLINGS = {
     for mark, group in (".,", ",.")
 }
 
+_CURRENCY = (
+    r"(?:us|au|ca|nz|hk|[acr])?\$|[£¥€₹₩₽₺₪₫₴₱฿]|usd|eur|gbp|jpy|chf|cad|aud|cny|inr|sek|nok|dkk|pln|kr\.?|zł|kč"
+)
+_PRICE = re.compile(rf"([-+(]?) ?(?:(?:{_CURRENCY}) ?(.+)|(.+?) ?(?:{_CURRENCY})([-)]?))")
+_HAS_DECIMAL_POINT = re.compile(r"\W{0,2}[$£¥₹]")
+
+
+def _amount(text: str) -> str:
+    """Fold the text, and drop a currency's sign or code."""
+    text = fold(text).replace("\u2212", "-").replace("\u2019", "'")
+    return "".join(price.groups("")) if len(text) < 400 and (price := _PRICE.fullmatch(text)) else text
+
+
+def is_price(text: str) -> bool:
+    return len(text) < 400 and _PRICE.fullmatch(fold(text)) is not None
+
 
 def number_readings(text: str) -> dict[str, float]:
     """Return the value of `text` under each decimal mark that it can be read with."""
-    text = fold(text).replace("\u2212", "-").replace("\u2019", "'")
+    text = _amount(text)
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
     elif text.endswith("-"):
@@ -30,7 +46,7 @@ def number_readings(text: str) -> dict[str, float]:
 
 
 def means_no_number(text: str) -> bool:
-    return fold(text) in _NO_NUMBER
+    return (folded := fold(text)) in _NO_NUMBER or (len(folded) < 6 and _amount(folded) == "-")
 
 
 def to_number(value: Any, decimal: str | None) -> float | None:
@@ -47,7 +63,7 @@ def to_number(value: Any, decimal: str | None) -> float | None:
         return None
     readings = number_readings(value)
     if len(set(readings.values())) > 1:
-        if decimal is None and "," in value:
+        if decimal is None and "," in value and not _HAS_DECIMAL_POINT.match(value):
             raise ValueError(f"{show(value)} can be {readings['.']:g} or {readings[',']:g}; set the decimal mark")
         return readings[decimal or "."]
     for number in readings.values():

@@ -1,13 +1,13 @@
 """The recipe of version 2, which only gives a file's cells their types. The model itself makes the features."""
 
 import ast
-import datetime
 from collections.abc import Mapping, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from .cells import fold, show, to_text
+from .dates import to_date
 from .numbers import means_no_number, to_number
 from .recipe import Recipe
 from .vectors import to_vector
@@ -35,7 +35,7 @@ class RawRecipe(Recipe):
 
     @classmethod
     def like(cls, recipe: Recipe) -> Self:
-        return cls(recipe.label, recipe.columns, {}, recipe.decimal, recipe.format, recipe.idf, recipe.tag_separator)
+        return cls(scales={}, **{one.name: getattr(recipe, one.name) for one in fields(recipe) if one.name != "scales"})
 
     @cached_property
     def zeros(self) -> dict[int, float]:
@@ -61,7 +61,9 @@ class RawRecipe(Recipe):
             value = value if is_container else _nested(value)
         elif kind in ("date", "boolean"):
             text = to_text(value).strip()
-            value = None if means_no_number(text) else _date(text) if kind == "date" else _truth(text)
+            if means_no_number(text):
+                return
+            value = to_date(text, self.date_order) if kind == "date" else _truth(text)
         else:
             value = to_text(value) or None
         if value is not None:
@@ -76,13 +78,6 @@ def _nested(value: Any) -> Any:
         return ast.literal_eval(value)
     except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
         raise ValueError(f"{show(value)} is not a list such as ['red', 'big']") from None
-
-
-def _date(text: str) -> datetime.datetime:
-    try:
-        return datetime.datetime.fromisoformat(text)
-    except ValueError:
-        raise ValueError(f"{show(text)} is not a date such as 2026-03-01 or 2026-03-01 14:30") from None
 
 
 def _truth(text: str) -> bool:

@@ -10,11 +10,13 @@ from math import isfinite
 from typing import Any, ClassVar
 
 from .cells import Features, FinishedFeatures, column_name, fold, show, to_text
+from .dates import DATE_ORDERS
 from .nested import flatten
 from .numbers import to_number
 from .tokens import count_tokens
 
-FORMATS = ("csv", "jsonl", "libsvm", "fasttext", "npz")
+FORMATS = ("csv", "jsonl", "libsvm", "fasttext", "npz", "parquet", "arrow", "vw")
+OPTIONAL_FIELDS = ("tag_separator", "weight", "date_order")  # They are saved only if they are set.
 MAX_SPREADS = 5.0  # an outlier must not drown the rest of a row that is scaled to unit length
 
 
@@ -39,11 +41,15 @@ class Recipe:
     decimal
         The decimal mark that settles strings such as `1,234`, or None if no file showed it.
     format
-        The format that was learned from. A `libsvm` recipe has no columns: its rows map indices to numbers.
+        The format that was learned from. A `libsvm` or `vw` recipe has no columns: its rows map features to numbers.
     idf
         Whether the features are counts, which a model learns best with `idf=True`.
     tag_separator
         What stood between the tags in a cell, if anything did.
+    weight
+        The column of the rows' weights, if there was one.
+    date_order
+        `"dmy"` or `"mdy"`, to settle dates such as `01/03/2026`, or None if no file showed it.
 
     Examples
     --------
@@ -64,12 +70,16 @@ class Recipe:
     format: str = "csv"
     idf: bool = True
     tag_separator: str | None = None
+    weight: str | None = None
+    date_order: str | None = None
 
     def __post_init__(self) -> None:
         if self.format not in FORMATS or self.decimal not in (".", ",", None) or not isinstance(self.idf, bool):
             raise ValueError("the recipe has an unknown format, decimal mark or idf setting")
         if not (self.tag_separator is None or (isinstance(self.tag_separator, str) and self.tag_separator)):
             raise ValueError("the tag separator must be one or more characters")
+        if self.date_order not in (None, *DATE_ORDERS) or not isinstance(self.weight, str | None):
+            raise ValueError("the recipe has an unknown order of dates or column of weights")
         if not isinstance(self.columns, dict) or not isinstance(self.scales, dict):
             raise ValueError("the recipe's columns and scales must be dicts")
         for name in (self.label, *self.columns):
@@ -90,8 +100,17 @@ class Recipe:
         object.__setattr__(self, "scales", {name: list(scale) for name, scale in sorted(self.scales.items())})
 
     def _check_columns(self) -> None:
-        if self.columns if self.format == "libsvm" else not self.used:
-            raise ValueError("a recipe needs a column to learn from, unless it is for LIBSVM, which has no columns")
+        if not self.used if self.has_columns else self.columns:
+            raise ValueError("a recipe needs a column to learn from, unless its format has no columns")
+
+    @property
+    def has_columns(self) -> bool:
+        return self.format not in ("libsvm", "vw")
+
+    @cached_property
+    def spellings(self) -> dict[Any, str]:
+        """How each label that is a number was first spelled, in the files that were read with this recipe."""
+        return {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Recipe.from_json, (self.to_json(),)  # leaves out the caches, so that use does not change a pickle
@@ -114,7 +133,7 @@ class Recipe:
         """Return the recipe as plain JSON data."""
         scales = {name: list(scale) for name, scale in self.scales.items()}
         settings = {"decimal": self.decimal, "format": self.format, "idf": self.idf}
-        settings |= {"tag_separator": self.tag_separator} if self.tag_separator else {}
+        settings |= {name: getattr(self, name) for name in OPTIONAL_FIELDS if getattr(self, name)}
         return {
             "version": self.version,
             "label": self.label,
@@ -130,7 +149,7 @@ class Recipe:
         versions = {kind.version: kind for kind in (Recipe, RawRecipe)}
         if not isinstance(data, dict) or type(data.get("version")) is not int or data["version"] not in versions:
             raise ValueError("this is not a recipe of version 1 or 2")
-        names = [field.name for field in fields(cls) if field.name != "tag_separator" or field.name in data]
+        names = [field.name for field in fields(cls) if field.name not in OPTIONAL_FIELDS or field.name in data]
         if data.keys() != {"version", *names}:
             raise ValueError(f"a recipe has the fields version, {', '.join(names)}")
         return versions[data["version"]](**{name: data[name] for name in names})
@@ -142,6 +161,8 @@ class Recipe:
             row = {vectors[0]: row}
         if isinstance(row, str) or not hasattr(row, "items"):
             raise TypeError(f"x must be a dict of the columns {show(list(self.used))}, not a {type(row).__name__}")
+        if self.format == "vw":
+            return {key: number for key, value in row.items() if (number := to_number(value, None)) is not None}
         if self.format == "libsvm":
             numbers = {
                 int(k) if isinstance(k, str) and k.isdecimal() else k: to_number(v, None) for k, v in row.items()

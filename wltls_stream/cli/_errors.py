@@ -1,13 +1,12 @@
 """Turn what can go wrong into one line and an exit status."""
 
-import os
 import signal
 import sys
 from typing import Any
 
 import click
 
-from ._output import prepare_stdout, printable
+from ._output import prepare_stdout, printable, silence
 
 BROKEN_PIPE_STATUS = 141  # What a shell reports for any program that SIGPIPE ends.
 
@@ -26,7 +25,7 @@ class CleanGroup(click.Group):
             ctx.exit(128 + signal.SIGINT)
         except click.UsageError as error:
             raise click.UsageError(printable(error.format_message()), error.ctx) from None
-        except (OSError, ValueError, MemoryError) as error:
+        except (OSError, ValueError, MemoryError, ImportError) as error:
             raise click.ClickException(printable(_describe(error))) from None
 
 
@@ -34,8 +33,7 @@ def _flush_stdout() -> None:
     try:
         sys.stdout.flush()
     except OSError:
-        # Python would try again on exit, and print the failure as an exception.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        silence(sys.stdout)
         raise
 
 

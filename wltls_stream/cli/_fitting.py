@@ -1,16 +1,21 @@
 """Fit a file's rows to a saved model, which Python may have trained on features and labels of its own."""
 
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
 from .._estimator import doors
 from .._recipe import RawRecipe, Recipe, column_name, show, to_text
+from ..readers._labels import number_in
 from ._inputs import Inputs, Pair
 from ._model_file import Model, ModelFile
+from ._shifting import checked_for_a_shift, shifted
 
 ROWS_TO_FIND_A_FEATURE = 100
 _ADVICE = "use the model from Python, or learn a new one with wltls learn"
+_FEATURES = {"libsvm": "whole-number indices", "vw": "names such as namespace^feature"}
+_COUNTS = 'counts of lower-case words, accents and all; a model with columns="auto" needs no such guess'
 
 
 def inputs_for(saved: ModelFile | None, paths: Sequence[str], title: str | None, **options: Any) -> Inputs:
@@ -32,23 +37,42 @@ def new_parameters(recipe: Recipe, kinds: dict[str, str]) -> dict[str, Any]:
     return {"seed": 0, "idf": recipe.idf}
 
 
-def rows_for(saved: ModelFile, inputs: Inputs) -> Iterator[Pair]:
-    if saved.recipe:
-        rows = iter(inputs)
-    else:
-        rows = (_as_features if saved.model.columns is None else _as_records)(saved.model, inputs)
-    classes = saved.model.classes
-    if all(isinstance(label, str) for label in classes):
-        return rows
+def rows_for(saved: ModelFile, inputs: Inputs, source: Iterable[Pair] | None = None) -> Iterator[Pair]:
+    """`source` has the rows of `inputs`, if they come in another order."""
+    rows = _with_its_labels(saved, inputs, iter(inputs if source is None else source))
+    if saved.recipe or saved.model.columns is not None:
+        if inputs.shift_indices:
+            raise ValueError("--shift-indices is for a model that learned a sparse matrix in Python")
+        return rows if saved.recipe else _as_records(saved.model, inputs, rows)
+    if inputs.shift_indices is not False:
+        rows = shifted(rows, inputs) if inputs.shift_indices else checked_for_a_shift(rows, saved.model, inputs)
+    return _as_features(saved.model, inputs, rows)
+
+
+def _with_its_labels(saved: ModelFile, inputs: Inputs, rows: Iterator[Pair]) -> Iterator[Pair]:
+    classes, first = saved.model.classes, next(rows, None)
+    if first is None:
+        return
+    rows, are_numbers = chain([first], rows), inputs.recipe is not None and not inputs.recipe.has_columns
+    if first[1] is None or (not are_numbers and all(isinstance(label, str) for label in classes)):
+        yield from rows
+        return
     # A file's labels are text, and the text 7 must find the class 7 or 7.0, unless there is a class "7".
     by_text = {to_text(label): label for label in classes if isinstance(label, float)}
     by_text |= {str(label): label for label in sorted(classes, key=lambda label: isinstance(label, str))}
-    new_label = _whole_number_or_text if all(type(label) is int for label in classes) else str
+    by_number = {number_in(text): label for text, label in by_text.items()} if are_numbers else {}
+    by_number.pop(None, None)
+    are_whole = all(type(label) is int for label in classes)
 
+    @functools.cache
     def label_of(text: str) -> Any:
-        return by_text[text] if text in by_text else new_label(text)
+        if text in by_text:
+            return by_text[text]
+        number = number_in(text) if are_numbers else None
+        new = text if not are_whole else number if type(number) is int else _whole_number_or_text(text)
+        return by_number.get(number, new)
 
-    return ((x, y and ([*map(label_of, y)] if saved.has_tags else label_of(y))) for x, y in rows)
+    yield from ((x, [*map(label_of, y)] if saved.has_tags else label_of(y)) for x, y in rows)
 
 
 def _whole_number_or_text(text: str) -> Any:
@@ -78,9 +102,9 @@ def _recipe_of_its_columns(model: Model, label: str | None) -> Recipe | None:
     return RawRecipe("(no label)" if label in kinds else label, kinds | ignored)
 
 
-def _as_records(model: Model, inputs: Inputs) -> Iterator[Pair]:
+def _as_records(model: Model, inputs: Inputs, rows: Iterator[Pair]) -> Iterator[Pair]:
     names, learned = _names_by_folded(model), doors.column_kinds(model).keys()
-    for x, y in inputs:
+    for x, y in rows:
         assert inputs.recipe
         if learned == {None}:
             if not inputs.recipe.is_one_text:
@@ -101,21 +125,19 @@ def _as_records(model: Model, inputs: Inputs) -> Iterator[Pair]:
             yield record, y
 
 
-def _as_features(model: Model, inputs: Inputs) -> Iterator[Pair]:
-    rows, first_rows = iter(inputs), []
+def _as_features(model: Model, inputs: Inputs, rows: Iterator[Pair]) -> Iterator[Pair]:
+    first_rows = []
     for x, y in islice(rows, ROWS_TO_FIND_A_FEATURE):
-        first_rows.append((x, y))
+        first_rows.append(((x, y), inputs.place))
         assert inputs.recipe
-        is_libsvm = inputs.recipe.format == "libsvm"
-        if not is_libsvm and not inputs.recipe.is_one_text:
-            cause = "the model was trained in Python, so it reads only LIBSVM or a single column of text"
+        if inputs.recipe.has_columns and not inputs.recipe.is_one_text:
+            cause = "the model was trained in Python, so it reads only LIBSVM, VW's format or a single column of text"
             raise inputs.fault(f"{cause}; {_ADVICE}")
         if model.stats()["classes"] < 2 or doors.knows_a_feature(model, x):
-            features = "whole-number indices" if is_libsvm else "counts of lower-case words"
-            risk = "" if is_libsvm else ', accents and all; a model with columns="auto" needs no such guess'
-            inputs.tell(f"Note: the model was trained in Python; its features are taken to be {features}{risk}")
+            features = _FEATURES.get(inputs.recipe.format, _COUNTS)
+            inputs.tell(f"Note: the model was trained in Python; its features are taken to be {features}")
             break
     else:
         if first_rows:
             raise inputs.fault(f"the model was trained in Python, on other features than these rows have; {_ADVICE}")
-    yield from chain(first_rows, rows)
+    yield from chain(inputs.replay(first_rows), rows)

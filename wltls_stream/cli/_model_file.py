@@ -5,10 +5,11 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from .._estimator import doors
 from .._recipe import Recipe
+from .._storage import files
 from .._storage.claim import claimed
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
@@ -18,24 +19,50 @@ from ._streams import size_of
 Model = WLTLSClassifier | WLTLSTagger
 
 
+class Bookmark(NamedTuple):
+    """How far `wltls learn` has come in its latest files. It counts the rows that have a label and are not bad."""
+
+    rows: int
+    checksum: int
+    shuffled: int = 0  # The last so many of them are being learned in a random order,
+    left: int = 0  # and so many of those are still to come.
+
+
 @dataclass
 class ModelFile:
     model: Model
     recipe: Recipe | None  # None for a model that was trained in Python.
+    bookmark: Bookmark | None = None
 
     @classmethod
     def load(cls, path: str) -> Self:
         if size_of(path) is None:
             raise ValueError(f"{path}: a model must be a regular file")
         model = doors.load_either(path, WLTLSClassifier, WLTLSTagger)
-        return cls(doors.with_recipe(model, None), doors.recipe_of(model))
+        return cls(doors.with_recipe(model, None), doors.recipe_of(model), _bookmark_in(path))
 
     @property
     def has_tags(self) -> bool:
         return isinstance(self.model, WLTLSTagger)
 
     def save(self, path: str) -> None:
-        doors.with_recipe(self.model, self.recipe).save(path)
+        notes = {"bookmark": self.bookmark} if self.bookmark else {}
+        doors.saver_of(doors.with_recipe(self.model, self.recipe), notes)(Path(path))
+
+
+def _bookmark_in(path: str) -> Bookmark | None:
+    match files.header_of(path).get("bookmark"):
+        case [int(rows), int(checksum), int(shuffled), int(left)] if 0 <= left <= shuffled <= rows < 2**63:
+            return Bookmark(rows, checksum, shuffled, left)
+    return None
+
+
+def check_replaceable(path: str) -> None:
+    if os.path.exists(path) and size_of(path):
+        try:
+            files.header_of(path)
+        except ValueError:
+            raise ValueError(f"{path} exists and is not a model, so it will not be replaced") from None
 
 
 def check_writable(path: str) -> None:

@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from .._recipe import FORMATS, KINDS
+from .._recipe import DATE_ORDERS, KINDS
+from ..readers._opening import FORMAT_NAMES
 
 PARAMETERS = ("width", "rerank", "max_size", "forgetting", "seed")
 
@@ -29,6 +30,10 @@ def _kinds_by_column(context: click.Context, option: click.Parameter, values: tu
     return kinds
 
 
+def _names(context: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
+    return None if text is None else text.split(",")
+
+
 def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
@@ -50,10 +55,20 @@ columns = click.option(
     help=f"Override a column's guessed kind: {', '.join(KINDS)}. Can be repeated.",
 )
 reading = _together(
-    click.option("--format", type=click.Choice(["tsv", *FORMATS]), help="Override the guessed format."),
+    click.option("--format", type=click.Choice(sorted(FORMAT_NAMES)), help="Override the guessed format."),
+    click.option("--names", metavar="A,B,...", callback=_names, help="The columns of a table that has no header."),
     click.option("--encoding", metavar="NAME", help="Override the guessed encoding, as in cp1250."),
     click.option("--delimiter", metavar="CHARACTER", help=r"Override the guessed delimiter; \t is a tab."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, for numbers such as 1,234."),
+    click.option("--date-order", type=click.Choice(DATE_ORDERS), help="For dates such as 01/03/2026."),
+    click.option(
+        "--bad-rows", type=click.Choice(["error", "skip"]), default="error", help="Stop at one, or report it and go on."
+    ),
+)
+shift_indices = click.option(
+    "--shift-indices/--no-shift-indices",
+    default=None,
+    help="Whether LIBSVM's index 1 is the column 0 of the matrix that the model learned in Python.",
 )
 parameters = _together(
     click.option("--rerank", type=int, metavar="N", help="Classes that the reranker orders; 0 is off.  [default: 32]"),

@@ -39,8 +39,17 @@ def as_json(value: Any) -> str:
 
 
 def note(sentence: str) -> None:
-    if sys.stderr is not None:
-        print(printable(sentence), file=sys.stderr, flush=True)
+    """Work goes on even if nobody is listening."""
+    try:
+        if sys.stderr is not None:
+            print(printable(sentence), file=sys.stderr, flush=True)
+    except OSError:
+        silence(sys.stderr)
+
+
+def silence(stream: Any) -> None:
+    """Python would try a failed write again on exit, and print the failure as an exception."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def print_table(rows: Iterable[Sequence[object]], align: str) -> None:

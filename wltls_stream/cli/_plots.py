@@ -4,6 +4,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from .._extras import optional
 from ._model_file import check_writable
 from ._scores import Scores
 
@@ -15,10 +16,7 @@ def check_drawable(path: str) -> None:
     if Path(path).suffix.lower() not in SUFFIXES:
         raise ValueError(f"{path}: the name of a plot must end in {', '.join(SUFFIXES)}")
     check_writable(path)
-    try:
-        import matplotlib.figure  # noqa: F401
-    except ImportError:
-        raise ValueError("--plot needs matplotlib; install it with: pip install 'wltls_stream[plot]'") from None
+    optional("matplotlib.figure", "plot", "--plot")
 
 
 def draw_evaluation(path: str, scores: Scores, examples_by_class: dict[Any, float] | None) -> None:

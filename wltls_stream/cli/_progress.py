@@ -16,7 +16,7 @@ class Progress:
         self._bar: Any = None
 
     def show(self, rows: int, share: float | None) -> None:
-        if self._title is None:
+        if self._title is None or not sys.stderr.isatty():  # A terminal can hang up.
             return
         if self._bar is None:
             from tqdm import tqdm

@@ -1,4 +1,4 @@
-"""Hold Ctrl-C and SIGTERM back until the model is between two rows."""
+"""Hold Ctrl-C, SIGTERM and SIGHUP back until the model is between two rows."""
 
 import signal
 from collections.abc import Iterator
@@ -6,13 +6,13 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def deferred_signals() -> Iterator[list[int]]:
+def deferred_signals(hangups: bool = False) -> Iterator[list[int]]:
     """Yield the list of signals received. A second one is deferred too, so that it cannot cut the save short."""
     received: list[int] = []
-    before = {
-        number: signal.signal(number, lambda number, frame: received.append(number))
-        for number in (signal.SIGINT, signal.SIGTERM)
-    }
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hangups and hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
+        numbers.append(signal.SIGHUP)
+    before = {number: signal.signal(number, lambda number, frame: received.append(number)) for number in numbers}
     try:
         yield received
     finally:

@@ -53,10 +53,10 @@ class WatchedPipe(io.RawIOBase):
                 block = self._blocks.get(timeout=SECONDS_BETWEEN_LOOKS)
             except queue.Empty:
                 continue
+            if isinstance(block, OSError) or not block:
+                self._watch()  # Ctrl-C or a hangup ends the writer too, perhaps in the middle of a line.
             if isinstance(block, OSError):
                 raise block
-            if not block:
-                self._watch()  # Ctrl-C ends the writer too, perhaps in the middle of a line.
             self._unread, self._ended = block, not block
         block = self._unread[:size] if size >= 0 else self._unread
         self._unread = self._unread[len(block) :]

@@ -6,6 +6,7 @@ import click
 
 from . import _options, _plots
 from ._fitting import inputs_for, rows_for
+from ._look_alikes import look_alikes
 from ._model_file import ModelFile
 from ._output import as_json, percent, print_table
 from ._scores import TOP_K, Scores
@@ -28,6 +29,7 @@ TITLES = {
 @click.option("--plot", type=click.Path(), metavar="IMAGE", help="Draw accuracy, calibration and coverage.")
 @click.option("--by-class", is_flag=True, help="Add each class's precision and recall.")
 @_options.reading
+@_options.shift_indices
 def evaluate(file: str, model_path: str, wants_json: bool, plot: str | None, by_class: bool, **options: Any) -> None:
     """Score a model on labelled rows, without learning them."""
     from ._tag_scores import TagScores  # River's metrics are slow to import.
@@ -42,17 +44,23 @@ def evaluate(file: str, model_path: str, wants_json: bool, plot: str | None, by_
     if saved.has_tags:
         model.top_k = None
     scores = TagScores() if saved.has_tags else Scores()
-    with inputs_for(saved, [file], "evaluating", **options) as inputs, inputs.naming_the_row():
+    with inputs_for(saved, [file], "evaluating", **options) as inputs:
         for x, y in rows_for(saved, inputs):
-            if isinstance(scores, TagScores):
-                scores.update_tags(y, model.predict_one(x), model.rank_one(x))
-            else:
-                scores.update(y, model.predict_proba_one(x, TOP_K))
+            try:
+                if isinstance(scores, TagScores):
+                    scores.update_tags(y, model.predict_one(x), model.rank_one(x))
+                else:
+                    scores.update(y, model.predict_proba_one(x, TOP_K))
+            except (TypeError, ValueError) as error:
+                inputs.refuse(error)
+    for sentence in look_alikes((label for label in scores.rows if label not in classes), model.classes):
+        inputs.tell(sentence)
     if not scores.rows:
         raise inputs.fault("there is no row with a label")
     report = {
         "rows": scores.n_rows if isinstance(scores, TagScores) else scores.rows.total(),
         "rows_without_label": inputs.unlabelled,
+        **({"bad_rows": inputs.bad} if inputs.skips_bad_rows else {}),
         f"{scores.unit}_of_unknown_classes": sum(n for label, n in scores.rows.items() if label not in classes),
         **scores.summary(),
         **({"by_class": scores.by_class()} if by_class else {}),
@@ -68,7 +76,9 @@ def evaluate(file: str, model_path: str, wants_json: bool, plot: str | None, by_
 
 def _print(report: dict[str, Any]) -> None:
     shares = [(key, percent(value)) for key, value in report.items() if value is None or isinstance(value, float)]
-    counts = [(key, report[key]) for key in ("classes", *(key for key in report if key.startswith(("rows", "tags"))))]
+    counts = [
+        (key, report[key]) for key in ("classes", *(key for key in report if key.startswith(("rows", "tags", "bad"))))
+    ]
     print_table([(TITLES.get(key, key.replace("_", " ")), value) for key, value in shares + counts], "<>")
     print("\nAnswering only from a probability on")
     measure = "coverage" if "accuracy" in report else "recall"

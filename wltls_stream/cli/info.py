@@ -38,8 +38,11 @@ def info(model_path: str, wants_json: bool) -> None:
         print_table([(plain.get(name) or str(name), kind) for name, kind in kinds], "<<")
     elif recipe is None:
         print("\nThe model was trained in Python, and has no columns.")
+    elif recipe.format == "vw":
+        print("\nThe model reads Vowpal Wabbit's format, as finished features.")
     elif recipe.format == "libsvm":
         print(f"\nThe model reads LIBSVM, as {'numbers' if recipe.columns else 'finished features'}.")
     else:
         print("\nColumns")
-        print_table([(recipe.label, "tags" if saved.has_tags else "label"), *recipe.columns.items()], "<<")
+        roles = {recipe.label: "tags" if saved.has_tags else "label"} | recipe.columns
+        print_table((roles | ({recipe.weight: "weight"} if recipe.weight else {})).items(), "<<")

@@ -12,8 +12,11 @@ from .._estimator.explanation import described
 from .._estimator.lines import answer_of, json_label
 from . import _options
 from ._fitting import inputs_for, rows_for
+from ._inputs import Inputs
 from ._model_file import Model, ModelFile
 from ._output import as_json, csv_cell, note
+
+JSON_KEYS = ("label", "labels", "probabilities", "explanation", "error")
 
 
 @click.command()
@@ -23,9 +26,11 @@ from ._output import as_json, csv_cell, note
 @click.option("--precision", type=float, metavar="SHARE", help="Answer only where it is right this often, as in 0.95.")
 @click.option("--among", multiple=True, metavar="LABELS", help="Choose from these, as in a,b,c. Can be repeated.")
 @click.option("--explain", is_flag=True, help="Add the words and columns that speak for and against.")
+@click.option("--keep", multiple=True, metavar="COLUMN", help="Start each line with this cell. Can be repeated.")
 @click.option("--json", "wants_json", is_flag=True, help="Write JSON Lines, where labels are exact, instead of CSV.")
 @_options.tag_separator
 @_options.reading
+@_options.shift_indices
 def predict(
     file: str,
     model_path: str,
@@ -33,6 +38,7 @@ def predict(
     precision: float | None,
     among: tuple[str, ...],
     explain: bool,
+    keep: tuple[str, ...],
     wants_json: bool,
     tag_separator: str | None,
     **options: Any,
@@ -64,12 +70,51 @@ def predict(
         return ",".join([*first, *(_csv_ranking(line) if top_k else []), *_csv_reasons(line.get("explanation", []))])
 
     # On a terminal the lines are their own progress, and a bar would garble them.
-    inputs = inputs_for(saved, [file], None if sys.stdout.isatty() else "predicting", labels=False, **options)
-    inputs.watch = sys.stdout.flush  # Whoever writes to our input may be waiting for these answers.
-    write = sys.stdout.write
-    with inputs, inputs.naming_the_row():
+    inputs = inputs_for(
+        saved, [file], None if sys.stdout.isatty() else "predicting", labels=False, keep=keep, **options
+    )
+    output = _Output(inputs, keep, wants_json)
+    with inputs:
         for x, _ in rows_for(saved, inputs):
-            write(line_of(x) + "\n")
+            try:
+                line = line_of(x)
+            except (TypeError, ValueError) as error:
+                inputs.refuse(error)
+            else:
+                output.write(line)
+        output.flush()
+
+
+class _Output:
+    """A row that is skipped gets a line too, so that the lines stay beside their rows."""
+
+    def __init__(self, inputs: Inputs, keep: tuple[str, ...], wants_json: bool) -> None:
+        self._inputs, self._wants_json, self._written = inputs, wants_json, 0
+        self._keys = [f"kept_{name}" if name in JSON_KEYS else name for name in keep]
+        self._causes: dict[int, str] = {}
+        inputs.on_bad_row = lambda row, error: self._causes.update({row: error.cause})
+        inputs.watch = self.flush  # Whoever writes to our input may be waiting for these answers.
+
+    def write(self, line: str) -> None:
+        if self._causes:
+            self._write_skipped()
+        sys.stdout.write((self._with_kept(line, self._inputs.place.kept) if self._keys else line) + "\n")
+        self._written += 1
+
+    def flush(self) -> None:
+        self._write_skipped()
+        sys.stdout.flush()
+
+    def _write_skipped(self) -> None:
+        while (cause := self._causes.pop(self._written + 1, None)) is not None:
+            line = as_json({"label": None, "error": cause}) if self._wants_json else '""'
+            print(self._with_kept(line, [""] * len(self._keys)) if self._keys else line)
+            self._written += 1
+
+    def _with_kept(self, line: str, cells: list[str]) -> str:
+        if self._wants_json:
+            return f"{as_json(dict(zip(self._keys, cells, strict=True)))[:-1]}, {line[1:]}"
+        return ",".join([*map(csv_cell, cells), line])
 
 
 def _allowed(model: Model, values: tuple[str, ...]) -> frozenset[Any]:

@@ -5,10 +5,12 @@ from typing import Any
 
 import click
 
+from .._recipe import show
+from ..readers._source import name_of
 from . import _options
 from ._fitting import inputs_for, rows_for
 from ._inputs import Pair
-from ._model_file import ModelFile, changing
+from ._model_file import ModelFile, changing, check_replaceable
 from ._output import as_json, mebibytes, print_table
 
 MAX_VALIDATION_ROWS = 20_000  # They are held in memory, and predicted once for each threshold tried.
@@ -29,6 +31,7 @@ MAX_VALIDATION_ROWS = 20_000  # They are held in memory, and predicted once for 
 @_options.tag_separator
 @_options.json
 @_options.reading
+@_options.shift_indices
 def prune(
     file: str | None,
     model_path: str,
@@ -49,6 +52,7 @@ def prune(
     output = model_path if output is None else output
     click.get_current_context().with_resource(changing(output))
     saved = ModelFile.load(model_path)
+    check_replaceable(output)
     validation = None if file is None else _validation_rows(file, saved, options)
     report = saved.model.prune(threshold, validation=validation, **_options.given(max_loss=max_loss))
     saved.save(output)
@@ -68,9 +72,20 @@ def prune(
 
 def _validation_rows(file: str, saved: ModelFile, options: dict[str, Any]) -> list[Pair]:
     with inputs_for(saved, [file], "reading", **options) as inputs:
-        rows = list(islice(rows_for(saved, inputs), MAX_VALIDATION_ROWS))
+        rows = []
+        for x, y in islice(rows_for(saved, inputs), MAX_VALIDATION_ROWS):
+            try:
+                saved.model.predict_one(x)
+                rows.append((x, y))
+            except (TypeError, ValueError) as error:
+                inputs.refuse(error)
     if not rows:
         raise inputs.fault("there is no row with a label")
+    classes = set(saved.model.classes)
+    unknown = [y for _, y in rows if (y and classes.isdisjoint(y) if saved.has_tags else y not in classes)]
+    if 2 * len(unknown) > len(rows):
+        share = f"{len(unknown):,} of its {len(rows):,} rows have labels that the model does not know"
+        raise ValueError(f"{name_of(file)}: {share}, such as {show(unknown[0])}, so it cannot show what pruning costs")
     if inputs.unlabelled:
         inputs.tell(f"Note: rows without a label were left out: {inputs.unlabelled:,}")
     if len(rows) == MAX_VALIDATION_ROWS:

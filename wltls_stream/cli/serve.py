@@ -1,7 +1,6 @@
 """`wltls serve`."""
 
 import contextlib
-import importlib.util
 import os
 import re
 import socket
@@ -11,6 +10,7 @@ from typing import Any
 
 import click
 
+from .._extras import optional
 from .._storage.claim import claimed
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
@@ -20,7 +20,6 @@ from ._output import note
 from ._signals import deferred_signals
 
 SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
-LIBRARIES = ("fastapi", "prometheus_client", "redis", "uvicorn")
 
 
 def _microseconds(context: click.Context, option: click.Parameter, text: str) -> int:
@@ -55,8 +54,8 @@ def serve(
     If MODEL does not exist, it starts a new one, which the options from --tags on are for. Requests need the token in
     WLTLS_TOKEN if that is set, and one in WLTLS_PREDICT_TOKEN may only predict.
     """
-    if not all(map(importlib.util.find_spec, LIBRARIES)):
-        raise ValueError("the server needs the serve extra: in the clone, run pip install '.[serve]'")
+    for library in ("fastapi", "prometheus_client", "uvicorn", *["redis"] * bool(url)):
+        optional(library, "serve", "the server")
     if url and not url.startswith(("redis://", "rediss://", "unix://")):
         raise ValueError(
             "--log must start with redis://, rediss:// or unix://; without it, the log is beside the model"

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 from .._estimator import doors
 from .._estimator.answers import label_array
 from .._estimator.settings import whole_number
+from .._extras import optional
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
 from . import _blocks, _plan, _tasks
@@ -21,6 +22,7 @@ __all__ = ["learn", "predict"]
 
 _Model = TypeVar("_Model", bound=WLTLSClassifier)
 _MOST_DEFAULT_SHARDS = 16
+_OLDEST_DASK = (2025, 5)
 
 
 def learn(model: _Model, data: Any, *, label: Hashable = None, shards: int | None = None, rounds: int = 1) -> _Model:
@@ -51,7 +53,7 @@ def learn(model: _Model, data: Any, *, label: Hashable = None, shards: int | Non
     >>> model.stats()["examples"], model.predict_one({"crash": 1})
     (100, 'bugs')
     """
-    if isinstance(model, WLTLSTagger):
+    if issubclass(type(model), WLTLSTagger):
         raise TypeError("distributed.learn cannot merge copies of a WLTLSTagger; use learn_many")
     if _is_frame(model, data, label) and (label is None or label not in data.columns):
         raise ValueError(f"label must name the DataFrame's label column, and {label!r:.80} is not one of its columns")
@@ -102,6 +104,10 @@ def predict(model: WLTLSClassifier | WLTLSTagger, data: Any, *, label: Hashable 
     frozen = _constant(copy.deepcopy(model), "model")
     if is_frame:
         dtype = label_array([None] if isinstance(model, WLTLSTagger) else model.classes).dtype
+        if isinstance(model, WLTLSClassifier) and set(map(type, model.classes)) == {str}:
+            import pandas
+
+            dtype = pandas.Series([""]).dtype  # From pandas 3 on, Parquet refuses `object`.
         return data.map_partitions(_tasks.predict_frame, frozen, label, dtype, meta=(label, dtype))
     answer = dask.delayed(_tasks.predict_items)
     return dask.bag.from_delayed([answer(frozen, part, number) for number, part in enumerate(data.to_delayed())])
@@ -137,12 +143,13 @@ def _constant(value: Any, name: str) -> Any:
 
 def _is_frame(model: Any, data: Any, label: Hashable) -> bool:
     """Check the arguments that both functions take."""
-    try:
-        import dask.bag
-        import dask.dataframe
-    except ImportError as error:
-        raise ImportError("this needs Dask: pip install 'wltls_stream[distributed]'") from error
-    if not isinstance(model, WLTLSClassifier | WLTLSTagger):
+    for module in ("dask.bag", "dask.dataframe"):
+        optional(module, "distributed", "wltls_stream.distributed")
+    import dask
+
+    if tuple(map(int, dask.__version__.split(".")[:2])) < _OLDEST_DASK:  # Its answers would be Delayed objects.
+        raise ImportError(f"wltls_stream.distributed needs Dask 2025.5 or newer, not {dask.__version__}")
+    if not issubclass(type(model), WLTLSClassifier | WLTLSTagger):  # To `isinstance`, a pipeline is its last step.
         kind = type(model).__name__
         raise TypeError(f"model must be a WLTLSClassifier or a WLTLSTagger, not a {kind}; make features with data.map")
     _blocks.check_portable(model.classes)

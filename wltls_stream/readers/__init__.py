@@ -1,4 +1,4 @@
-"""Stream `(x, y)` pairs from CSV, TSV, JSON Lines, LIBSVM and fastText files."""
+"""Stream `(x, y)` pairs from tables, JSON, and the files of LIBSVM, fastText and Vowpal Wabbit."""
 
 from ._errors import ReadError
 from ._reader import Reader

@@ -15,7 +15,7 @@ _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _BLANKED = bytes(32 if (byte < 32 and byte != 10) or byte == ord("<") else byte for byte in range(256))
 
 
-def decode(source: Source, encoding: str | None, note: Callable[[str], None]) -> Iterator[str]:
+def decode(source: Source, encoding: str | None, note: Callable[[str], None], errors: str) -> Iterator[str]:
     """Yield text. All that comes before a bad byte is yielded first, so that the caller knows its line."""
     blocks = source.blocks()
     block = next(blocks, b"")
@@ -41,7 +41,7 @@ def decode(source: Source, encoding: str | None, note: Callable[[str], None]) ->
                 encoding = _guess(_evidence(whole_file or [block]))
         if not encoding.startswith("utf"):
             note(f"the file is not UTF-8, and was read as {encoding}")
-    decoder = codecs.getincrementaldecoder(encoding)()
+    decoder = codecs.getincrementaldecoder(encoding)(errors)
     for data in chain(filter(None, [block]), blocks, [b""]):
         try:
             yield decoder.decode(data, final=not data)

@@ -30,3 +30,11 @@ class ReadError(ValueError):
     def __str__(self) -> str:
         file = self.file if self.file.isprintable() else repr(self.file)
         return f"{file}: {self.cause}" if self.line is None else f"{file}, line {self.line}: {self.cause}"
+
+
+class RowError(ReadError):
+    """The fault is in one row, and the rows after it could be read."""
+
+
+class Broken(ValueError):
+    """It stands among a format's records for a row that could not be made out."""

@@ -9,14 +9,17 @@ from ._labels import OneLabel, clean_label
 from ._lines import Lines
 
 PREFIX = "__label__"
-LABEL = re.compile(rf"(?<!\S){PREFIX}(\S*)")
+IN_A_WORD = r"[^ \t\v\f\0]"  # fastText knows no other spaces.
+LABEL = re.compile(f"(?<!{IN_A_WORD}){PREFIX}({IN_A_WORD}*)")
 
 
 class FastText(Format):
+    has_columns = False
+
     def __init__(self, lines: Lines, request: Request) -> None:
         self._labels, self._of_list = request.labels, request.labelling.of_list
         self._is_one = isinstance(request.labelling, OneLabel)
-        self.records = ((number, text) for number, line in lines if (text := line.strip()))
+        self.records = self._filled(lines, None)
 
     def cells(self, record: str) -> dict[str, str]:
         return {"text": record}
@@ -28,9 +31,8 @@ class FastText(Format):
         return self._parse
 
     def _parse(self, record: str) -> tuple[dict[Any, Any], Any]:
-        words = record.split(None, 1) if self._is_one else []
-        if len(words) == 2 and words[0].startswith(PREFIX) and PREFIX not in words[1] and words[0].count(PREFIX) == 1:
-            return self._encode(words[1]), clean_label(words[0][len(PREFIX) :]) if self._labels else None
+        if self._is_one and (first := LABEL.match(record)) and record.count(PREFIX) == 1:
+            return self._encode(record[first.end() :].lstrip()), clean_label(first[1]) if self._labels else None
         parts = LABEL.split(record)
         # Labels joined by commas are several labels, not one with an odd name.
         labels = [label for word in parts[1::2] for label in re.split(f"[,;|]?{PREFIX}", word)]

@@ -46,7 +46,22 @@ def find_header(lines: Lines, wanted: set[str], delimiter: str | None, min_width
     else:
         cause = f"the header has no column to learn from, only {show(best.cells[0])}"
     hint = "; if that is several columns, set the delimiter" * (len(best.cells) == 1)
+    if wanted.isdisjoint(best.names):
+        hint += ". If the file has no header, name its columns with --names, as in --names label,text"
     raise ReadError(lines.file, best.first_line, cause + hint)
+
+
+def given_header(lines: Lines, names: list[str], delimiter: str | None) -> Header:
+    """The delimiter is the one that gives the first rows a cell for each name. A header with those names is no row."""
+    head = lines.head(1)
+    numbers = [number for number, line in enumerate(head, 1) if line.strip()][:20]
+    if not numbers:
+        raise ReadError(lines.file, None, "the file has no rows")
+    rows = {mark: [_row(head, number, mark) for number in numbers] for mark in delimiter or DELIMITERS}
+    fits = {mark: [len(row.cells) == len(names) for row in own] for mark, own in rows.items()}
+    first = rows[max(fits, key=lambda mark: (fits[mark][0], sum(fits[mark]), len(rows[mark][0].cells)))][0]
+    header = Header(names, first.delimiter, 1, 0)
+    return first if first.names == header.names else header
 
 
 def _row(head: list[str], number: int, delimiter: str) -> Header:

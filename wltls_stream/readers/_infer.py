@@ -10,7 +10,10 @@ from .._recipe import (
     RawRecipe,
     Recipe,
     count_tokens,
+    date_readings,
+    doubt_about,
     fold,
+    is_price,
     is_spelled_vector,
     means_no_number,
     number_readings,
@@ -28,7 +31,7 @@ MOST_DENSE_INDICES = 8192
 Sample = list[tuple[int, dict[Any, Any]]]
 
 _CODE = re.compile(r"\s*0\d+\s*")  # a postcode, not a quantity
-_WITH_UNIT = re.compile(r"[$€£¥]\s?-?[\d.,]+|-?[\d.,]+\s?(?:[%$€£¥]|[^\W\d]{1,3})")
+_WITH_UNIT = re.compile(r"-?[\d.,]+\s?(?:%|[^\W\d]{1,3})")
 
 
 def _is_nan(value: Any) -> bool:
@@ -70,7 +73,49 @@ def infer_kinds(
             note(f"column {show(name)} is empty in the first rows, and was read as {kinds[name]}")
         elif all(_WITH_UNIT.fullmatch(str(value).strip()) for value in values):
             note(f"column {show(name)} was read as {kinds[name]}, not numbers, because of units: {show(values[0])}")
+        elif stray := _stray_among(values, _is_number):
+            note(f"column {show(name)} was read as {kinds[name]}, not numbers, because of {show(stray)}")
     return kinds
+
+
+def _stated(values: list[Any]) -> list[str]:
+    return [text for text in map(to_text, values) if not means_no_number(text)]
+
+
+def _stray_among(values: list[Any], fits: Callable[[str], object]) -> str | None:
+    """A value that does not fit, if most do."""
+    stated, strays = _stated(values), []
+    for text in stated:
+        if not fits(text):
+            strays.append(text)
+            if 2 * len(strays) >= len(stated):
+                return None
+    return strays[0] if strays else None
+
+
+def date_columns(columns: dict[str, list[Any]], note: Callable[[str], None]) -> list[str]:
+    """Those in which every value is a date."""
+    names = []
+    for name, values in columns.items():
+        if (stated := _stated(values)) and all(map(date_readings, stated)):
+            names.append(name)
+        elif stray := _stray_among(values, date_readings):
+            note(f"column {show(name)} was read as text, not dates, because of {show(stray)}")
+    return names
+
+
+def infer_date_order(columns: list[list[Any]]) -> tuple[str | None, str | None]:
+    """Return the order that the dates show, as 25/03/2026 does, and the doubt that is left without one."""
+    shown: dict[str, str] = {}
+    doubtful = None
+    for text in (value for values in columns for value in values if isinstance(value, str)):
+        if len(readings := date_readings(text)) == 1:
+            shown.setdefault(next(iter(readings)), text)
+        elif len(set(readings.values())) > 1:
+            doubtful = doubtful or text
+    if len(shown) == 2:
+        return None, f"the order of day and month differs between {show_names(shown.values())}"
+    return next(iter(shown), None), doubt_about(doubtful) if doubtful and not shown else None
 
 
 def _are_vectors(values: list[Any]) -> bool:
@@ -98,7 +143,8 @@ def _kind(values: list[Any]) -> str:
     texts = [to_text(value) for value in values]
     stated = [text for text in texts if not means_no_number(text)]
     # A majority is enough: a stray word among numbers is then reported, and does not quietly change the kind.
-    if 2 * sum(map(_is_number, stated)) > len(stated):
+    numbers = list(filter(_is_number, stated))
+    if 2 * len(numbers) > len(stated) and (len(numbers) == len(stated) or not all(map(is_price, numbers))):
         return "category" if any(map(_CODE.fullmatch, stated)) else "number"
     lengths = [sum(count_tokens(text).values()) for text in texts]
     short_and_repeated = sum(lengths) <= 3 * len(texts) and 2 * len(set(map(fold, texts))) <= len(texts)
@@ -168,5 +214,9 @@ def libsvm_recipe(sample: Sample, label: str, raw: bool) -> Recipe:
     share = sum(len(row) for _, row in sample) / max(len(sample) * len(indices), 1)
     if raw and len(sample) > 1 and len(indices) <= MOST_DENSE_INDICES and share > (0.15 if len(sample) >= 100 else 0.7):
         return RawRecipe(label, dict.fromkeys(map(str, indices), "number"), format="libsvm")
+    return features_recipe(sample, label, "libsvm")
+
+
+def features_recipe(sample: Sample, label: str, format: str) -> Recipe:
     counts = all(value >= 0 and value.is_integer() for _, row in sample for value in row.values())
-    return Recipe(label, {}, format="libsvm", idf=counts)
+    return Recipe(label, {}, format=format, idf=counts)

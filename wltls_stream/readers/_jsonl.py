@@ -24,7 +24,10 @@ _decode_as_typed = json.JSONDecoder(parse_float=str, strict=False).decode
 class JsonLines(Format):
     def __init__(self, lines: Lines, request: Request) -> None:
         self._request = request
-        self.records = ((number, text) for number, line in lines if (text := line.strip()) and text[:2] != "//")
+        self.records = self._filled(lines, "//")
+
+    def cells_as_typed(self, record: str) -> dict[str, Any]:
+        return self.cells(record, _decode_as_typed)
 
     def cells(self, record: str, decode: Any = _decode) -> dict[str, Any]:
         try:
@@ -41,7 +44,7 @@ class JsonLines(Format):
 
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
         request = self._request
-        known = {"", request.label, *recipe.columns}
+        known = {"", request.label, *recipe.columns, *request.wanted}
         noted = matched = False
 
         def parse(record: str) -> tuple[dict[str, Any], Any]:
@@ -63,7 +66,7 @@ class JsonLines(Format):
         if isinstance(label, str) and label.isascii():
             return labelling.of_cell(label)
         if isinstance(label, float) or (isinstance(label, list) and float in map(type, label)):
-            label = self.cells(record, _decode_as_typed)[self._request.label]  # 1.10 is not 1.1
+            label = self.cells_as_typed(record)[self._request.label]  # 1.10 is not 1.1
         if isinstance(label, list):
             return labelling.of_list([spelled(item) for item in label])
         return labelling.of_cell(text) if (text := spelled(label)) else None

@@ -2,14 +2,17 @@
 
 import ast
 import json
+import re
 import warnings
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from .._recipe import normalize, show
 
 _USUAL_SEPARATORS = "|;,"
+_NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]{0,30})?(?:[eE][-+]?[0-9]{1,2})?")  # Not a code, as 007 is.
 
 
 def clean_label(text: str) -> str | None:
@@ -32,6 +35,25 @@ def spelled(label: Any) -> str:
     if label.encode(errors="replace").decode() != label:
         raise ValueError(f"the label {show(label)} holds half of a Unicode surrogate pair")
     return label
+
+
+def number_in(label: str) -> int | str | None:
+    """What all spellings of a label that is a number share. 1.10 may be a code, so it is not 1.1."""
+    if not _NUMBER.fullmatch(label):
+        return None
+    return int(value) if (value := Decimal(label)) == int(value) else label.removeprefix("+")
+
+
+class FirstSpellings(dict[str, str]):
+    """Where labels are numbers, +1, 1 and 1.0 are one class, which keeps the name that it came with."""
+
+    def __init__(self, by_number: dict[Any, str]) -> None:
+        self._by_number = by_number
+
+    def __missing__(self, label: str) -> str:
+        number = number_in(label.strip())
+        self[label] = label if number is None else self._by_number.setdefault(number, label.strip())
+        return self[label]
 
 
 def _written_list(cell: str) -> list[str] | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from .._recipe import Features, Recipe, show, to_number
 from ._format import Format, Parser, Request
+from ._labels import FirstSpellings
 from ._lines import Line, Lines
 
 COUNTS_LINE = re.compile(r"\s*\d+\s+\d+\s+\d+\s*(#.*)?")
@@ -15,9 +16,12 @@ _PLAIN_PAIRS = re.compile(r"\s*(?:[0-9]{1,18}:[-+.0-9eE]+(?:\s+|$))*")
 
 
 class Libsvm(Format):
+    has_columns = False
+
     def __init__(self, lines: Lines, request: Request) -> None:
         self._labels, self._of_list = request.labels, request.labelling.of_list
-        self.records = _records(lines)
+        self.records = _below_the_counts(self._filled(lines, "#"))
+        self._spelled = FirstSpellings({}).__getitem__
 
     def cells(self, record: str) -> Features:
         return self._parse(record)[0]
@@ -27,17 +31,17 @@ class Libsvm(Format):
             features, label = self._parse(record)
             return recipe.zeros | features, label
 
+        self._spelled = FirstSpellings(recipe.spellings).__getitem__
         return with_zeros if recipe.zeros else self._parse
 
     def _parse(self, record: str) -> tuple[Features, Any]:
         labels = _LABELS.match(record)
-        label = self._of_list(labels[0].split(",") if labels else []) if self._labels else None
+        label = self._of_list([*map(self._spelled, labels[0].split(","))] if labels else []) if self._labels else None
         pairs = record[labels.end() if labels else 0 :].partition("#")[0]
         return _plain_pairs(pairs) or _any_pairs(pairs), label
 
 
-def _records(lines: Lines) -> Iterator[Line]:
-    records = ((number, text) for number, line in lines if (text := line.strip()) and text[0] != "#")
+def _below_the_counts(records: Iterator[Line]) -> Iterator[Line]:
     if (first := next(records, None)) and not COUNTS_LINE.fullmatch(first[1]):
         yield first
     yield from records

@@ -18,7 +18,7 @@ class Lines:
     def __init__(self, texts: Iterator[str], file: str) -> None:
         self.file = file
         self.characters = 0
-        self._blocks = self._split(texts)
+        self._texts, self._blocks = texts, self._split()
         self._head: list[str] = []
 
     def head(self, count: int) -> list[str]:
@@ -33,11 +33,28 @@ class Lines:
     def __iter__(self) -> Iterator[Line]:
         return enumerate(chain(self._head, chain.from_iterable(self._blocks)), 1)
 
-    def _split(self, texts: Iterator[str]) -> Iterator[list[str]]:
+    def opening(self) -> str:
+        """The first text that has arrived, however long its line. Call it before anything else."""
+        first = ""
+        try:
+            while len(first) < MAX_LINE and len(first.strip()) < 2 and (more := next(self._texts, None)) is not None:
+                first += more
+        except (OSError, ValueError, StopReading) as error:
+            self._texts = _raising(error)  # Whoever reads that far knows the line.
+        self._texts = chain(iter([first]), self._texts)
+        return first
+
+    def texts(self) -> Iterator[str]:
+        """The text as it arrives, in place of its lines."""
+        for text in self._texts:
+            self.characters += len(text)
+            yield text
+
+    def _split(self) -> Iterator[list[str]]:
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
         done, unfinished = 0, ""
         try:
-            for text in texts:
+            for text in self._texts:
                 # Files that were joined have a byte-order mark in the middle too.
                 lines = newlines.decode(text).replace("\ufeff", "").split("\n")
                 lines[0] = unfinished + lines[0]
@@ -54,3 +71,8 @@ class Lines:
             raise ReadError(self.file, done + held_back + 1, str(error)) from None
         if unfinished:
             yield [unfinished]
+
+
+def _raising(error: Exception) -> Iterator[str]:
+    yield ""
+    raise error

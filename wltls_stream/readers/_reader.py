@@ -2,43 +2,31 @@
 
 import dataclasses
 import sys
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, Self
 
-from .._recipe import FORMATS, Recipe, column_name, show
-from ._detect import detect_format
-from ._encoding import decode
-from ._errors import ReadError
-from ._fasttext import FastText
+from .._recipe import DATE_ORDERS, Recipe, column_name, show
+from ._asides import Asides
+from ._errors import Broken, ReadError, RowError
 from ._format import Format, Parser, Request
-from ._jsonl import JsonLines
 from ._labels import OneLabel, Tags, list_like
-from ._libsvm import Libsvm
-from ._lines import MAX_HEAD, Lines
-from ._npz import Npz
-from ._plan import plan
+from ._opening import FORMAT_NAMES, open_format
+from ._plan import Given, plan
 from ._source import Openable, Source, name_of
-from ._table import Table
 
 Pairs = Generator[tuple[dict[Any, Any], Any], None, None]
 
 MAX_NOTES = 20
 LABELS_LOOKED_AT = 2000  # rows
-_FORMATS: dict[str, Callable[[Lines, Request], Format]] = {
-    "csv": Table,
-    "jsonl": JsonLines,
-    "libsvm": Libsvm,
-    "fasttext": FastText,
-}
 
 
 class Reader:
-    r"""An iterator of `(x, y)` over a CSV, TSV, JSON Lines, LIBSVM, fastText or `.npz` file.
+    r"""An iterator of `(x, y)` over a table, JSON, or a file of LIBSVM, fastText or Vowpal Wabbit.
 
     `x` is a dict of features, or with `raw` a record, and `y` is the label as typed, always a string. Blank lines are
     not rows. A line may have 4,000,000 characters. Whatever is broken or ambiguous raises `ReadError`. Memory is
-    constant, except that an `.npz` file is loaded whole. It needs `raw`, and its rows count as its lines.
+    constant, except that an `.npz` file is loaded whole. It needs `raw`. A binary file's rows count as its lines.
 
     Parameters
     ----------
@@ -60,7 +48,7 @@ class Reader:
     skip
         How many rows to pass over without parsing them: the `rows` of an earlier reader, to go on where it stopped.
     format
-        `"csv"`, `"tsv"`, `"jsonl"`, `"libsvm"`, `"fasttext"` or `"npz"`, to override the guess.
+        To override the guess: csv, tsv, xlsx, parquet, arrow, npz, jsonl, json, libsvm, fasttext or vw.
     encoding
         A Python codec's name, to override the guess.
     delimiter
@@ -71,17 +59,29 @@ class Reader:
         If true, `y` is a list of tags for a `WLTLSTagger`. It is empty for an empty cell, list or field of labels.
     tag_separator
         What stands between the tags in a cell; it implies `tags`. The default is the recipe's.
+    names
+        The columns of a table that has no header.
+    date_order
+        `"dmy"` or `"mdy"`, to settle dates such as `01/03/2026`.
+    weight
+        The column of the rows' weights. The default is the recipe's.
+    keep
+        Columns whose cells are wanted as they were typed.
+    on_bad_row
+        A function that gets each bad row's `ReadError`, after which the reading goes on.
 
     Attributes
     ----------
     recipe
         The recipe in use. Its `idf` says whether the model should have `idf=True`.
     rows
-        Rows consumed so far, the skipped and the unlabelled included.
+        Rows consumed so far, the skipped, the bad and the unlabelled included.
     unlabelled
         Rows passed over so far because they have no label.
     line
         The line on which the latest row starts.
+    weight, kept
+        The latest row's weight, for `learn_one`, and its cells in the columns of `keep`.
     notes
         Sentences for the user about what was guessed or left out. Reading can add to them.
     size
@@ -117,7 +117,15 @@ class Reader:
         decimal: str | None = None,
         tags: bool = False,
         tag_separator: str | None = None,
+        names: Sequence[str] | None = None,
+        date_order: str | None = None,
+        weight: str | None = None,
+        keep: Sequence[str] = (),
+        on_bad_row: Callable[[ReadError], object] | None = None,
     ) -> None:
+        if isinstance(names, str) or isinstance(keep, str):
+            raise TypeError("names and keep must be lists of columns, not one string")
+        self.weight, self.kept, self._on_bad_row = 1.0, list[str](), on_bad_row
         self.rows = self.unlabelled = self.line = 0
         self.notes: list[str] = []
         self._name = name_of(source)
@@ -128,31 +136,29 @@ class Reader:
         separator = recipe.tag_separator if recipe and tag_separator is None else tag_separator
         labelling = Tags(separator) if tags or separator is not None else OneLabel()
         self._may_hide_lists = labels and separator is None
-        request = Request(label, labels, raw, recipe, delimiter, self._note, labelling)
+        request = Request(
+            *(label, labels, raw, recipe, delimiter, self._note, labelling),
+            names=None if names is None else list(names),
+            weight=None if weight is None else column_name(weight),
+            keep=tuple(map(column_name, keep)),
+            goes_on=on_bad_row is not None,
+        )
         try:
-            _check_options(request, skip, format, decimal)
+            _check_options(request, skip, format, decimal, date_order)
             self._source = Source(source)
         except (OSError, ValueError) as error:
             raise ReadError(self._name, None, getattr(error, "strerror", None) or str(error)) from None
         self.size = self._source.size
         try:
-            if format == "npz" or (format is None and self._source.is_npz()):
-                _check_same_family("npz", recipe)
-                lines, format = Lines(iter(()), self._name), "npz"
-                file: Format = Npz(self._source.whole(), request)
-            elif self._source.peek(6).startswith(b"\x93NUMPY"):
-                raise ValueError("it is an .npy file, which has no labels; use np.savez(path, x=vectors, y=labels)")
-            else:
-                lines = Lines(decode(self._source, encoding, self._note), self._name)
-                format = _settle_format(lines, request, format)
-                file = _FORMATS[format](lines, request)
-            self._n_rows = file.n_rows
-            kinds = {column_name(name): kind for name, kind in (columns or {}).items()}
-            self.recipe, decimal = plan(format, file, lines, request, kinds, decimal)
-            if tag_separator is not None:
-                self.recipe = dataclasses.replace(self.recipe, tag_separator=tag_separator)
-            self._may_hide_lists &= format not in ("libsvm", "fasttext")
-            self._pairs = self._read(file, file.parser(self.recipe, decimal), skip, labels)
+            format, file, lines = open_format(self._source, self._name, request, format, encoding)
+            self._n_rows, self._is_of_lines = file.n_rows, format not in ("npz", "parquet", "arrow")
+            given = Given({column_name(name): kind for name, kind in (columns or {}).items()}, decimal, date_order)
+            self.recipe, decimal = plan(format, file, lines, request, given, self._source.is_pipe)
+            self._add_to_recipe(tag_separator=tag_separator, weight=request.weight)
+            self._may_hide_lists &= format not in ("libsvm", "fasttext", "vw")
+            weight = ("weight" if format == "vw" else self.recipe.weight) if labels and file.has_columns else None
+            self._asides = Asides(file, request, weight, decimal) if weight or request.keep else None
+            self._pairs = self._read(file, self._checked(file.parser(self.recipe, decimal)), skip, labels)
         except BaseException as error:
             self._source.close()
             if isinstance(error, ValueError) and not isinstance(error, ReadError):
@@ -185,6 +191,24 @@ class Reader:
         if len(self.notes) < MAX_NOTES:
             self.notes.append(sentence)
 
+    def _add_to_recipe(self, **options: str | None) -> None:
+        if changes := {
+            name: value for name, value in options.items() if value not in (None, getattr(self.recipe, name))
+        }:
+            self.recipe = dataclasses.replace(self.recipe, **changes)  # type: ignore[arg-type]
+
+    def _checked(self, parse: Parser) -> Parser:
+        """A reader that goes on has let bad bytes through, so that they spoil only their own row."""
+
+        def parse_if_text(record: Any) -> tuple[dict[Any, Any], Any]:
+            try:
+                (record if isinstance(record, str) else "".join(record)).encode()
+            except UnicodeEncodeError:
+                raise ValueError("the row has bytes that are not text; repair it or set the encoding") from None
+            return parse(record)
+
+        return parse_if_text if self._on_bad_row and self._is_of_lines else parse
+
     def _read(self, file: Format, parse: Parser, skip: int, labels: bool) -> Pairs:
         first_labels: list[Any] | None = [] if self._may_hide_lists else None
         with self._source:
@@ -192,9 +216,17 @@ class Reader:
                 self.rows += 1
             for self.line, record in file.records:
                 try:
+                    if type(record) is Broken:
+                        raise record
                     pair = parse(record)
+                    if self._asides:
+                        self.weight, self.kept = self._asides.of(record)
                 except ValueError as error:
-                    raise ReadError(self._name, self.line, str(error)) from None
+                    if self._on_bad_row is None:
+                        raise RowError(self._name, self.line, str(error)) from None
+                    self.rows += 1
+                    self._on_bad_row(RowError(self._name, self.line, str(error)))
+                    continue
                 self.rows += 1
                 if pair[1] is None and labels:
                     self.unlabelled += 1
@@ -206,6 +238,8 @@ class Reader:
                         first_labels = None
                 yield pair
             self._look_at(first_labels or [])
+            if file.blanks and not labels:
+                self._note(f"{file.blanks:,} blank line{'s were' if file.blanks > 1 else ' was'} passed over")
 
     def _look_at(self, ys: list[Any]) -> None:
         labels = dict.fromkeys(label for y in ys for label in ([y] if isinstance(y, str) else y))
@@ -213,31 +247,22 @@ class Reader:
             self._note(f"{show(found[0])} was read as one label; if it is several, learn a new model with {found[1]}")
 
 
-def _check_options(request: Request, skip: int, format: str | None, decimal: str | None) -> None:
+def _check_options(request: Request, skip: int, format: str | None, decimal: str | None, order: str | None) -> None:
     if not request.label:
         raise ValueError("the label's column needs a name")
     if request.recipe and request.label in request.recipe.used:
         raise ValueError(f"column {show(request.label)} cannot be the label, because the model learned from it")
     if skip < 0:
         raise ValueError("the number of rows to skip cannot be negative")
-    if format not in (None, *FORMATS):
-        raise ValueError(f"the format must be tsv, {', '.join(FORMATS)}, not {show(format)}")
+    if request.weight in ("", request.label, *(request.recipe.used if request.recipe else ())):
+        raise ValueError(f"column {show(request.weight)} cannot be the weight: it is the label, or the model's feature")
+    if request.names is not None and not any(map(column_name, request.names)):
+        raise ValueError("the names must name a column")
+    if order not in (None, *DATE_ORDERS):
+        raise ValueError(f"the order of dates must be dmy or mdy, not {show(order)}")
+    if format not in (None, *FORMAT_NAMES):
+        raise ValueError(f"the format must be one of {', '.join(FORMAT_NAMES)}, not {show(format)}")
     if (delimiter := request.delimiter) is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0'):
         raise ValueError(f"the delimiter must be one character, and no quote or line break, not {show(delimiter)}")
     if decimal not in (None, ".", ","):
         raise ValueError(f"the decimal mark must be '.' or ',', not {show(decimal)}")
-
-
-def _settle_format(lines: Lines, request: Request, format: str | None) -> str:
-    recipe = request.recipe
-    head = lines.head(1 if recipe else 20)  # a model that predicts from a pipe must not wait for more rows
-    if not any(line.strip() for line in head):
-        raise ValueError("the file is empty" if len(head) < MAX_HEAD else f"the first {MAX_HEAD:,} lines are blank")
-    format = format or ("csv" if request.delimiter else detect_format(lines.file, head, request.label, recipe))
-    _check_same_family(format, recipe)
-    return format
-
-
-def _check_same_family(format: str, recipe: Recipe | None) -> None:
-    if recipe and (format == "libsvm") != (recipe.format == "libsvm"):
-        raise ValueError(f"the file is {format}, and the model learned from {recipe.format}")

@@ -5,8 +5,10 @@ import gzip
 import io
 import os
 import re
+import shutil
 import stat
 import sys
+import tempfile
 from collections.abc import Iterator
 from typing import IO, Any
 
@@ -16,11 +18,18 @@ from ._errors import StopReading
 
 BLOCK_SIZE = 1 << 16
 _OTHER_FILES = {
-    rb"PK\x03\x04": "a zip archive or an Excel workbook",
-    rb"\xd0\xcf\x11\xe0": "an Excel workbook",
-    rb"PAR1\x15": "a Parquet file",
-    rb"\x1f\x8b": "compressed twice",
-    rb"(?s).{257}ustar(\x00|  \x00)": "a tar archive",
+    rb"PK\x03\x04": "a zip archive; unpack it",
+    rb"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook; save it as .xlsx, with no password",
+    rb"PAR1\x15|ARROW1\x00": "Parquet or Arrow, and compressed again; unpack it",
+    rb"\x1f\x8b": "compressed twice; unpack it once",
+    rb"(?s).{257}ustar(\x00|  \x00)": "a tar archive; unpack it",
+    rb"\x93NUMPY": "an .npy file, which has no labels; use np.savez(path, x=vectors, y=labels)",
+}
+_BINARY_FORMATS = {
+    "npz": rb"(?s)PK\x03\x04.{26}[^\x00]{1,255}?\.npy",
+    "xlsx": rb"(?s)PK\x03\x04.{26}(\[Content_Types\]|_rels/|docProps/|xl/)",
+    "parquet": rb"PAR1\x15",
+    "arrow": rb"ARROW1\x00|(?s:\xff{4}...\x00)",
 }
 
 Openable = str | os.PathLike[str] | IO[bytes]
@@ -44,6 +53,7 @@ class Source(io.RawIOBase):
     """Counts bytes before they are decompressed, so that the count ends at the file's size."""
 
     _owned = False
+    _copy: IO[bytes] | None = None
 
     def __init__(self, source: Openable) -> None:
         self._stream: Any = source
@@ -80,15 +90,22 @@ class Source(io.RawIOBase):
         self.bytes_read += len(data)
         return len(data)
 
-    def is_npz(self) -> bool:
-        return re.match(rb"(?s)PK\x03\x04.{26}[^\x00]{1,255}?\.npy", self.peek(4)) is not None
+    @property
+    def is_pipe(self) -> bool:
+        return self._start is None
+
+    def binary_format(self) -> str | None:
+        start = self.peek(300 if self.peek(2).startswith((b"PK", b"PA", b"AR", b"\xff\xff")) else 2)
+        return next((name for name, signature in _BINARY_FORMATS.items() if re.match(signature, start)), None)
 
     def whole(self) -> IO[bytes]:
-        """A stream that can seek. A pipe is read into memory."""
-        if self._start is None:
-            return io.BytesIO(self.readall())
-        self._stream.seek(self._start)
-        return self._stream
+        """A stream that can seek. A pipe is copied to the disk."""
+        if self._start != 0:
+            self._copy = tempfile.TemporaryFile()  # noqa: SIM115
+            shutil.copyfileobj(self, self._copy)
+        stream = self._copy or self._stream
+        stream.seek(0)
+        return stream
 
     def blocks(self) -> Iterator[bytes]:
         # xopen's gzip reader fills its buffer before it returns, which would hold up a pipe and misplace damage.
@@ -105,7 +122,7 @@ class Source(io.RawIOBase):
                 raise ValueError(f"the compressed data is damaged or cut short ({error})") from None
             for signature, what in _OTHER_FILES.items() if is_first else ():
                 if re.match(signature, block):
-                    raise ValueError(f"the file is {what}; save it as text, plain or compressed")
+                    raise ValueError(f"the file is {what}")
             if not block:
                 return
             is_first = False
@@ -127,4 +144,6 @@ class Source(io.RawIOBase):
     def close(self) -> None:
         if self._owned:
             self._stream.close()
+        if self._copy:
+            self._copy.close()
         super().close()

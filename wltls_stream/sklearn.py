@@ -1,0 +1,214 @@
+"""`WLTLSClassifier` as a scikit-learn estimator."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import numbers
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Self
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from ._estimator import doors, frames
+from ._estimator.order import Order
+from ._estimator.raw_batches import rows_of
+from ._estimator.settings import MUTABLE
+from ._extras import optional
+from .classifier import WLTLSClassifier
+
+optional("sklearn", "sklearn", "wltls_stream.sklearn")
+
+from sklearn.base import BaseEstimator, ClassifierMixin  # noqa: E402
+from sklearn.utils import shuffle  # noqa: E402
+from sklearn.utils.multiclass import check_classification_targets, unique_labels  # noqa: E402
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data  # noqa: E402
+
+__all__ = ["Classifier"]
+
+_FITTED = {"model_", "classes_", "n_features_in_", "feature_names_in_"}
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """It has the parameters of `WLTLSClassifier`, and learns the rows in one pass.
+
+    With `columns=None`, numbers are finished features, and text or records are read as with `"auto"`. For embeddings
+    and unscaled numbers, give `columns="auto"`. `seed=None` is 0, so that two fits agree.
+
+    Attributes
+    ----------
+    classes_
+        The labels so far, sorted. They name the columns of `predict_proba`.
+    model_
+        The `WLTLSClassifier`, for saving, explaining and serving.
+
+    Examples
+    --------
+    >>> from wltls_stream.sklearn import Classifier
+    >>> model = Classifier().fit(["my card was charged twice", "the app crashes"], ["billing", "bugs"])
+    >>> model.partial_fit(["where is my parcel"], ["shipping"]).predict(["a late parcel"]).tolist()
+    ['shipping']
+    """
+
+    model_: WLTLSClassifier
+    classes_: np.ndarray
+
+    def __init__(
+        self,
+        width: int = 16,
+        loss: str | Callable[..., Any] = "exponential",
+        rerank: int = 32,
+        idf: bool = False,
+        top_k: int | None = None,
+        max_size: float | None = None,
+        seed: int | None = None,
+        *,
+        forgetting: float = 0.0,
+        assignment: str = "balanced",
+        paper_classes: int | None = None,
+        columns: str | Mapping[Any, str] | None = None,
+    ) -> None:
+        self.width, self.loss, self.rerank, self.idf = width, loss, rerank, idf
+        self.top_k, self.max_size, self.seed, self.forgetting = top_k, max_size, seed, forgetting
+        self.assignment, self.paper_classes, self.columns = assignment, paper_classes, columns
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from scratch, in the rows' order. Rows that look sorted by label are shuffled, unless it forgets."""
+        order, y = Order(), _labels(y)
+        for label in y.tolist():
+            order.add(label)
+        if order.looks_sorted and not self.forgetting:
+            X, y, *weights = shuffle(X, y, *[sample_weight] * np.ndim(sample_weight), random_state=0)
+            sample_weight = weights[0] if weights else sample_weight
+        return self._begin(X, y, None, sample_weight)
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Go on learning. New classes can come at any time; those in `classes` get a column before they do."""
+        if not hasattr(self, "model_"):
+            return self._begin(X, y, classes, sample_weight)
+        learned = doors.parameters_of(self.model_)
+        changes = {
+            name: value for name, value in self._parameters(learned["columns"]).items() if value != learned[name]
+        }
+        if fixed := changes.keys() - MUTABLE:
+            raise ValueError(f"{', '.join(sorted(fixed))} cannot change between calls of partial_fit; use fit")
+        self._learn(X, y, classes, sample_weight, changes)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.classes_[self._places(self.model_.predict_many(self._rows(X)))]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """With `top_k`, the other classes get 0, and a row adds up to less than 1."""
+        check_is_fitted(self)
+        rows, model = self._rows(X), self.model_
+        if model.top_k is None:
+            probabilities, places = model.predict_proba_many(rows), self._places(model.classes)
+        else:
+            labels, probabilities = model.predict_proba_many(rows)
+            places = self._places(labels.ravel()).reshape(labels.shape)
+        table = np.zeros((len(probabilities), len(self.classes_)))
+        table[np.arange(len(table))[:, None], places] = probabilities
+        return table
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = self.columns is None
+        tags.input_tags.string = tags.input_tags.dict = True
+        return tags
+
+    def _parameters(self, guessed_columns: Any) -> dict[str, Any]:
+        columns = guessed_columns if self.columns is None else self.columns
+        return self.get_params(deep=False) | {"seed": 0 if self.seed is None else self.seed, "columns": columns}
+
+    def _begin(self, X: Any, y: Any, classes: Any, weights: Any) -> Self:
+        fresh = copy.copy(self)
+        for name in vars(self).keys() & _FITTED:
+            delattr(fresh, name)
+        fresh.model_ = WLTLSClassifier(**self._parameters(None if _are_numbers(X) else "auto"))
+        fresh._learn(X, y, classes, weights, {})
+        self.__dict__ = fresh.__dict__
+        return self
+
+    def _learn(self, X: Any, y: Any, classes: Any, weights: Any, changes: dict[str, Any]) -> None:
+        y, is_first = _labels(y), not hasattr(self, "classes_")
+        rows = self._rows(X, reset=is_first)
+        with _many_classes():
+            known = unique_labels(*(some for some in (y, classes, getattr(self, "classes_", None)) if some is not None))
+        if weights is not None and not isinstance(weights, numbers.Real):
+            weights = check_array(weights, ensure_2d=False, input_name="sample_weight")
+            if weights.shape != y.shape:
+                raise ValueError(f"sample_weight has the shape {weights.shape}, and y has {y.shape}")
+        if is_first and weights is not None and not np.any(weights):
+            raise ValueError("every sample_weight is zero, so there is nothing to learn")
+        if changes:
+            self.model_.mutate(changes)
+        try:
+            self.model_.learn_many(rows, y, 1 if weights is None else weights)
+        except BaseException as error:
+            if getattr(error, "rows_learned", 0):  # As after Ctrl-C.
+                self.classes_ = known
+            raise
+        self.classes_ = known
+
+    def _rows(self, X: Any, reset: bool = False) -> Any:
+        """Checked as scikit-learn does, in a form for which the model's answers are arrays."""
+        is_raw = self.model_.columns is not None
+        if _kind_of_items(X):
+            rows = list(rows_of(X))
+            return rows if is_raw else doors.packed(self.model_, rows, [])
+        if not is_raw:
+            return validate_data(self, X, reset=reset, accept_sparse="csr")
+        if frames.is_frame(X):
+            validate_data(self, X, reset=reset, skip_check_array=True)
+            return list(rows_of(X))
+        dtype = "numeric" if _are_numbers(X) else object
+        return validate_data(self, X, reset=reset, dtype=dtype, ensure_all_finite=dtype is not object)
+
+    def _places(self, labels: Any) -> np.ndarray:
+        places = {label: place for place, label in enumerate(self.classes_.tolist())}
+        return np.fromiter(map(places.__getitem__, labels), np.intp, len(labels))
+
+
+def _labels(y: Any) -> np.ndarray:
+    if y is None:
+        raise ValueError("Classifier requires y to be passed, but the target y is None")
+    y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
+    with _many_classes():
+        check_classification_targets(y)
+    return y
+
+
+@contextlib.contextmanager
+def _many_classes() -> Iterator[None]:
+    """scikit-learn warns of them, and they are what this model is for."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        yield
+
+
+def _kind_of_items(X: Any) -> type | None:
+    """`str` for a sequence of texts, `Mapping` for one of dicts, and None for a table."""
+    if isinstance(X, str):
+        raise TypeError("X must be a list of texts, not one text")
+    if frames.is_sparse(X) or not (isinstance(X, list | tuple) or len(getattr(X, "shape", ())) == 1):
+        return None
+    first = next((x for x in X if not (x is None or isinstance(x, float))), None)
+    is_text = isinstance(first, str) or type(first).__name__ == "NAType"
+    return str if is_text else Mapping if isinstance(first, Mapping) else None
+
+
+def _are_numbers(X: Any) -> bool:
+    if frames.is_sparse(X):
+        return True
+    if nw.dependencies.is_pandas_like_dataframe(X):
+        return all(getattr(dtype, "subtype", dtype).kind in frames.NUMERIC_KINDS for dtype in X.dtypes)
+    if frames.is_frame(X):
+        return all(dtype.is_numeric() or dtype == nw.Boolean for dtype in nw.from_native(X).schema.dtypes())
+    if kind := _kind_of_items(X):
+        return kind is Mapping and all(isinstance(v, numbers.Real) for x in X for v in x.values())
+    values = np.asarray(X)
+    return values.dtype.kind not in "OUS" or all(isinstance(value, numbers.Real) for value in values.flat)

@@ -164,7 +164,7 @@ def test_a_model_of_scikit_learns_shifted_indices():
         model.save(name)
     for command in ("evaluate", "learn", "prune"):
         assert "load_svmlight_file" in wltls(f"{command} rows.svm -m shifted", status=1).stderr
-    assert "load_svmlight_file" in wltls("predict rows.svm -m shifted").stderr
+    assert "load_svmlight_file" in wltls("predict rows.svm -m shifted", status=1).stderr
     assert report("evaluate rows.svm -m shifted --no-shift-indices")["accuracy"] < 0.1
     assert report("evaluate rows.svm -m shifted --shift-indices") == report("evaluate rows.svm -m plain")
     assert "load_svmlight_file" not in wltls("predict rows.svm -m plain").stderr

@@ -17,6 +17,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from dask.distributed import Client, LocalCluster, WorkerPlugin
+from river import preprocessing
 from river.utils import VectorDict
 from streams import accuracy, blobs, run_python, state, teach, tickets, topics, trained
 
@@ -371,11 +372,11 @@ def test_predictions_can_be_written_to_parquet(labels, tmp_path):
     rows, model = pd.DataFrame({"text": ["green tea", "steel bolt"] * 3}), WLTLSClassifier(columns="auto", seed=0)
     model.learn_many(rows, labels * 3)
     table = dask.dataframe.from_pandas(rows, npartitions=2)
-    table.assign(answer=distributed.predict(model, table)).to_parquet(tmp_path)
+    table.assign(answer=predict(model, table)).to_parquet(tmp_path)
     assert pd.read_parquet(tmp_path)["answer"].tolist() == labels * 3
 
 
-@pytest.mark.parametrize("function", [distributed.learn, distributed.predict])
+@pytest.mark.parametrize("function", [learn, predict])
 def test_a_pipeline_and_an_old_dask_are_refused_by_name(function, monkeypatch):
     pairs = dask.bag.from_sequence([({"a": 1}, "b")])
     with pytest.raises(TypeError, match="not a Pipeline"):

@@ -64,7 +64,7 @@ FILES = {
     "xlsx": workbook([list(COLUMNS), *ROWS]),
     "untidy xlsx": workbook([], [["Read me"]], [["Export"], [], list(COLUMNS), ROWS[0], [], *ROWS[1:]]),
     "json": json.dumps(RECORDS, default=str).encode(),
-    "pretty json": gzip.compress(json.dumps(RECORDS, default=str, indent=2).encode("utf-16")),
+    "pretty json": gzip.compress(json.dumps(RECORDS, default=str, indent=2).encode("utf-8-sig")),
 }
 
 

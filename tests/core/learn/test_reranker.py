@@ -121,8 +121,9 @@ class Twin:
         if y in self.listed and not burst:
             gradient = self.features[self.listed.index(y)] - list(self.p.values()) @ self.features
             direction = self.covariance @ gradient
-            self.weights += 5 * direction / (1 / step + gradient @ direction)
-            self.covariance -= np.outer(direction, direction) / (1 / step + gradient @ direction)
+            caution = 1 / (step * np.clip((len(self.examples.keys() | {y}) / 32) ** 3, 0.002, 1))
+            self.weights += 5 * direction / (caution + gradient @ direction)
+            self.covariance -= np.outer(direction, direction) / (caution + gradient @ direction)
         for term, v in self.sizes(x):
             if y in self.listed:
                 self.correct(term, v, y, step, burst)

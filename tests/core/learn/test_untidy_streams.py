@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sklearn import datasets
 from streams import accuracy, hard, restored, scores, state, teach, topics
 
 from wltls_stream import WLTLSClassifier
@@ -230,3 +231,15 @@ def test_a_model_that_has_probes_can_be_cloned_without_its_reranker():
     model = teach(WLTLSClassifier(seed=0), sorted(topics(2000, 20), key=lambda pair: pair[1]))
     assert len(state(model).array("probe_classes"))
     assert model.clone({"rerank": 0}, include_attributes=True).stats()["weights"] == model.stats()["weights"]
+
+
+@pytest.mark.parametrize("is_sorted", [False, True])
+@pytest.mark.parametrize("load", [datasets.load_iris, datasets.load_wine, datasets.load_breast_cancer])
+def test_an_early_mistake_does_not_turn_a_small_model_round(load, is_sorted):
+    X, y = load(return_X_y=True)
+    for seed in range(60):
+        rows = np.random.default_rng(seed).permutation(len(y))[: 50 + seed]
+        rows = rows[np.argsort(y[rows], kind="stable")] if is_sorted else rows
+        model = WLTLSClassifier(columns="auto", seed=0)
+        model.learn_many(X[rows], y[rows])
+        assert (model.predict_many(X) == y).mean() > 0.83

@@ -9,6 +9,8 @@ from ..state.work cimport is_vector_alone
 cdef const Kernels* kernels = chosen_kernels()
 cdef double LISTED_DRIFT = 1e-4
 cdef double LIKENESS_STEP = 0.3
+cdef double ENOUGH_CLASSES = 32
+cdef double LEAST_BOLDNESS = 0.002, VECTOR_BOLDNESS = 0.01
 cdef double OVERSURE = -0.7  # A mean lead below this shows that the shared weights have gone wrong.
 cdef double ESTABLISHED = 8  # Examples. A wave of smaller classes is no sign of that.
 cdef double RECOVERY = 3e-3  # Then they move this far towards their start at each step, and listen again.
@@ -45,6 +47,15 @@ cdef bint teach_likeness(Reranker* reranker, const Shortlist* shortlist, Py_ssiz
     return most > 0
 
 
+cdef inline double boldness(const Model* model, Judge judge) noexcept nogil:
+    """A full step on one early mistake can turn every answer round: among few classes, or on a vector's large features.
+
+    The covariance shrinks as much more slowly, so in the long run the steps are the same.
+    """
+    cdef double share = model.classes.n / ENOUGH_CLASSES
+    return max(LEAST_BOLDNESS, min(share * share * share, 1.0 if judge == BY_TERMS else VECTOR_BOLDNESS))
+
+
 cdef void teach_judge(Model* model, Judge judge, const Shortlist* shortlist, Py_ssize_t right, double w) noexcept nogil:
     """`right` is the right class's place on the shortlist, or -1."""
     cdef Reranker* reranker = &model.reranker if judge == BY_TERMS else model.judges + <int>judge
@@ -53,7 +64,8 @@ cdef void teach_judge(Model* model, Judge judge, const Shortlist* shortlist, Py_
     teach_listed(reranker, shortlist, right >= 0, w)
     if right < 0 or judge == BY_VECTOR and teach_likeness(reranker, shortlist, right, w):
         return
-    cdef double lead = kernels.step_reranker(reranker, shortlist, right, w)
+    cdef double step = w if is_by_paths else w * boldness(model, judge)
+    cdef double lead = kernels.step_reranker(reranker, shortlist, right, step)
     if is_by_paths or shortlist.examples[right] >= ESTABLISHED:
         reranker.lead += min(w, 1.0) * (max(-10.0, min(lead, 10.0)) - reranker.lead) / 1000
     for a in range(shortlist.n_joint if reranker.lead < OVERSURE else 0):

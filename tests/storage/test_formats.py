@@ -5,13 +5,14 @@ import io
 import json
 import pickle
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 from streams import restored, state, teach, topics, trained
 
-from wltls_stream import WLTLSClassifier
+from wltls_stream import WLTLSClassifier, WLTLSTagger
 from wltls_stream._storage import schema
 from wltls_stream.cli import main
 from wltls_stream.readers import Reader
@@ -23,7 +24,8 @@ in_both_forms = pytest.mark.parametrize("form", ["wltls", "pickle"])
 
 def opened(name, form):
     file = FORMATS / f"{name}.{form}"
-    return WLTLSClassifier.load(file) if form == "wltls" else pickle.loads(file.read_bytes())
+    kind = WLTLSTagger if name.endswith("tagger") else WLTLSClassifier
+    return kind.load(file) if form == "wltls" else pickle.loads(file.read_bytes())
 
 
 def expected_of(name):
@@ -32,7 +34,7 @@ def expected_of(name):
 
 def assert_answers(model, answers):
     for x, probabilities in ast.literal_eval(answers):
-        assert model.predict_proba_one(x, top_k=3) == pytest.approx(probabilities, abs=1e-6)
+        assert getattr(model, "rank_one", model.predict_proba_one)(x, top_k=3) == pytest.approx(probabilities, abs=1e-6)
 
 
 @in_both_forms
@@ -54,17 +56,24 @@ def test_a_model_opens_whole_and_goes_on(name, form, tmp_path):
     assert model._get_params().items() >= expected["parameters"].items()
     assert_answers(model, expected["answers"])
     model.save(tmp_path / "again")
-    assert state(WLTLSClassifier.load(tmp_path / "again")) == state(model)
+    assert state(type(model).load(tmp_path / "again")) == state(model)
     for x, _ in ast.literal_eval(expected["answers"]):
-        model.learn_one(x, model.classes[0])
+        model.learn_one(x, model.classes[:1] if isinstance(model, WLTLSTagger) else model.classes[0])
     assert model.stats()["examples"] > expected["stats"]["examples"]
     assert model.max_size is None or model.stats()["bytes"] <= model.max_size * 2**20
 
 
-def test_a_model_of_the_command_line_gives_the_same_lines():
-    expected = expected_of("version1-columns")["predict"]
-    line = ["predict", "-", "--top-k", "2", "--json", "--model", str(FORMATS / "version1-columns.wltls")]
+@pytest.mark.parametrize("name", ["version1-columns", "version2-columns"])
+def test_a_model_of_the_command_line_gives_the_same_lines(name):
+    expected = expected_of(name)["predict"]
+    line = ["predict", "-", "--top-k", "2", "--json", "--model", str(FORMATS / f"{name}.wltls")]
     assert CliRunner().invoke(main, line, input=expected["input"]).stdout == expected["output"]
+
+
+def test_a_bookmark_still_fits_its_file(tmp_path):
+    path, rows = shutil.copy(FORMATS / "version2-columns.wltls", tmp_path), expected_of("version2-columns")["predict"]
+    line = ["learn", "-", "--resume", "--json", "--model", path]
+    assert json.loads(CliRunner().invoke(main, line, input=rows["input"] + "nut;a;1;;\n").stdout)["rows_learned"] == 1
 
 
 def test_a_pickled_recipe_gives_the_same_features():
@@ -77,6 +86,9 @@ def test_a_pickled_recipe_gives_the_same_features():
 def test_pickled_errors_and_metrics():
     error, top_k, coverage = opened("version1-others", "pickle")
     assert (str(error), top_k.get(), coverage.get()) == ("a.csv, line 7: a cause", 0.5, 0.5)
+    *metrics, estimator = opened("version2-others", "pickle")
+    assert [metric.get() for metric in metrics] == pytest.approx([0, 0.6309, 2 / 3], abs=1e-4)
+    assert estimator.predict(["bolt"]).tolist() == ["b"]
 
 
 def test_the_page_names_every_array():

@@ -1,23 +1,22 @@
 """Learning on a Dask cluster: what merging costs in accuracy, in time and in bytes."""
 
-import pickle
+import collections
 import time
 
 import corpora
 import dask
 import dask.bag
 import dask.dataframe  # `learn` would import it, inside the timing.
+import numpy as np
 import scores
-import timing
-from dask.distributed import Client, LocalCluster
+from dask.distributed import Client, LocalCluster, get_task_stream
 
 from wltls_stream import WLTLSClassifier, distributed
-from wltls_stream._estimator import doors
-from wltls_stream.distributed import _merge as merge
 
 LAYOUTS = [(4, 1), (4, 4), (16, 1), (16, 4)]  # Shards and rounds.
 N_CLASSES = 1000
 PARTITIONS = 24
+ROWS = 2_400_000
 
 
 def pairs(X, y) -> list[tuple[dict, int]]:
@@ -49,58 +48,47 @@ def accuracy(corpus, options) -> dict:
     return results
 
 
-def synthetic_pairs(seed: int, n: int) -> list[tuple[dict, int]]:
-    return pairs(*corpora.synthetic(n, N_CLASSES, seed))
+def synthetic_pairs(seed: int, n: int) -> list[tuple[str, int]]:
+    """Texts of twelve made-up words."""
+    X, y = corpora.synthetic(n, N_CLASSES, seed)
+    letters = np.random.default_rng(0).integers(ord("a"), ord("z") + 1, (X.shape[1], 6), np.uint8)
+    words = letters.view("S6").ravel().astype(str).astype(object)
+    return list(zip(map(" ".join, words[X.indices].reshape(n, -1).tolist()), y.tolist(), strict=True))
 
 
-def share_right(model: WLTLSClassifier, examples: list[tuple[dict, int]]) -> float:
+def share_right(model: WLTLSClassifier, examples: list[tuple[str, int]]) -> float:
     return 100 * sum(model.predict_one(x) == y for x, y in examples) / len(examples)
 
 
-def one_process(rows: int, test: list) -> dict:
-    """The whole time includes making the examples, as the cluster's does."""
-    model, learning, start = WLTLSClassifier(seed=0), 0.0, time.perf_counter()
+def one_process(columns: str, rows: int, test: list) -> dict:
+    """The time includes making the examples, as the cluster's does."""
+    model, start = WLTLSClassifier(columns=columns, seed=0), time.perf_counter()
     for seed in range(PARTITIONS):
-        learning += timing.seconds(learn_each, model, synthetic_pairs(seed, rows))
-    seconds = time.perf_counter() - start
-    return {"seconds": seconds, "learning_seconds": learning, "accuracy": share_right(model, test)}
+        model.learn_many(*zip(*synthetic_pairs(seed, rows), strict=True))
+    return {"seconds": time.perf_counter() - start, "accuracy": share_right(model, test)}
 
 
-def two_workers(rows: int, test: list) -> tuple[dict, WLTLSClassifier]:
+def two_workers(columns: str, rows: int, test: list) -> dict:
     """The time leaves out the cluster's start and its imports."""
     data = dask.bag.from_delayed([dask.delayed(synthetic_pairs)(seed, rows) for seed in range(PARTITIONS)])
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     with cluster, Client(cluster) as client:
         client.run(synthetic_pairs, 0, 1)
-        start = time.perf_counter()
-        model = distributed.learn(WLTLSClassifier(seed=0), data, shards=2)
-        seconds = time.perf_counter() - start
-        moved = client.run(lambda dask_worker: dask_worker.transfer_outgoing_bytes_total)
-    return {"seconds": seconds, "bytes_moved": sum(moved.values()), "accuracy": share_right(model, test)}, model
-
-
-def one_merge(model: WLTLSClassifier, rows: int) -> dict:
-    """Merge two copies of the trained model that have each learned one more partition, in one process."""
-    ancestor, known = doors.state_of(model), set(model.classes)
-    shards = [[(x, y) for x, y in synthetic_pairs(seed, rows) if y in known] for seed in (100, 101)]
-    copies = [learn_each(model.clone(include_attributes=True), shard) for shard in shards]
-    start = time.perf_counter()
-    first, second = (merge.change_between(ancestor, doors.state_of(copy)) for copy in copies)
-    doors.with_state(model, merge.merged(ancestor, first + second, model.stats()["edges"]))
-    seconds = time.perf_counter() - start
-    sizes = {"model_bytes": len(pickle.dumps(ancestor)), "change_bytes": len(pickle.dumps(first))}
-    return {"seconds": seconds, "weights": model.stats()["weights"], **sizes}
+        with get_task_stream() as tasks:
+            start = time.perf_counter()
+            model = distributed.learn(WLTLSClassifier(columns=columns, seed=0), data, shards=2)
+            seconds = time.perf_counter() - start
+    by_task = collections.Counter()
+    for task in tasks.data:
+        for span in task["startstops"]:
+            name = dask.utils.key_split(task["key"]) if span["action"] == "compute" else span["action"]
+            by_task[name] += span["stop"] - span["start"]
+    return {"seconds": seconds, "accuracy": share_right(model, test), "by_task": dict(by_task.most_common())}
 
 
 def speed(options) -> dict:
-    rows = options.scaled(3_000_000) // PARTITIONS
-    test = synthetic_pairs(PARTITIONS, options.scaled(50_000))
-    alone = one_process(rows, test)
-    together, model = two_workers(rows, test)
+    rows, test = options.scaled(ROWS) // PARTITIONS, synthetic_pairs(PARTITIONS, options.scaled(20_000))
     return {
-        "examples": rows * PARTITIONS,
-        "classes": N_CLASSES,
-        "one_process": alone,
-        "two_workers": together,
-        "merge": one_merge(model, rows),
+        columns: {"one_process": one_process(columns, rows, test), "two_workers": two_workers(columns, rows, test)}
+        for columns in ("words", "auto")
     }

@@ -45,9 +45,10 @@ def load(name: str, options) -> tuple[Part, Part]:
         counter = feature_extraction.text.CountVectorizer(dtype=float)
         counts = [counter.fit_transform(texts[0]), counter.transform(texts[1])]
     weigher, numbers = feature_extraction.text.TfidfTransformer(sublinear_tf=True).fit(counts[0]), {}
-    y = [[[numbers.setdefault(tag, len(numbers)) for tag in row] for row in part] for part in labels]
+    # napkinXC can crash on a row whose tags are not in order.
+    y = [[sorted({numbers.setdefault(tag, len(numbers)) for tag in row}) for row in part] for part in labels]
     train, test = (Part(weigher.transform(counts[n]).astype(np.float32), y[n], texts[n]) for n in (0, 1))
-    rows = [n for n, tags in enumerate(train.y) if tags]  # A peer crashes on a row with none.
+    rows = [n for n, tags in enumerate(train.y) if tags]  # Not every peer takes a row with none.
     return Part(train.X[rows], [train.y[n] for n in rows], [train.texts[n] for n in rows]), test[:TEST_ROWS]
 
 

@@ -24,7 +24,7 @@ def is_sparse(X: Any) -> bool:
 
 
 def is_frame(X: Any) -> bool:
-    return not (isinstance(X, np.ndarray) or is_sparse(X)) and nw.dependencies.is_into_dataframe(X)
+    return not (isinstance(X, np.ndarray | list) or is_sparse(X)) and nw.dependencies.is_into_dataframe(X)
 
 
 def by_row(convert: Callable[[Any], Any], values: Iterable[Any], rows: np.ndarray | None = None) -> Iterator[Any]:

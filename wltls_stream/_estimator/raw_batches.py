@@ -63,7 +63,7 @@ def rows_of(X: Any, columns: Any = None) -> Iterable[Any]:
         )
     if frames.is_sparse(X):
         raise TypeError("a sparse X holds finished features, which need a model with columns=None")
-    if nw.dependencies.is_into_series(X):  # A missing text is an empty one.
+    if type(X) is not list and nw.dependencies.is_into_series(X):  # A missing text is an empty one.
         series = nw.from_native(X, series_only=True)
         values = frames.as_list(X, "X") if nw.dependencies.is_pandas_like_series(X) else values_of(series)
         return ["" if is_missing else x for x, is_missing in zip(values, series.is_null().to_list(), strict=True)]

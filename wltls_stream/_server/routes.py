@@ -5,6 +5,7 @@ from typing import Any
 
 from .._estimator.lines import json_label
 from . import bodies
+from .conveyor import Conveyor
 from .ids import new_id
 from .log import Change, InDoubt, Refused
 from .writer import Receipt, Writer
@@ -22,6 +23,7 @@ REVISIONS: dict[str, bodies.Parser[Any]] = {
 class Routes:
     def __init__(self, writer: Writer) -> None:
         self._writer, self._replica = writer, writer.replica
+        self._conveyor = Conveyor(writer)
 
     async def predict(self, data: bytes) -> Any:
         if len(data) <= QUICK_BYTES:
@@ -45,7 +47,7 @@ class Routes:
 
     async def _commit(self, kind: str, ids: list[Any], items: list[Any]) -> Receipt:
         try:
-            return await asyncio.wrap_future(self._writer.submit(Change(kind, list(map(str, ids)), items)))
+            return await self._conveyor.commit(Change(kind, list(map(str, ids)), items))
         except InDoubt as error:
             error.ids = ids  # type: ignore[attr-defined]
             raise

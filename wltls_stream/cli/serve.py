@@ -1,6 +1,7 @@
 """`wltls serve`."""
 
 import contextlib
+import gc
 import os
 import re
 import socket
@@ -122,6 +123,8 @@ def _run(writer: Any, guard: Any, listener: socket.socket, model_path: str, sign
     settings: dict[str, Any] = {"access_log": False, "log_level": "error", "proxy_headers": False, "ws": "none"}
     server = uvicorn.Server(uvicorn.Config(app, timeout_graceful_shutdown=30, **settings))
     sys.setswitchinterval(0.001)  # A prediction waits this long for a thread that replays the log.
+    gc.freeze()  # Requests that wait for the disk would set off collections that walk every library.
+    gc.set_threshold(20_000)
     listener.listen()
     host, port = listener.getsockname()[:2]
     note(f"Serving {model_path} on http://{f'[{host}]' if ':' in host else host}:{port}")

@@ -10,7 +10,7 @@ import numpy as np
 from .._storage.schema import FIELDS
 from .._storage.state import State
 from ._contents import ROW_SHIFT, Contents, feature_names, read, term_of, write
-from ._prints import merged_prints
+from ._prints import merged_prints, new_prints
 from ._table import Table
 
 # Diagonal AROW does not see that features come together, so it underrates how much a shard's examples pin a weight
@@ -107,7 +107,7 @@ def change_between(ancestor: State, copy: State) -> Change:
         scalars=added | {name: added["examples"] * copy.array(name).astype(np.float64) for name in AVERAGED},
         classes=new.classes[:2] - old.classes[:2],
         class_rows=copy.array("class_rows").astype(np.int64) - ancestor.array("class_rows"),
-        prints=np.setdiff1d(copy.array("prints"), ancestor.array("prints")),
+        prints=new_prints(copy.array("prints"), ancestor.array("prints")),
         features=Table(features.keys, (features.values - old.features.at(features.keys))[:1]),
         weights=weight_changes(old, used(new.weights)),
         terms=term_changes(old, terms),

@@ -13,7 +13,7 @@ from ._blocks import Block
 
 # The warm-up and the finish each take this share of the examples, but no more than about this many.
 SEQUENTIAL_SHARE = 0.1
-MOST_SEQUENTIAL = 50_000
+MOST_SEQUENTIAL = 10_000
 
 
 @dataclasses.dataclass(frozen=True)

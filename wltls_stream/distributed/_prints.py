@@ -6,6 +6,12 @@ import numpy as np
 BUCKET, MOST_PRINTS, CLASS_SHIFT, MOST_COUNT = 8, 1 << 21, 5, 15
 
 
+def new_prints(table: np.ndarray, old: np.ndarray) -> np.ndarray:
+    """Not `setdiff1d`, whose hashing is far slower than these sorts."""
+    entries, old = np.sort(table[table != 0]), np.sort(np.append(old, np.uint64(2**64 - 1)))
+    return entries[old[np.searchsorted(old, entries)] != entries]
+
+
 def merged_prints(*tables: np.ndarray) -> np.ndarray:
     """Of the entries for one print and class, the one with the highest count stays."""
     entries = np.concatenate(tables)

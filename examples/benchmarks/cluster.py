@@ -16,7 +16,9 @@ from wltls_stream import WLTLSClassifier, distributed
 LAYOUTS = [(4, 1), (4, 4), (16, 1), (16, 4)]  # Shards and rounds.
 N_CLASSES = 1000
 PARTITIONS = 24
-ROWS = 2_400_000
+ROWS = 3_000_000
+# By default Dask's workers give freed memory back at once, and then wait for new pages.
+KEEP_MEMORY = {"MALLOC_TRIM_THRESHOLD_": 2**32, "MALLOC_MMAP_THRESHOLD_": 2**30}
 
 
 def pairs(X, y) -> list[tuple[dict, int]]:
@@ -71,7 +73,8 @@ def one_process(columns: str, rows: int, test: list) -> dict:
 def two_workers(columns: str, rows: int, test: list) -> dict:
     """The time leaves out the cluster's start and its imports."""
     data = dask.bag.from_delayed([dask.delayed(synthetic_pairs)(seed, rows) for seed in range(PARTITIONS)])
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    with dask.config.set({"distributed.nanny.pre-spawn-environ": KEEP_MEMORY}):
+        cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     with cluster, Client(cluster) as client:
         client.run(synthetic_pairs, 0, 1)
         with get_task_stream() as tasks:

@@ -8,7 +8,7 @@ import itertools
 import pickle
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,12 @@ def csr(*arguments: Any) -> sparse.csr_array:
     from scipy import sparse  # It is slow to import, and most batches never need it.
 
     return sparse.csr_array(*arguments)
+
+
+class Summary(NamedTuple):
+    checksum: tuple[int, ...]
+    first_rows: dict[Any, int]  # The first row, in some order, where each column has a value.
+    has_vector: bool
 
 
 class Numbering:
@@ -83,16 +89,12 @@ class FeatureRows:
         indices, keys = compacted(X.indices, self.keys)
         return FeatureRows(csr((X.data, indices, X.indptr), (len(rows), len(keys))), keys)
 
-    def checksum(self) -> tuple[int, ...]:
-        """It ignores the order of a row's features, which can differ between processes."""
-        return zlib.crc32(self.X.indptr.data), int(self.X.data.view(np.uint64).sum())
+    def summary(self, order: np.ndarray) -> Summary:
+        """The checksum ignores the order of a row's features, which can differ between processes."""
+        return Summary((zlib.crc32(self.X.indptr.data), int(self.X.data.view(np.uint64).sum())), {}, False)
 
     def size(self) -> int:
         return self.X.data.nbytes + self.X.indices.nbytes + self.X.indptr.nbytes + 64 * len(self.keys)
-
-    def first_rows(self, order: np.ndarray) -> dict[Any, int]:
-        """Features have no columns whose kinds their first rows would settle."""
-        return {}
 
     def for_the_core(self) -> Matrix:
         indices, starts = self.X.indices.astype(np.int32, copy=False), self.X.indptr.astype(np.int64)
@@ -101,29 +103,30 @@ class FeatureRows:
 
 @dataclasses.dataclass(frozen=True)
 class RawRows:
-    rows: list[Any]
+    rows: np.ndarray  # Of objects. Unlike a list, it is quick to cut up, and the garbage collector does not walk it.
     columns: Any  # The model's parameter.
 
     @classmethod
     def joined(cls, parts: Sequence[RawRows], order: np.ndarray) -> RawRows:
-        return cls([row for part in parts for row in part.rows], parts[0].columns).take(order)
+        return cls(np.concatenate([part.rows for part in parts]), parts[0].columns).take(order)
 
     def take(self, rows: np.ndarray) -> RawRows:
-        return RawRows(list(map(self.rows.__getitem__, rows.tolist())), self.columns)
+        return RawRows(self.rows[rows], self.columns)
 
-    def checksum(self) -> tuple[int, ...]:
-        return (zlib.crc32(np.array(self.for_the_core().sizes()).data),)
+    def summary(self, order: np.ndarray) -> Summary:
+        records = self.for_the_core()
+        firsts = self.take(order[:256]).for_the_core().first_rows()  # Nearly always, these have every column.
+        if len(firsts) < len(records.first_rows()):
+            firsts = self.take(order).for_the_core().first_rows()
+        checksum = zlib.crc32(np.array(records.sizes()).data)
+        return Summary((checksum,), {name: int(order[row]) for name, row in firsts.items()}, records.has_vector())
 
     def size(self) -> int:
         sample = self.rows[:: len(self.rows) // 50 + 1]
         return 3 * len(pickle.dumps(sample)) * len(self.rows) // max(len(sample), 1)
 
-    def first_rows(self, order: np.ndarray) -> dict[Any, int]:
-        """The first row, in that order, where each column has a value."""
-        return {name: int(order[row]) for name, row in self.take(order).for_the_core().first_rows().items()}
-
     def for_the_core(self) -> Records:
-        return as_records(self.rows, self.columns, None)
+        return as_records(self.rows.tolist(), self.columns, None)
 
 
 def pack(engine: Engine, recipe: Recipe, X: Any) -> FeatureRows | RawRows:
@@ -131,7 +134,7 @@ def pack(engine: Engine, recipe: Recipe, X: Any) -> FeatureRows | RawRows:
     columns = engine.settings["columns"]
     if columns is not None:
         rows = rows_of(X, columns)
-        raw = RawRows(list(rows if recipe is None else frames.by_row(recipe, rows)), columns)
+        raw = RawRows(np.fromiter(rows if recipe is None else frames.by_row(recipe, rows), object), columns)
         Lesson(engine, raw.for_the_core(), [0] * len(raw.rows), np.ones(len(raw.rows))).check()
         return raw
     if recipe is None and frames.is_frame(X):

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 VERSION = 1
 ENTRIES_AT_ONCE = 128
 SECOND = 1_000_000  # Times are whole microseconds since 1970, and each entry's is later than the one before.
+_as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Refused(Exception):
@@ -33,7 +34,7 @@ class Change(NamedTuple):
     items: list[dict[str, Any]]  # One for each id.
 
     def as_text(self) -> str:
-        return json.dumps(self, separators=(",", ":"))
+        return _as_json(self)
 
 
 class Draft(NamedTuple):

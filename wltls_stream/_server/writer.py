@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from itertools import compress
 from typing import Any, NamedTuple
 
 from .keeper import Keeper
@@ -97,7 +98,8 @@ class Writer:
         log, ids = self.replica.log, [one for request in requests for one in request.change.ids]
         positions = dict(zip(ids, log.find(ids), strict=True)) if ids else {}
         self.replica.catch_up()
-        drafts = [(request, draft) for request in requests if (draft := self._draft(request, positions))]
+        are_sound = self._are_sound_lessons(requests)
+        drafts = [(request, draft) for request in requests if (draft := self._draft(request, positions, are_sound))]
         if not drafts:
             return False
         deadline = time.monotonic() + PATIENCE
@@ -117,7 +119,17 @@ class Writer:
                 appended[end].future.set_exception(outcome)
         return True
 
-    def _draft(self, request: Request, positions: dict[str, int]) -> Draft | None:
+    def _are_sound_lessons(self, requests: list[Request]) -> bool:
+        """One check of them all costs little more than a check of one."""
+        if len(requests) < 2 or any(request.change.kind != "learn" for request in requests):
+            return False
+        try:
+            self.replica.served.check("learn", [item for request in requests for item in request.change.items])
+        except Refused:
+            return False
+        return True
+
+    def _draft(self, request: Request, positions: dict[str, int], is_checked: bool) -> Draft | None:
         """Or answer the request, if it is wrong or has nothing new."""
         kind, ids, items = request.change
         firsts = {one: n for n, one in reversed(list(enumerate(ids)))}
@@ -130,7 +142,7 @@ class Writer:
                 if not items[0]["spans"]:
                     request.future.set_result(Receipt(are_new, None, {"undone": 0, "lapsed": []}))
                     return None
-            elif any(are_new):
+            elif any(are_new) and not is_checked:
                 self.replica.served.check(kind, items)
         except Refused as refusal:
             request.future.set_exception(refusal)
@@ -138,6 +150,5 @@ class Writer:
         if not any(are_new):
             request.future.set_result(Receipt(request.are_new, None, {}))
             return None
-        new = [n for n, is_new in enumerate(are_new) if is_new]
-        change = Change(kind, [ids[n] for n in new], [items[n] for n in new])
+        change = Change(kind, list(compress(ids, are_new)), list(compress(items, are_new)))
         return Draft(change.as_text(), change.ids, [positions[one] for one in change.ids])

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._estimator import doors
 from .._estimator.frames import by_row
-from .._estimator.packing import FeatureRows, Numbering, RawRows, compacted
+from .._estimator.packing import FeatureRows, Numbering, RawRows, Summary, compacted
 from .._recipe import is_spelled_vector
 from ..classifier import WLTLSClassifier
 
@@ -23,6 +23,7 @@ class Block:
     codes: np.ndarray  # Each row's place in `labels`.
     labels: list[Hashable]
     times: np.ndarray  # Each row's place in the shuffled stream, from 0 to 1.
+    summary: Summary | None = None  # A piece of a partition has none.
 
     def __len__(self) -> int:
         return len(self.codes)
@@ -60,18 +61,21 @@ class Reader:
 
     def __call__(self, partition: Any, number: int) -> Block:
         if self.label_column is None:
-            pairs = list(by_row(checked_pair, partition))
+            pairs = list(partition)
+            if not (set(map(type, pairs)) <= {tuple, list} and set(map(len, pairs)) <= {2}):
+                pairs = list(by_row(checked_pair, pairs))
             X, y = [x for x, _ in pairs], [label for _, label in pairs]
         else:
             X, y = partition.drop(columns=[self.label_column]), partition[self.label_column].tolist()
         rows, labels = doors.packed(self.model, X, y), Numbering()
         if isinstance(rows, RawRows) and self.label_column is not None and (cause := printed_vectors(self.model, X)):
             raise ValueError(f"{cause}, and {NO_VECTORS}")
-        if isinstance(rows, RawRows) and rows.for_the_core().has_vector():
+        times = np.random.default_rng([self.seed, number]).random(len(y))
+        if (summary := rows.summary(np.argsort(times))).has_vector:
             raise ValueError(f"it has vectors, and {NO_VECTORS}")
         codes = labels(y)
         check_portable(labels.things())
-        return Block(rows, codes, labels.things(), np.random.default_rng([self.seed, number]).random(len(y)))
+        return Block(rows, codes, labels.things(), times, summary)
 
 
 def printed_vectors(model: WLTLSClassifier, frame: Any) -> str | None:

@@ -41,14 +41,16 @@ class Column:
 
 
 def checksum(block: Block) -> tuple[int, ...]:
-    return zlib.crc32(block.codes.data), *block.rows.checksum()
+    assert block.summary
+    return zlib.crc32(block.codes.data), *block.summary.checksum
 
 
 def survey(block: Block) -> Survey:
+    assert block.summary
     order = np.argsort(block.times)
     rows = order[np.unique(block.codes[order], return_index=True)[1]]
     firsts = zip(block.times[rows].tolist(), rows.tolist(), strict=True)
-    columns = {Column(name): (float(block.times[row]), row) for name, row in block.rows.first_rows(order).items()}
+    columns = {Column(name): (float(block.times[row]), row) for name, row in block.summary.first_rows.items()}
     return Survey(len(block), checksum(block), dict(zip(block.labels, firsts, strict=True)) | columns)
 
 

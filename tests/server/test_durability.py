@@ -115,6 +115,7 @@ def test_a_file_that_is_replaced_or_lost_takes_no_change_with_it(path):
         done = run(*command, "--model", path)
         assert done.returncode == 1 and "never saved" in done.stderr
     path.unlink()
+    assert "is missing" in run("learn", write_rows(path, TEXTS), "--model", path).stderr and not path.exists()
     with Server(path) as server:
         assert server.stop() == bits_of(TEXTS[:20])
 
@@ -137,5 +138,6 @@ def test_the_retention_trims_the_log_and_ends_undo(path):
         wait_until(lambda: snapshots(path)[0].stem != "0" * 12)
         assert "retention" in server.post("/undo", {"since": first["time"]}, 422)["detail"]
         assert not server.post("/learn", {"x": TEXTS[1][0], "y": TEXTS[1][1], "id": "first"})["duplicate"]
+        parts = [Path(f"{path}.log", name) for name in ("log.sqlite", "log.sqlite-wal")]
+        wait_until(lambda: not any(TEXTS[0][0].encode() in part.read_bytes() for part in parts))
         assert server.stop() == bits_of(TEXTS[:2])
-    assert TEXTS[0][0].encode() not in Path(f"{path}.log", "log.sqlite").read_bytes()

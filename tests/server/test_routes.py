@@ -146,7 +146,8 @@ def test_finished_features_with_whole_numbers_for_keys_and_labels(tmp_path):
 
 def test_changes_to_classes_are_in_the_log(server):
     server.teach(TEXTS[:60])
-    server.post("/classes/rename", {"old": "c1", "new": "first"})
+    for is_again in (False, True):
+        assert server.post("/classes/rename", {"old": "c1", "new": "first", "id": "r"})["duplicate"] == is_again
     server.post("/classes/merge", {"old": "c2", "into": "first"})
     removal = server.post("/classes/remove", {"label": "c4"})
     server.post("/classes/remove", {"label": "c3"})

@@ -1,6 +1,7 @@
 """The server's core in one process, where a fault can be put at an exact moment."""
 
 import contextlib
+import shutil
 import tempfile
 import threading
 from pathlib import Path
@@ -11,7 +12,8 @@ from hypothesis import strategies as st
 from servers import TEXTS, bits_of, saved, wait_until
 from streams import state
 
-from wltls_stream import WLTLSClassifier
+from wltls_stream import WLTLSClassifier, WLTLSTagger
+from wltls_stream._server import opening
 from wltls_stream._server import writer as writer_module
 from wltls_stream._server.keeper import Policy
 from wltls_stream._server.ledger import PERIODS, Ledger, Place
@@ -184,3 +186,73 @@ def test_void_spans_are_a_set(spans):
     for span in spans:
         ledger.make_void([span])
     assert [ledger.counts(n) for n in range(1, 32)] == [not any(a <= n <= b for a, b in spans) for n in range(1, 32)]
+
+
+def learned(path, *numbers):
+    """Start, learn and stop. Return which were new, and the model."""
+    with opened(path) as writer:
+        return writer.submit(lesson(*numbers)).result(60).are_new, bits(writer)
+
+
+def test_a_backup_that_is_put_back_is_served_and_frees_the_later_ids(tmp_path):
+    learned(path := tmp_path / "model", 0, 1)
+    backup = path.read_bytes()
+    learned(path, 2, 3)
+    path.write_bytes(backup)
+    assert learned(path, 1, 3) == ([False, True], bits_of([TEXTS[n] for n in (0, 1, 3)]))
+
+
+def test_a_model_that_is_trained_again_gets_neither_old_changes_nor_old_ids(tmp_path):
+    for _ in range(2):
+        WLTLSClassifier(columns="auto", seed=0).save(path := tmp_path / "model")
+        assert learned(path, 0) == ([True], bits_of(TEXTS[:1]))
+        learned(path, 1)
+
+
+def test_the_file_of_another_log_from_the_same_blank_model_is_not_taken_for_an_old_one(tmp_path):
+    learned(tmp_path / "other", 5)
+    learned(path := tmp_path / "model", 0)
+    WLTLSClassifier.load(path).save(path)
+    with opened(path) as writer:
+        writer.replica.log.forget(1, ["0"])
+        assert opening._place_of(writer.replica, files.header_of(tmp_path / "other")["log"]) is None
+    path.write_bytes((tmp_path / "other").read_bytes())
+    assert learned(path, 6)[1] == bits_of(TEXTS[5:7])
+
+
+def test_a_damaged_file_is_written_again(tmp_path):
+    learned(path := tmp_path / "model", 0, 1)
+    path.write_bytes(path.read_bytes()[:-3] + b"bad")
+    learned(path, 0)
+    assert saved(path) == bits_of(TEXTS[:2])
+
+
+def test_a_removed_log_acknowledges_nothing(tmp_path):
+    with opened(tmp_path / "model") as writer:
+        shutil.rmtree(tmp_path / "model.log")
+        assert "removed" in str(writer.submit(lesson(0)).exception(60))
+
+
+def test_trouble_lasts_until_a_write_works_and_no_longer(tmp_path, monkeypatch):
+    tries = []
+
+    def failing(drafts):
+        tries.append(drafts)
+        raise Unavailable("full")
+
+    monkeypatch.setattr(writer_module, "RETRY", 0.01)
+    with opened(tmp_path / "model") as writer, monkeypatch.context() as patches:
+        patches.setattr(writer.replica.log, "append", failing)
+        writer.submit(lesson(0)).exception(60)
+        wait_until(lambda: len(tries) > 2)
+        assert writer.trouble == "full"
+        patches.undo()
+        wait_until(lambda: writer.trouble is None)
+
+
+def test_a_label_finds_the_class_that_is_spelled_like_it():
+    served, tagger = Served(WLTLSClassifier(columns="auto"), False), Served(WLTLSTagger(columns="auto"), False)
+    served.apply("learn", [{"x": "a", "y": y} for y in (1, "true", "FALSE", 1.5, True, False, "1.5", "1.50")])
+    tagger.apply("learn", [{"x": "a", "y": [5, "5"]}])
+    assert served.model.classes == [1, "true", "FALSE", 1.5, "1.50"] and tagger.model.classes == [5]
+    assert served.model.class_stats()["true"]["examples"] == 2

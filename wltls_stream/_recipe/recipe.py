@@ -160,7 +160,8 @@ class Recipe:
         elif not (isinstance(row, str) or hasattr(row, "items")) and len(vectors := self._columns_of("vector")) == 1:
             row = {vectors[0]: row}
         if isinstance(row, str) or not hasattr(row, "items"):
-            raise TypeError(f"x must be a dict of the columns {show(list(self.used))}, not a {type(row).__name__}")
+            wanted = f"the columns {show(list(self.used))}" if self.used else "indices and their values"
+            raise TypeError(f"x must be a dict of {wanted}, not a {type(row).__name__}")
         if self.format == "vw":
             return {key: number for key, value in row.items() if (number := to_number(value, None)) is not None}
         if self.format == "libsvm":

@@ -19,7 +19,7 @@ Body = TypeVar("Body")
 
 
 def _example(x: Any) -> Any:
-    if not isinstance(x, str | dict | list):
+    if not (isinstance(x, str | dict) or (isinstance(x, list) and x and not isinstance(x[0], str))):
         raise ValueError("it must be a string, a record or a list of numbers")
     return x
 
@@ -89,17 +89,20 @@ class Undo(TypedDict, total=False):
 class Rename(TypedDict):
     old: Label
     new: Label
+    id: NotRequired[Id | None]
 
 
 @strictly
 class Merge(TypedDict):
     old: Label
     into: Label
+    id: NotRequired[Id | None]
 
 
 @strictly
 class Remove(TypedDict):
     label: Label
+    id: NotRequired[Id | None]
 
 
 class Parser(Generic[Body]):

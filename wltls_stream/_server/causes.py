@@ -12,7 +12,9 @@ def without_values(error: Exception, columns: Collection[str], is_list: bool) ->
     cause = re.sub(r"^row (\d+): ", r"item \1: " if is_list else "", cause)
 
     def shown(value: re.Match[str]) -> str:
-        is_name = value[2] in columns or cause.endswith(("column ", "feature "), 0, value.start())
+        is_name = value[2] in columns or cause.endswith(
+            ("column ", "feature ", "the kind ", "such as "), 0, value.start()
+        )
         return value[0] if is_name else "(the value)"
 
     return _VALUE.sub(shown, cause)

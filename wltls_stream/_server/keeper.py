@@ -29,12 +29,15 @@ def trim(log: Log, ledger: Ledger) -> None:
     for position in set(log.snapshots()) - {place.position for place in ledger.snapshots}:
         if position < ledger.snapshots[-1].position:
             log.drop_snapshot(position)
-    entries = entries_between(log, log.head().trimmed, ledger.trimmed)
+    if (trimmed := log.head().trimmed) >= ledger.trimmed:
+        return
+    entries = entries_between(log, trimmed, ledger.trimmed)
     try:
         while part := [(entry.last, change.ids) for entry, change in itertools.islice(entries, ENTRIES_AT_ONCE)]:
             log.forget(part[-1][0], [one for _, ids in part for one in ids])
     except Gone:
         pass  # Another replica is ahead at the same job.
+    log.scrub()
 
 
 class Keeper:
@@ -115,6 +118,12 @@ class Keeper:
 
         self._start(save, "No snapshot was saved, and the log keeps all changes")
 
+    def append_upkeep(self) -> None:
+        change = Change("upkeep", [new_id()], [{"snapshot": self._unannounced, "retention": self._policy.retention}])
+        self._replica.log.append([Draft(change.as_text(), change.ids, [0])])
+        self._unannounced = None
+        self._replica.catch_up()
+
     def _announce(self, now: int) -> None:
         """Which snapshots are kept is settled in the log, so that no replica drops one that another relies on."""
         log, retention = self._replica.log, self._policy.retention
@@ -122,9 +131,6 @@ class Keeper:
             retention, log.now()
         )
         if self._unannounced or is_expired:
-            change = Change("upkeep", [new_id()], [{"snapshot": self._unannounced, "retention": retention}])
-            log.append([Draft(change.as_text(), change.ids, [0])])
-            self._unannounced = None
-            self._replica.catch_up()
+            self.append_upkeep()
             ledger = self._replica.ledger.copy()
             self._start(lambda: trim(log, ledger), "The log was not trimmed")

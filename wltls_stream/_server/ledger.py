@@ -26,6 +26,7 @@ class Ledger:
     least_snapshot: int  # A snapshot from before this position comes too late to be one of them.
     trimmed: int = 0
     void: list[list[int]] = dataclasses.field(default_factory=list)  # The spans that were refused or undone.
+    first_time: int = 0  # Of the first entry. It tells apart two logs that began with the same model.
 
     @classmethod
     def starting(cls, origin: str, integer_keys: bool) -> Self:

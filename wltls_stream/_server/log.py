@@ -79,6 +79,9 @@ class Log(Protocol):
     def forget(self, last: int, ids: list[str]) -> None:
         """Delete the entries up to `last`, which have these ids."""
 
+    def scrub(self) -> None:
+        """Take what has been deleted off the disk."""
+
     def snapshots(self) -> list[int]: ...
     def put_snapshot(self, position: int, file: Path) -> bool:
         """Keep a copy of the file, or return False if another replica is doing so now."""

@@ -22,24 +22,21 @@ Tell = Callable[[str], None]
 @contextlib.contextmanager
 def writing(path: Path, url: str | None, new_model: Callable[[], Any], policy: Policy, tell: Tell) -> Iterator[Writer]:
     """Yield a writer that has caught up. The caller must have claimed the model's file."""
-    header = files.header_of(path) if path.exists() else None  # A file that is no model must not get a log.
+    header = _header_of(path)  # A file that is no model must not get a log.
     if url:
         bring_up_to_date(path, tell)
-        header = files.header_of(path) if path.exists() else None
+        header = _header_of(path)
     with contextlib.closing(_shared_log(url, tell) if url else SqliteLog(folder_of(path))) as log:
         if not log.head().origin:
-            header = _begin(log, path, header, new_model)
-        saved = _place_in(log, header) if header else None
-        if header and saved is None:
-            _check_replaceable(log, path)
+            _begin(log, path, header, new_model, tell)
+        elif header is None and not url:
+            tell(f"{path} is missing, and comes back from its log. For a new model, remove {folder_of(path)} too")
         replica = Replica(log, tell)
         replica.catch_up()
-        if header and saved is None:
-            saved = _adopt(replica, path)
-            tell(f"{path} was changed while no server ran. It is served as it is, and no undo reaches back past now")
-        elif (n_missing := replica.ledger.place.changes - (saved.changes if saved else 0)) > 0:
+        saved = header and _meet_file(replica, path, header, tell)
+        if (n_missing := replica.ledger.place.changes - (saved.changes if saved else 0)) > 0 and (saved or not header):
             tell(f"Caught up with the log, which has {n_missing:,} changes that {path} lacked")
-        writer = Writer(replica, Keeper(replica, path, saved, policy, tell), policy.retention, tell)
+        writer = Writer(replica, Keeper(replica, path, saved or None, policy, tell), policy.retention, tell)
         try:
             yield writer
         finally:
@@ -54,13 +51,27 @@ def bring_up_to_date(path: Path, tell: Tell) -> None:
     with contextlib.closing(SqliteLog(folder_of(path))) as log:
         if not _has_unsaved(log):
             return
-        if path.exists() and _place_in(log, files.header_of(path)) is None:
-            _check_replaceable(log, path)
+        if (header := _header_of(path)) is None:
+            raise ValueError(
+                f"{path} is missing, and its log has changes that were never saved. Serve it to get it back, or"
+                f" remove the folder {folder_of(path)} for a new model"
+            )
         replica = Replica(log, tell)
         replica.catch_up()
+        if _own_place(replica, header) is None:
+            _check_replaceable(log, path)
         doors.saver_of(replica.served.model, {"log": vars(replica.ledger)})(path)
         log.put_snapshot(replica.ledger.place.position, path)
         tell(f"Note: {path} first took in what its server had learned and not yet saved")
+
+
+def _header_of(path: Path) -> dict[str, Any] | None:
+    try:
+        return files.header_of(path) if path.exists() else None
+    except ValueError as error:
+        if folder_of(path).is_dir():
+            raise ValueError(f"{error}. Move it away, and a server gets the model back from its log") from None
+        raise
 
 
 def _shared_log(url: str, tell: Tell) -> Log:
@@ -72,7 +83,7 @@ def _shared_log(url: str, tell: Tell) -> Log:
     return log
 
 
-def _begin(log: Log, path: Path, header: dict[str, Any] | None, new_model: Callable[[], Any]) -> dict[str, Any] | None:
+def _begin(log: Log, path: Path, header: dict[str, Any] | None, new_model: Callable[[], Any], tell: Tell) -> None:
     """The origin is the first model's checksum, so replicas that start together from copies of one file agree."""
     with tempfile.TemporaryDirectory(prefix=".wltls-", dir=path.parent) as folder:
         draft = Path(folder, "first.wltls")
@@ -82,18 +93,43 @@ def _begin(log: Log, path: Path, header: dict[str, Any] | None, new_model: Calla
         ledger = Ledger.starting((header or files.header_of(draft))["sha256"], doors.has_integer_keys(model))
         doors.saver_of(model, {"log": vars(ledger)})(draft)
         log.begin(ledger.origin, draft)
-    return header
+    if header and "log" in header:
+        tell(f"Began a new log. {path} comes from another, and lacks any changes that came there after it was saved")
+    elif log.is_shared:
+        tell(f"Began a new log, with {path if header else 'a blank model'}")
 
 
-def _place_in(log: Log, header: dict[str, Any]) -> Place | None:
-    """None if the log does not lead to that file."""
-    head = log.head()
-    if header["sha256"] == head.origin:
-        return Place(0, 0, 0)
-    if header.get("log", {}).get("origin") != head.origin:
+def _meet_file(replica: Replica, path: Path, header: dict[str, Any], tell: Tell) -> Place | None:
+    """Return the file's place in the log, or None if it has to be written again."""
+    if (place := _own_place(replica, header)) is None:
+        _check_replaceable(replica.log, path)
+        place = _adopt(replica, path, header)
+        tell(f"{path} was changed while no server ran. It is served as it is, and no undo reaches back past now")
+        return place
+    try:
+        with files.opened(path):
+            return place
+    except ValueError as error:
+        tell(f"Writing the model's file again from the log: {error}")
         return None
-    place = Place(*header["log"]["place"])
-    return place if is_in_history(log, head, place.position, place.time) else None
+
+
+def _own_place(replica: Replica, header: dict[str, Any]) -> Place | None:
+    """None if the file is not as a server of this log left it."""
+    place = Place(0, 0, 0) if header["sha256"] == replica.ledger.origin else _place_of(replica, header.get("log"))
+    # A lone server writes its file before each snapshot, so an older one is a backup that someone has put back.
+    is_backup = place and not replica.log.is_shared and place.position < max(replica.log.snapshots())
+    return None if is_backup else place
+
+
+def _place_of(replica: Replica, mark: Any) -> Place | None:
+    """Where a file's mark is in this log. None if the log does not lead there."""
+    match mark:
+        case {"origin": replica.ledger.origin, "place": [int(position), int(time), int(changes)]}:
+            is_of_this_log = position == 0 or mark.get("first_time", 0) == replica.ledger.first_time
+            if is_of_this_log and is_in_history(replica.log, replica.log.head(), position, time):
+                return Place(position, time, changes)
+    return None
 
 
 def _has_unsaved(log: Log) -> bool:
@@ -115,9 +151,12 @@ def _check_replaceable(log: Log, path: Path) -> None:
         )
 
 
-def _adopt(replica: Replica, path: Path) -> Place:
-    """The ids stay known, so a late retry still counts once."""
+def _adopt(replica: Replica, path: Path, header: dict[str, Any]) -> Place:
+    """The ids of what the file is known to hold still count once. The others are free."""
     model, ledger = Served.load(path, False).model, replica.ledger
+    held = _place_of(replica, header.get("log") or header.get("was_served")) or Place(0, 0, 0)
+    if held.position < ledger.place.position:
+        ledger.make_void([[held.position + 1, ledger.place.position]])
     ledger.integer_keys = doors.has_integer_keys(model)
     ledger.snapshots, ledger.least_snapshot = [ledger.place], ledger.place.position + 1
     with tempfile.TemporaryDirectory(prefix=".wltls-", dir=path.parent) as folder:

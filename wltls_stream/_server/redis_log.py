@@ -128,6 +128,9 @@ class RedisLog:
         with _asking():
             self._redis.eval(FORGET, 3, *self._keys, last, *ids)
 
+    def scrub(self) -> None:
+        """Redis rewrites its own file when it sees fit."""
+
     def _key(self, origin: str, position: int | str) -> str:
         return f"{self._prefix}snapshots:{origin[:16]}:{position}"
 

@@ -67,6 +67,8 @@ class Replica:
             except Refused as refusal:
                 outcome = refusal
                 self.ledger.make_void([[entry.last - len(change.ids) + 1, entry.last]])
+            if self.ledger.place.position == 0:
+                self.ledger.first_time = entry.time
             self.ledger.place = Place(entry.last, entry.time, changes)
             if entry.last in wanted:
                 outcomes[entry.last] = outcome

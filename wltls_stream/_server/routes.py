@@ -20,6 +20,10 @@ REVISIONS: dict[str, bodies.Parser[Any]] = {
 }
 
 
+def _taken_id(body: Any) -> Any:
+    return new_id() if (given := body.pop("id", None)) is None else given
+
+
 class Routes:
     def __init__(self, writer: Writer) -> None:
         self._writer, self._replica = writer, writer.replica
@@ -57,7 +61,7 @@ class Routes:
         lessons, is_list = LESSON.one_or_list(data) if is_quick else await asyncio.to_thread(LESSON.one_or_list, data)
         if not lessons:
             return []
-        ids = [new_id() if (given := lesson.pop("id", None)) is None else given for lesson in lessons]
+        ids = list(map(_taken_id, lessons))
         items = [{name: value for name, value in lesson.items() if value is not None} for lesson in lessons]
         receipt = await self._commit("learn", ids, items)
         moment = bodies.as_iso(receipt.time)
@@ -77,9 +81,10 @@ class Routes:
         return {"undone": None, "lapsed": None} | (await self._commit("undo", [new_id()], [wish])).details
 
     async def revise(self, kind: str, data: bytes) -> Any:
-        ids = [new_id()]
-        receipt = await self._commit(kind, ids, [REVISIONS[kind].one(data)])
-        return {"id": ids[0], "time": bodies.as_iso(receipt.time)}
+        body = REVISIONS[kind].one(data)
+        one = _taken_id(body)
+        receipt = await self._commit(kind, [one], [body])
+        return {"id": one, "duplicate": not receipt.are_new[0], "time": bodies.as_iso(receipt.time)}
 
     async def classes(self, _: bytes) -> Any:
         def listed() -> list[dict[str, Any]]:

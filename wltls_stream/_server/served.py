@@ -1,6 +1,7 @@
 """A model as JSON meets it: its answers, and the changes that it takes."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
@@ -26,6 +27,11 @@ def _whole_number(text: str) -> int | str:
     return int(text) if is_number else text
 
 
+def _number(text: str) -> float | str:
+    is_fraction = re.fullmatch(r"-?[0-9]+\.[0-9]*[1-9]", text) and str(float(text)) == text
+    return float(text) if is_fraction else _whole_number(text)
+
+
 class Served:
     def __init__(self, model: WLTLSClassifier | WLTLSTagger, integer_keys: bool) -> None:
         self.model, self._integer_keys, self.has_tags = model, integer_keys, isinstance(model, WLTLSTagger)
@@ -42,9 +48,12 @@ class Served:
 
     def _label(self, given: Any) -> Any:
         """A file's labels are text and Python's need not be, so 7 and "7" each find the other's class."""
+        if isinstance(given, bool):  # First, or it would find the class 1 or 0.
+            spellings = str(given).lower(), str(given), str(given).upper()
+            return next((text for text in spellings if doors.has_class(self.model, text)), given)
         if doors.has_class(self.model, given):
             return given
-        other = self._spelled.get(given, _whole_number(given)) if isinstance(given, str) else to_text(given)
+        other = self._spelled.get(given, _number(given)) if isinstance(given, str) else to_text(given)
         return other if doors.has_class(self.model, other) else given
 
     def _y(self, y: Any) -> Any:
@@ -54,7 +63,11 @@ class Served:
             return self._label(y)
         if not isinstance(y, list | dict):
             raise Refused("y must be a list of tags, because the model is a tagger")
-        return list(dict.fromkeys(map(self._label, doors.tags_of(y))))
+        firsts: dict[Any, Any] = {}
+        for given in doors.tags_of(y):
+            tag = self._label(given)
+            firsts.setdefault(tag if doors.has_class(self.model, tag) else to_text(tag), tag)
+        return list(firsts.values())
 
     @contextlib.contextmanager
     def _refusing(self, is_list: bool = False) -> Iterator[None]:

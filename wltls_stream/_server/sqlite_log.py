@@ -42,12 +42,12 @@ class SqliteLog:
     is_shared = False
 
     def __init__(self, folder: Path) -> None:
-        self._folder, self._lock = folder, threading.Lock()
+        self._folder, self._file, self._lock = folder, str(folder / "log.sqlite"), threading.Lock()
         folder.mkdir(0o700, exist_ok=True)  # It holds users' text.
         for draft in folder.glob(".*.draft-*"):
             shutil.rmtree(draft, ignore_errors=True)
         with self._turn():
-            self._database = sqlite3.connect(folder / "log.sqlite", isolation_level=None, check_same_thread=False)
+            self._database = sqlite3.connect(self._file, isolation_level=None, check_same_thread=False)
             for pragma in PRAGMAS:
                 self._database.execute(f"PRAGMA {pragma}")
             if (version := self._database.execute("PRAGMA user_version").fetchone()[0]) == 0:
@@ -92,6 +92,8 @@ class SqliteLog:
                 end, moment = end + len(draft.ids), moment + 1
                 entries.append((end, moment, draft.text))
             ends.append(end if is_first else 0)
+        if not os.path.exists(self._file):  # SQLite would go on writing to a file that nobody can open.
+            raise Unavailable(f"the log {self._folder.name} has been removed; restart the server")
         with self._turn():
             with self._database:
                 self._database.execute("BEGIN")
@@ -128,6 +130,10 @@ class SqliteLog:
                 among = "id IN (SELECT value FROM json_each(?))"
                 self._database.execute(f"DELETE FROM ids WHERE {among} AND position <= ?", (json.dumps(ids), last))
             self._head = self._head._replace(trimmed=last)
+
+    def scrub(self) -> None:
+        with self._turn():
+            self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def _path(self, position: int) -> Path:
         return self._folder / f"{position:012}.wltls"

@@ -15,6 +15,7 @@ from .replica import Outcome, Replica
 from .undoing import spans_of
 
 PATIENCE = 15.0  # Seconds for which it tries to find out whether a change was appended.
+RETRY = 1.0  # Seconds after a failure at which it tries the log again, if no request does.
 MOST_AT_ONCE = 256
 
 
@@ -36,6 +37,7 @@ class Writer:
     def __init__(self, replica: Replica, keeper: Keeper, retention: int, tell: Callable[[str], None]) -> None:
         self.replica, self._keeper, self._retention, self._tell = replica, keeper, retention, tell
         self.trouble: str | None = None  # Why nothing can be learned at present.
+        self._failed_at = 0.0
         self._arrivals = queue.SimpleQueue[Request | None]()
         self._is_closing = False
         self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
@@ -72,7 +74,10 @@ class Writer:
         while not (self._is_closing and not unsettled and self._arrivals.empty()):
             requests = self._gather(unsettled)
             try:
-                if self._commit(requests) or self.replica.log.is_shared:
+                if self._commit(requests):
+                    self._report(None)
+                elif self.trouble and time.monotonic() > self._failed_at + RETRY:
+                    self._keeper.append_upkeep()  # Only a write shows that writing works again.
                     self._report(None)
             except Exception as error:  # Whatever it is, predictions go on, and the next round tries again.
                 self._report(str(error) if isinstance(error, OSError) else repr(error))
@@ -87,6 +92,8 @@ class Writer:
         if bool(trouble) != bool(self.trouble):
             self._tell(f"Learning has stopped: {trouble}" if trouble else "Learning goes on")
         self.trouble = trouble
+        if trouble:
+            self._failed_at = time.monotonic()
 
     def _give_up(self, requests: list[Request]) -> None:
         for request in requests:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from .._estimator import doors
 from .._recipe import Recipe
@@ -33,25 +33,28 @@ class ModelFile:
     model: Model
     recipe: Recipe | None  # None for a model that was trained in Python.
     bookmark: Bookmark | None = None
+    was_served: Any = None  # What its last server wrote of its log, by which that knows which ids the model holds.
 
     @classmethod
     def load(cls, path: str) -> Self:
         if size_of(path) is None:
             raise ValueError(f"{path}: a model must be a regular file")
         model = doors.load_either(path, WLTLSClassifier, WLTLSTagger)
-        return cls(doors.with_recipe(model, None), doors.recipe_of(model), _bookmark_in(path))
+        header = files.header_of(path)
+        was_served = header.get("log") or header.get("was_served")
+        return cls(doors.with_recipe(model, None), doors.recipe_of(model), _bookmark_in(header), was_served)
 
     @property
     def has_tags(self) -> bool:
         return isinstance(self.model, WLTLSTagger)
 
     def save(self, path: str) -> None:
-        notes = {"bookmark": self.bookmark} if self.bookmark else {}
+        notes = {name: value for name in ("bookmark", "was_served") if (value := getattr(self, name))}
         doors.saver_of(doors.with_recipe(self.model, self.recipe), notes)(Path(path))
 
 
-def _bookmark_in(path: str) -> Bookmark | None:
-    match files.header_of(path).get("bookmark"):
+def _bookmark_in(header: dict[str, Any]) -> Bookmark | None:
+    match header.get("bookmark"):
         case [int(rows), int(checksum), int(shuffled), int(left)] if 0 <= left <= shuffled <= rows < 2**63:
             return Bookmark(rows, checksum, shuffled, left)
     return None

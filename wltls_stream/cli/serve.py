@@ -52,8 +52,8 @@ def serve(
 ) -> None:
     """Predict and learn over HTTP, and lose nothing.
 
-    If MODEL does not exist, it starts a new one, which the options from --tags on are for. Requests need the token in
-    WLTLS_TOKEN if that is set, and one in WLTLS_PREDICT_TOKEN may only predict.
+    If neither MODEL nor its log exists, it starts a new one, which the options from --tags on are for. Requests need
+    the token in WLTLS_TOKEN if that is set, and one in WLTLS_PREDICT_TOKEN may only predict.
     """
     for library in ("fastapi", "prometheus_client", "uvicorn", *["redis"] * bool(url)):
         optional(library, "serve", "the server")
@@ -111,7 +111,8 @@ def _check_match(model: Model, wants_tags: bool, parameters: dict[str, Any]) -> 
     for name, value in parameters.items():
         if value != getattr(model, name):
             option = "--" + name.replace("_", "-")
-            raise ValueError(f"the model has {name} {getattr(model, name)}; {option} is for a new model")
+            hint = f", and `wltls learn {option}` changes an old one" * (name in ("max_size", "forgetting"))
+            raise ValueError(f"the model has {name} {getattr(model, name)}; {option} is for a new model{hint}")
 
 
 def _run(writer: Any, guard: Any, listener: socket.socket, model_path: str, signals: list[int]) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 from river import base
 
 from ._core.python import monitor, tagging
+from ._core.python.among import allowed_set
 from ._estimator.estimator import Estimator
 from ._estimator.settings import precision_of
 from ._estimator.tag_answers import Probabilities, Tags
@@ -89,9 +90,14 @@ class WLTLSTagger(Estimator, base.MultiLabelClassifier, base.Classifier):
     ) -> dict[Any, dict[bool, float]]:
         """Return what `rank_one` does in River's shape, `{tag: {False: 1 - p, True: p}}`.
 
-        Looking up any other tag in it gives the small probability of one that is off the shortlist.
+        Looking up any other tag in it gives that tag's probability, which is a small one if it is off the shortlist.
         """
-        return Probabilities(*tagging.ranking(self._engine, self._features(x), self._top(top_k), among))
+        x, top_k = self._features(x), self._top(top_k)
+        among = None if among is None else allowed_set(among)
+        chances, unlisted = tagging.ranking(self._engine, x, None, among)
+        if top_k and top_k > len(chances) and among is None:
+            chances, unlisted = tagging.ranking(self._engine, x, top_k, None)
+        return Probabilities(chances, unlisted, top_k)
 
     def threshold(self, precision: float) -> tuple[float, float] | None:
         """Return the least probability at which recent tags met `precision`, and the recall that this leaves.

@@ -356,3 +356,28 @@ def test_ndcg_is_scikit_learns_and_can_be_reverted(k):
     assert metric.get() == pytest.approx(ndcg_score(truth, chances, k=k))
     with pytest.raises(TypeError, match="rank_one"):
         metric.update({1}, {1: True})
+
+
+def test_a_rare_tag_is_no_burst_and_is_monitored():
+    rare = teach(WLTLSTagger(seed=0), [(x, set(y) & {TAGS[0]}) for x, y in tagged(4000, 40)])
+    assert rare.stats()["mean_tags"] < 0.3 and rare.stats()["shortlist_recall"] > 0.95
+    assert rare.stats()["recent_f1"] > 0.3 and rare.threshold(0.3)[1] > 0.3
+
+
+def test_a_few_examples_with_many_tags_that_keep_coming():
+    sets = [{f"t{i}_{j}" for j in range(50)} for i in range(3)]
+    model = teach(WLTLSTagger(columns="auto", seed=0), [(f"w{i % 3} common", sets[i % 3]) for i in range(300)])
+    assert set(model.predict_one("w0 common")) == sets[0]
+
+
+def test_a_tag_that_top_k_cuts_off_keeps_its_probability(learned):
+    ranking, cut = learned.rank_one(TEST[0][0]), learned.predict_proba_one(TEST[0][0], 1)
+    assert list(cut) == list(ranking)[:1] and {tag: cut[tag][True] for tag in ranking} == ranking
+    assert list(learned.predict_proba_one(TEST[0][0], 150)) == list(learned.rank_one(TEST[0][0], 150))
+
+
+def test_lists_and_items_mean_what_sets_and_dicts_do():
+    model = teach(WLTLSTagger(columns="auto"), [("rye bread", {"a": True, "b": False}.items())])
+    assert model.classes == ["a"] and model.predict_one("rye bread") == ["a"] != model.predict_one("rye", among=[])
+    with pytest.raises(ValueError, match="give that column itself"):
+        model.learn_many(["x"], pd.DataFrame({"tags": [["a"]]}))

@@ -96,9 +96,10 @@ def as_matrix(X: Any, largest: float) -> Matrix:
     return numbers_as_matrix(X, None, largest)
 
 
-def check_distinct(names: list[Any]) -> None:
+def check_distinct(names: list[Any], table: str = "X") -> None:
     if len(set(names)) < len(names):
-        raise ValueError(f"X has several columns named {collections.Counter(names).most_common(1)[0][0]!r:.80}")
+        name = collections.Counter(names).most_common(1)[0][0]
+        raise ValueError(f"{table} has several columns named {name!r:.80}")
 
 
 def numbers_as_matrix(X: Any, names: list[Any] | None, largest: float) -> Matrix:

@@ -51,6 +51,8 @@ cdef bint notice_tag_burst(Model* model, const Truth* truth, const Worth* worth)
         chance = (model.counters.examples - last_seen) * earlier_examples(model, owner, worth) if last_seen else 1e300
         if chance < least:
             lead, least = owner, chance
+    if truth.n == 0:  # It ends a run, or a rare tag would seem to come many times in a row.
+        model.counters.latest_class = model.counters.run = 0
     cdef bint in_burst = is_bursting(model) if lead == NO_CLASS else notice_burst(model, lead, worth, truth.n)
     for i in range(truth.n):
         model.classes.records[truth.tags[i].owner].last_seen = model.counters.examples

@@ -31,7 +31,8 @@ cdef void count_example(Model* model, const Work* work, bint is_right, double li
     cdef bint is_repeat = work.learning.worth.is_repeat
     model.counters.judged += 1
     model.counters.repeats += is_repeat and work.recognition.kind < PRINT_KINDS
-    average(&model.totals.recall, listed_share, min(<double>model.counters.examples, 1e3))
+    cdef double with_tags = min(model.tagging.mean_tags, 1.0) if model.tagging else 1  # Only those tell of recall.
+    average(&model.totals.recall, listed_share, max(with_tags * min(<double>model.counters.examples, 1e3), 1.0))
     average(&model.totals.accuracy, is_right, min(<double>model.counters.judged, 1e3))
     average(&model.totals.repeats, is_repeat, min(<double>model.counters.judged, 1e3))
 

@@ -275,7 +275,7 @@ cdef class Engine:
 cdef dict tag_stats_of(const Model* model):
     cdef TagCounts counts = model.tagging.counts
     return {
-        "recent_f1": 2 * counts.hits / (counts.chosen + counts.given) if counts.given > 0.5 else None,
+        "recent_f1": 2 * counts.hits / (counts.chosen + counts.given) if counts.given > 10 else None,
         "mean_tags": round(model.tagging.mean_tags, 9) if model.counters.examples else None,
     }
 

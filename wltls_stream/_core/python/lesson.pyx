@@ -65,7 +65,8 @@ cdef class Lesson:
         cdef dict known = {}
         cdef bint has_tags = engine.model.tagging != NULL
         if not len(y) == weights.shape[0] == source.n_rows:
-            raise ValueError(f"X has {source.n_rows} rows, but y has {len(y)} and w has {weights.shape[0]}")
+            other = f"y has {len(y)}" if len(y) != source.n_rows else f"w has {weights.shape[0]}"
+            raise ValueError(f"X has {source.n_rows} rows, but {other}")
         y = y[:source.n_rows]
         if has_tags:
             y = tags_by_row(y)

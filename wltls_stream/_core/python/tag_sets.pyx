@@ -5,7 +5,7 @@ from .labels cimport check_label
 
 import itertools
 import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import ItemsView, Iterable, Mapping
 
 cdef str FORMS = "a set or a list of tags, or a dict from each tag to True or False"
 
@@ -30,6 +30,8 @@ cdef list listed(object y):
     """A pandas series with named places is a row of indicators."""
     if isinstance(y, Mapping) or hasattr(y, "items") and hasattr(y, "index") and y.index.dtype.kind not in "iu":
         return true_keys(y)
+    if isinstance(y, ItemsView):
+        return true_keys(dict(y))
     if isinstance(y, (str, bytes, bytearray)):
         raise TypeError(f"y must be {FORMS}, not the bare string {y!r:.80}; for one tag, write {{{y!r:.80}}}")
     if not isinstance(y, Iterable) or getattr(y, "ndim", 1) != 1:

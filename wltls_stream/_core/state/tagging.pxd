@@ -35,4 +35,5 @@ cdef inline bint biases_reserve(Tagging* tagging, size_t bound) noexcept nogil:
 
 cdef inline double usual_cut(const Tagging* tagging) noexcept nogil:
     """Calibrated probabilities have their best F1 when they are cut at half of it (Lipton and others, 2014)."""
-    return max(0.05, (tagging.counts.hits + 12) / (tagging.counts.chosen + tagging.counts.given + 30))
+    cdef double prior = max(30.0, 10 * tagging.mean_tags)  # Worth a few examples, however many tags they have.
+    return max(0.05, (tagging.counts.hits + 0.4 * prior) / (tagging.counts.chosen + tagging.counts.given + prior))

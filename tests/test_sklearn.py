@@ -83,3 +83,28 @@ def test_model_selection():
     pipeline = make_pipeline(TfidfVectorizer(), Classifier())
     search = GridSearchCV(pipeline, {"classifier__rerank": [0, 8]}, scoring="neg_log_loss", cv=2, error_score="raise")
     assert search.fit(TEXTS, LABELS).score(TEXTS, LABELS) > -1
+
+
+@pytest.mark.filterwarnings("ignore:X .* feature names")
+@pytest.mark.parametrize("columns", [None, "auto"])
+@pytest.mark.parametrize("has_text", [False, True])
+def test_a_table_gets_the_same_answers_in_any_container(columns, has_text):
+    frame = pd.DataFrame(np.tile(np.eye(3), (5, 1)), columns=list("pqr"))
+    frame, y = frame.assign(text=["card", "crash", "parcel"] * 5) if has_text else frame, list("abc") * 5
+    named, unnamed = (Classifier(columns=columns).fit(X, y) for X in (frame, frame.to_numpy()))
+    for X in (frame.to_numpy(), frame.to_dict("records")):
+        np.testing.assert_allclose(named.predict_proba(X), named.predict_proba(frame), rtol=1e-5)
+    assert list(named.model_.predict_many(frame)) == list(unnamed.predict(frame)) == y
+    assert list(Classifier(columns=columns).fit(frame.to_dict("records"), y).predict(frame)) == y
+    with pytest.raises(ValueError, match="no names"):
+        unnamed.predict(frame.to_dict("records"))
+    with pytest.raises(ValueError, match="no names"):
+        Classifier(columns=columns).fit(frame.to_dict("records"), y).predict(frame.to_numpy())
+
+
+def test_labels_are_neither_invented_nor_rounded():
+    for missing in (None, np.nan):
+        with pytest.raises(ValueError, match="needs a label"):
+            Classifier().fit(["one", "two", "three"], ["a", missing, "b"])
+    y = pd.Series([1, 2**53 + 1], dtype="Int64")
+    assert Classifier().fit(["one", "two"], y).classes_.tolist() == y.tolist()

@@ -156,17 +156,38 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _rows(self, X: Any, reset: bool = False) -> Any:
         """Checked as scikit-learn does, in a form for which the model's answers are arrays."""
-        is_raw = self.model_.columns is not None
-        if _kind_of_items(X):
-            rows = list(rows_of(X))
-            return rows if is_raw else doors.packed(self.model_, rows, [])
-        if not is_raw:
-            return validate_data(self, X, reset=reset, accept_sparse="csr")
-        if frames.is_frame(X):
+        is_raw, is_table = self.model_.columns is not None, not _kind_of_items(X)
+        if not reset:
+            self._check_form(X, is_table)
+        if is_table and (reset or hasattr(self, "n_features_in_")):
+            return self._table_rows(X, reset, is_raw)
+        rows = list(rows_of(X))
+        return rows if is_raw else doors.packed(self.model_, rows, [])
+
+    def _check_form(self, X: Any, is_table: bool) -> None:
+        """Columns that cannot be matched would all be unknown features."""
+        had_table, had_names = hasattr(self, "n_features_in_"), hasattr(self, "feature_names_in_")
+        if had_table and not (had_names or is_table):
+            raise ValueError("it was fitted on a table whose columns have no names, so X must be a table too")
+        if is_table and not (had_table or frames.is_frame(X)):
+            raise ValueError("it was fitted on texts or dicts, and X is a table whose columns have no names")
+
+    def _table_rows(self, X: Any, reset: bool, is_raw: bool) -> Any:
+        """Columns go by the names that they had at first, or else by their places."""
+        if is_raw and frames.is_frame(X):
             validate_data(self, X, reset=reset, skip_check_array=True)
-            return list(rows_of(X))
-        dtype = "numeric" if _are_numbers(X) else object
-        return validate_data(self, X, reset=reset, dtype=dtype, ensure_all_finite=dtype is not object)
+            if hasattr(self, "feature_names_in_") and all(isinstance(name, str) for name in nw.from_native(X).columns):
+                return list(rows_of(X))
+            reset = False
+        dtype = object if is_raw and not _are_numbers(X) else "numeric"
+        options = {"dtype": dtype, "ensure_all_finite": dtype is not object, "accept_sparse": not is_raw and "csr"}
+        table = validate_data(self, X, reset=reset, **options)
+        if not hasattr(self, "feature_names_in_"):
+            return table
+        names = self.feature_names_in_.tolist()
+        if is_raw:
+            return [dict(zip(names, row, strict=True)) for row in table.tolist()]
+        return frames.numbers_as_matrix(table, names, doors.largest_value(self.model_))
 
     def _places(self, labels: Any) -> np.ndarray:
         places = {label: place for place, label in enumerate(self.classes_.tolist())}
@@ -176,6 +197,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
 def _labels(y: Any) -> np.ndarray:
     if y is None:
         raise ValueError("Classifier requires y to be passed, but the target y is None")
+    if isinstance(y, list | tuple) and any(one is None or (isinstance(one, float) and one != one) for one in y):
+        raise ValueError("y contains NaN or None, and every row needs a label")  # NumPy would make text of a NaN.
+    if nw.dependencies.is_pandas_like_series(y) and not y.hasnans:
+        y = y.to_numpy()  # scikit-learn would make floats of nullable integers.
     y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
     with _many_classes():
         check_classification_targets(y)

@@ -188,3 +188,20 @@ def test_prune_destroys_neither_the_model_nor_a_data_file():
     assert "no validation example right" in wltls("prune wrong.csv -m model", status=1).stderr
     assert "is not a model" in wltls("prune train.csv -m model -o train.csv", status=1).stderr
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "status", "said"),
+    [
+        ("learn - -m new", "label,text\n1,a\n1.0,b\n", 0, "'1' and '1.0' look alike"),
+        ("learn - -m new", "label,price\na,15.000 €\nb,950 €\n", 1, "can be 15 or 15000"),
+        ("learn - -m new --names label,text", "a;x, z\nb;y, q\n", 0, "';' fits as well"),
+        ("learn - -m new --names label,text,more", "a,x\n", 1, "--names has 3"),
+        ("learn - -m new --date-order mdy", "label,when\na,01.03.2026\n", 0, "order dmy, not mdy"),
+        ("learn train.csv -m model --date-order dmy", None, 0, "no effect"),
+        ("learn - -m new", '{"label":{"0":"a"},"text":{"0":"x"}}', 1, 'orient="records"'),
+        ("prune train.csv -m model", None, 0, "may have lost far more"),
+    ],
+)
+def test_what_could_be_misread_is_named(command, text, status, said):
+    assert said in wltls(command, text, status=status).stderr

@@ -110,3 +110,33 @@ def test_a_refusal_names_the_option(line, text, message):
 def test_cells_that_look_like_lists_get_a_note(labels, advice):
     notes = wltls("learn - -m new", table([(label, "some text") for label in labels])).stderr
     assert advice in notes if advice else notes == ""
+
+
+@pytest.mark.parametrize(
+    ("cell", "tags"),
+    [
+        ("[1 2 3]", ["1", "2", "3"]),
+        ("[np.str_('a'), np.str_('b')]", ["a", "b"]),
+        ('{a,"b, c"}', ["a", "b, c"]),
+        ("{}", []),
+        ("[a, b]", ["a", "b"]),
+        ('["a", null]', ["a"]),
+        ('{"a": true, "b": false}', ["a"]),
+        ("[a]|[b]", ["[a]", "[b]"]),
+    ],
+)
+def test_lists_as_other_programs_write_them(cell, tags):
+    write("cell.csv", table([(cell, "some text")]))
+    assert [y for _, y in Reader("cell.csv", tag_separator="|")] == [tags]
+
+
+@pytest.mark.parametrize("flags", [[1, 0, 1], [True, False], [0.0, 0.0, 1.0]])
+def test_a_row_of_flags_is_refused(flags):
+    for text in (json.dumps({"label": flags, "text": "rye"}), table([(str(flags), "rye")])):
+        assert "does not name its tags" in wltls("learn - -m new --tags", text, status=1).stderr
+
+
+def test_another_separator_is_noticed_and_does_not_replace_the_models():
+    assert "--tag-separator ';'" in wltls("evaluate - -m tags", joined(";")).stderr
+    wltls("learn - -m tags --tag-separator ;", joined(";"))
+    assert report("learn rows.csv -m tags")["classes"] == 12

@@ -24,6 +24,8 @@ LONGEST_PART = 2000
 
 def source_of(engine: Engine, recipe: Recipe, X: Any) -> Source:
     columns = engine.settings["columns"]
+    if isinstance(X, Source):
+        return X
     if isinstance(X, FeatureRows | RawRows):
         return X.for_the_core()
     if columns is not None:

@@ -108,6 +108,10 @@ def edge_margins(model: Any, x: Any) -> memoryview[float]:
     return memoryview(inspection.margins(model._engine, model._features(x))).cast("f")
 
 
+def largest_value(model: Any) -> float:
+    return model._engine.largest_value
+
+
 def packed(model: Any, X: Any, y: list[Any]) -> FeatureRows | RawRows:
     """Check a frame or a list of examples as `learn_many` would, and return them in a form that it takes."""
     from .._core.python.lesson import check_labels

@@ -5,7 +5,7 @@ Saved models depend on every rule in this package. A change to what any row give
 
 from .cells import Features, column_name, fold, normalize, show, to_text
 from .dates import DATE_ORDERS, date_readings, doubt_about
-from .numbers import is_price, means_no_number, number_readings, to_number
+from .numbers import is_price, may_group_by_dots, means_no_number, number_readings, to_number
 from .raw import KINDS, RawRecipe
 from .recipe import FORMATS, Recipe
 from .tokens import count_tokens
@@ -25,6 +25,7 @@ __all__ = [
     "fold",
     "is_price",
     "is_spelled_vector",
+    "may_group_by_dots",
     "means_no_number",
     "normalize",
     "number_readings",

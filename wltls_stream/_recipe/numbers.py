@@ -31,6 +31,11 @@ def is_price(text: str) -> bool:
     return len(text) < 400 and _PRICE.fullmatch(fold(text)) is not None
 
 
+def may_group_by_dots(text: str) -> bool:
+    """15.000 € is more often thousands than a price with three decimals."""
+    return "." in text and is_price(text) and not re.search("[$£¥₹]|usd|gbp|[ac][au]d|cny|jpy|inr", fold(text))
+
+
 def number_readings(text: str) -> dict[str, float]:
     """Return the value of `text` under each decimal mark that it can be read with."""
     text = _amount(text)

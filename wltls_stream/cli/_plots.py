@@ -69,7 +69,9 @@ def _draw_accuracy_by_frequency(panel: Any, scores: Scores, examples_by_class: d
     names = ["none" if power == UNKNOWN_CLASS else f"{4**power:,}\nto {4 ** (power + 1) - 1:,}" for power in powers]
     bars = panel.bar(names, [100 * correct[power] / rows[power] for power in powers])
     measure = "accuracy" if scores.unit == "rows" else "recall"
-    panel.bar_label(bars, [f"{rows[power]:,}\n{scores.unit}" for power in powers], fontsize=8, padding=2)
+    unit = "row" if scores.unit == "rows" else "use"
+    counts = [f"{rows[power]:,}\n{unit}{'s' * (rows[power] > 1)}" for power in powers]
+    panel.bar_label(bars, counts, fontsize=8, padding=2)
     panel.tick_params(axis="x", labelsize=8)
     panel.set(title=f"{measure.title()} by class frequency", ylabel=f"{measure}, %")
     panel.set(ylim=(0, 112), yticks=range(0, 101, 20))

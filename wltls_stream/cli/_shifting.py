@@ -39,6 +39,8 @@ def checked_for_a_shift(rows: Iterator[Pair], model: Model, inputs: Inputs) -> I
         if wins - losses > 4 * math.sqrt(wins + losses):
             raise inputs.fault(CAUSE)
         yield x, y
+    if wins - losses > max(n_rows / 2, 5):
+        raise inputs.fault(CAUSE)
     if wins - losses > n_rows / 2:
         inputs.tell(f"Note: {CAUSE}")
     yield from rows

@@ -56,7 +56,7 @@ def evaluate(file: str, model_path: str, wants_json: bool, plot: str | None, by_
     for sentence in look_alikes((label for label in scores.rows if label not in classes), model.classes):
         inputs.tell(sentence)
     if not scores.rows:
-        raise inputs.fault("there is no row with a label")
+        raise inputs.fault(f"there is no row with a {'tag' if saved.has_tags else 'label'}")
     report = {
         "rows": scores.n_rows if isinstance(scores, TagScores) else scores.rows.total(),
         "rows_without_label": inputs.unlabelled,

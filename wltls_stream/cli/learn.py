@@ -109,8 +109,9 @@ def learn(
 
 def _remember(saved: ModelFile, recipe: Recipe | None) -> None:
     if saved.recipe and recipe:
+        separator = saved.recipe.tag_separator or recipe.tag_separator  # Another file's serves for that file alone.
         saved.recipe = dataclasses.replace(
-            saved.recipe, **{name: getattr(recipe, name) for name in ("tag_separator", "weight", "date_order")}
+            saved.recipe, tag_separator=separator, weight=recipe.weight, date_order=recipe.date_order
         )
 
 

@@ -11,9 +11,10 @@ from . import _options
 from ._fitting import inputs_for, rows_for
 from ._inputs import Pair
 from ._model_file import ModelFile, changing, check_replaceable
-from ._output import as_json, mebibytes, print_table
+from ._output import as_json, mebibytes, note, print_table
 
 MAX_VALIDATION_ROWS = 20_000  # They are held in memory, and predicted once for each threshold tried.
+FEWEST_RIGHT = 100
 
 
 @click.command()
@@ -56,6 +57,8 @@ def prune(
     validation = None if file is None else _validation_rows(file, saved, options)
     report = saved.model.prune(threshold, validation=validation, **_options.given(max_loss=max_loss))
     saved.save(output)
+    if validation and (n_right := round(report["accuracy_before"] * len(validation))) < FEWEST_RIGHT:
+        note(f"Note: the model had only {n_right} of these rows right, so it may have lost far more than they show")
     if wants_json:
         print(as_json(report))
         return

@@ -1,6 +1,7 @@
 """Find a table's header, and with it the delimiter."""
 
 import csv
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .._recipe import column_name, show
@@ -51,7 +52,7 @@ def find_header(lines: Lines, wanted: set[str], delimiter: str | None, min_width
     raise ReadError(lines.file, best.first_line, cause + hint)
 
 
-def given_header(lines: Lines, names: list[str], delimiter: str | None) -> Header:
+def given_header(lines: Lines, names: list[str], delimiter: str | None, note: Callable[[str], None]) -> Header:
     """The delimiter is the one that gives the first rows a cell for each name. A header with those names is no row."""
     head = lines.head(1)
     numbers = [number for number, line in enumerate(head, 1) if line.strip()][:20]
@@ -60,6 +61,9 @@ def given_header(lines: Lines, names: list[str], delimiter: str | None) -> Heade
     rows = {mark: [_row(head, number, mark) for number in numbers] for mark in delimiter or DELIMITERS}
     fits = {mark: [len(row.cells) == len(names) for row in own] for mark, own in rows.items()}
     first = rows[max(fits, key=lambda mark: (fits[mark][0], sum(fits[mark]), len(rows[mark][0].cells)))][0]
+    rivals = [mark for mark in fits if mark != first.delimiter and all(fits[mark])]
+    if rivals and len(names) > 1 and first.delimiter != "\t":
+        note(f"the cells were cut at {first.delimiter!r}, and {rivals[0]!r} fits as well; --delimiter chooses")
     header = Header(names, first.delimiter, 1, 0)
     return first if first.names == header.names else header
 

@@ -15,6 +15,7 @@ from .._recipe import (
     fold,
     is_price,
     is_spelled_vector,
+    may_group_by_dots,
     means_no_number,
     number_readings,
     show,
@@ -176,7 +177,7 @@ def infer_decimal(columns: list[list[Any]], delimiter: str | None, fallback: str
     # Only a file that is not itself delimited by commas is likely to be from the same place as one with decimal commas.
     if not shown and fallback and (fallback == "." or delimiter not in (",", None)):
         return fallback
-    if doubtful and (shown or delimiter == ";"):
+    if doubtful and (shown or delimiter == ";" or may_group_by_dots(doubtful)):
         raise DoubtfulNumber(doubtful)
     return None
 

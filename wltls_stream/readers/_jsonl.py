@@ -67,6 +67,8 @@ class JsonLines(Format):
             return labelling.of_cell(label)
         if isinstance(label, float) or (isinstance(label, list) and float in map(type, label)):
             label = self.cells_as_typed(record)[self._request.label]  # 1.10 is not 1.1
+        if isinstance(label, dict) and "0" in label:
+            raise ValueError('the label is a whole column; from pandas, write to_json(orient="records")')
         if isinstance(label, list):
             return labelling.of_list([spelled(item) for item in label])
         return labelling.of_cell(text) if (text := spelled(label)) else None

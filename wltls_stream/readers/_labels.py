@@ -1,6 +1,7 @@
 """From what a row gives as its label to one label, or to its tags."""
 
 import ast
+import csv
 import json
 import re
 import warnings
@@ -12,6 +13,8 @@ from typing import Any
 from .._recipe import normalize, show
 
 _USUAL_SEPARATORS = "|;,"
+_NUMPY_SCALAR = re.compile(r"""np\.(?:str_|u?int\d+)\(('[^']*'|"[^"]*"|-?\d+)\)""")
+_FLAGS = {"0", "1", "0.", "1.", "0.0", "1.0"}
 _NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]{0,30})?(?:[eE][-+]?[0-9]{1,2})?")  # Not a code, as 007 is.
 
 
@@ -56,16 +59,34 @@ class FirstSpellings(dict[str, str]):
         return self[label]
 
 
+def _literal(cell: str) -> Any:
+    if re.fullmatch(r"\[[-.\d\s]+\]", cell) and len(numbers := cell[1:-1].split()) > 1:  # NumPy's has no commas.
+        return numbers
+    try:
+        return json.loads(cell)
+    except ValueError:
+        return ast.literal_eval(_NUMPY_SCALAR.sub(r"\1", cell))
+
+
+def _bare_list(cell: str) -> list[str] | None:
+    """As PostgreSQL writes an array, or Java a list."""
+    if cell[:1] + cell[-1:] in ("[]", "{}") and not re.search(r"[][{}\r\n]", cell[1:-1]):
+        return next(csv.reader([cell[1:-1]], skipinitialspace=True))
+    return None
+
+
 def _written_list(cell: str) -> list[str] | None:
-    """The strings or whole numbers of a list, a tuple or a set, as JSON or pandas writes one."""
+    """The strings or whole numbers of a list, a tuple, a set or a dict of flags, as JSON or pandas writes one."""
     if cell[:1] + cell[-1:] not in ("[]", "{}", "()") and cell != "set()":
         return None
     try:
         with warnings.catch_warnings(action="ignore"):
-            items = json.loads(cell) if cell.startswith('["') and "'" not in cell else ast.literal_eval(cell)
+            items = _literal(cell)
     except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
         return None
-    if not isinstance(items, list | tuple | set) or not all(type(item) in (str, int) for item in items):
+    if isinstance(items, dict) and all(value in (0, 1) for value in items.values()):
+        items = [tag for tag, is_on in items.items() if is_on]
+    if not isinstance(items, list | tuple | set) or not all(isinstance(item, str | int | None) for item in items):
         return None
     is_numpys = "' '" in cell or "'\n '" in cell  # It has no commas, so Python would join its strings into one.
     if is_numpys and len(items) == 1:
@@ -92,23 +113,31 @@ class Tags:
     def of_cell(self, cell: str) -> list[str]:
         cell = cell.strip()
         if (listed := _written_list(cell)) is not None:
-            return _distinct(listed)
+            return self.of_list(listed)
+        if (listed := _bare_list(cell)) is not None:
+            return self.of_list([tag for part in listed for tag in self._split(part)])
         if self.separator:
-            return _distinct(cell.split(self.separator if self.separator.strip(" ") else None))
+            return _distinct(self._split(cell))
         for mark in filter(cell.__contains__, _USUAL_SEPARATORS):
             raise ValueError(f"{show(cell)} may be one tag or several; say which with --tag-separator, as in {mark!r}")
         return _distinct([cell])
 
+    def _split(self, text: str) -> list[str]:
+        return text.split(self.separator if self.separator.strip(" ") else None) if self.separator else [text]
+
     def of_list(self, labels: list[str]) -> list[str]:
+        are_flags = _FLAGS.issuperset(labels) and len(set(labels)) < len(labels)
+        if are_flags or (len(labels) > 1 and all(label.lower() in ("true", "false") for label in labels)):
+            raise ValueError("a row of zeros and ones, or of true and false, does not name its tags; list their names")
         return _distinct(labels)
 
 
-def list_like(labels: Collection[str]) -> tuple[str, str] | None:
+def list_like(labels: Collection[str], is_split: bool) -> tuple[str, str] | None:
     """A label that looks like several, and the option that would split it."""
     for label in labels:
         if label[0] in "[{" and _written_list(label):
             return label, "--tags"
-    for mark in _USUAL_SEPARATORS + " ":
+    for mark in _USUAL_SEPARATORS + " " * (not is_split):
         split = {label: [part.strip() for part in label.split(mark)] for label in labels if mark in label}
         firsts = {parts[0] for parts in split.values()}
         for label, parts in split.items():

@@ -57,6 +57,10 @@ def _fit(
     if changed := [name for name, kind in given.kinds.items() if recipe.columns.get(name, "ignore") != kind]:
         raise ValueError(f"the kind of {show_names(changed)} cannot change once a model has learned from it")
     decimal, order, kinds = given.decimal, given.date_order, set(recipe.used.values()) if recipe.has_columns else set()
+    if order and "date" not in kinds:
+        request.note(
+            "--date-order has no effect, because the model has no column of dates; only a new model can get one"
+        )
     # A pipe is not kept waiting for its dates, since one that contradicts the model's order is an error.
     if ("number" in kinds and not decimal) or ("date" in kinds and not order and not is_pipe):
         sample = _sample(file, lines, request)
@@ -86,7 +90,10 @@ def _new(
     texts = {name: values for name, values in _of_kind("text", columns, kinds).items() if name not in fixed}
     guessed = _infer.date_columns(texts, request.note)
     dates = _of_kind("date", columns, kinds | dict.fromkeys(guessed, "date"))
-    order = given.date_order or _infer.infer_date_order(list(dates.values()))[0]
+    shown = _infer.infer_date_order(list(dates.values()))[0]
+    order = given.date_order or shown
+    if shown not in (None, order):
+        request.note(f"the dates show the order {shown}, not {order}; one with dots is read day first where it can be")
     for name in guessed:
         if not order and (doubt := _infer.infer_date_order([columns[name]])[1]):
             request.note(f"column {show(name)} was read as text, because {doubt}; give --date-order dmy or mdy")

@@ -135,7 +135,7 @@ class Reader:
         delimiter, tag_separator = ("\t" if mark == "\\t" else mark for mark in (delimiter, tag_separator))
         separator = recipe.tag_separator if recipe and tag_separator is None else tag_separator
         labelling = Tags(separator) if tags or separator is not None else OneLabel()
-        self._may_hide_lists = labels and separator is None
+        self._may_hide_lists, self._labelling = labels, labelling
         request = Request(
             *(label, labels, raw, recipe, delimiter, self._note, labelling),
             names=None if names is None else list(names),
@@ -243,8 +243,14 @@ class Reader:
 
     def _look_at(self, ys: list[Any]) -> None:
         labels = dict.fromkeys(label for y in ys for label in ([y] if isinstance(y, str) else y))
-        if found := list_like(labels):
-            self._note(f"{show(found[0])} was read as one label; if it is several, learn a new model with {found[1]}")
+        are_tags = isinstance(self._labelling, Tags)
+        if found := list_like(labels, bool(getattr(self._labelling, "separator", None))):
+            advice = (
+                f"its cell needs {found[1].removeprefix('--tags ')}"
+                if are_tags
+                else f"learn a new model with {found[1]}"
+            )
+            self._note(f"{show(found[0])} was read as one label; if it is several, {advice}")
 
 
 def _check_options(request: Request, skip: int, format: str | None, decimal: str | None, order: str | None) -> None:

@@ -54,7 +54,8 @@ class Rows:
 
     def _fit(self, cells: list[str]) -> list[str] | Broken:
         if len(cells) < self._named_width or "".join(cells[self._width :]).strip():
-            cause = f"the row has {len(cells)} cell{'s' * (len(cells) > 1)} and the header has {self._width}"
+            source = "the header" if self._header.last_line else "--names"
+            cause = f"the row has {len(cells)} cell{'s' * (len(cells) > 1)} and {source} has {self._width}"
             hint = f"; a cell that holds {self._header.delimiter!r} or a line break needs double quotes"
             return Broken(cause + hint)
         return (cells + [""] * self._width)[: self._width]

@@ -20,7 +20,7 @@ class Table(Format):
         if request.names is None:
             header = find_header(lines, wanted, request.delimiter, min_width=2 if request.labels and not recipe else 1)
         else:
-            header = given_header(lines, request.names, request.delimiter)
+            header = given_header(lines, request.names, request.delimiter, request.note)
             if missing := sorted(wanted.difference(header.names)):
                 raise ValueError(f"the names must include {show_names(missing)}, and are {show_names(header.cells)}")
         self._names = header.names

@@ -73,7 +73,7 @@ class FeatureRows:
         return cls(csr(arrays, (len(sizes) - 1, len(keys.numbers))), keys.things())
 
     @classmethod
-    def joined(cls, parts: Sequence[FeatureRows], order: np.ndarray) -> FeatureRows:
+    def joined(cls, parts: Sequence[FeatureRows]) -> FeatureRows:
         from scipy import sparse
 
         keys = Numbering()
@@ -82,7 +82,7 @@ class FeatureRows:
             csr((part.X.data, indices, part.X.indptr), (part.X.shape[0], len(keys.numbers)))
             for part, indices in zip(parts, columns, strict=True)
         ]
-        return cls(sparse.vstack(matrices, "csr")[order], keys.things())
+        return cls(sparse.vstack(matrices, "csr"), keys.things())
 
     def take(self, rows: np.ndarray) -> FeatureRows:
         X = self.X[rows]
@@ -107,8 +107,8 @@ class RawRows:
     columns: Any  # The model's parameter.
 
     @classmethod
-    def joined(cls, parts: Sequence[RawRows], order: np.ndarray) -> RawRows:
-        return cls(np.concatenate([part.rows for part in parts]), parts[0].columns).take(order)
+    def joined(cls, parts: Sequence[RawRows]) -> RawRows:
+        return cls(np.concatenate([part.rows for part in parts]), parts[0].columns)
 
     def take(self, rows: np.ndarray) -> RawRows:
         return RawRows(self.rows[rows], self.columns)

@@ -15,6 +15,7 @@ from .._recipe import is_spelled_vector
 from ..classifier import WLTLSClassifier
 
 NO_VECTORS = "distributed.learn cannot merge what is learned from vectors; use learn_many"
+ROWS_AT_ONCE = 2048  # Shuffled texts lie all over the memory, and so few stay in the cache until their turn.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,10 +42,14 @@ def teach(model: WLTLSClassifier, blocks: Sequence[Block]) -> None:
     labels = Numbering()
     order = np.argsort(np.concatenate([block.times for block in blocks]), kind="stable")
     parts: list[Any] = [block.rows for block in blocks]
-    rows = parts[0].joined(parts, order)
-    codes = np.concatenate([labels(block.labels)[block.codes] for block in blocks])[order]
+    rows = parts[0].joined(parts)
+    codes = np.concatenate([labels(block.labels)[block.codes] for block in blocks])
+    label_of = labels.things().__getitem__
+    step = ROWS_AT_ONCE if isinstance(rows, RawRows) else len(order) + 1  # A matrix is copied into its order.
     try:
-        model.learn_many(rows, list(map(labels.things().__getitem__, codes.tolist())))
+        for first in range(0, len(order), step):
+            some = order[first : first + step]
+            model.learn_many(rows.take(some), list(map(label_of, codes[some].tolist())))
     except (TypeError, ValueError) as error:  # There are too many classes, say.
         if not hasattr(error, "cause"):
             raise

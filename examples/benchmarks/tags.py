@@ -118,8 +118,18 @@ PEERS = {
 }
 
 
+def attempt(*job) -> dict[str, float] | None:
+    """None if the peer diverges, as fastText does at too high a rate."""
+    try:
+        return footprint.in_new_process(*job)
+    except RuntimeError as error:
+        if "NaN" not in str(error):
+            raise
+        return None
+
+
 def run(name: str, options) -> dict:
-    """Each peer gets the constant that does best on the start of the training part."""
+    """Each peer gets the constant that does best on the start of the training part, and does not diverge."""
     train, test = load(name, options)
     figures = {"the same features": footprint.in_new_process(ours, None, train, test)}
     if (options.data / name / "train.tsv.gz").exists():
@@ -127,6 +137,7 @@ def run(name: str, options) -> dict:
     n = min(len(train.y), TRIAL_ROWS)
     trial = train[: n * 7 // 8], train[n * 7 // 8 : n], min(options.bits, 24)
     for contestant, (peer, choices) in PEERS.items():
-        scores = {choice: footprint.in_new_process(peer, choice, *trial)["p@3"] for choice in choices}
-        figures[contestant] = footprint.in_new_process(peer, max(scores, key=scores.get), train, test, options.bits)
+        scores = {choice: own["p@3"] for choice in choices if (own := attempt(peer, choice, *trial))}
+        best_first = sorted(scores, key=scores.get, reverse=True)
+        figures[contestant] = next(filter(None, (attempt(peer, one, train, test, options.bits) for one in best_first)))
     return figures

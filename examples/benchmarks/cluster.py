@@ -91,7 +91,13 @@ def two_workers(columns: str, rows: int, test: list) -> dict:
 
 def speed(options) -> dict:
     rows, test = options.scaled(ROWS) // PARTITIONS, synthetic_pairs(PARTITIONS, options.scaled(20_000))
-    return {
-        columns: {"one_process": one_process(columns, rows, test), "two_workers": two_workers(columns, rows, test)}
-        for columns in ("words", "auto")
-    }
+
+    def middle_round(columns: str) -> dict:
+        rounds = []
+        for _ in range(options.repeats):
+            one, two = one_process(columns, rows, test), two_workers(columns, rows, test)
+            rounds.append({"one_process": one, "two_workers": two, "ratio": one["seconds"] / two["seconds"]})
+        rounds.sort(key=lambda own: own["ratio"])
+        return rounds[len(rounds) // 2] | {"ratios": [own["ratio"] for own in rounds]}
+
+    return {columns: middle_round(columns) for columns in ("words", "auto")}

@@ -121,7 +121,9 @@ class Twin:
         if y in self.listed and not burst:
             gradient = self.features[self.listed.index(y)] - list(self.p.values()) @ self.features
             direction = self.covariance @ gradient
-            caution = 1 / (step * np.clip((len(self.examples.keys() | {y}) / 32) ** 3, 0.002, 1))
+            share, stats = len(self.examples.keys() | {y}) / 32, self.model.stats()
+            tried = (1 - (stats["recent_accuracy"] or 0)) * stats["examples"] / 200 * (share < 1)
+            caution = 1 / (step * np.clip(max(share**3, tried**2), 0.002, 1))
             self.weights += 5 * direction / (caution + gradient @ direction)
             self.covariance -= np.outer(direction, direction) / (caution + gradient @ direction)
         for term, v in self.sizes(x):

@@ -127,7 +127,7 @@ def test_kept_examples_tell_apart_what_means_cannot():
     rng = np.random.default_rng(0)
     X = rng.uniform(-1, 1, (3000, 2))
     rings = list(zip(X, (np.hypot(*X.T) * 4).astype(int) % 2, strict=True))
-    assert accuracy(teach(auto(), rings[:2500]), rings[2500:]) > 0.9
+    assert accuracy(teach(auto(), rings[:2500]), rings[2500:]) > 0.92
 
 
 @pytest.mark.parametrize("length", [3, 48])

@@ -9,7 +9,7 @@ from ..state.work cimport is_vector_alone
 cdef const Kernels* kernels = chosen_kernels()
 cdef double LISTED_DRIFT = 1e-4
 cdef double LIKENESS_STEP = 0.3
-cdef double ENOUGH_CLASSES = 32
+cdef double ENOUGH_CLASSES = 32, ENOUGH_MISTAKES = 200
 cdef double LEAST_BOLDNESS = 0.002, VECTOR_BOLDNESS = 0.01
 cdef double OVERSURE = -0.7  # A mean lead below this shows that the shared weights have gone wrong.
 cdef double ESTABLISHED = 8  # Examples. A wave of smaller classes is no sign of that.
@@ -50,10 +50,11 @@ cdef bint teach_likeness(Reranker* reranker, const Shortlist* shortlist, Py_ssiz
 cdef inline double boldness(const Model* model, Judge judge) noexcept nogil:
     """A full step on one early mistake can turn every answer round: among few classes, or on a vector's large features.
 
-    The covariance shrinks as much more slowly, so in the long run the steps are the same.
+    The covariance shrinks as much more slowly. Once many mistakes have shaped it, few classes need no such care.
     """
     cdef double share = model.classes.n / ENOUGH_CLASSES
-    return max(LEAST_BOLDNESS, min(share * share * share, 1.0 if judge == BY_TERMS else VECTOR_BOLDNESS))
+    cdef double tried = min((1 - model.totals.accuracy) * model.counters.judged / ENOUGH_MISTAKES, 1.0)
+    return max(LEAST_BOLDNESS, tried * tried * (share < 1), min(share * share * share, 1.0 if judge == BY_TERMS else VECTOR_BOLDNESS))
 
 
 cdef void teach_judge(Model* model, Judge judge, const Shortlist* shortlist, Py_ssize_t right, double w) noexcept nogil:

@@ -54,7 +54,8 @@ cdef inline double boldness(const Model* model, Judge judge) noexcept nogil:
     """
     cdef double share = model.classes.n / ENOUGH_CLASSES
     cdef double tried = min((1 - model.totals.accuracy) * model.counters.judged / ENOUGH_MISTAKES, 1.0)
-    return max(LEAST_BOLDNESS, tried * tried * (share < 1), min(share * share * share, 1.0 if judge == BY_TERMS else VECTOR_BOLDNESS))
+    cdef double least = max(LEAST_BOLDNESS, tried * tried * (share < 1))
+    return max(least, min(share * share * share, 1.0 if judge == BY_TERMS else VECTOR_BOLDNESS))
 
 
 cdef void teach_judge(Model* model, Judge judge, const Shortlist* shortlist, Py_ssize_t right, double w) noexcept nogil:

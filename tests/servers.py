@@ -133,9 +133,9 @@ class Load:
     def having(self, *statuses):
         return {label for label, status in self.statuses.copy().items() if status in statuses}
 
-    def wait_for_more(self, n, status=200):
-        before = len(self.having(status))
-        wait_until(lambda: len(self.having(status)) >= before + n)
+    def wait_for_more(self, n):
+        before = len(self.having(200))
+        wait_until(lambda: len(self.having(200)) >= before + n)
 
 
 class Redis:

@@ -67,12 +67,14 @@ def test_while_redis_is_down_predictions_go_on_and_learning_gets_503(replica, re
             for _ in range(3):
                 load.wait_for_more(60)
                 redis.kill()
-                load.wait_for_more(10, 503)
+                for server in (a, b):  # The load's own requests may all be in doubt, and wait.
+                    server.post("/learn", {"x": "refused", "y": "refused"}, 503)
                 assert a.post("/predict", {"x": TEXTS[0][0]})["label"]
                 redis.start()
             load.wait_for_more(60)
         level(a, b)
-        assert set(load.statuses.values()) == {200, 503} and labels_of(a) == load.having(200)
+        assert set(load.statuses.values()) <= {200, 503, 504}
+        assert load.having(200) <= labels_of(a) <= load.having(200, 504)
         assert a.stop() == b.stop()
 
 
@@ -85,6 +87,7 @@ def test_a_redis_that_hangs_or_is_full_learns_nothing(replica, redis):
         level(a)
         redis.command("CONFIG SET maxmemory 1")
         a.post("/learn", {"x": "full", "y": "full"}, 503)
+        assert {a.get("/health")["status"] for _ in range(50)} == {"not learning"}
         redis.command("CONFIG SET maxmemory 0")
         a.teach(TEXTS[5:10])
         assert a.stop() == bits_of(TEXTS[:10])

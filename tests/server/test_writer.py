@@ -256,3 +256,31 @@ def test_a_label_finds_the_class_that_is_spelled_like_it():
     tagger.apply("learn", [{"x": "a", "y": [5, "5"]}])
     assert served.model.classes == [1, "true", "FALSE", 1.5, "1.50"] and tagger.model.classes == [5]
     assert served.model.class_stats()["true"]["examples"] == 2
+
+
+def test_going_back_and_forth_between_files_keeps_each_ones_ids(tmp_path):
+    path, copies = tmp_path / "model", []
+    for number in range(2):
+        learned(path, number)
+        copies.append(path.read_bytes())
+    WLTLSClassifier(columns="auto", seed=0).save(path)
+    for n_held, content in [(0, path.read_bytes()), (1, copies[0]), (2, copies[1])] * 2:
+        path.write_bytes(content)
+        with opened(path) as writer:
+            assert bits(writer) == bits_of(TEXTS[:n_held])
+            counts = map(writer.replica.ledger.counts, writer.replica.log.find(["0", "1"]))
+            assert list(counts) == [n_held > 0, n_held > 1]
+        copies.append(path.read_bytes())
+    path.write_bytes(copies[3])  # As it was after one of those starts, which learned nothing.
+    assert learned(path, 0, 1) == ([False, True], bits_of(TEXTS[:2]))
+
+
+def test_a_refusal_in_the_log_is_no_unsaved_change(tmp_path):
+    learned(path := tmp_path / "model", 0)
+    backup = path.read_bytes()
+    with opened(path) as writer:
+        do(writer, "learn", "b", x="second", y="b")
+    with opened(path) as writer, pytest.raises(Refused):
+        do(writer, "rename", "refused", old="b", new=TEXTS[0][1])
+    path.write_bytes(backup)
+    assert learned(path, 1)[1] == bits_of(TEXTS[:2])

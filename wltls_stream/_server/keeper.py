@@ -40,6 +40,12 @@ def trim(log: Log, ledger: Ledger) -> None:
     log.scrub()
 
 
+def append_upkeep(replica: Replica, snapshot: Place | None, retention: int) -> None:
+    change = Change("upkeep", [new_id()], [{"snapshot": snapshot, "retention": retention}])
+    replica.log.append([Draft(change.as_text(), change.ids, [0])])
+    replica.catch_up()
+
+
 class Keeper:
     def __init__(self, replica: Replica, path: Path, saved: Place | None, policy: Policy, tell: Callable[[str], None]):
         self._replica, self._path, self._policy, self._tell = replica, path, policy, tell
@@ -119,10 +125,8 @@ class Keeper:
         self._start(save, "No snapshot was saved, and the log keeps all changes")
 
     def append_upkeep(self) -> None:
-        change = Change("upkeep", [new_id()], [{"snapshot": self._unannounced, "retention": self._policy.retention}])
-        self._replica.log.append([Draft(change.as_text(), change.ids, [0])])
+        append_upkeep(self._replica, self._unannounced, self._policy.retention)
         self._unannounced = None
-        self._replica.catch_up()
 
     def _announce(self, now: int) -> None:
         """Which snapshots are kept is settled in the log, so that no replica drops one that another relies on."""

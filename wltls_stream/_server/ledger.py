@@ -14,7 +14,7 @@ PERIODS = 4  # The retention is cut into so many, and the last snapshot of each 
 class Place(NamedTuple):
     position: int
     time: int
-    changes: int  # How many changes the model has had, undos included.
+    changes: int  # How many have come. Undos and refusals count, since they too need a snapshot before they can go.
 
 
 @dataclasses.dataclass

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._estimator import doors
 from .._storage import files
-from .keeper import Keeper, Policy, trim
+from .keeper import Keeper, Policy, append_upkeep, trim
 from .ledger import Ledger, Place
 from .log import Log, entries_between, is_in_history
 from .replica import Replica
@@ -33,7 +33,7 @@ def writing(path: Path, url: str | None, new_model: Callable[[], Any], policy: P
             tell(f"{path} is missing, and comes back from its log. For a new model, remove {folder_of(path)} too")
         replica = Replica(log, tell)
         replica.catch_up()
-        saved = header and _meet_file(replica, path, header, tell)
+        saved = header and _meet_file(replica, path, header, policy.retention, tell)
         if (n_missing := replica.ledger.place.changes - (saved.changes if saved else 0)) > 0 and (saved or not header):
             tell(f"Caught up with the log, which has {n_missing:,} changes that {path} lacked")
         writer = Writer(replica, Keeper(replica, path, saved or None, policy, tell), policy.retention, tell)
@@ -99,11 +99,11 @@ def _begin(log: Log, path: Path, header: dict[str, Any] | None, new_model: Calla
         tell(f"Began a new log, with {path if header else 'a blank model'}")
 
 
-def _meet_file(replica: Replica, path: Path, header: dict[str, Any], tell: Tell) -> Place | None:
+def _meet_file(replica: Replica, path: Path, header: dict[str, Any], retention: int, tell: Tell) -> Place | None:
     """Return the file's place in the log, or None if it has to be written again."""
     if (place := _own_place(replica, header)) is None:
         _check_replaceable(replica.log, path)
-        place = _adopt(replica, path, header)
+        place = _adopt(replica, path, header, retention)
         tell(f"{path} was changed while no server ran. It is served as it is, and no undo reaches back past now")
         return place
     try:
@@ -151,12 +151,13 @@ def _check_replaceable(log: Log, path: Path) -> None:
         )
 
 
-def _adopt(replica: Replica, path: Path, header: dict[str, Any]) -> Place:
+def _adopt(replica: Replica, path: Path, header: dict[str, Any], retention: int) -> Place:
     """The ids of what the file is known to hold still count once. The others are free."""
-    model, ledger = Served.load(path, False).model, replica.ledger
-    held = _place_of(replica, header.get("log") or header.get("was_served")) or Place(0, 0, 0)
-    if held.position < ledger.place.position:
-        ledger.make_void([[held.position + 1, ledger.place.position]])
+    model, mark = Served.load(path, False).model, header.get("log") or header.get("was_served") or {}
+    append_upkeep(replica, None, retention)  # So that no earlier file has this one's place.
+    ledger, held = replica.ledger, _place_of(replica, mark)
+    ledger.void = mark.get("void", []) if held else []
+    ledger.make_void([[held.position + 1 if held else 1, ledger.place.position]])
     ledger.integer_keys = doors.has_integer_keys(model)
     ledger.snapshots, ledger.least_snapshot = [ledger.place], ledger.place.position + 1
     with tempfile.TemporaryDirectory(prefix=".wltls-", dir=path.parent) as folder:

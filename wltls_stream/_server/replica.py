@@ -60,10 +60,9 @@ class Replica:
             )
         for entry, change in entries_between(self.log, position, head.end):
             outcome: Outcome | Refused
-            changes = self.ledger.place.changes
+            changes = self.ledger.place.changes + len(change.ids) * (change.kind != "upkeep")
             try:
                 outcome = Outcome(entry.time, self._apply(entry, change))
-                changes += len(change.ids) * (change.kind != "upkeep")
             except Refused as refusal:
                 outcome = refusal
                 self.ledger.make_void([[entry.last - len(change.ids) + 1, entry.last]])

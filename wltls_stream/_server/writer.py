@@ -89,7 +89,7 @@ class Writer:
                 self._report(str(error) if isinstance(error, OSError) else repr(error))
 
     def _report(self, trouble: str | None) -> None:
-        if bool(trouble) != bool(self.trouble):
+        if trouble != self.trouble:
             self._tell(f"Learning has stopped: {trouble}" if trouble else "Learning goes on")
         self.trouble = trouble
         if trouble:

@@ -28,7 +28,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 __all__ = ["Classifier"]
 
-_FITTED = {"model_", "classes_", "n_features_in_", "feature_names_in_"}
+_FITTED = {"model_", "classes_", "n_features_in_", "feature_names_in_", "_names"}
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
@@ -166,28 +166,28 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _check_form(self, X: Any, is_table: bool) -> None:
         """Columns that cannot be matched would all be unknown features."""
-        had_table, had_names = hasattr(self, "n_features_in_"), hasattr(self, "feature_names_in_")
+        had_table, had_names = hasattr(self, "n_features_in_"), getattr(self, "_names", None)
         if had_table and not (had_names or is_table):
             raise ValueError("it was fitted on a table whose columns have no names, so X must be a table too")
         if is_table and not (had_table or frames.is_frame(X)):
             raise ValueError("it was fitted on texts or dicts, and X is a table whose columns have no names")
 
     def _table_rows(self, X: Any, reset: bool, is_raw: bool) -> Any:
-        """Columns go by the names that they had at first, or else by their places."""
-        if is_raw and frames.is_frame(X):
+        """Columns go by name if they had names at first, or else by their places."""
+        own_names = _names_of(X)
+        if reset:
+            self._names = own_names  # Older scikit-learn misses the names of some kinds of frame.
+        if is_raw and own_names and self._names:
             validate_data(self, X, reset=reset, skip_check_array=True)
-            if hasattr(self, "feature_names_in_") and all(isinstance(name, str) for name in nw.from_native(X).columns):
-                return list(rows_of(X))
-            reset = False
+            return list(rows_of(X))
         dtype = object if is_raw and not _are_numbers(X) else "numeric"
         options = {"dtype": dtype, "ensure_all_finite": dtype is not object, "accept_sparse": not is_raw and "csr"}
         table = validate_data(self, X, reset=reset, **options)
-        if not hasattr(self, "feature_names_in_"):
+        if not self._names:
             return table
-        names = self.feature_names_in_.tolist()
         if is_raw:
-            return [dict(zip(names, row, strict=True)) for row in table.tolist()]
-        return frames.numbers_as_matrix(table, names, doors.largest_value(self.model_))
+            return [dict(zip(self._names, row, strict=True)) for row in table.tolist()]
+        return frames.numbers_as_matrix(table, own_names or self._names, doors.largest_value(self.model_))
 
     def _places(self, labels: Any) -> np.ndarray:
         places = {label: place for place, label in enumerate(self.classes_.tolist())}
@@ -213,6 +213,11 @@ def _many_classes() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of unique classes")
         yield
+
+
+def _names_of(X: Any) -> list[str] | None:
+    names = nw.from_native(X).columns if frames.is_frame(X) else []
+    return names if names and all(isinstance(name, str) for name in names) else None
 
 
 def _kind_of_items(X: Any) -> type | None:

@@ -91,7 +91,7 @@ def test_arrows_own_types():
     table = pa.table(
         {
             "label": [[1, 2], [], None],
-            "vector": pa.array([[0.5, 1.5], [2.5, 3.5], None], pa.list_(pa.float32(), 2)),
+            "vector": pa.array([[0.5, 1.5], [2.5, 3.5], [0, 0]], pa.list_(pa.float32(), 2)),
             "old": [b"text", b"as bytes", None],
             "image": [b"\xff\xd8", b"\xff", None],
             "exact": [decimal.Decimal("1.50"), None, None],

@@ -87,14 +87,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Go on learning. New classes can come at any time; those in `classes` get a column before they do."""
         if not hasattr(self, "model_"):
-            return self._begin(X, y, classes, sample_weight)
+            return self._begin(X, _labels(y), classes, sample_weight)
         learned = doors.parameters_of(self.model_)
         changes = {
             name: value for name, value in self._parameters(learned["columns"]).items() if value != learned[name]
         }
         if fixed := changes.keys() - MUTABLE:
             raise ValueError(f"{', '.join(sorted(fixed))} cannot change between calls of partial_fit; use fit")
-        self._learn(X, y, classes, sample_weight, changes)
+        self._learn(X, _labels(y), classes, sample_weight, changes)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -124,7 +124,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         columns = guessed_columns if self.columns is None else self.columns
         return self.get_params(deep=False) | {"seed": 0 if self.seed is None else self.seed, "columns": columns}
 
-    def _begin(self, X: Any, y: Any, classes: Any, weights: Any) -> Self:
+    def _begin(self, X: Any, y: np.ndarray, classes: Any, weights: Any) -> Self:
         fresh = copy.copy(self)
         for name in vars(self).keys() & _FITTED:
             delattr(fresh, name)
@@ -133,8 +133,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.__dict__ = fresh.__dict__
         return self
 
-    def _learn(self, X: Any, y: Any, classes: Any, weights: Any, changes: dict[str, Any]) -> None:
-        y, is_first = _labels(y), not hasattr(self, "classes_")
+    def _learn(self, X: Any, y: np.ndarray, classes: Any, weights: Any, changes: dict[str, Any]) -> None:
+        is_first = not hasattr(self, "classes_")
         rows = self._rows(X, reset=is_first)
         with _many_classes():
             known = unique_labels(*(some for some in (y, classes, getattr(self, "classes_", None)) if some is not None))

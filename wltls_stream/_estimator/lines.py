@@ -28,3 +28,9 @@ def answer_of(
         explanation = model.explain_one(x, among=among)[:n_explained]
         line["explanation"] = [one | {"label": json_label(one["label"])} for one in explanation]
     return line
+
+
+def whole_number_or_text(text: str, longest: int) -> int | str:
+    """The number, if the text is just how it prints and has at most so many characters."""
+    is_number = len(text) <= longest and text.removeprefix("-").isdecimal() and str(int(text)) == text
+    return int(text) if is_number else text

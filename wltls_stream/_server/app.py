@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import json
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ from fastapi import FastAPI
 from starlette.types import Receive, Scope, Send
 
 from .guard import Denied, Guard
-from .log import InDoubt, Refused, Unavailable
+from .log import InDoubt, Refused, Unavailable, as_json
 from .meters import Meters
 from .routes import REVISIONS, Routes
 from .writer import Writer
@@ -20,7 +19,6 @@ from .writer import Writer
 Route = Callable[[bytes], Awaitable[Any]]
 Header = tuple[bytes, bytes]
 NO_SNIFFING = (b"x-content-type-options", b"nosniff")
-_as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode  # ASCII, so safe in a terminal too.
 
 
 class Reply(NamedTuple):
@@ -30,7 +28,7 @@ class Reply(NamedTuple):
 
 
 def _reply(content: Any, status: int = 200, *headers: Header) -> Reply:
-    return Reply(status, _as_json(content).encode(), [(b"content-type", b"application/json"), *headers])
+    return Reply(status, as_json(content).encode(), [(b"content-type", b"application/json"), *headers])
 
 
 def _failure(error: Exception) -> Reply:

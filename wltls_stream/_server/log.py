@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol
 VERSION = 1
 ENTRIES_AT_ONCE = 128
 SECOND = 1_000_000  # Times are whole microseconds since 1970, and each entry's is later than the one before.
-_as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode  # ASCII, so safe in a terminal too.
 
 
 class Refused(Exception):
@@ -34,7 +34,7 @@ class Change(NamedTuple):
     items: list[dict[str, Any]]  # One for each id.
 
     def as_text(self) -> str:
-        return _as_json(self)
+        return as_json(self)
 
 
 class Draft(NamedTuple):

@@ -12,7 +12,7 @@ from .keeper import Keeper, Policy, append_upkeep, trim
 from .ledger import Ledger, Place
 from .log import Log, entries_between, is_in_history
 from .replica import Replica
-from .served import Served
+from .served import Served, load_model
 from .sqlite_log import SqliteLog, folder_of
 from .writer import Writer
 
@@ -33,10 +33,10 @@ def writing(path: Path, url: str | None, new_model: Callable[[], Any], policy: P
             tell(f"{path} is missing, and comes back from its log. For a new model, remove {folder_of(path)} too")
         replica = Replica(log, tell)
         replica.catch_up()
-        saved = header and _meet_file(replica, path, header, policy.retention, tell)
+        saved = _meet_file(replica, path, header, policy.retention, tell) if header else None
         if (n_missing := replica.ledger.place.changes - (saved.changes if saved else 0)) > 0 and (saved or not header):
             tell(f"Caught up with the log, which has {n_missing:,} changes that {path} lacked")
-        writer = Writer(replica, Keeper(replica, path, saved or None, policy, tell), policy.retention, tell)
+        writer = Writer(replica, Keeper(replica, path, saved, policy, tell), policy.retention, tell)
         try:
             yield writer
         finally:
@@ -87,7 +87,7 @@ def _begin(log: Log, path: Path, header: dict[str, Any] | None, new_model: Calla
     """The origin is the first model's checksum, so replicas that start together from copies of one file agree."""
     with tempfile.TemporaryDirectory(prefix=".wltls-", dir=path.parent) as folder:
         draft = Path(folder, "first.wltls")
-        model = Served.load(path, False).model if header else new_model()
+        model = load_model(path) if header else new_model()
         if header is None:
             model.save(draft)
         ledger = Ledger.starting((header or files.header_of(draft))["sha256"], doors.has_integer_keys(model))
@@ -153,7 +153,7 @@ def _check_replaceable(log: Log, path: Path) -> None:
 
 def _adopt(replica: Replica, path: Path, header: dict[str, Any], retention: int) -> Place:
     """The ids of what the file is known to hold still count once. The others are free."""
-    model, mark = Served.load(path, False).model, header.get("log") or header.get("was_served") or {}
+    model, mark = load_model(path), header.get("log") or header.get("was_served") or {}
     append_upkeep(replica, None, retention)  # So that no earlier file has this one's place.
     ledger, held = replica.ledger, _place_of(replica, mark)
     ledger.void = mark.get("void", []) if held else []

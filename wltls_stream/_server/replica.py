@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from .._storage import files
 from .ledger import Ledger, Place
 from .log import Change, Entry, Gone, Log, Refused, Unavailable, entries_between, is_in_history
-from .served import HalfApplied, Served
+from .served import HalfApplied, Served, load_model
 
 OWN_KINDS = ("undo", "upkeep")  # These are about the log, and are not replayed into a model.
 PAST_RETENTION = "that reaches back past the retention, or to before the model's file was replaced"
@@ -45,7 +45,7 @@ class Replica:
                 with self.log.snapshot_file(position) as path:
                     ledger = Ledger.from_json(files.header_of(path)["log"])
                     if ledger.place.position == position:
-                        return Served.load(path, ledger.integer_keys), ledger
+                        return Served(load_model(path), ledger.integer_keys), ledger
             except (Gone, FileNotFoundError):
                 continue
             except (ValueError, LookupError, TypeError) as error:

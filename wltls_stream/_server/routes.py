@@ -30,18 +30,19 @@ class Routes:
         self._conveyor = Conveyor(writer)
 
     async def predict(self, data: bytes) -> Any:
-        if len(data) <= QUICK_BYTES:
-            questions, is_list = QUESTION.one_or_list(data)
-            if not is_list and not questions[0].get("explain"):
-                return self._answer(questions[0])
-        return await asyncio.to_thread(self._answers, data)
+        if len(data) > QUICK_BYTES:
+            return await asyncio.to_thread(lambda: self._answers(*QUESTION.one_or_list(data)))
+        questions, is_list = QUESTION.one_or_list(data)
+        if is_list or questions[0].get("explain"):
+            return await asyncio.to_thread(self._answers, questions, is_list)
+        return self._answer(questions[0])
 
     def _answer(self, question: Any) -> dict[str, Any]:
         served, get = self._replica.served, question.get
         return served.answer(question["x"], get("top_k") or TOP_K, get("among"), get("precision"), bool(get("explain")))
 
-    def _answers(self, data: bytes) -> Any:
-        (questions, is_list), answers = QUESTION.one_or_list(data), list[dict[str, Any]]()
+    def _answers(self, questions: list[Any], is_list: bool) -> Any:
+        answers: list[dict[str, Any]] = []
         try:
             for question in questions:
                 answers.append(self._answer(question))

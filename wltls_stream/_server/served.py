@@ -4,10 +4,10 @@ import contextlib
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 from .._estimator import doors
-from .._estimator.lines import answer_of, json_label
+from .._estimator.lines import answer_of, json_label, whole_number_or_text
 from .._recipe import to_text
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
@@ -16,20 +16,20 @@ from .log import Refused
 
 Item = dict[str, Any]
 BAD_INPUT = TypeError, ValueError, KeyError, OverflowError
+LONGEST_NUMBER = 19  # Characters.
 
 
 class HalfApplied(Refused):
     """A list passed its check, and the model still refused an item after it had learned others."""
 
 
-def _whole_number(text: str) -> int | str:
-    is_number = len(text) < 20 and text.isascii() and text.removeprefix("-").isdecimal() and str(int(text)) == text
-    return int(text) if is_number else text
+def load_model(path: Path) -> WLTLSClassifier | WLTLSTagger:
+    return doors.load_either(str(path), WLTLSClassifier, WLTLSTagger)
 
 
 def _number(text: str) -> float | str:
     is_fraction = re.fullmatch(r"-?[0-9]+\.[0-9]*[1-9]", text) and str(float(text)) == text
-    return float(text) if is_fraction else _whole_number(text)
+    return float(text) if is_fraction else whole_number_or_text(text, LONGEST_NUMBER)
 
 
 class Served:
@@ -37,13 +37,9 @@ class Served:
         self.model, self._integer_keys, self.has_tags = model, integer_keys, isinstance(model, WLTLSTagger)
         self._spelled = {json_label(label): label for label in model.classes if json_label(label) is not label}
 
-    @classmethod
-    def load(cls, path: Path, integer_keys: bool) -> Self:
-        return cls(doors.load_either(str(path), WLTLSClassifier, WLTLSTagger), integer_keys)
-
     def _x(self, x: Any) -> Any:
         if self._integer_keys and isinstance(x, dict):
-            return {_whole_number(key): value for key, value in x.items()}
+            return {whole_number_or_text(key, LONGEST_NUMBER): value for key, value in x.items()}
         return x
 
     def _label(self, given: Any) -> Any:
@@ -69,19 +65,22 @@ class Served:
             firsts.setdefault(tag if doors.has_class(self.model, tag) else to_text(tag), tag)
         return list(firsts.values())
 
+    def _cause(self, error: Exception, is_list: bool = False) -> str:
+        return without_values(error, doors.column_names(self.model), is_list)
+
     @contextlib.contextmanager
     def _refusing(self, is_list: bool = False) -> Iterator[None]:
         try:
             yield
         except BAD_INPUT as error:
-            raise Refused(without_values(error, doors.column_names(self.model), is_list)) from None
+            raise Refused(self._cause(error, is_list)) from None
 
     def answer(self, x: Any, top_k: int, among: list[Any] | None, precision: float | None, explain: bool) -> Item:
         try:
             allowed = None if among is None else set(map(self._label, among))
             return answer_of(self.model, self._x(x), top_k, precision, allowed, explain)
         except BAD_INPUT as error:
-            raise Refused(without_values(error, doors.column_names(self.model), False)) from None
+            raise Refused(self._cause(error)) from None
 
     def check(self, kind: str, items: list[Item]) -> None:
         if kind == "learn":
@@ -114,5 +113,4 @@ class Served:
             try:
                 self.model.learn_one(self._x(item["x"]), self._y(item["y"]), item.get("w", 1.0))
             except BAD_INPUT as error:
-                cause = without_values(error, doors.column_names(self.model), False)
-                raise (HalfApplied if n_learned else Refused)(cause) from None
+                raise (HalfApplied if n_learned else Refused)(self._cause(error)) from None

@@ -80,15 +80,16 @@ class Writer:
                     self._keeper.append_upkeep()  # Only a write shows that writing works again.
                     self._report(None)
             except Exception as error:  # Whatever it is, predictions go on, and the next round tries again.
-                self._report(str(error) if isinstance(error, OSError) else repr(error))
+                self._report(error)
                 self._give_up(requests)
             unsettled = [request for request in requests if not request.future.done()]
             try:
                 self._keeper.tend(can_use_log=self.trouble is None)
             except Exception as error:
-                self._report(str(error) if isinstance(error, OSError) else repr(error))
+                self._report(error)
 
-    def _report(self, trouble: str | None) -> None:
+    def _report(self, error: Exception | None) -> None:
+        trouble = None if error is None else str(error) if isinstance(error, OSError) else repr(error)
         if trouble != self.trouble:
             self._tell(f"Learning has stopped: {trouble}" if trouble else "Learning goes on")
         self.trouble = trouble

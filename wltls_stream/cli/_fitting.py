@@ -6,6 +6,7 @@ from itertools import chain, islice
 from typing import Any
 
 from .._estimator import doors
+from .._estimator.lines import whole_number_or_text
 from .._recipe import RawRecipe, Recipe, column_name, show, to_text
 from ..readers._labels import number_in
 from ._inputs import Inputs, Pair
@@ -69,15 +70,10 @@ def _with_its_labels(saved: ModelFile, inputs: Inputs, rows: Iterator[Pair]) -> 
         if text in by_text:
             return by_text[text]
         number = number_in(text) if are_numbers else None
-        new = text if not are_whole else number if type(number) is int else _whole_number_or_text(text)
+        new = text if not are_whole else number if type(number) is int else whole_number_or_text(text, 99)
         return by_number.get(number, new)
 
     yield from ((x, [*map(label_of, y)] if saved.has_tags else label_of(y)) for x, y in rows)
-
-
-def _whole_number_or_text(text: str) -> Any:
-    is_number = len(text) < 100 and text.removeprefix("-").isdecimal() and str(int(text)) == text
-    return int(text) if is_number else text
 
 
 def _names_by_folded(model: Model) -> dict[str, Any]:

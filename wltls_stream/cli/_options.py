@@ -70,6 +70,7 @@ shift_indices = click.option(
     default=None,
     help="Whether LIBSVM's index 1 is the column 0 of the matrix that the model learned in Python.",
 )
+width = click.option("--width", type=int, metavar="N", help="Wider is more accurate, larger and slower.  [default: 16]")
 parameters = _together(
     click.option("--rerank", type=int, metavar="N", help="Classes that the reranker orders; 0 is off.  [default: 32]"),
     click.option("--max-size", type=float, metavar="MIB", help="The model's memory budget.  [default: none]"),

@@ -36,7 +36,7 @@ from ._training import Training
 @click.option(
     "--checkpoint", type=click.FloatRange(0), default=60, metavar="SECONDS", help="Time between saves.  [default: 60]"
 )
-@click.option("--width", type=int, metavar="N", help="Wider is more accurate, larger and slower.  [default: 16]")
+@_options.width
 @_options.parameters
 @_options.columns
 @_options.reading

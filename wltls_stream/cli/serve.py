@@ -45,7 +45,7 @@ def _microseconds(context: click.Context, option: click.Parameter, text: str) ->
     "--max-body", type=click.FloatRange(0.001, 256), default=4, metavar="MIB", help="The largest request.  [default: 4]"
 )
 @click.option("--tags", is_flag=True, help="Make a model that gives each example any number of labels.")
-@click.option("--width", type=int, metavar="N", help="Wider is more accurate, larger and slower.  [default: 16]")
+@_options.width
 @_options.parameters
 def serve(
     model_path: str, host: str, port: int, url: str | None, retain: int, snapshot_every: int, **options: Any

@@ -142,7 +142,7 @@ def _kind(values: list[Any]) -> str:
     if any(isinstance(value, list | dict) for value in values):
         return "nested"
     texts = [to_text(value) for value in values]
-    stated = [text for text in texts if not means_no_number(text)]
+    stated = _stated(texts)
     # A majority is enough: a stray word among numbers is then reported, and does not quietly change the kind.
     numbers = list(filter(_is_number, stated))
     if 2 * len(numbers) > len(stated) and (len(numbers) == len(stated) or not all(map(is_price, numbers))):

@@ -40,12 +40,12 @@ class Vowpal(Format):
         is_only_label = len(words) == 1 and self._request.labels
         if words and (words[-1].startswith("'") or not (head[-1] in " \t" or is_only_label)):
             tag = words.pop().removeprefix("'")
-        if len(words) > 2 and ":" not in "".join(words):
+        if ":" in "".join(words) or words == ["shared"]:
+            raise ValueError(f"expected a label, a weight and a tag, not {show(head)}; costs and actions are not read")
+        if len(words) > 2:
             raise ValueError(
                 f"expected a label, a weight and a 'tag, not {show(head)}; a tag needs its quote, and no base is read"
             )
-        if ":" in "".join(words) or words == ["shared"]:
-            raise ValueError(f"expected a label, a weight and a tag, not {show(head)}; costs and actions are not read")
         return words, tag
 
 

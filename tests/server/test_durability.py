@@ -57,6 +57,13 @@ def test_a_full_disk(path):
         assert server.stop() == bits_of(learned + TEXTS[40:45])
 
 
+@pytest.mark.parametrize("seconds", [0, 0.001, 0.003, 0.01])
+def test_a_stop_right_after_the_start(path, seconds):
+    with Server(path) as server:
+        time.sleep(seconds)
+        assert server.stop() == bits_of([])
+
+
 def test_a_torn_write(path):
     with Server(path) as server:
         server.teach(TEXTS[:30])

@@ -120,14 +120,18 @@ def _run(writer: Any, guard: Any, listener: socket.socket, model_path: str, sign
 
     from .._server.app import make_app
 
+    class Server(uvicorn.Server):
+        async def on_tick(self, counter: int) -> bool:
+            """A signal can come before uvicorn listens for them."""
+            return bool(signals) or await super().on_tick(counter)
+
     app = make_app(writer, guard)
     settings: dict[str, Any] = {"access_log": False, "log_level": "error", "proxy_headers": False, "ws": "none"}
-    server = uvicorn.Server(uvicorn.Config(app, timeout_graceful_shutdown=30, **settings))
+    server = Server(uvicorn.Config(app, lifespan="off", timeout_graceful_shutdown=30, **settings))
     sys.setswitchinterval(0.001)  # A prediction waits this long for a thread that replays the log.
     gc.freeze()  # Requests that wait for the disk would set off collections that walk every library.
     gc.set_threshold(20_000)
     listener.listen()
     host, port = listener.getsockname()[:2]
     note(f"Serving {model_path} on http://{f'[{host}]' if ':' in host else host}:{port}")
-    server.should_exit = bool(signals)
     server.run([listener])

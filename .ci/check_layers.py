@@ -58,7 +58,7 @@ def faults(root: Path) -> Iterator[str]:
             elif is_outside and module[0] == "_core":
                 yield f"{where} imports {'.'.join(module)}, past the estimators"
         if is_outside and (found := PRIVATE_OF_A_MODEL.search(source)):
-            yield f"{where} uses a model's private _{found[1]}; _estimator/doors.py is the way in"
+            yield f"{where} uses a model's private _{found[1]}; _estimator/internal_api.py is the way in"
 
 
 if __name__ == "__main__":

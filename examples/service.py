@@ -19,7 +19,7 @@ from wltls_stream._server.ids import new_id
 from wltls_stream._server.keeper import Policy
 from wltls_stream._server.log import Change, InDoubt, Refused, Unavailable
 from wltls_stream._server.opening import writing
-from wltls_stream._storage.claim import claimed
+from wltls_stream._storage.file_lock import locked
 
 words = feature_extraction.BagOfWords().transform_one  # It has no state, so the model file is all there is to keep.
 
@@ -53,7 +53,7 @@ class Router:
         folder.mkdir(parents=True, exist_ok=True)
         self.path, policy = folder / "model.wltls", Policy(snapshot_every=checkpoint_every, is_punctual=True)
         with contextlib.ExitStack() as stack:
-            stack.enter_context(claimed(self.path))
+            stack.enter_context(locked(self.path))
             if (folder / "journal.jsonl").exists():
                 take_in_journal(folder / "journal.jsonl", self.path)
             self.writer = stack.enter_context(writing(self.path, None, new_model, policy, print))

@@ -16,7 +16,7 @@ import pytest
 import streams
 
 from wltls_stream import WLTLSClassifier, WLTLSTagger
-from wltls_stream._estimator import doors
+from wltls_stream._estimator import internal_api
 
 TEXTS = [(streams.as_text(x), y) for x, y in streams.topics(400, 12)]
 QUIET = {name: value for name, value in os.environ.items() if not name.startswith("WLTLS_")}
@@ -39,7 +39,7 @@ def wait_until(condition, seconds=60):
 
 
 def saved(path):
-    return streams.state(doors.load_either(str(path), WLTLSClassifier, WLTLSTagger))
+    return streams.state(internal_api.load_any_estimator(str(path), WLTLSClassifier, WLTLSTagger))
 
 
 def bits_of(stream, kind=WLTLSClassifier):

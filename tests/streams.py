@@ -10,7 +10,7 @@ import numpy as np
 
 from wltls_stream import WLTLSClassifier, WLTLSTagger
 from wltls_stream._core.python import inspection
-from wltls_stream._estimator import doors
+from wltls_stream._estimator import internal_api
 
 
 def topics(n, n_classes=30, seed=0, noise=200, signed=False):
@@ -40,12 +40,12 @@ def accuracy(model, stream):
 
 
 def state(model):
-    return doors.state_of(model)
+    return internal_api.state_of(model)
 
 
 def restored(saved):
     """Restoring also checks that the state is consistent."""
-    return doors.with_state(WLTLSTagger() if "tags" in saved.settings else WLTLSClassifier(), saved)
+    return internal_api.with_state(WLTLSTagger() if "tags" in saved.settings else WLTLSClassifier(), saved)
 
 
 def margins(model, x):

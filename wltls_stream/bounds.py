@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ._estimator import doors
+from ._estimator import internal_api
 from ._estimator.losses import sided_losses
 from ._estimator.settings import checked_loss
 from .classifier import WLTLSClassifier
@@ -41,12 +41,12 @@ def error_bound(
     loss_at_zero = float(np.min(sided_losses(loss, np.zeros(1))))
     if loss_at_zero <= 0:
         raise ValueError(f"the bound divides by the loss at a margin of 0, which must be above 0, not {loss_at_zero:g}")
-    paths = {label: np.array(edges) for label, edges in doors.edges_by_class(model).items()}
+    paths = {label: np.array(edges) for label, edges in internal_api.edges_by_class(model).items()}
     count, mistakes, total_loss = 0, 0, 0.0
     for x, y in examples:
         if y not in paths:
             raise ValueError(f"the model has no class {y!r:.80}; the bound is for examples that it has learned")
-        on_path, losses = sided_losses(loss, np.array(doors.edge_margins(model, x), np.float64))
+        on_path, losses = sided_losses(loss, np.array(internal_api.edge_margins(model, x), np.float64))
         losses[paths[y]] = on_path[paths[y]]
         total_loss += float(losses.sum())
         mistakes += not _same_label(WLTLSClassifier.predict_one(model, x), y)

@@ -12,10 +12,10 @@ from typing import Any, Self
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from ._estimator import doors, frames
-from ._estimator.order import Order
+from ._estimator import frames, internal_api
 from ._estimator.raw_batches import rows_of
 from ._estimator.settings import MUTABLE
+from ._estimator.sortedness import SortednessCheck
 from ._extras import optional
 from .classifier import WLTLSClassifier
 
@@ -76,7 +76,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from scratch, in the rows' order. Rows that look sorted by label are shuffled, unless it forgets."""
-        order, y = Order(), _labels(y)
+        order, y = SortednessCheck(), _labels(y)
         for label in y.tolist():
             order.add(label)
         if order.looks_sorted and not self.forgetting:
@@ -88,7 +88,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         """Go on learning. New classes can come at any time; those in `classes` get a column before they do."""
         if not hasattr(self, "model_"):
             return self._begin(X, _labels(y), classes, sample_weight)
-        learned = doors.parameters_of(self.model_)
+        learned = internal_api.parameters_of(self.model_)
         changes = {
             name: value for name, value in self._parameters(learned["columns"]).items() if value != learned[name]
         }
@@ -162,7 +162,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         if is_table and (reset or hasattr(self, "n_features_in_")):
             return self._table_rows(X, reset, is_raw)
         rows = list(rows_of(X))
-        return rows if is_raw else doors.packed(self.model_, rows, [])
+        return rows if is_raw else internal_api.packed(self.model_, rows, [])
 
     def _check_form(self, X: Any, is_table: bool) -> None:
         """Columns that cannot be matched would all be unknown features."""
@@ -187,7 +187,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             return table
         if is_raw:
             return [dict(zip(self._names, row, strict=True)) for row in table.tolist()]
-        return frames.numbers_as_matrix(table, own_names or self._names, doors.largest_value(self.model_))
+        return frames.numbers_as_matrix(table, own_names or self._names, internal_api.largest_value(self.model_))
 
     def _places(self, labels: Any) -> np.ndarray:
         places = {label: place for place, label in enumerate(self.classes_.tolist())}

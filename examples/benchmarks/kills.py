@@ -13,7 +13,7 @@ from pathlib import Path
 import traffic
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._estimator import doors
+from wltls_stream._estimator import internal_api
 
 KILLS = 500
 CLIENTS = 8
@@ -57,5 +57,5 @@ def run(options) -> dict[str, int]:
     assert acknowledged <= set(model.classes) <= sent
     for label in model.classes:
         twin.learn_one(text_of(label), label)
-    assert doors.state_of(model) == doors.state_of(twin)
+    assert internal_api.state_of(model) == internal_api.state_of(twin)
     return {"kills": n_kills, "in a start": n_early, "acknowledged": len(acknowledged), "learned": len(model.classes)}

@@ -22,7 +22,7 @@ from river.utils import VectorDict
 from streams import accuracy, blobs, run_python, state, teach, tickets, topics, trained
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._estimator import doors
+from wltls_stream._estimator import internal_api
 from wltls_stream._recipe import Recipe
 from wltls_stream.distributed import _blocks as blocks
 from wltls_stream.distributed import _plan as plan
@@ -206,7 +206,7 @@ def test_raw_records_are_learned_and_predicted():
     for data, label in (split(stream), None), (frame, "y"):
         model = learn(fresh(columns="auto"), data, label=label, shards=3, rounds=2)
         assert model.stats()["examples"] == 2000 and accuracy(model, test) > 0.95
-        assert doors.column_kinds(model)["rare"] == "number"
+        assert internal_api.column_kinds(model)["rare"] == "number"
         assert list(predict(model, data, label=label).compute())[:50] == [model.predict_one(x) for x, _ in stream[:50]]
 
 

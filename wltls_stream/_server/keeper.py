@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
-from .._estimator import doors
+from .._estimator import internal_api
 from .ids import new_id
 from .ledger import Ledger, Place
 from .log import ENTRIES_AT_ONCE, SECOND, Change, Draft, Gone, Log, entries_between
@@ -112,7 +112,7 @@ class Keeper:
             return
         began, ledger = time.monotonic(), self._replica.ledger.copy()
         self._rested_at = began + 10  # In case there is no memory for the copy.
-        write = doors.saver_of(self._replica.served.model, {"log": vars(ledger)})
+        write = internal_api.deferred_save(self._replica.served.model, {"log": vars(ledger)})
 
         def save() -> None:
             write(self._path)  # First, so that the file is never behind the newest snapshot.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from .._estimator import doors
+from .._estimator import internal_api
 from .._storage import files
 from .keeper import Keeper, Policy, append_upkeep, trim
 from .ledger import Ledger, Place
@@ -60,7 +60,7 @@ def bring_up_to_date(path: Path, tell: Tell) -> None:
         replica.catch_up()
         if _own_place(replica, header) is None:
             _check_replaceable(log, path)
-        doors.saver_of(replica.served.model, {"log": vars(replica.ledger)})(path)
+        internal_api.deferred_save(replica.served.model, {"log": vars(replica.ledger)})(path)
         log.put_snapshot(replica.ledger.place.position, path)
         tell(f"Note: {path} first took in what its server had learned and not yet saved")
 
@@ -90,8 +90,8 @@ def _begin(log: Log, path: Path, header: dict[str, Any] | None, new_model: Calla
         model = load_model(path) if header else new_model()
         if header is None:
             model.save(draft)
-        ledger = Ledger.starting((header or files.header_of(draft))["sha256"], doors.has_integer_keys(model))
-        doors.saver_of(model, {"log": vars(ledger)})(draft)
+        ledger = Ledger.starting((header or files.header_of(draft))["sha256"], internal_api.has_integer_keys(model))
+        internal_api.deferred_save(model, {"log": vars(ledger)})(draft)
         log.begin(ledger.origin, draft)
     if header and "log" in header:
         tell(f"Began a new log. {path} comes from another, and lacks any changes that came there after it was saved")
@@ -158,10 +158,10 @@ def _adopt(replica: Replica, path: Path, header: dict[str, Any], retention: int)
     ledger, held = replica.ledger, _place_of(replica, mark)
     ledger.void = mark.get("void", []) if held else []
     ledger.make_void([[held.position + 1 if held else 1, ledger.place.position]])
-    ledger.integer_keys = doors.has_integer_keys(model)
+    ledger.integer_keys = internal_api.has_integer_keys(model)
     ledger.snapshots, ledger.least_snapshot = [ledger.place], ledger.place.position + 1
     with tempfile.TemporaryDirectory(prefix=".wltls-", dir=path.parent) as folder:
-        write = doors.saver_of(model, {"log": vars(ledger)})
+        write = internal_api.deferred_save(model, {"log": vars(ledger)})
         write(Path(folder, "adopted.wltls"))
         replica.log.put_snapshot(ledger.place.position, Path(folder, "adopted.wltls"))
         trim(replica.log, ledger)

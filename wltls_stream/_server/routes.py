@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any
 
-from .._estimator.lines import json_label
+from .._estimator.json_output import json_label
 from . import bodies
 from .conveyor import Conveyor
 from .ids import new_id

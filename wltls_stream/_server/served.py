@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .._estimator import doors
-from .._estimator.lines import answer_of, json_label, whole_number_or_text
+from .._estimator import internal_api
+from .._estimator.json_output import json_answer, json_label, whole_number_or_text
 from .._recipe import to_text
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
@@ -24,7 +24,7 @@ class HalfApplied(Refused):
 
 
 def load_model(path: Path) -> WLTLSClassifier | WLTLSTagger:
-    return doors.load_either(str(path), WLTLSClassifier, WLTLSTagger)
+    return internal_api.load_any_estimator(str(path), WLTLSClassifier, WLTLSTagger)
 
 
 def _number(text: str) -> float | str:
@@ -46,11 +46,11 @@ class Served:
         """A file's labels are text and Python's need not be, so 7 and "7" each find the other's class."""
         if isinstance(given, bool):  # First, or it would find the class 1 or 0.
             spellings = str(given).lower(), str(given), str(given).upper()
-            return next((text for text in spellings if doors.has_class(self.model, text)), given)
-        if doors.has_class(self.model, given):
+            return next((text for text in spellings if internal_api.has_class(self.model, text)), given)
+        if internal_api.has_class(self.model, given):
             return given
         other = self._spelled.get(given, _number(given)) if isinstance(given, str) else to_text(given)
-        return other if doors.has_class(self.model, other) else given
+        return other if internal_api.has_class(self.model, other) else given
 
     def _y(self, y: Any) -> Any:
         if not self.has_tags:
@@ -60,13 +60,13 @@ class Served:
         if not isinstance(y, list | dict):
             raise Refused("y must be a list of tags, because the model is a tagger")
         firsts: dict[Any, Any] = {}
-        for given in doors.tags_of(y):
+        for given in internal_api.tags_of(y):
             tag = self._label(given)
-            firsts.setdefault(tag if doors.has_class(self.model, tag) else to_text(tag), tag)
+            firsts.setdefault(tag if internal_api.has_class(self.model, tag) else to_text(tag), tag)
         return list(firsts.values())
 
     def _cause(self, error: Exception, is_list: bool = False) -> str:
-        return without_values(error, doors.column_names(self.model), is_list)
+        return without_values(error, internal_api.column_names(self.model), is_list)
 
     @contextlib.contextmanager
     def _refusing(self, is_list: bool = False) -> Iterator[None]:
@@ -78,7 +78,7 @@ class Served:
     def answer(self, x: Any, top_k: int, among: list[Any] | None, precision: float | None, explain: bool) -> Item:
         try:
             allowed = None if among is None else set(map(self._label, among))
-            return answer_of(self.model, self._x(x), top_k, precision, allowed, explain)
+            return json_answer(self.model, self._x(x), top_k, precision, allowed, explain)
         except BAD_INPUT as error:
             raise Refused(self._cause(error)) from None
 
@@ -86,10 +86,10 @@ class Served:
         if kind == "learn":
             with self._refusing(len(items) > 1):
                 X, y = [self._x(item["x"]) for item in items], [self._y(item["y"]) for item in items]
-                doors.check_examples(self.model, X, y, [item.get("w", 1.0) for item in items])
+                internal_api.check_examples(self.model, X, y, [item.get("w", 1.0) for item in items])
             return
         for name, label in items[0].items():
-            if name != "new" and not doors.has_class(self.model, self._label(label)):
+            if name != "new" and not internal_api.has_class(self.model, self._label(label)):
                 raise Refused(f"{name} is no class of the model")
 
     def apply(self, kind: str, items: list[Item]) -> None:

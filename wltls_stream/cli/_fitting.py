@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import Any
 
-from .._estimator import doors
-from .._estimator.lines import whole_number_or_text
+from .._estimator import internal_api
+from .._estimator.json_output import whole_number_or_text
 from .._recipe import RawRecipe, Recipe, column_name, show, to_text
 from ..readers._labels import number_in
 from ._inputs import Inputs, Pair
@@ -79,7 +79,7 @@ def _with_its_labels(saved: ModelFile, inputs: Inputs, rows: Iterator[Pair]) -> 
 def _names_by_folded(model: Model) -> dict[str, Any]:
     """A file's names match the model's in any letter case and spacing."""
     names: dict[str, Any] = {}
-    for name in [*doors.column_kinds(model), *(model.columns if isinstance(model.columns, dict) else ())]:
+    for name in [*internal_api.column_kinds(model), *(model.columns if isinstance(model.columns, dict) else ())]:
         if name not in (None, ()) and names.setdefault(folded := column_name(str(name)), name) != name:
             raise ValueError(f"the model's columns {show(names[folded])} and {show(name)} are one in a file; {_ADVICE}")
     return names
@@ -87,7 +87,9 @@ def _names_by_folded(model: Model) -> dict[str, Any]:
 
 def _recipe_of_its_columns(model: Model, label: str | None) -> Recipe | None:
     """None if the model has learned no column by name."""
-    kinds = {column_name(name): kind for name, kind in doors.column_kinds(model).items() if isinstance(name, str)}
+    kinds = {
+        column_name(name): kind for name, kind in internal_api.column_kinds(model).items() if isinstance(name, str)
+    }
     if not kinds:
         return None
     label = "label" if label is None else column_name(label)
@@ -99,7 +101,7 @@ def _recipe_of_its_columns(model: Model, label: str | None) -> Recipe | None:
 
 
 def _as_records(model: Model, inputs: Inputs, rows: Iterator[Pair]) -> Iterator[Pair]:
-    names, learned = _names_by_folded(model), doors.column_kinds(model).keys()
+    names, learned = _names_by_folded(model), internal_api.column_kinds(model).keys()
     for x, y in rows:
         assert inputs.recipe
         if learned == {None}:
@@ -129,7 +131,7 @@ def _as_features(model: Model, inputs: Inputs, rows: Iterator[Pair]) -> Iterator
         if inputs.recipe.has_columns and not inputs.recipe.is_one_text:
             cause = "the model was trained in Python, so it reads only LIBSVM, VW's format or a single column of text"
             raise inputs.fault(f"{cause}; {_ADVICE}")
-        if model.stats()["classes"] < 2 or doors.knows_a_feature(model, x):
+        if model.stats()["classes"] < 2 or internal_api.has_known_feature(model, x):
             features = _FEATURES.get(inputs.recipe.format, _COUNTS)
             inputs.tell(f"Note: the model was trained in Python; its features are taken to be {features}")
             break

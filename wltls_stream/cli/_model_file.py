@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from .._estimator import doors
+from .._estimator import internal_api
 from .._recipe import Recipe
 from .._storage import files
-from .._storage.claim import claimed
+from .._storage.file_lock import locked
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
 from ._output import note
@@ -39,10 +39,12 @@ class ModelFile:
     def load(cls, path: str) -> Self:
         if size_of(path) is None:
             raise ValueError(f"{path}: a model must be a regular file")
-        model = doors.load_either(path, WLTLSClassifier, WLTLSTagger)
+        model = internal_api.load_any_estimator(path, WLTLSClassifier, WLTLSTagger)
         header = files.header_of(path)
         was_served = header.get("log") or header.get("was_served")
-        return cls(doors.with_recipe(model, None), doors.recipe_of(model), _bookmark_in(header), was_served)
+        return cls(
+            internal_api.with_recipe(model, None), internal_api.recipe_of(model), _bookmark_in(header), was_served
+        )
 
     @property
     def has_tags(self) -> bool:
@@ -50,7 +52,7 @@ class ModelFile:
 
     def save(self, path: str) -> None:
         notes = {name: value for name in ("bookmark", "was_served") if (value := getattr(self, name))}
-        doors.saver_of(doors.with_recipe(self.model, self.recipe), notes)(Path(path))
+        internal_api.deferred_save(internal_api.with_recipe(self.model, self.recipe), notes)(Path(path))
 
 
 def _bookmark_in(header: dict[str, Any]) -> Bookmark | None:
@@ -85,7 +87,7 @@ def check_writable(path: str) -> None:
 def changing(path: str) -> Iterator[None]:
     """Keep servers and other commands off a model's file, which then holds all that a server has acknowledged."""
     check_writable(path)
-    with claimed(path):
+    with locked(path):
         if os.path.isdir(os.path.realpath(path) + ".log"):
             from .._server.opening import bring_up_to_date
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from .._estimator.lines import json_label
+from .._estimator.json_output import json_label
 
 TOP_K = 5
 CONFIDENCE_BINS = 10

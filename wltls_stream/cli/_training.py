@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from .._estimator.order import Order
+from .._estimator.sortedness import SortednessCheck
 from ._course import Course
 from ._inputs import Inputs, Pair
 from ._model_file import ModelFile
@@ -13,7 +13,7 @@ from ._model_file import ModelFile
 class Training:
     def __init__(self, saved: ModelFile, path: str, inputs: Inputs, course: Course, seconds_between_saves: float):
         self.learned = self.correct = self.untagged = 0
-        self.order = Order()
+        self.order = SortednessCheck()
         self._hits = self._tags = 0
         self._saved, self._path, self._inputs, self._course = saved, path, inputs, course
         self._seconds_between_saves = seconds_between_saves

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from .._estimator import doors
+from .._estimator import internal_api
 from . import _options
 from ._model_file import ModelFile
 from ._output import as_json, mebibytes, percent, print_table
@@ -17,7 +17,7 @@ from ._output import as_json, mebibytes, percent, print_table
 def info(model_path: str, wants_json: bool) -> None:
     """Show a model's size, parameters and columns."""
     saved = ModelFile.load(model_path)
-    stats, parameters, recipe = saved.model.stats(), doors.parameters_of(saved.model), saved.recipe
+    stats, parameters, recipe = saved.model.stats(), internal_api.parameters_of(saved.model), saved.recipe
     file_bytes = os.path.getsize(model_path)
     if wants_json:
         more = {"file_bytes": file_bytes, "parameters": parameters, "recipe": recipe and recipe.to_json()}
@@ -33,7 +33,7 @@ def info(model_path: str, wants_json: bool) -> None:
     print_table([(name, str(value)) for name, value in parameters.items()], "<<")
     if recipe is None and saved.model.columns is not None:
         print("\nColumns")
-        kinds = doors.column_kinds(saved.model).items()
+        kinds = internal_api.column_kinds(saved.model).items()
         plain = {None: "(plain strings)", (): "(plain arrays)"}
         print_table([(plain.get(name) or str(name), kind) for name, kind in kinds], "<<")
     elif recipe is None:

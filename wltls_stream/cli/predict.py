@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from .._estimator.explanation import described
-from .._estimator.lines import answer_of, json_label
+from .._estimator.json_output import json_answer, json_label
 from . import _options
 from ._fitting import inputs_for, rows_for
 from ._inputs import Inputs
@@ -62,7 +62,7 @@ def predict(
     def line_of(x: Any) -> str:
         if not (top_k or explain or saved.has_tags):
             return line_of_label(model.predict_one(x, precision=precision, among=allowed))
-        line = answer_of(model, x, top_k, precision, allowed, explain)
+        line = json_answer(model, x, top_k, precision, allowed, explain)
         if wants_json:
             return as_json(line)
         answer = separator.join(map(str, line["label"])) if saved.has_tags else line["label"]

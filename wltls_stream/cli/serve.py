@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from .._extras import optional
-from .._storage.claim import claimed
+from .._storage.file_lock import locked
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
 from . import _options
@@ -71,7 +71,7 @@ def serve(
     guard = Guard(*_tokens(), round(options["max_body"] * 2**20))
     check_writable(model_path)
     with contextlib.ExitStack() as stack:
-        stack.enter_context(claimed(model_path))
+        stack.enter_context(locked(model_path))
         listener = stack.enter_context(_bound(host, port, has_token=bool(guard.token)))
         with contextlib.ExitStack() as running:
             writer = running.enter_context(

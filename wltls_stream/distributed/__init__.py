@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Hashable
 from typing import Any, TypeVar
 
-from .._estimator import doors
+from .._estimator import internal_api
 from .._estimator.answers import label_array
 from .._estimator.settings import whole_number
 from .._extras import optional
@@ -71,7 +71,7 @@ def learn(model: _Model, data: Any, *, label: Hashable = None, shards: int | Non
     were_sparse = start.state.scalar("sparse_numbers")
     start = _tasks.Snapshot(start.state.with_arrays(sparse_numbers=1), start.n_edges)
     settings: dict[str, Any] = start.state.settings | {"max_size": None}
-    untrained = doors.with_recipe(WLTLSClassifier(**settings), doors.recipe_of(model))
+    untrained = internal_api.with_recipe(WLTLSClassifier(**settings), internal_api.recipe_of(model))
     reader = _blocks.Reader(untrained, label, start.state.scalar("random_state"))
     state = _learning(start, reader, data.to_delayed(), shards, rounds).compute().state
     # Numbers that began to form a vector afterwards would know nothing of this data.
@@ -81,7 +81,7 @@ def learn(model: _Model, data: Any, *, label: Hashable = None, shards: int | Non
         warnings.warn("distributed.learn takes numbers one by one; learn_many is more accurate on them", stacklevel=2)
     state = state.with_arrays(sparse_numbers=were_sparse or has_numbers)
     # With the caller's own loss function, and not a copy of it.
-    return doors.with_state(model, state.with_settings(**start.state.settings))
+    return internal_api.with_state(model, state.with_settings(**start.state.settings))
 
 
 def predict(model: WLTLSClassifier | WLTLSTagger, data: Any, *, label: Hashable = None) -> Any:

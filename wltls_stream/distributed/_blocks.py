@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._estimator import doors
+from .._estimator import internal_api
 from .._estimator.frames import by_row
 from .._estimator.packing import FeatureRows, Numbering, RawRows, Summary, compacted
 from .._recipe import is_spelled_vector
@@ -72,7 +72,7 @@ class Reader:
             X, y = [x for x, _ in pairs], [label for _, label in pairs]
         else:
             X, y = partition.drop(columns=[self.label_column]), partition[self.label_column].tolist()
-        rows, labels = doors.packed(self.model, X, y), Numbering()
+        rows, labels = internal_api.packed(self.model, X, y), Numbering()
         if isinstance(rows, RawRows) and self.label_column is not None and (cause := printed_vectors(self.model, X)):
             raise ValueError(f"{cause}, and {NO_VECTORS}")
         times = np.random.default_rng([self.seed, number]).random(len(y))

@@ -7,9 +7,9 @@ import numbers
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from .._estimator import doors
-from .._estimator.doors import located
+from .._estimator import internal_api
 from .._estimator.frames import by_row
+from .._estimator.internal_api import located
 from .._storage.state import State
 from ..classifier import WLTLSClassifier
 from . import _plan as planning
@@ -26,14 +26,14 @@ class Snapshot:
 
     @classmethod
     def of(cls, model: WLTLSClassifier) -> Snapshot:
-        return cls(doors.state_of(model), model.stats()["edges"])
+        return cls(internal_api.state_of(model), model.stats()["edges"])
 
     def __sizeof__(self) -> int:
         return sum(map(len, self.state.arrays.values()))
 
 
 def model_of(state: State) -> WLTLSClassifier:
-    return doors.with_state(WLTLSClassifier(), state)
+    return internal_api.with_state(WLTLSClassifier(), state)
 
 
 def read(reader: Reader, partition: Any, number: int) -> Block:
@@ -57,7 +57,7 @@ def learn_shard(ancestor: Snapshot, blocks: Sequence[Block]) -> Change:
     """A copy that has dropped something could not be merged, so `max_size` and sweeps wait for the merged model."""
     model = model_of(ancestor.state.with_settings(max_size=None).with_arrays(next_discount=2**62, sweep_left=0))
     teach(model, blocks)
-    copy = doors.state_of(model)
+    copy = internal_api.state_of(model)
     del model
     return change_between(ancestor.state, copy)
 

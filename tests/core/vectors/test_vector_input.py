@@ -12,7 +12,7 @@ import pytest
 from streams import accuracy, blobs, captioned, measurements, state, teach, topics
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._estimator import doors
+from wltls_stream._estimator import internal_api
 
 STREAM = blobs(200, 8, length=20)
 X, Y = np.array([x for x, _ in STREAM]), [y for _, y in STREAM]
@@ -157,7 +157,7 @@ def test_a_vector_that_the_budget_cannot_hold_is_refused_and_numbers_stay_sparse
 
 def test_short_lists_are_nested_unless_they_are_declared():
     row = {"ids": list(range(30)), "pair": [0.5, 2.5], "long": [0.5] * 16}
-    assert doors.column_kinds(teach(auto(), [(row, 1)])) == {"ids": "nested", "pair": "nested", "long": "vector"}
+    assert internal_api.column_kinds(teach(auto(), [(row, 1)])) == {"ids": "nested", "pair": "nested", "long": "vector"}
     declared = teach(auto(columns={"ids": "vector", "pair": "vector", "long": "nested"}), [(row, 1)])
     assert declared.stats()["dimensions"] == 32
     assert {"pair[1]", "long.15"} <= declared.features_one(row).keys()

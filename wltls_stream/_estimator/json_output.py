@@ -11,7 +11,7 @@ def json_label(label: Any) -> Any:
     return label if is_plain else str(label)
 
 
-def answer_of(
+def json_answer(
     model: Any, x: Any, top_k: int | None, precision: float | None, among: Collection[Any] | None, explain: bool
 ) -> dict[str, Any]:
     """`label` is what `predict_one` says, for a tagger as a list. `labels` are the `top_k` best, or those tags."""

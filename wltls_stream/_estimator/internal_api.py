@@ -41,7 +41,7 @@ def with_recipe(model: Model, recipe: Recipe | None) -> Model:
     return _like(model, _recipe=recipe)
 
 
-def load_either(path: str, classifier: Any, tagger: Any) -> Any:
+def load_any_estimator(path: str, classifier: Any, tagger: Any) -> Any:
     """Open a file as whichever of those two types it holds."""
     from .._storage import files
 
@@ -55,7 +55,7 @@ def state_of(model: Any) -> State:
     return engines.state_of(model._engine)
 
 
-def saver_of(model: Any, notes: dict[str, Any]) -> Callable[[Path], None]:
+def deferred_save(model: Any, notes: dict[str, Any]) -> Callable[[Path], None]:
     """Copy the model now, and return a function that saves the copy with those notes in its header."""
     from .._storage import files
 
@@ -96,7 +96,7 @@ def check_examples(model: Any, X: list[Any], y: list[Any], w: list[float]) -> No
     check(model._engine, model._recipe, X, y, w)
 
 
-def knows_a_feature(model: Any, x: Any) -> bool:
+def has_known_feature(model: Any, x: Any) -> bool:
     return inspection.count_features(model._engine, model._features(x))[1] > 0
 
 

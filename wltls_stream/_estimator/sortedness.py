@@ -4,7 +4,7 @@ import collections
 from typing import Any
 
 
-class Order:
+class SortednessCheck:
     """Counts how often the label changes from one row to the next."""
 
     def __init__(self) -> None:

@@ -1,14 +1,13 @@
 """A model as JSON meets it: its answers, and the changes that it takes."""
 
 import contextlib
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from .._estimator import internal_api
-from .._estimator.json_output import json_answer, json_label, whole_number_or_text
-from .._recipe import to_text
+from .._estimator.json_output import json_answer, whole_number_or_text
+from .._estimator.label_matching import MAX_INTEGER_LENGTH, LabelMatcher, label_text
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
 from .causes import without_values
@@ -16,7 +15,6 @@ from .log import Refused
 
 Item = dict[str, Any]
 BAD_INPUT = TypeError, ValueError, KeyError, OverflowError
-LONGEST_NUMBER = 19  # Characters.
 
 
 class HalfApplied(Refused):
@@ -27,30 +25,15 @@ def load_model(path: Path) -> WLTLSClassifier | WLTLSTagger:
     return internal_api.load_any_estimator(str(path), WLTLSClassifier, WLTLSTagger)
 
 
-def _number(text: str) -> float | str:
-    is_fraction = re.fullmatch(r"-?[0-9]+\.[0-9]*[1-9]", text) and str(float(text)) == text
-    return float(text) if is_fraction else whole_number_or_text(text, LONGEST_NUMBER)
-
-
 class Served:
     def __init__(self, model: WLTLSClassifier | WLTLSTagger, integer_keys: bool) -> None:
         self.model, self._integer_keys, self.has_tags = model, integer_keys, isinstance(model, WLTLSTagger)
-        self._spelled = {json_label(label): label for label in model.classes if json_label(label) is not label}
+        self._label = LabelMatcher(model).match
 
     def _x(self, x: Any) -> Any:
         if self._integer_keys and isinstance(x, dict):
-            return {whole_number_or_text(key, LONGEST_NUMBER): value for key, value in x.items()}
+            return {whole_number_or_text(key, MAX_INTEGER_LENGTH): value for key, value in x.items()}
         return x
-
-    def _label(self, given: Any) -> Any:
-        """A file's labels are text and Python's need not be, so 7 and "7" each find the other's class."""
-        if isinstance(given, bool):  # First, or it would find the class 1 or 0.
-            spellings = str(given).lower(), str(given), str(given).upper()
-            return next((text for text in spellings if internal_api.has_class(self.model, text)), given)
-        if internal_api.has_class(self.model, given):
-            return given
-        other = self._spelled.get(given, _number(given)) if isinstance(given, str) else to_text(given)
-        return other if internal_api.has_class(self.model, other) else given
 
     def _y(self, y: Any) -> Any:
         if not self.has_tags:
@@ -62,7 +45,7 @@ class Served:
         firsts: dict[Any, Any] = {}
         for given in internal_api.tags_of(y):
             tag = self._label(given)
-            firsts.setdefault(tag if internal_api.has_class(self.model, tag) else to_text(tag), tag)
+            firsts.setdefault(tag if internal_api.has_class(self.model, tag) else label_text(tag), tag)
         return list(firsts.values())
 
     def _cause(self, error: Exception, is_list: bool = False) -> str:

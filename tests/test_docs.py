@@ -56,7 +56,7 @@ def test_the_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize(
-    "module", ["classifier", "tagger", "metrics", "distributed", "readers._reader", "_recipe.recipe", "_recipe.raw"]
+    "module", ["classifier", "tagger", "metrics", "distributed", "readers._reader", "_recipe.recipe"]
 )
 def test_the_docstrings_examples(module):
     results = doctest.testmod(importlib.import_module(f"wltls_stream.{module}"))

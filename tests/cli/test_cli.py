@@ -364,11 +364,11 @@ def test_a_model_of_plain_strings_reads_one_column_of_text():
     assert "plain strings" in wltls("predict - -m python", "a,b\nha,noi\n", status=1).stderr
 
 
-def test_finished_features_are_refused_by_a_model_of_raw_rows():
-    [(features, _)] = Reader(io.BytesIO(b"label,text\na,a text with a label\n"))
+def test_counts_of_words_are_refused_by_a_model_with_a_recipe():
+    counts = {"a": 2, "text": 1, "with": 1, "label": 1}
     old = WLTLSClassifier.load(Path(__file__).parent.parent / "formats" / "version1-columns.wltls")
-    for model, x in [(WLTLSClassifier(columns="auto"), features), (old, features), (old, {"aisle": 1, "tea": 1})]:
-        with pytest.raises((TypeError, ValueError), match=r"raw=True|none of the model's columns"):
-            model.predict_one(x)
-    with pytest.raises(ValueError, match="raw=True"):
-        WLTLSClassifier.load("model").predict_one(dict(features))
+    for x in counts, {"aisle": 1, "tea": 1}:
+        with pytest.raises(ValueError, match="none of the model's columns"):
+            old.predict_one(x)
+    with pytest.raises(ValueError, match="counts of words, but the model takes raw rows"):
+        WLTLSClassifier.load("model").predict_one(counts)

@@ -5,12 +5,15 @@ import io
 import itertools
 import lzma
 import os
+import re
 import tracemalloc
 import types
 
 import pytest
 from xopen import xopen
 
+from wltls_stream import WLTLSClassifier
+from wltls_stream._recipe import Recipe
 from wltls_stream.readers import Reader, ReadError
 
 CLEAN = "label,text,price\n007,café au lait,1.5\nNA,a 12 pizza,1234.25\n1.10,naïve tea,-3\n"
@@ -36,9 +39,34 @@ def reader(data, **options):
     ids=itertools.count(),
 )
 def test_files_as_people_save_them(data):
+    def without_punctuation(pairs):
+        return [(x | {"text": re.findall(r"\w+", x["text"])}, y) for x, y in pairs]
+
     pairs = list(reader(data))
-    assert pairs == list(reader(CLEAN))
+    assert without_punctuation(pairs) == without_punctuation(reader(CLEAN))
     assert [y for _, y in pairs] == ["007", "NA", "1.10"]
+
+
+@pytest.mark.parametrize("data", [CLEAN, "__label__a One one\n__label__b two\n"])
+def test_tables_and_text_give_records_with_or_without_raw(data):
+    pairs, model = list(reader(data)), WLTLSClassifier(columns="auto", seed=0)
+    assert pairs == list(reader(data, raw=True))
+    for x, y in pairs:
+        model.learn_one(x, y)
+    assert [model.predict_one(x) for x, _ in pairs] == [y for _, y in pairs]
+
+
+def test_only_raw_fills_in_the_zeros_of_dense_libsvm():
+    data = "a 1:0.5 2:1 3:2\nb 1:1 3:4\n"
+    features = reader(data)
+    assert (list(features)[1][0], features.recipe.idf) == ({1: 1, 3: 4}, False)
+    assert list(reader(data, raw=True))[1][0] == {1: 1, 2: 0, 3: 4}
+
+
+def test_a_stored_recipe_of_version_1_gives_features_unless_raw():
+    recipe = Recipe("label", {"text": "text", "price": "number"}, {"price": [0.5, 2.0]}, version=1)
+    assert next(reader(CLEAN, recipe=recipe))[0] == {"#price": 0.5, "café": 1, "au": 1, "lait": 1}
+    assert next(reader(CLEAN, recipe=recipe, raw=True))[0] == {"price": 1.5, "text": "café au lait"}
 
 
 class Trickle(io.RawIOBase):
@@ -92,7 +120,7 @@ def test_a_gzipped_pipe_gives_each_row_as_it_arrives():
         zipped.write(b"text\ntea\n")
         zipped.flush()
         os.set_blocking(reading, False)  # A read that would wait for more fails instead.
-        assert next(Reader(pipe, recipe=recipe, labels=False)) == ({"tea": 1}, None)
+        assert next(Reader(pipe, recipe=recipe, labels=False)) == ({"text": "tea"}, None)
 
 
 def test_a_stream_that_only_claims_to_be_seekable():
@@ -122,7 +150,7 @@ def test_tsv_with_and_without_quoting(rows, labels):
 
 def test_a_long_cell_leaves_the_limit_of_csv_as_it_was():
     limit = csv.field_size_limit()
-    assert list(reader("label,text\na," + "b " * limit)) == [({"b": limit}, "a")]
+    assert list(reader("label,text\na," + "b " * limit)) == [({"text": "b " * limit}, "a")]
     assert csv.field_size_limit() == limit
 
 
@@ -134,14 +162,15 @@ def test_libsvm_keeps_its_indices():
 
 def test_fasttext_lines_are_predicted_without_labels():
     train = reader("__label__a One one\ntwo __label__b\n")
-    assert list(train) == [({"one": 2}, "a"), ({"two": 1}, "b")]
-    assert list(reader("x, y\n!\n", recipe=train.recipe, labels=False)) == [({"x": 1, "y": 1}, None), ({}, None)]
+    assert list(train) == [({"text": "One one"}, "a"), ({"text": "two  "}, "b")]
+    unlabelled = reader("x, y\n!\n", recipe=train.recipe, labels=False)
+    assert list(unlabelled) == [({"text": "x, y"}, None), ({"text": "!"}, None)]
 
 
 def test_a_single_column_keeps_every_value():
     recipe = reader("label,text\na,b\n").recipe
     pairs = reader('text\n""\n\ntext\none, two\n', recipe=recipe, labels=False)
-    assert [x for x, _ in pairs] == [{}, {"text": 1}, {"one": 1, "two": 1}]
+    assert [x for x, _ in pairs] == [{}, {"text": "text"}, {"text": "one, two"}]
 
 
 def test_skipping_and_progress(tmp_path):
@@ -154,7 +183,7 @@ def test_skipping_and_progress(tmp_path):
 
 def test_an_accent_far_into_the_file_sets_the_encoding():
     pairs = reader(b"label,text\n" + b"a,plain\n" * 20_000 + b"b,caf\xe9\n")
-    assert list(pairs)[-1] == ({"café": 1}, "b")
+    assert list(pairs)[-1] == ({"text": "café"}, "b")
 
 
 @pytest.mark.parametrize(

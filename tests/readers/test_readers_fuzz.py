@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from wltls_stream._recipe import count_tokens
 from wltls_stream.readers import Reader, ReadError
 
 quick = settings(derandomize=True, max_examples=100, deadline=None, database=None)
@@ -23,7 +22,8 @@ def test_any_bytes_give_sound_rows_or_a_read_error(start, pieces):
     except ReadError as error:
         assert str(error).isprintable()
     else:
-        assert all(y and all(map(math.isfinite, x.values())) for x, y in pairs)
+        assert all(y for _, y in pairs)
+        assert all(math.isfinite(value) for x, _ in pairs for value in x.values() if isinstance(value, float))
 
 
 @quick
@@ -32,7 +32,8 @@ def test_what_csv_writes_is_read_back(texts, delimiter):
     file = io.StringIO()
     csv.writer(file, delimiter=delimiter).writerows([("label", "t"), *(("y", text) for text in texts)])
     pairs = Reader(io.BytesIO(file.getvalue().encode()), columns={"t": "text"})
-    assert list(pairs) == [(count_tokens(text), "y") for text in texts]
+    # Spaces at the edges of a cell or of one of its lines may be dropped.
+    assert [(x.get("t", "").split(), y) for x, y in pairs] == [(text.split(), "y") for text in texts]
 
 
 @quick

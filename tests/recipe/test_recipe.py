@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wltls_stream._recipe import RawRecipe, Recipe, count_tokens, normalize, to_number
+from wltls_stream._recipe import Recipe, normalize, to_number, word_counts
 
-RECIPE = Recipe("y", {"t": "text", "c": "category", "n": "number", "v": "nested"}, {"n": [2.0, 4.0, 3.0]})
+RECIPE_V1 = Recipe("y", {"t": "text", "c": "category", "n": "number", "v": "nested"}, {"n": [2.0, 4.0, 3.0]}, version=1)
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ RECIPE = Recipe("y", {"t": "text", "c": "category", "n": "number", "v": "nested"
     ],
 )
 def test_the_tokens_that_saved_models_depend_on(text, tokens):
-    assert count_tokens(text) == dict.fromkeys(tokens.split(), 1)
+    assert word_counts(text) == dict.fromkeys(tokens.split(), 1)
 
 
 @pytest.mark.parametrize("text", ["-1234.5", "-1234,5", "-1,234.5", "-1.234,5", "\u22121\xa0234,5", "(1234.5)"])
@@ -36,26 +36,30 @@ def test_numbers_that_can_mean_only_one_thing(text, decimal):
 
 def test_python_values_give_what_a_file_gives():
     expected = {"c=7": 1, "#n": 0.5, "n#1": 1, "tea": 2}
-    assert RECIPE({"T ": "Tea tea", "c": 7.0, "n": 4, "v": None}) == expected
-    assert RECIPE({"t": "Tea tea", "c": "7", "n": "4,0", "y": "label"}) == expected
-    assert RECIPE({"n": float("nan"), "v": {"a": [0.5, "X"]}}) == {"#v.a.0": 0.5, "v.a=x": 1}
+    assert RECIPE_V1({"T ": "Tea tea", "c": 7.0, "n": 4, "v": None}) == expected
+    assert RECIPE_V1({"t": "Tea tea", "c": "7", "n": "4,0", "y": "label"}) == expected
+    assert RECIPE_V1({"n": float("nan"), "v": {"a": [0.5, "X"]}}) == {"#v.a.0": 0.5, "v.a=x": 1}
 
 
 @pytest.mark.parametrize("row", [{"n": "abc"}, {"n": float("inf")}, {"n": "1,234"}, {"other": 1}])
 def test_a_row_that_does_not_fit_is_refused(row):
     with pytest.raises(ValueError, match="column"):
-        RECIPE(row)
+        RECIPE_V1(row)
 
 
 def test_round_trips():
-    assert Recipe.from_json(json.loads(json.dumps(RECIPE.to_json()))) == RECIPE == pickle.loads(pickle.dumps(RECIPE))
+    assert (
+        Recipe.from_json(json.loads(json.dumps(RECIPE_V1.to_json())))
+        == RECIPE_V1
+        == pickle.loads(pickle.dumps(RECIPE_V1))
+    )
 
 
-@pytest.mark.parametrize("key", RECIPE.to_json())
+@pytest.mark.parametrize("key", RECIPE_V1.to_json())
 @pytest.mark.parametrize("value", [3, [], "", {"n": [0.0, 0.0]}])
 def test_impossible_json_is_refused(key, value):
     with pytest.raises(ValueError):
-        Recipe.from_json(RECIPE.to_json() | {key: value})
+        Recipe.from_json(RECIPE_V1.to_json() | {key: value})
 
 
 @given(
@@ -74,11 +78,11 @@ def test_a_run_of_marks_reaches_unicodedata_in_order(monkeypatch):
 
 def test_a_long_key_over_a_long_list_is_refused():
     with pytest.raises(ValueError, match=r"nested column 'v'.*limit"):
-        RECIPE({"v": {"k" * 30_000: [1] * 15_000}})
+        RECIPE_V1({"v": {"k" * 30_000: [1] * 15_000}})
 
 
-def test_a_raw_recipe_only_gives_cells_their_types():
-    recipe = RawRecipe("y", {"t": "text", "n": "number", "d": "date", "v": "nested", "id": "ignore"})
+def test_a_recipe_of_version_2_only_gives_cells_their_types():
+    recipe = Recipe("y", {"t": "text", "n": "number", "d": "date", "v": "nested", "id": "ignore"}, version=2)
     row = {"T": 7.0, "n": "1.234,5", "d": "2026-03-01", "v": "tag", "id": 1, "y": "label"}
     assert recipe(row) == {"t": "7", "n": 1234.5, "d": datetime.datetime(2026, 3, 1), "v": ["tag"]}
     assert recipe({"t": "", "n": "NA", "d": " "}) == {} and recipe("tea") == {"t": "tea"}

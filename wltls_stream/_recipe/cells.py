@@ -8,13 +8,6 @@ from typing import Any, Literal
 Features = dict[Any, float]
 
 
-class FinishedFeatures(dict[Any, float]):
-    """A reader's features. A model of raw rows would take their names for columns, so it must be able to tell."""
-
-    __slots__ = ()
-    are_finished_features = True
-
-
 def normalize(form: Literal["NFC", "NFKC"], text: str) -> str:
     """`unicodedata.normalize`, whose own sort of a long run of combining marks takes quadratic time."""
     if len(text) > 1000:

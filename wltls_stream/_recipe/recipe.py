@@ -1,67 +1,60 @@
-"""The kind of each column, and the finished features that version 1 makes of them."""
+"""The stored description of a file's columns, which turns each row into a model's input."""
 
-from __future__ import annotations
-
-from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from functools import cached_property
 from math import isfinite
-from typing import Any, ClassVar
+from typing import Any, Self
 
-from .cells import Features, FinishedFeatures, column_name, fold, show, to_text
+from .cells import column_name, show
 from .dates import DATE_ORDERS
-from .nested import flatten
+from .features_v1 import KINDS_V1, cell_features, word_counts
 from .numbers import to_number
-from .tokens import count_tokens
+from .parsing import KINDS, parse_cell
 
 FORMATS = ("csv", "jsonl", "libsvm", "fasttext", "npz", "parquet", "arrow", "vw")
-OPTIONAL_FIELDS = ("tag_separator", "weight", "date_order")  # They are saved only if they are set.
-MAX_SPREADS = 5.0  # an outlier must not drown the rest of a row that is scaled to unit length
+OPTIONAL_FIELDS = ("tag_separator", "weight", "date_order")  # These fields are saved only if they are set.
 
 
 @dataclass(frozen=True)
 class Recipe:
-    """How columns become finished features. A reader infers one, and older models of the command line hold one.
+    """How a file's rows become a model's input. A reader infers one, and a model from `wltls learn` stores one.
 
-    Call it on a raw row to get that row's features. Names match in any letter case and spacing. A column that the row
-    lacks is empty, and one that the recipe lacks is left out. A cell that does not fit its column is a `ValueError`.
+    Call it on a row to get that input. Names match in any letter case and spacing. A column that the row lacks is
+    empty, and one that the recipe lacks is left out. A cell that does not fit its column is a `ValueError`.
 
     Parameters
     ----------
     label
         The label's column.
     columns
-        The kind of each other column. `text` gives token counts, prefixed with the column if there are several.
-        `category` gives `column=value`. `number` gives `#column`, and `column#bin` if it has cuts. `nested` gives the
-        numbers and strings inside JSON lists and objects. `ignore` gives nothing.
+        The kind of each other column. For dense LIBSVM, the indices that are 0 where a row leaves them out.
     scales
-        `[centre, spread, *cuts]` for number columns. The feature is `(value - centre) / spread`, within ±5, so units
-        do not matter. Its bin between the cuts weighs as much as a word. Without a scale the value is left as it is.
+        `[centre, spread, *bin_edges]` for each number column. Only version 1 uses them.
     decimal
         The decimal mark that settles strings such as `1,234`, or None if no file showed it.
     format
-        The format that was learned from. A `libsvm` or `vw` recipe has no columns: its rows map features to numbers.
+        The format that was learned from. Rows of `libsvm` and `vw` map indices or names to numbers.
     idf
-        Whether the features are counts, which a model learns best with `idf=True`.
+        Whether finished features are counts, which a model learns best with `idf=True`.
     tag_separator
         What stood between the tags in a cell, if anything did.
     weight
         The column of the rows' weights, if there was one.
     date_order
         `"dmy"` or `"mdy"`, to settle dates such as `01/03/2026`, or None if no file showed it.
+    version
+        Version 2 gives records of typed cells, for a model with `columns`. Version 1 gives finished features: it is
+        inferred for sparse LIBSVM and VW, and only stored models of format 1 have it for tables and text.
 
     Examples
     --------
-    >>> recipe = Recipe("aisle", {"name": "text", "brand": "category", "price": "number"}, {"price": [2.0, 4.0, 3.0]})
-    >>> recipe({"Name": "Tea, green tea", "Brand": "Acme", "Price": "4,00"})
-    {'brand=acme': 1, 'tea': 2, 'green': 1, '#price': 0.5, 'price#1': 1}
+    >>> recipe = Recipe("aisle", {"name": "text", "price": "number", "tags": "nested"}, version=2)
+    >>> recipe({"Name": "Green tea", "Price": "4,00", "Tags": "['red', 'big']", "Shelf": 7})
+    {'name': 'Green tea', 'price': 4.0, 'tags': ['red', 'big']}
     >>> Recipe.from_json(recipe.to_json()) == recipe
     True
     """
-
-    version: ClassVar[int] = 1
-    kinds: ClassVar[tuple[str, ...]] = ("text", "number", "category", "nested", "ignore")
 
     label: str
     columns: dict[str, str]
@@ -72,6 +65,7 @@ class Recipe:
     tag_separator: str | None = None
     weight: str | None = None
     date_order: str | None = None
+    version: int = 1
 
     def __post_init__(self) -> None:
         if self.format not in FORMATS or self.decimal not in (".", ",", None) or not isinstance(self.idf, bool):
@@ -85,9 +79,10 @@ class Recipe:
         for name in (self.label, *self.columns):
             if not isinstance(name, str) or not name or name != column_name(name):
                 raise ValueError(f"the recipe's column {show(name)} must be a name in lower case, with single spaces")
+        kinds = KINDS_V1 if self.makes_features else (*KINDS, "boolean")  # A model from Python can have booleans.
         for name, kind in self.columns.items():
-            if kind not in self.kinds:
-                raise ValueError(f"column {show(name)} cannot be {show(kind)}; the kinds are {', '.join(self.kinds)}")
+            if kind not in kinds:
+                raise ValueError(f"column {show(name)} cannot be {show(kind)}; the kinds are {', '.join(kinds)}")
         if self.label in self.columns:
             raise ValueError(f"column {show(self.label)} cannot be both the label and a feature")
         self._check_columns()
@@ -100,8 +95,16 @@ class Recipe:
         object.__setattr__(self, "scales", {name: list(scale) for name, scale in sorted(self.scales.items())})
 
     def _check_columns(self) -> None:
-        if not self.used if self.has_columns else self.columns:
-            raise ValueError("a recipe needs a column to learn from, unless its format has no columns")
+        if self.makes_features:
+            if (self.has_columns and not self.used) or (self.columns and not self.has_columns):
+                raise ValueError("a recipe needs a column to learn from, unless its format has no columns")
+        elif not self.used or (self.format == "libsvm" and not all(map(str.isdecimal, self.columns))):
+            raise ValueError("a recipe needs a column to learn from, and those of LIBSVM are whole numbers")
+
+    @property
+    def makes_features(self) -> bool:
+        """Whether its rows are finished features, as opposed to records."""
+        return self.version == 1
 
     @property
     def has_columns(self) -> bool:
@@ -123,10 +126,10 @@ class Recipe:
     @cached_property
     def zeros(self) -> dict[int, float]:
         """What a LIBSVM row has before its own values."""
-        return {}
+        return dict.fromkeys(sorted(map(int, self.columns)), 0.0) if self.format == "libsvm" else {}
 
     @cached_property
-    def _prefixes_tokens(self) -> bool:
+    def _has_several_texts(self) -> bool:
         return list(self.columns.values()).count("text") > 1
 
     def to_json(self) -> dict[str, Any]:
@@ -142,17 +145,14 @@ class Recipe:
         } | settings
 
     @classmethod
-    def from_json(cls, data: Any) -> Recipe:
+    def from_json(cls, data: Any) -> Self:
         """Return the recipe that `to_json` gave `data` for, or raise `ValueError`."""
-        from .raw import RawRecipe
-
-        versions = {kind.version: kind for kind in (Recipe, RawRecipe)}
-        if not isinstance(data, dict) or type(data.get("version")) is not int or data["version"] not in versions:
+        if not isinstance(data, dict) or type(data.get("version")) is not int or data["version"] not in (1, 2):
             raise ValueError("this is not a recipe of version 1 or 2")
         names = [field.name for field in fields(cls) if field.name not in OPTIONAL_FIELDS or field.name in data]
-        if data.keys() != {"version", *names}:
-            raise ValueError(f"a recipe has the fields version, {', '.join(names)}")
-        return versions[data["version"]](**{name: data[name] for name in names})
+        if data.keys() != set(names):
+            raise ValueError(f"a recipe has the fields {', '.join(names)}")
+        return cls(**data)
 
     def __call__(self, row: Mapping[Any, Any] | str) -> dict[Any, Any]:
         if isinstance(row, str) and len(texts := self._columns_of("text", "words")) == 1:
@@ -172,26 +172,32 @@ class Recipe:
         cells = {column_name(str(key)): value for key, value in row.items()}
         if len(cells) < len(row):
             raise ValueError("two of the row's keys differ only in letter case or spacing")
-        if isinstance(row, FinishedFeatures) or self._are_features(cells):
-            raise ValueError("x holds finished features, but the model takes raw rows; use Reader(..., raw=True)")
+        if self._are_features(cells):
+            raise ValueError("x holds counts of words, but the model takes raw rows; give it the text itself")
         if cells.keys() - {self.label} and cells.keys().isdisjoint(self.columns):
             raise ValueError(f"the row has none of the model's columns, {show(list(self.used))}")
         return self.encode(cells, self.decimal)
 
     def encode(self, cells: Mapping[str, Any], decimal: str | None) -> dict[Any, Any]:
         """The same as a call, for cells whose names are folded already."""
-        encoded = self._blank()
+        encoded: dict[Any, Any] = {}
         for name, kind in self.used.items():
             if (value := cells.get(name)) is not None:
                 try:
-                    self._add(name, kind, value, decimal, encoded)
+                    if self.version == 1:
+                        scale = self.scales.get(name)
+                        encoded |= cell_features(name, kind, value, decimal, scale, self._has_several_texts)
+                    elif (parsed := parse_cell(kind, value, decimal, self.date_order)) is not None:
+                        encoded[name] = parsed
                 except ValueError as error:
                     raise ValueError(f"{kind} column {show(name)}: {error}") from None
         return encoded
 
     def encode_text(self, text: str) -> dict[Any, Any]:
         """The same again, and quicker, for a recipe that `is_one_text`."""
-        return FinishedFeatures(count_tokens(text))
+        if self.version == 1:
+            return word_counts(text)
+        return dict.fromkeys(self.used, text) if text else {}
 
     @property
     def is_one_text(self) -> bool:
@@ -207,26 +213,3 @@ class Recipe:
             and not cells.keys().isdisjoint(self._columns_of("text", "words"))
             and bool(cells.keys() - self.columns.keys() - {self.label})
         )
-
-    def _blank(self) -> dict[Any, Any]:
-        return FinishedFeatures()
-
-    def _add(self, name: str, kind: str, value: Any, decimal: str | None, features: dict[Any, Any]) -> None:
-        if kind == "text":
-            counts = count_tokens(to_text(value))
-            features |= {f"{name}:{t}": n for t, n in counts.items()} if self._prefixes_tokens else counts
-        elif kind == "category":
-            if category := fold(to_text(value)):
-                features[f"{name}={category}"] = 1
-        elif kind == "nested":
-            flatten(name, value, features)
-        elif (number := to_number(value, decimal)) is not None:
-            self._add_number(name, number, features)
-
-    def _add_number(self, name: str, number: float, features: Features) -> None:
-        scale = self.scales.get(name)
-        value = max(-MAX_SPREADS, min((number - scale[0]) / scale[1], MAX_SPREADS)) if scale else number
-        if value:
-            features[f"#{name}"] = value
-        if scale and len(scale) > 2:
-            features[f"{name}#{bisect_right(scale, number, 2) - 2}"] = 1

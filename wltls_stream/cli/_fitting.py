@@ -7,7 +7,7 @@ from typing import Any
 
 from .._estimator import internal_api
 from .._estimator.json_output import whole_number_or_text
-from .._recipe import RawRecipe, Recipe, column_name, show, to_text
+from .._recipe import Recipe, column_name, show, to_text, word_counts
 from ..readers._labels import number_in
 from ._inputs import Inputs, Pair
 from ._model_file import Model, ModelFile
@@ -19,6 +19,14 @@ _FEATURES = {"libsvm": "whole-number indices", "vw": "names such as namespace^fe
 _COUNTS = 'counts of lower-case words, accents and all; a model with columns="auto" needs no such guess'
 
 
+class _WordCountInputs(Inputs):
+    """Gives a single column of text as counts of words, for a model that learned finished features in Python."""
+
+    def __iter__(self) -> Iterator[Pair]:
+        for x, y in super().__iter__():
+            yield word_counts("".join(x.values())) if self.recipe and self.recipe.is_one_text else x, y
+
+
 def inputs_for(saved: ModelFile | None, paths: Sequence[str], title: str | None, **options: Any) -> Inputs:
     """The files, read as that model needs them, or with None as a new one does."""
     if saved is not None:
@@ -28,12 +36,12 @@ def inputs_for(saved: ModelFile | None, paths: Sequence[str], title: str | None,
     if saved is None or (saved.recipe is None and saved.model.columns is not None):
         recipe = _recipe_of_its_columns(saved.model, options.get("label")) if saved else None
         return Inputs(paths, recipe, title, raw=True, **options)
-    return Inputs(paths, saved.recipe, title, **options)
+    return (Inputs if saved.recipe else _WordCountInputs)(paths, saved.recipe, title, **options)
 
 
 def new_parameters(recipe: Recipe, kinds: dict[str, str]) -> dict[str, Any]:
     """Those of a new model for rows of that recipe. Only the columns that the user named are fixed in their kinds."""
-    if isinstance(recipe, RawRecipe):
+    if not recipe.makes_features:
         return {"seed": 0, "columns": {column_name(name): kind for name, kind in kinds.items()} or "auto"}
     return {"seed": 0, "idf": recipe.idf}
 
@@ -97,7 +105,7 @@ def _recipe_of_its_columns(model: Model, label: str | None) -> Recipe | None:
     ignored = {column_name(str(name)): kind for name, kind in given.items() if kind == "ignore"}
     ignored.pop(label, None)
     # A model may have learned from a column named label, and then the file's must have another name.
-    return RawRecipe("(no label)" if label in kinds else label, kinds | ignored)
+    return Recipe("(no label)" if label in kinds else label, kinds | ignored, version=2)
 
 
 def _as_records(model: Model, inputs: Inputs, rows: Iterator[Pair]) -> Iterator[Pair]:

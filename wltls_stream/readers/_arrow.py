@@ -21,7 +21,7 @@ PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 class Arrow(Format):
     def __init__(self, stream: IO[bytes], format: str, file: str, request: Request) -> None:
         self._arrow, self._request = optional("pyarrow", "parquet", f"a file of {format.title()}"), request
-        self._is_raw = request.raw or bool(request.recipe and request.recipe.version > 1)
+        self._is_raw = not (request.recipe and request.recipe.makes_features)
         with self._reading(format, file):
             schema, batches = self._parquet(stream) if format == "parquet" else self._ipc(stream)
             first = next(batches, None)

@@ -3,13 +3,10 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from typing import Any
 
 from .._recipe import (
-    RawRecipe,
     Recipe,
-    count_tokens,
     date_readings,
     doubt_about,
     fold,
@@ -19,14 +16,11 @@ from .._recipe import (
     means_no_number,
     number_readings,
     show,
-    to_number,
     to_text,
     to_vector,
 )
 from ._format import show_names
 
-BINS = 16
-MAX_BINNED = 32  # more number columns than this are an embedding or an image, which bins would only blur
 MOST_DENSE_INDICES = 8192
 
 Sample = list[tuple[int, dict[Any, Any]]]
@@ -50,32 +44,21 @@ def by_column(sample: Sample) -> dict[Any, list[Any]]:
     return dict(columns)
 
 
-def infer_kinds(
-    columns: dict[str, list[Any]], given: Mapping[str, str], raw: bool, note: Callable[[str], None]
-) -> dict[str, str]:
+def infer_kinds(columns: dict[str, list[Any]], given: Mapping[str, str], note: Callable[[str], None]) -> dict[str, str]:
     if unknown := [name for name in given if name not in columns]:
         raise ValueError(f"there is no feature column {show_names(unknown)}; there is {show_names(columns)}")
-    kinds = {
-        name: given.get(name) or ("vector" if raw and _are_vectors(values) else _kind(values))
-        for name, values in columns.items()
-    }
-    used = [name for name, kind in kinds.items() if kind != "ignore"]
-    if not used:
+    kinds = {name: given.get(name) or _kind(values) for name, values in columns.items()}
+    if all(kind == "ignore" for kind in kinds.values()):
         raise ValueError("there is no column to learn from besides the label")
-    for name in used:
-        # The model's own text features serve a category too. And repetitive first rows must not stop the only
-        # column from generalising.
-        if (raw or len(used) == 1) and name not in given and kinds[name] == "category":
-            kinds[name] = "text"
-        values = columns[name]
-        if name in given or kinds[name] not in ("text", "category"):
+    for name, values in columns.items():
+        if name in given or kinds[name] != "text":
             continue
         if not values:
-            note(f"column {show(name)} is empty in the first rows, and was read as {kinds[name]}")
+            note(f"column {show(name)} is empty in the first rows, and was read as text")
         elif all(_WITH_UNIT.fullmatch(str(value).strip()) for value in values):
-            note(f"column {show(name)} was read as {kinds[name]}, not numbers, because of units: {show(values[0])}")
+            note(f"column {show(name)} was read as text, not numbers, because of units: {show(values[0])}")
         elif stray := _stray_among(values, _is_number):
-            note(f"column {show(name)} was read as {kinds[name]}, not numbers, because of {show(stray)}")
+            note(f"column {show(name)} was read as text, not numbers, because of {show(stray)}")
     return kinds
 
 
@@ -139,17 +122,16 @@ def _are_vectors(values: list[Any]) -> bool:
 
 
 def _kind(values: list[Any]) -> str:
+    if _are_vectors(values):
+        return "vector"
     if any(isinstance(value, list | dict) for value in values):
         return "nested"
-    texts = [to_text(value) for value in values]
-    stated = _stated(texts)
+    stated = _stated(values)
     # A majority is enough: a stray word among numbers is then reported, and does not quietly change the kind.
     numbers = list(filter(_is_number, stated))
     if 2 * len(numbers) > len(stated) and (len(numbers) == len(stated) or not all(map(is_price, numbers))):
-        return "category" if any(map(_CODE.fullmatch, stated)) else "number"
-    lengths = [sum(count_tokens(text).values()) for text in texts]
-    short_and_repeated = sum(lengths) <= 3 * len(texts) and 2 * len(set(map(fold, texts))) <= len(texts)
-    return "category" if short_and_repeated or max(lengths) <= 1 else "text"
+        return "text" if any(map(_CODE.fullmatch, stated)) else "number"
+    return "text"
 
 
 def _is_number(text: str) -> bool:
@@ -188,36 +170,15 @@ class DoubtfulNumber(ValueError):
         return f"{show(self.args[0])} can be {readings['.']:g} or {readings[',']:g}; set the decimal mark"
 
 
-def infer_scales(columns: dict[str, list[Any]], decimal: str | None) -> dict[str, list[float]]:
-    scales = {}
-    for name, values in columns.items():
-        numbers = []
-        for value in values:
-            with suppress(ValueError):  # reported with its line when its row is read
-                if (number := to_number(value, decimal)) is not None:
-                    numbers.append(number)
-        scales[name] = _scale(sorted(numbers) or [0.0], binned=len(columns) <= MAX_BINNED)
-    return scales
-
-
-def _scale(numbers: list[float], binned: bool) -> list[float]:
-    """Use quantiles, which outliers do not move, and which leave a column of mostly zeros sparse."""
-    count = len(numbers)
-    centre = numbers[count // 2]
-    spread = numbers[count * 5 // 6] / 2 - numbers[count // 6] / 2 or numbers[-1] / 2 - numbers[0] / 2
-    cuts = sorted({numbers[count * i // BINS] for i in range(1, BINS)} - {numbers[0]}) if binned else []
-    return [centre, spread or abs(centre) or 1.0, *cuts]
-
-
 def libsvm_recipe(sample: Sample, label: str, raw: bool) -> Recipe:
     """Rows that have a good share of all the indices are numbers. In a short file, words have a good share too."""
     indices = {index for _, row in sample for index in row}
     share = sum(len(row) for _, row in sample) / max(len(sample) * len(indices), 1)
     if raw and len(sample) > 1 and len(indices) <= MOST_DENSE_INDICES and share > (0.15 if len(sample) >= 100 else 0.7):
-        return RawRecipe(label, dict.fromkeys(map(str, indices), "number"), format="libsvm")
+        return Recipe(label, dict.fromkeys(map(str, indices), "number"), format="libsvm", version=2)
     return features_recipe(sample, label, "libsvm")
 
 
 def features_recipe(sample: Sample, label: str, format: str) -> Recipe:
     counts = all(value >= 0 and value.is_integer() for _, row in sample for value in row.values())
-    return Recipe(label, {}, format=format, idf=counts)
+    return Recipe(label, {}, format=format, idf=counts, version=1)

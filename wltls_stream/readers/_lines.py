@@ -64,6 +64,7 @@ class Lines:
                 done += len(lines)
                 self.characters += len(text)
                 yield lines
+                del lines  # Otherwise this block's lines would stay in memory while the next block is split.
         except StopReading:
             return
         except (OSError, ValueError) as error:

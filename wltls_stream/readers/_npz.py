@@ -29,8 +29,6 @@ def _arrays(stream: IO[bytes]) -> dict[str, np.ndarray]:
 
 class Npz(Format):
     def __init__(self, stream: IO[bytes], request: Request) -> None:
-        if not (request.raw or (request.recipe and request.recipe.version > 1)):
-            raise ValueError("an .npz file has raw rows, for a model with `columns`; read it with raw=True")
         arrays, self._request = _arrays(stream), request
         if {"indptr", "indices", "data"} <= arrays.keys() or {"row", "col", "data"} <= arrays.keys():
             raise ValueError("it holds a SciPy sparse matrix; save that as LIBSVM")

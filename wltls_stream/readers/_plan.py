@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import chain
 from typing import Any, NamedTuple
 
-from .._recipe import RawRecipe, Recipe, show
+from .._recipe import Recipe, show
 from . import _infer
 from ._errors import Broken, ReadError, RowError
 from ._format import Format, Request, show_names
@@ -28,20 +28,13 @@ def plan(
 ) -> tuple[Recipe, str | None]:
     """Return the recipe and the decimal mark."""
     if recipe := request.recipe:
-        return _fit(
-            RawRecipe.like(recipe) if request.raw and recipe.has_columns else recipe,
-            file,
-            lines,
-            request,
-            given,
-            is_pipe,
-        )
-    is_kind_of_lines = request.raw and format == "fasttext" and given.kinds in _LINES
+        return _fit(recipe, file, lines, request, given, is_pipe)
+    is_kind_of_lines = format == "fasttext" and given.kinds in _LINES
     if format in ("libsvm", "fasttext", "vw") and given.kinds and not is_kind_of_lines:
         raise ValueError(f"{format} files have no columns to give a kind to")
     if format == "fasttext":
         kinds = {"text": "text", **given.kinds}
-        return (RawRecipe if request.raw else Recipe)(request.label, kinds, format=format), None
+        return Recipe(request.label, kinds, format=format, version=2), None
     if not (sample := _sample(file, lines, request)):
         raise ValueError("the file has no rows")
     if format == "libsvm":
@@ -80,13 +73,10 @@ def _new(
     if columns.pop("", None):
         request.note("a column with no name was left out")
     fixed = ({request.weight: "ignore"} if request.weight else {}) | dict(given.kinds)
-    kinds = _infer.infer_kinds(columns, fixed, request.raw, request.note)
+    kinds = _infer.infer_kinds(columns, fixed, request.note)
     numbers = _of_kind("number", columns, kinds)
     weights = {name: values for name, values in columns.items() if name == request.weight}
     decimal = given.decimal or _decimal(numbers | weights, sample, file, lines, None)
-    if not request.raw:
-        scales = _infer.infer_scales(numbers, decimal)
-        return Recipe(request.label, kinds, scales, decimal, format, idf="text" in kinds.values()), decimal
     texts = {name: values for name, values in _of_kind("text", columns, kinds).items() if name not in fixed}
     guessed = _infer.date_columns(texts, request.note)
     dates = _of_kind("date", columns, kinds | dict.fromkeys(guessed, "date"))
@@ -99,7 +89,7 @@ def _new(
             request.note(f"column {show(name)} was read as text, because {doubt}; give --date-order dmy or mdy")
         else:
             kinds[name] = "date"
-    return RawRecipe(request.label, kinds, {}, decimal, format, date_order=order), decimal
+    return Recipe(request.label, kinds, decimal=decimal, format=format, date_order=order, version=2), decimal
 
 
 def _of_kind(kind: str, columns: dict[str, list[Any]], kinds: dict[str, str]) -> dict[str, list[Any]]:

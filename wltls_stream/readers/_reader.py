@@ -24,9 +24,10 @@ LABELS_LOOKED_AT = 2000  # rows
 class Reader:
     r"""An iterator of `(x, y)` over a table, JSON, or a file of LIBSVM, fastText or Vowpal Wabbit.
 
-    `x` is a dict of features, or with `raw` a record, and `y` is the label as typed, always a string. Blank lines are
-    not rows. A line may have 4,000,000 characters. Whatever is broken or ambiguous raises `ReadError`. Memory is
-    constant, except that an `.npz` file is loaded whole. It needs `raw`. A binary file's rows count as its lines.
+    `x` is a record for a model with `columns`: the row's typed cells, by lower-case names. For LIBSVM and Vowpal Wabbit
+    it is the row's features. `y` is the label as typed, always a string. Blank lines are not rows. A line may have
+    4,000,000 characters. Whatever is broken or ambiguous raises `ReadError`. Memory is constant, except that an `.npz`
+    file is loaded whole. A binary file's rows count as its lines.
 
     Parameters
     ----------
@@ -35,16 +36,16 @@ class Reader:
     label
         The label's column, in any letter case. The default is the recipe's, or else `"label"`.
     recipe
-        How columns become features. Pass the training file's to read any other file for the same model.
+        How the columns are read. Pass the training file's to read any other file for the same model.
         By default it is inferred from the first 1,000 rows.
     columns
-        Kinds that override the inferred ones: `"text"`, `"number"`, `"category"`, `"nested"` or `"ignore"`, by column.
-        Raw rows also have `"words"`, `"date"` and `"vector"`.
+        Kinds that override the inferred ones, by column: `"text"`, `"words"`, `"category"`, `"number"`, `"date"`,
+        `"nested"`, `"vector"` or `"ignore"`.
     labels
         If true, rows with no label are counted and passed over. If false, every row is yielded, and `y` is None.
     raw
-        If true, `x` is the row's cells, by lower-case names and with numbers parsed, for a model with `columns`. Such a
-        reader's recipe gives raw rows wherever it is used.
+        If true, dense LIBSVM rows get the zeros that the file leaves out, for a model with `columns`, and a stored
+        `recipe` of format 1 gives records instead of finished features. It changes nothing else.
     skip
         How many rows to pass over without parsing them: the `rows` of an earlier reader, to go on where it stopped.
     format
@@ -73,7 +74,7 @@ class Reader:
     Attributes
     ----------
     recipe
-        The recipe in use. Its `idf` says whether the model should have `idf=True`.
+        The recipe in use. For finished features, its `idf` says whether the model should have `idf=True`.
     rows
         Rows consumed so far, the skipped, the bad and the unlabelled included.
     unlabelled
@@ -92,12 +93,12 @@ class Reader:
     >>> import io
     >>> train = Reader(io.BytesIO(b"Intent;Text\n007;Book a flight\n;No label\n"), label="intent")
     >>> list(train)
-    [({'book': 1, 'a': 1, 'flight': 1}, '007')]
+    [({'text': 'Book a flight'}, '007')]
     >>> train.rows, train.unlabelled
     (2, 1)
     >>> list(Reader(io.BytesIO(b'{"text": "Book it"}'), recipe=train.recipe, labels=False))
-    [({'book': 1, 'it': 1}, None)]
-    >>> list(Reader(io.BytesIO(b"Label;Item;Price\ntea;Earl Grey;2,5\n"), raw=True))
+    [({'text': 'Book it'}, None)]
+    >>> list(Reader(io.BytesIO(b"Label;Item;Price\ntea;Earl Grey;2,5\n")))
     [({'item': 'Earl Grey', 'price': 2.5}, 'tea')]
     """
 
@@ -130,6 +131,8 @@ class Reader:
         self.notes: list[str] = []
         self._name = name_of(source)
         label = column_name(label) if label is not None else recipe.label if recipe else "label"
+        if raw and recipe and recipe.makes_features and recipe.has_columns:
+            recipe = dataclasses.replace(recipe, scales={}, version=2)
         if format == "tsv":
             format, delimiter = "csv", delimiter or "\t"
         delimiter, tag_separator = ("\t" if mark == "\\t" else mark for mark in (delimiter, tag_separator))

@@ -1,10 +1,8 @@
-"""Text in any script as counts of tokens."""
+"""The tokeniser of format 1. It is frozen, because stored models of that format hold its tokens as their features."""
 
 import re
 import unicodedata
 from functools import lru_cache
-
-from .cells import Features, normalize
 
 _ASCII_WORDS = bytes(c if c < 128 and (chr(c).isalnum() or chr(c) == "_") else 32 for c in range(256)).lower()
 _HAN_KANA_HANGUL = "\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
@@ -19,14 +17,14 @@ class _WordCharacters(dict[int, str]):
         character = chr(code)
         category = unicodedata.category(character)
         if (category == "Cf" and code != 0x200B) or 0xFE00 <= code <= 0xFE0F:
-            kept = ""  # joiners, soft hyphens and variation selectors only change how a word is drawn
+            result = ""  # Joiners, soft hyphens and variation selectors only change how a word is drawn.
         elif category[0] in "LMN" or character == "_":
-            kept = character  # unlike \w, this keeps the vowel signs of Hindi and Thai
+            result = character  # Unlike \w, these categories include the vowel signs of Hindi and Thai.
         else:
-            kept = f" {character} " if category == "So" else " "  # an emoji is a word
-        if code < 0x20000:
-            self[code] = kept
-        return kept
+            result = f" {character} " if category == "So" else " "  # An emoji is a word.
+        if code < 0x20000:  # The rare higher code points are not cached, to bound the table's size.
+            self[code] = result
+        return result
 
 
 _WORD_CHARACTERS = _WordCharacters()
@@ -34,11 +32,11 @@ _WORD_CHARACTERS = _WordCharacters()
 
 @lru_cache(maxsize=1)
 def _script_runs() -> re.Pattern[str]:
-    return re.compile(_SCRIPT_RUN)  # slow to compile, and ASCII text never needs it
+    return re.compile(_SCRIPT_RUN)  # The pattern is slow to compile, and ASCII text never needs it.
 
 
 def _unicode_tokens(text: str) -> list[str]:
-    text = normalize("NFKC", text).casefold().replace("i\u0307", "i").translate(_WORD_CHARACTERS)
+    text = text.casefold().replace("i\u0307", "i").translate(_WORD_CHARACTERS)
     parts = _script_runs().split(text)
     tokens = " ".join(parts[::3]).split()
     # Spaces do not mark the words of these scripts, so short overlapping pieces stand for them.
@@ -48,9 +46,10 @@ def _unicode_tokens(text: str) -> list[str]:
     return tokens
 
 
-def count_tokens(text: str) -> Features:
+def count_tokens(text: str) -> dict[str, float]:
+    """Count the lower-case tokens of a text that is already in Unicode's form NFKC."""
     tokens = text.encode().translate(_ASCII_WORDS).decode().split() if text.isascii() else _unicode_tokens(text)
-    counts: Features = {}
+    counts: dict[str, float] = {}
     for token in tokens:
         counts[token] = counts[token] + 1 if token in counts else 1
     return counts

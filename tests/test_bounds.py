@@ -56,7 +56,7 @@ def test_the_bound_holds_where_codewords_are_four_apart(loss):
 
 
 @pytest.mark.parametrize("loss", [optim.losses.Hinge(), TEXTBOOK_LOSSES["hinge"]])
-def test_a_custom_loss_gives_what_its_built_in_twin_does(loss):
+def test_a_custom_loss_gives_what_the_same_built_in_loss_does(loss):
     model = teach(MODELS["default"](), STREAM)
     assert error_bound(model, STREAM, loss=loss) == pytest.approx(error_bound(model, STREAM, loss="hinge"))
 
@@ -107,7 +107,7 @@ def test_labels_of_any_kind_are_compared_as_the_model_does():
     assert compare_widths(examples, [4])[0]["training_error"] == 0
 
 
-def test_examples_that_cannot_start_again_are_refused():
+def test_examples_that_can_be_read_only_once_are_refused():
     class Pipe:
         rows = iter(STREAM)
 

@@ -60,10 +60,10 @@ def test_bagging_and_model_selection():
 )
 def test_a_copy_is_independent_and_goes_on_to_the_same_bits(duplicate):
     model = trained(width=3)
-    twin = duplicate(model)
-    assert pickle.dumps(twin) == pickle.dumps(model)
-    assert state(teach(model, topics(300, 90, seed=1))) != state(twin)
-    assert state(teach(twin, topics(300, 90, seed=1))) == state(model)
+    other = duplicate(model)
+    assert pickle.dumps(other) == pickle.dumps(model)
+    assert state(teach(model, topics(300, 90, seed=1))) != state(other)
+    assert state(teach(other, topics(300, 90, seed=1))) == state(model)
 
 
 def test_clone_and_repr_keep_the_papers_recipe():
@@ -100,8 +100,8 @@ def test_a_subclass_mutates_its_own_parameters(tmp_path):
     model.mutate({"floor": 0.9, "top_k": 2})
     model.save(tmp_path / "model")
     assert state(WLTLSClassifier.load(tmp_path / "model")) == state(model)
-    for twin in model, pickle.loads(pickle.dumps(model)), model.clone(include_attributes=True):
-        assert (twin.floor, twin.top_k, state(twin)) == (0.9, 2, state(model))
+    for other in model, pickle.loads(pickle.dumps(model)), model.clone(include_attributes=True):
+        assert (other.floor, other.top_k, state(other)) == (0.9, 2, state(model))
     assert model.clone({"floor": 0.1}, include_attributes=True).floor == 0.1
 
 
@@ -111,11 +111,11 @@ def test_a_subclass_mutates_its_own_parameters(tmp_path):
 )
 def test_a_trained_clone_takes_other_parameters(start, changes):
     model = trained(1500, **start)
-    twin = model.clone(changes, include_attributes=True)
-    assert twin._get_params() == model._get_params() | changes
-    assert twin.classes == model.classes and twin.stats()["bytes"] <= (twin.max_size or 99) * 2**20
-    assert accuracy(twin, topics(200, seed=1)) > 0.85
-    assert accuracy(teach(twin, topics(2000, 50, seed=2)), topics(200, 50, seed=1)) > 0.85
+    other = model.clone(changes, include_attributes=True)
+    assert other._get_params() == model._get_params() | changes
+    assert other.classes == model.classes and other.stats()["bytes"] <= (other.max_size or 99) * 2**20
+    assert accuracy(other, topics(200, seed=1)) > 0.85
+    assert accuracy(teach(other, topics(2000, 50, seed=2)), topics(200, 50, seed=1)) > 0.85
 
 
 def test_only_an_untrained_clone_takes_another_width():
@@ -171,8 +171,8 @@ def test_a_trained_clone_keeps_what_a_subclass_does_not_list():
     model = teach(Cautious(floor=preprocessing.StandardScaler()), topics(50))
     model.floor.learn_one({"a": 1})
     model.loss = "log"
-    for twin in model.clone(include_attributes=True), model.clone({"top_k": 2}, include_attributes=True):
-        assert (twin.loss, twin.floor.counts["a"]) == ("log", 1) and twin.floor is not model.floor
+    for other in model.clone(include_attributes=True), model.clone({"top_k": 2}, include_attributes=True):
+        assert (other.loss, other.floor.counts["a"]) == ("log", 1) and other.floor is not model.floor
 
 
 def test_learning_a_text_does_not_import_numpy():

@@ -29,7 +29,7 @@ KINDS = {
 
 
 class Tagger(WLTLSTagger):
-    """It learns a class as two tags, its own and a family's, and answers with the first kind alone."""
+    """Acts as a classifier: it learns a class as two tags, its own and a family's, and predicts only the first."""
 
     @staticmethod
     def tags(y):
@@ -69,7 +69,7 @@ class Kind:
         return copy.deepcopy(self._trained)
 
     def are_probabilities(self, values):
-        """Those of tags need not add up to 1."""
+        """A classifier's probabilities must sum to 1, but a tagger's are independent."""
         values = list(values)
         return min(values) >= 0 and max(values) <= 1 and (self.has_tags or sum(values) == pytest.approx(1))
 
@@ -83,9 +83,9 @@ def kind(request):
     return Kind(*request.param)
 
 
-def test_it_learns_and_knows_how_well(kind):
-    right, overrating = scores(kind.trained(), kind.test)
-    assert right > 0.93 and abs(overrating) < 0.05
+def test_it_learns_and_is_calibrated(kind):
+    right, overconfidence = scores(kind.trained(), kind.test)
+    assert right > 0.93 and abs(overconfidence) < 0.05
     assert accuracy(teach(kind.new(rerank=0), kind.train), kind.test) > 0.75
 
 
@@ -104,7 +104,7 @@ def test_probabilities_add_up_and_agree_with_the_answer(kind, rerank):
         assert list(every.values()) == sorted(every.values(), reverse=True)
 
 
-def test_questions_leave_no_trace(kind):
+def test_predicting_does_not_change_the_model(kind):
     model = kind.new()
     for n, (x, y) in enumerate(kind.train):
         model.predict_proba_one(x, top_k=[1, 38, None][n % 3], among={"c1", y} if n % 5 == 0 else None)
@@ -112,7 +112,7 @@ def test_questions_leave_no_trace(kind):
     assert state(model) == state(kind.trained())
 
 
-def test_a_batch_is_a_loop(kind):
+def test_a_batch_equals_a_loop(kind):
     if kind.name == "features":
         pytest.skip("finished features come as matrices, which have tests of their own")
     model, (X, y) = kind.new(), zip(*kind.train, strict=True)
@@ -157,7 +157,7 @@ def test_forgetting_follows_classes_that_trade_labels(kind):
     assert accuracy(model, traded(kind.test)) > 0.85
 
 
-def test_a_removed_class_is_gone_and_its_place_is_used_again(kind):
+def test_a_removed_class_is_gone_and_its_id_is_reused(kind):
     model, own = kind.trained(), [(x, "new") for x, y in kind.train if y == "c3"]
     model.remove_class("c3")
     assert all("c3" not in model.predict_proba_one(x, top_k=99) for x, _ in own)
@@ -184,7 +184,7 @@ def test_among_keeps_to_the_allowed(kind):
     assert np.mean([model.predict_one(x, among={y, "c1", "c2"}) == y for x, y in kind.test]) >= kind.accuracy
 
 
-def test_precision_holds_back_the_doubtful(kind):
+def test_precision_withholds_uncertain_predictions(kind):
     rng = random.Random(0)
     stream = [(x, f"c{rng.randrange(20)}" if int(y[1:]) < 20 else y) for x, y in kind.make(kind.name, 4000, 3)]
     model = teach(kind.new(), stream[:3500])
@@ -198,11 +198,11 @@ def test_an_untidy_stream_costs_little(kind, mess):
     model = kind.new()
     for n, (x, y) in enumerate(stream[mess]):
         model.learn_one(x, y, w=100 if mess == "heavy" and n < 30 else 1)
-    right, overrating = scores(model, kind.test)
-    assert right > kind.accuracy - (0.07 if kind.has_tags else 0.05) and overrating < 0.06
+    right, overconfidence = scores(model, kind.test)
+    assert right > kind.accuracy - (0.07 if kind.has_tags else 0.05) and overconfidence < 0.06
 
 
-def test_a_mistyped_label_captures_little_and_a_correction_takes(kind):
+def test_a_mistyped_label_captures_little_and_a_correction_is_learned(kind):
     model, (x, _) = kind.trained(), kind.test[0]
     model.learn_one(x, "misspelt")
     assert accuracy(model, [(x, "misspelt") for x, _ in kind.test[1:]]) < 0.02
@@ -210,7 +210,7 @@ def test_a_mistyped_label_captures_little_and_a_correction_takes(kind):
     assert teach(model, [(x, "c7")] * 6).predict_one(x) == "c7"
 
 
-def test_threads_may_ask_while_one_teaches(kind):
+def test_threads_may_predict_while_one_learns(kind):
     model, sound = teach(kind.new(), kind.train[:1]), []
 
     def ask():

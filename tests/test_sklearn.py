@@ -15,7 +15,7 @@ from wltls_stream.sklearn import Classifier
 
 STREAM = topics(400, 12)
 TEXTS, LABELS = [as_text(x) for x, _ in STREAM], [y for _, y in STREAM]
-ONLINE = "A weight is not a repeat: copies of an example add next to nothing, and the order of the rows matters"
+ONLINE = "A weight is not a duplicate count: duplicates add next to nothing, and the order of the rows matters"
 EXCEPTIONS = {f"check_sample_weight_equivalence_on_{form}_data": ONLINE for form in ("dense", "sparse")}
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 
 def optional(module: str, extra: str, purpose: str) -> Any:
+    """Import a module, or raise an ImportError that says which extra provides it."""
     try:
         return importlib.import_module(module)
     except ImportError as error:

@@ -17,8 +17,8 @@ from .classifier import WLTLSClassifier
 
 __all__ = ["choose_width", "compare_widths", "error_bound"]
 
-_CODE_DISTANCE = 4  # The paper's rho: the closest two paths swap two edges for two others.
-_NEGLIGIBLE_ACCURACY = 0.0025
+_CODE_DISTANCE = 4  # This is the paper's rho: the two closest paths differ by two edges each.
+_NEGLIGIBLE_ACCURACY = 0.0025  # `choose_width` gives up this much accuracy for a smaller and faster model.
 
 
 def error_bound(
@@ -35,7 +35,7 @@ def error_bound(
     `loss` takes what the classifier's does. The default is the one that AROW minimises, and not the model's decoding
     loss: the exponential and log losses charge for every edge that rightly says no, so they mostly count the edges.
     """
-    if not issubclass(type(model), WLTLSClassifier):  # To isinstance, a River pipeline passes for its last step.
+    if not issubclass(type(model), WLTLSClassifier):  # `isinstance` would accept a River pipeline that ends in one.
         raise TypeError(f"model must be a WLTLSClassifier, not a {type(model).__name__}")
     loss = checked_loss(loss)
     loss_at_zero = float(np.min(sided_losses(loss, np.zeros(1))))
@@ -67,7 +67,7 @@ def compare_widths(
 ) -> list[dict[str, Any]]:
     """Train a `WLTLSClassifier(width, **model_parameters)` for each width, and return a row for each, in order.
 
-    `examples` is read twice for each width, so it is a list or anything else that starts again, not an iterator.
+    `examples` is read twice for each width, so it must be a list or another re-iterable, not an iterator.
     The seed is 0 unless one is given. A row has `width`, `edges`, `bytes`, the three figures of `error_bound` (whose
     `bound` is a heuristic), and the `accuracy` and `seconds` of one pass that predicts each example before learning
     it. The time leaves out reading the examples. Shares are fractions.
@@ -77,11 +77,11 @@ def compare_widths(
     if "width" in model_parameters:
         raise TypeError("compare_widths takes widths, not width")
     model_parameters.setdefault("seed", 0)
-    # All are made first, so that a bad width is refused before any training.
+    # Every model is constructed first, so that a bad width is refused before any training.
     untrained = [WLTLSClassifier(width, **model_parameters) for width in widths]
     if not untrained:
         raise ValueError("there are no widths")
-    return [_trial(model.clone(), examples) for model in untrained]
+    return [_evaluate(model.clone(), examples) for model in untrained]
 
 
 def choose_width(rows: Iterable[Mapping[str, Any]]) -> int:
@@ -97,7 +97,7 @@ def choose_width(rows: Iterable[Mapping[str, Any]]) -> int:
     return min(row["width"] for row in rows if row["accuracy"] >= good_enough)
 
 
-def _trial(model: WLTLSClassifier, examples: Iterable[tuple[Any, Hashable]]) -> dict[str, Any]:
+def _evaluate(model: WLTLSClassifier, examples: Iterable[tuple[Any, Hashable]]) -> dict[str, Any]:
     count, correct, seconds = 0, 0, 0.0
     for x, y in examples:
         start = time.perf_counter()
@@ -118,7 +118,7 @@ def _trial(model: WLTLSClassifier, examples: Iterable[tuple[Any, Hashable]]) -> 
 
 
 def _read_again(examples: Iterable[tuple[Any, Hashable]], expected: int) -> Iterator[tuple[Any, Hashable]]:
-    """A wrapper round a pipe looks as if it could start again, and shows only now that it cannot."""
+    """Yield the examples again, and raise if their number has changed, as it does for an iterable that wraps a pipe."""
     count = 0
     for example in examples:
         count += 1
@@ -128,4 +128,4 @@ def _read_again(examples: Iterable[tuple[Any, Hashable]], expected: int) -> Iter
 
 
 def _same_label(answer: Any, y: Hashable) -> bool:
-    return y in {answer}  # As the model compares labels; NumPy's == would broadcast over a tuple.
+    return y in {answer}  # The model compares labels like a set. NumPy's == would broadcast over a tuple.

@@ -1,6 +1,4 @@
-"""The River classifier. It validates and delegates; the compiled core computes."""
-
-from __future__ import annotations
+"""The River classifier, for examples that have one label each."""
 
 import sys
 from collections.abc import Callable, Hashable, Iterable
@@ -8,9 +6,8 @@ from typing import Any, Self
 
 from river import base
 
-from ._core.python import monitor
 from ._estimator.estimator import Estimator
-from ._estimator.settings import precision_of, whole_number
+from ._estimator.settings import checked_precision, whole_number
 
 
 class WLTLSClassifier(Estimator, base.MiniBatchClassifier):
@@ -29,13 +26,11 @@ class WLTLSClassifier(Estimator, base.MiniBatchClassifier):
     rerank
         How many classes the reranker orders. With 0, the loss alone chooses the answer.
     idf
-        Whether to damp the values and weigh them by inverse document frequency. Use it for counts of words. Raw
-        input is always weighed so.
+        Whether to apply sublinear TF-IDF weighting. Use it for word counts. With `columns`, IDF is always applied.
     top_k
-        The default of both probability methods; `None` gives every class. It can change on a trained model.
+        How many classes the probability methods return by default, or `None` for all. It can change on a trained model.
     max_size
-        The memory budget in MiB. The model drops what matters least to stay inside it. It can change on a trained
-        model.
+        The memory budget in MiB. The least important weights are dropped to meet it. It can change on a trained model.
     seed
         The seed of the random choices.
     forgetting
@@ -44,12 +39,12 @@ class WLTLSClassifier(Estimator, base.MiniBatchClassifier):
     assignment
         How a new class gets its path: "balanced", "greedy" or "random".
     paper_classes
-        Turns on the paper's recipe, for that many classes. `paper` fills it in.
+        The number of classes, to run the W-LTLS paper's own algorithm. The class method `paper` sets it.
     columns
-        With "auto", an example is a string, a vector, or a record whose columns get their kinds from their first
-        values. "text", "words" or "category" does the same with that kind for every string. A dict gives columns their
-        kinds by name: those three, "number", "date", "nested", "vector" or "ignore". With `None`, an example is a dict
-        of finished features.
+        With "auto", an example is a string, a vector, or a record whose columns' kinds are inferred from their first
+        values. "text", "words" or "category" does the same, but gives every string that kind. A dict sets kinds by
+        column name: those three, "number", "date", "nested", "vector" or "ignore". With `None`, an example is a dict
+        of numeric features, which are used as they are.
 
     Examples
     --------
@@ -77,9 +72,9 @@ class WLTLSClassifier(Estimator, base.MiniBatchClassifier):
         loss: str | Callable[..., Any] = "exponential",
         assignment: str = "random",
     ) -> Self:
-        """The W-LTLS paper's recipe: a graph of exactly `n_classes` paths, where every edge learns every example.
+        """Return the W-LTLS paper's model: exactly `n_classes` paths, and every edge learns from every example.
 
-        It has no scaling, constant feature, offset or reranker. One class more than `n_classes` is an error.
+        It has no scaling, constant feature, margin offset or reranker. Learning more than `n_classes` is an error.
         """
         n_classes = whole_number("n_classes", n_classes, 2, 2**31 - 1)
         return cls(width=width, loss=loss, rerank=0, seed=seed, assignment=assignment, paper_classes=n_classes)
@@ -93,14 +88,14 @@ class WLTLSClassifier(Estimator, base.MiniBatchClassifier):
     ) -> Any:
         """Return the likeliest class, or `None` while there is none.
 
-        With `precision`, it also returns `None` unless answers this sure have lately been right that often; see
+        With `precision`, it also returns `None` unless recent predictions of this confidence met that precision; see
         `threshold`. With `among`, it chooses from those classes alone.
         """
         if precision is None and among is None:
             return self._engine.predict_one(x if self._recipe is None else self._recipe(x))
         if among is None:
-            return self._engine.predict_one(self._features(x), precision_of(precision))
-        ranked = self._engine.rank_among(self._features(x), among, 1, precision_of(precision))
+            return self._engine.predict_one(self._features(x), checked_precision(precision))
+        ranked = self._engine.rank_among(self._features(x), among, 1, checked_precision(precision))
         return ranked[0][0] if ranked else None
 
     def predict_proba_one(  # type: ignore[override]
@@ -111,16 +106,8 @@ class WLTLSClassifier(Estimator, base.MiniBatchClassifier):
         With `among`, the probabilities are over those classes. Labels that the model does not know are ignored.
         """
         if among is None:
-            return self._engine.predict_proba_one(self._features(x), self._top(top_k))
-        return dict(self._engine.rank_among(self._features(x), among, self._top(top_k) or sys.maxsize, 0))
-
-    def threshold(self, precision: float) -> tuple[float, float] | None:
-        """Return the least probability at which recent answers met `precision`, and the share of them that reached it.
-
-        It is `None` while there are too few results to tell, and `(inf, 0.0)` if no probability is high enough. The
-        results are those of the examples that were learned, so right answers must be fed back as well as corrections.
-        """
-        return monitor.threshold(self._engine, precision_of(precision, is_optional=False))
+            return self._engine.predict_proba_one(self._features(x), self._resolve_top_k(top_k))
+        return dict(self._engine.rank_among(self._features(x), among, self._resolve_top_k(top_k) or sys.maxsize, 0))
 
     @property
     def _multiclass(self) -> bool:

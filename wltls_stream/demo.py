@@ -34,18 +34,19 @@ def _main() -> None:
     print(f"Each is predicted from its raw text and then learned, once, on the {INSTRUCTION_SET} kernels.\n")
     print(f"{'examples':>9} {'classes':>8} {'accuracy':>9} {'lately':>7} {'examples/s':>11}")
     model = WLTLSClassifier(columns="auto", seed=0)
-    seen = right = 0
+    seen = correct = 0
     for report in range(1, REPORTS + 1):
         part = stream[seen : max(seen + 1, len(stream) * report // REPORTS)]
-        lately = 0
+        part_correct = 0
         start = time.perf_counter()
         for x, y in part:
-            lately += model.predict_one(x) == y
+            part_correct += model.predict_one(x) == y
             model.learn_one(x, y)
         speed = len(part) / (time.perf_counter() - start)
         seen += len(part)
-        right += lately
-        print(f"{seen:9,} {len(model.classes):8,} {right / seen:9.1%} {lately / max(len(part), 1):7.1%} {speed:11,.0f}")
+        correct += part_correct
+        recent = part_correct / max(len(part), 1)
+        print(f"{seen:9,} {len(model.classes):8,} {correct / seen:9.1%} {recent:7.1%} {speed:11,.0f}")
 
 
 if __name__ == "__main__":

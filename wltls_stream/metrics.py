@@ -1,6 +1,4 @@
-"""River metrics for many classes. None does any work for a label that the prediction does not name."""
-
-from __future__ import annotations
+"""River metrics for many classes. Their cost depends on the size of a prediction, not on the number of classes."""
 
 import collections
 import math
@@ -21,11 +19,6 @@ class TopKAccuracy(base.MultiClassMetric):
 
     Give the model a `top_k` of at least `k`, or it builds a dict of every class for each example. Equal
     probabilities rank in the dict's order.
-
-    Parameters
-    ----------
-    k
-        How many classes count.
 
     Examples
     --------
@@ -101,15 +94,16 @@ class _TagMetric(base.Metric):
     _fmt = ".2%"
 
     def __init__(self) -> None:
-        self._above = self._below = 0.0
+        self._above = self._below = 0.0  # These are the numerator and the denominator. Pickles store the names.
 
-    def _parts(self, tags: set[Any], y_pred: Any) -> tuple[float, float]:
+    def _fraction(self, tags: set[Any], y_pred: Any) -> tuple[float, float]:
+        """Return what one example adds to the numerator and to the denominator."""
         raise NotImplementedError
 
     def update(self, y_true: Any, y_pred: Any, w: float = 1.0) -> None:
-        above, below = self._parts(set(tags_of(y_true)), y_pred)
-        self._above += w * above
-        self._below += w * below
+        numerator, denominator = self._fraction(set(tags_of(y_true)), y_pred)
+        self._above += w * numerator
+        self._below += w * denominator
 
     def revert(self, y_true: Any, y_pred: Any, w: float = 1.0) -> None:
         self.update(y_true, y_pred, -w)
@@ -140,10 +134,13 @@ class _RankingMetric(_TagMetric):
         self.k = whole_number("k", k, 1)
 
     def _hits(self, tags: set[Any], y_pred: Any) -> list[bool]:
+        """Return whether each of the `k` likeliest tags is a true one, best first."""
         if not isinstance(y_pred, Mapping) or any(isinstance(value, bool) for value in y_pred.values()):
             raise TypeError(f"y_pred must be what rank_one or predict_proba_one returns, not {y_pred!r:.80}")
-        chances = {tag: value.get(True, 0.0) if isinstance(value, Mapping) else value for tag, value in y_pred.items()}
-        return [tag in tags for tag in sorted(chances, key=chances.__getitem__, reverse=True)[: self.k]]
+        probabilities = {
+            tag: value.get(True, 0.0) if isinstance(value, Mapping) else value for tag, value in y_pred.items()
+        }
+        return [tag in tags for tag in sorted(probabilities, key=probabilities.__getitem__, reverse=True)[: self.k]]
 
     @property
     def requires_labels(self) -> bool:
@@ -151,12 +148,7 @@ class _RankingMetric(_TagMetric):
 
 
 class PrecisionAtK(_RankingMetric):
-    """The share of the `k` likeliest tags that are right. A place that the prediction leaves empty is wrong.
-
-    Parameters
-    ----------
-    k
-        How many tags count.
+    """The share of the `k` likeliest tags that are correct. If fewer are predicted, the missing ones count as wrong.
 
     Examples
     --------
@@ -166,17 +158,12 @@ class PrecisionAtK(_RankingMetric):
     PrecisionAtK: 50.00%
     """
 
-    def _parts(self, tags: set[Any], y_pred: Any) -> tuple[float, float]:
+    def _fraction(self, tags: set[Any], y_pred: Any) -> tuple[float, float]:
         return sum(self._hits(tags, y_pred)) / self.k, 1
 
 
 class NDCGAtK(_RankingMetric):
-    """The discounted gain of the `k` likeliest tags, over the best possible. An example with no tags scores 0.
-
-    Parameters
-    ----------
-    k
-        How many tags count.
+    """The normalised discounted cumulative gain of the `k` likeliest tags. An example with no tags scores 0.
 
     Examples
     --------
@@ -186,9 +173,9 @@ class NDCGAtK(_RankingMetric):
     NDCGAtK: 91.97%
     """
 
-    def _parts(self, tags: set[Any], y_pred: Any) -> tuple[float, float]:
-        gain = sum(1 / math.log2(place) for place, hit in enumerate(self._hits(tags, y_pred), 2) if hit)
-        return gain and gain / sum(1 / math.log2(2 + place) for place in range(min(self.k, len(tags)))), 1
+    def _fraction(self, tags: set[Any], y_pred: Any) -> tuple[float, float]:
+        gain = sum(1 / math.log2(rank) for rank, hit in enumerate(self._hits(tags, y_pred), 2) if hit)
+        return gain and gain / sum(1 / math.log2(2 + rank) for rank in range(min(self.k, len(tags)))), 1
 
 
 class TagF1(_TagMetric):
@@ -202,6 +189,6 @@ class TagF1(_TagMetric):
     TagF1: 66.67%
     """
 
-    def _parts(self, tags: set[Any], y_pred: Any) -> tuple[float, float]:
+    def _fraction(self, tags: set[Any], y_pred: Any) -> tuple[float, float]:
         chosen = tags_of(y_pred)
         return 2 * len(tags.intersection(chosen)), len(tags) + len(chosen)

@@ -1,7 +1,5 @@
 """`WLTLSClassifier` as a scikit-learn estimator."""
 
-from __future__ import annotations
-
 import contextlib
 import copy
 import numbers
@@ -28,13 +26,13 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 __all__ = ["Classifier"]
 
-_FITTED = {"model_", "classes_", "n_features_in_", "feature_names_in_", "_names"}
+_FITTED_ATTRIBUTES = {"model_", "classes_", "n_features_in_", "feature_names_in_", "_names"}
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
-    """It has the parameters of `WLTLSClassifier`, and learns the rows in one pass.
+    """A scikit-learn classifier that has the parameters of `WLTLSClassifier` and learns the rows in one pass.
 
-    With `columns=None`, numbers are finished features, and text or records are read as with `"auto"`. For embeddings
+    With `columns=None`, numbers are used as they are, and text or records are read as with `"auto"`. For embeddings
     and unscaled numbers, give `columns="auto"`. `seed=None` is 0, so that two fits agree.
 
     Attributes
@@ -75,43 +73,43 @@ class Classifier(ClassifierMixin, BaseEstimator):
         self.assignment, self.paper_classes, self.columns = assignment, paper_classes, columns
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from scratch, in the rows' order. Rows that look sorted by label are shuffled, unless it forgets."""
-        order, y = SortednessCheck(), _labels(y)
+        """Learn from scratch, in row order. Without `forgetting`, rows that look sorted by label are shuffled."""
+        sortedness, y = SortednessCheck(), _checked_labels(y)
         for label in y.tolist():
-            order.add(label)
-        if order.looks_sorted and not self.forgetting:
+            sortedness.add(label)
+        if sortedness.looks_sorted and not self.forgetting:
             X, y, *weights = shuffle(X, y, *[sample_weight] * np.ndim(sample_weight), random_state=0)
             sample_weight = weights[0] if weights else sample_weight
-        return self._begin(X, y, None, sample_weight)
+        return self._fit_from_scratch(X, y, None, sample_weight)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Go on learning. New classes can come at any time; those in `classes` get a column before they do."""
+        """Continue learning. New classes may come at any time, and those in `classes` get a column in advance."""
         if not hasattr(self, "model_"):
-            return self._begin(X, _labels(y), classes, sample_weight)
+            return self._fit_from_scratch(X, _checked_labels(y), classes, sample_weight)
         learned = internal_api.parameters_of(self.model_)
         changes = {
             name: value for name, value in self._parameters(learned["columns"]).items() if value != learned[name]
         }
         if fixed := changes.keys() - MUTABLE:
             raise ValueError(f"{', '.join(sorted(fixed))} cannot change between calls of partial_fit; use fit")
-        self._learn(X, _labels(y), classes, sample_weight, changes)
+        self._learn(X, _checked_labels(y), classes, sample_weight, changes)
         return self
 
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return self.classes_[self._places(self.model_.predict_many(self._rows(X)))]
+        return self.classes_[self._class_indices(self.model_.predict_many(self._checked_rows(X)))]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """With `top_k`, the other classes get 0, and a row adds up to less than 1."""
+        """Return a column for each of `classes_`. With `top_k`, the other classes get 0, so a row sums to under 1."""
         check_is_fitted(self)
-        rows, model = self._rows(X), self.model_
+        rows, model = self._checked_rows(X), self.model_
         if model.top_k is None:
-            probabilities, places = model.predict_proba_many(rows), self._places(model.classes)
+            probabilities, indices = model.predict_proba_many(rows), self._class_indices(model.classes)
         else:
             labels, probabilities = model.predict_proba_many(rows)
-            places = self._places(labels.ravel()).reshape(labels.shape)
+            indices = self._class_indices(labels.ravel()).reshape(labels.shape)
         table = np.zeros((len(probabilities), len(self.classes_)))
-        table[np.arange(len(table))[:, None], places] = probabilities
+        table[np.arange(len(table))[:, None], indices] = probabilities
         return table
 
     def __sklearn_tags__(self) -> Any:
@@ -124,9 +122,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         columns = guessed_columns if self.columns is None else self.columns
         return self.get_params(deep=False) | {"seed": 0 if self.seed is None else self.seed, "columns": columns}
 
-    def _begin(self, X: Any, y: np.ndarray, classes: Any, weights: Any) -> Self:
+    def _fit_from_scratch(self, X: Any, y: np.ndarray, classes: Any, weights: Any) -> Self:
+        """Fit a shallow copy and then adopt its attributes, so that an error leaves this estimator unchanged."""
         fresh = copy.copy(self)
-        for name in vars(self).keys() & _FITTED:
+        for name in vars(self).keys() & _FITTED_ATTRIBUTES:
             delattr(fresh, name)
         fresh.model_ = WLTLSClassifier(**self._parameters(None if _are_numbers(X) else "auto"))
         fresh._learn(X, y, classes, weights, {})
@@ -135,9 +134,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _learn(self, X: Any, y: np.ndarray, classes: Any, weights: Any, changes: dict[str, Any]) -> None:
         is_first = not hasattr(self, "classes_")
-        rows = self._rows(X, reset=is_first)
-        with _many_classes():
-            known = unique_labels(*(some for some in (y, classes, getattr(self, "classes_", None)) if some is not None))
+        rows = self._checked_rows(X, reset=is_first)
+        with _ignore_many_classes_warning():
+            label_sets = y, classes, getattr(self, "classes_", None)
+            known = unique_labels(*(labels for labels in label_sets if labels is not None))
         if weights is not None and not isinstance(weights, numbers.Real):
             weights = check_array(weights, ensure_2d=False, input_name="sample_weight")
             if weights.shape != y.shape:
@@ -149,14 +149,14 @@ class Classifier(ClassifierMixin, BaseEstimator):
         try:
             self.model_.learn_many(rows, y, 1 if weights is None else weights)
         except BaseException as error:
-            if getattr(error, "rows_learned", 0):  # As after Ctrl-C.
+            if getattr(error, "rows_learned", 0):  # An interrupted call may have learned new classes.
                 self.classes_ = known
             raise
         self.classes_ = known
 
-    def _rows(self, X: Any, reset: bool = False) -> Any:
-        """Checked as scikit-learn does, in a form for which the model's answers are arrays."""
-        is_raw, is_table = self.model_.columns is not None, not _kind_of_items(X)
+    def _checked_rows(self, X: Any, reset: bool = False) -> Any:
+        """Validate X as scikit-learn does, and return it in a form for which the model predicts arrays, not frames."""
+        is_raw, is_table = self.model_.columns is not None, not _item_type(X)
         if not reset:
             self._check_form(X, is_table)
         if is_table and (reset or hasattr(self, "n_features_in_")):
@@ -165,7 +165,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return rows if is_raw else internal_api.packed(self.model_, rows, [])
 
     def _check_form(self, X: Any, is_table: bool) -> None:
-        """Columns that cannot be matched would all be unknown features."""
+        """Refuse input whose columns cannot be matched to those of `fit`, since every feature would be unknown."""
         had_table, had_names = hasattr(self, "n_features_in_"), getattr(self, "_names", None)
         if had_table and not (had_names or is_table):
             raise ValueError("it was fitted on a table whose columns have no names, so X must be a table too")
@@ -173,8 +173,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
             raise ValueError("it was fitted on texts or dicts, and X is a table whose columns have no names")
 
     def _table_rows(self, X: Any, reset: bool, is_raw: bool) -> Any:
-        """Columns go by name if they had names at first, or else by their places."""
-        own_names = _names_of(X)
+        """Match a table's columns by name if they had names in `fit`, and otherwise by position."""
+        own_names = _column_names(X)
         if reset:
             self._names = own_names  # Older scikit-learn misses the names of some kinds of frame.
         if is_raw and own_names and self._names:
@@ -189,39 +189,39 @@ class Classifier(ClassifierMixin, BaseEstimator):
             return [dict(zip(self._names, row, strict=True)) for row in table.tolist()]
         return frames.numbers_as_matrix(table, own_names or self._names, internal_api.largest_value(self.model_))
 
-    def _places(self, labels: Any) -> np.ndarray:
-        places = {label: place for place, label in enumerate(self.classes_.tolist())}
-        return np.fromiter(map(places.__getitem__, labels), np.intp, len(labels))
+    def _class_indices(self, labels: Any) -> np.ndarray:
+        indices = {label: index for index, label in enumerate(self.classes_.tolist())}
+        return np.fromiter(map(indices.__getitem__, labels), np.intp, len(labels))
 
 
-def _labels(y: Any) -> np.ndarray:
+def _checked_labels(y: Any) -> np.ndarray:
     if y is None:
         raise ValueError("Classifier requires y to be passed, but the target y is None")
-    if isinstance(y, list | tuple) and any(one is None or (isinstance(one, float) and one != one) for one in y):
+    if isinstance(y, list | tuple) and any(v is None or (isinstance(v, float) and v != v) for v in y):
         raise ValueError("y contains NaN or None, and every row needs a label")  # NumPy would make text of a NaN.
     if nw.dependencies.is_pandas_like_series(y) and not y.hasnans:
         y = y.to_numpy()  # scikit-learn would make floats of nullable integers.
     y = column_or_1d(check_array(y, ensure_2d=False, dtype=None, input_name="y"), warn=True)
-    with _many_classes():
+    with _ignore_many_classes_warning():
         check_classification_targets(y)
     return y
 
 
 @contextlib.contextmanager
-def _many_classes() -> Iterator[None]:
-    """scikit-learn warns of them, and they are what this model is for."""
+def _ignore_many_classes_warning() -> Iterator[None]:
+    """Silence scikit-learn's warning that y has many distinct values, which is the normal case for this model."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The number of unique classes")
         yield
 
 
-def _names_of(X: Any) -> list[str] | None:
+def _column_names(X: Any) -> list[str] | None:
     names = nw.from_native(X).columns if frames.is_frame(X) else []
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
-def _kind_of_items(X: Any) -> type | None:
-    """`str` for a sequence of texts, `Mapping` for one of dicts, and None for a table."""
+def _item_type(X: Any) -> type | None:
+    """Return `str` for a sequence of texts, `Mapping` for a sequence of dicts, and None for a table."""
     if isinstance(X, str):
         raise TypeError("X must be a list of texts, not one text")
     if frames.is_sparse(X) or not (isinstance(X, list | tuple) or len(getattr(X, "shape", ())) == 1):
@@ -238,7 +238,7 @@ def _are_numbers(X: Any) -> bool:
         return all(getattr(dtype, "subtype", dtype).kind in frames.NUMERIC_KINDS for dtype in X.dtypes)
     if frames.is_frame(X):
         return all(dtype.is_numeric() or dtype == nw.Boolean for dtype in nw.from_native(X).schema.dtypes())
-    if kind := _kind_of_items(X):
+    if kind := _item_type(X):
         return kind is Mapping and all(isinstance(v, numbers.Real) for x in X for v in x.values())
     values = np.asarray(X)
     return values.dtype.kind not in "OUS" or all(isinstance(value, numbers.Real) for value in values.flat)

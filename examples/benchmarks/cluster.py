@@ -13,7 +13,7 @@ from dask.distributed import Client, LocalCluster, get_task_stream
 
 from wltls_stream import WLTLSClassifier, distributed
 
-LAYOUTS = [(4, 1), (4, 4), (16, 1), (16, 4)]  # Shards and rounds.
+LAYOUTS = [(4, 1), (4, 4), (16, 1), (16, 4)]  # Each is a number of shards and of rounds.
 N_CLASSES = 1000
 PARTITIONS = 24
 ROWS = 3_000_000
@@ -58,7 +58,7 @@ def synthetic_pairs(seed: int, n: int) -> list[tuple[str, int]]:
     return list(zip(map(" ".join, words[X.indices].reshape(n, -1).tolist()), y.tolist(), strict=True))
 
 
-def share_right(model: WLTLSClassifier, examples: list[tuple[str, int]]) -> float:
+def percent_correct(model: WLTLSClassifier, examples: list[tuple[str, int]]) -> float:
     return 100 * sum(model.predict_one(x) == y for x, y in examples) / len(examples)
 
 
@@ -67,7 +67,7 @@ def one_process(columns: str, rows: int, test: list) -> dict:
     model, start = WLTLSClassifier(columns=columns, seed=0), time.perf_counter()
     for seed in range(PARTITIONS):
         model.learn_many(*zip(*synthetic_pairs(seed, rows), strict=True))
-    return {"seconds": time.perf_counter() - start, "accuracy": share_right(model, test)}
+    return {"seconds": time.perf_counter() - start, "accuracy": percent_correct(model, test)}
 
 
 def two_workers(columns: str, rows: int, test: list) -> dict:
@@ -86,18 +86,18 @@ def two_workers(columns: str, rows: int, test: list) -> dict:
         for span in task["startstops"]:
             name = dask.utils.key_split(task["key"]) if span["action"] == "compute" else span["action"]
             by_task[name] += span["stop"] - span["start"]
-    return {"seconds": seconds, "accuracy": share_right(model, test), "by_task": dict(by_task.most_common())}
+    return {"seconds": seconds, "accuracy": percent_correct(model, test), "by_task": dict(by_task.most_common())}
 
 
 def speed(options) -> dict:
     rows, test = options.scaled(ROWS) // PARTITIONS, synthetic_pairs(PARTITIONS, options.scaled(20_000))
 
-    def middle_round(columns: str) -> dict:
+    def median_round(columns: str) -> dict:
         rounds = []
         for _ in range(options.repeats):
             one, two = one_process(columns, rows, test), two_workers(columns, rows, test)
             rounds.append({"one_process": one, "two_workers": two, "ratio": one["seconds"] / two["seconds"]})
-        rounds.sort(key=lambda own: own["ratio"])
-        return rounds[len(rounds) // 2] | {"ratios": [own["ratio"] for own in rounds]}
+        rounds.sort(key=lambda result: result["ratio"])
+        return rounds[len(rounds) // 2] | {"ratios": [result["ratio"] for result in rounds]}
 
-    return {columns: middle_round(columns) for columns in ("words", "auto")}
+    return {columns: median_round(columns) for columns in ("words", "auto")}

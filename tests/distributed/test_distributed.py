@@ -60,7 +60,7 @@ def one_thread():
 @pytest.fixture(scope="module")
 def client():
     with (
-        dask.config.set({"distributed.comm.timeouts.connect": "5s"}),  # How long a dead worker is called again.
+        dask.config.set({"distributed.comm.timeouts.connect": "5s"}),  # This bounds the retries to a dead worker.
         LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
@@ -86,7 +86,7 @@ def test_it_learns_about_as_well_as_one_pass(parameters):
 
 @pytest.mark.parametrize(("shards", "rounds"), [(1, 1), (3, 1), (7, 3)])
 def test_every_example_is_learned_once(shards, rounds):
-    # A row's own feature outweighs the rest, so that none is discounted as an altered copy.
+    # A row's own feature outweighs the rest, so that none is discounted as a near duplicate.
     stream = [(x | {row: 100}, y) for row, (x, y) in enumerate(STREAM[:500])]
     model = learn(fresh(), bag([], stream[:490], [], stream[490:]), shards=shards, rounds=rounds)
     saved = state(model)
@@ -116,7 +116,7 @@ def test_no_data_gives_an_equal_model(make):
     assert result is not model and state(result) == state(model)
 
 
-def test_a_model_with_a_past_carries_on():
+def test_a_trained_model_continues_learning():
     model = trained(n_classes=10, forgetting=0.01)
     model.prune(0.05)
     model.remove_class("c3")
@@ -293,10 +293,10 @@ def test_with_no_client_it_runs_on_threads():
 
 
 def test_a_partition_that_changes_when_it_is_computed_again_is_refused():
-    reader = blocks.Reader(fresh(), None, 0)
-    planned = plan.make_plan([plan.survey(reader(STREAM, 0))], [])
+    reader = blocks.PartitionReader(fresh(), None, 0)
+    planned = plan.make_plan([plan.partition_stats(reader(STREAM, 0))], [])
     with pytest.raises(ValueError, match="partition 0 was computed again"):
-        plan.cut(reader(STREAM[::-1], 0), 0, planned, 2, 1)
+        plan.split(reader(STREAM[::-1], 0), 0, planned, 2, 1)
 
 
 def test_a_cluster_gives_the_same_bits_whichever_worker_finishes_first(client):

@@ -1,4 +1,4 @@
-"""Merging, against a twin that works on dicts, one number at a time."""
+"""Merging, checked against a reference implementation that works on dicts, one number at a time."""
 
 import copy
 import functools
@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from streams import accuracy, restored, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream.distributed import _contents as contents
 from wltls_stream.distributed import _merge as merge
+from wltls_stream.distributed import _state_tables as state_tables
 
 
 def merged(ancestor, copies):
@@ -23,7 +23,7 @@ def merged(ancestor, copies):
     return restored(merge.merged(start, change, ancestor.stats()["edges"]))
 
 
-def parted(ancestor, shards):
+def trained_copies(ancestor, shards):
     return [teach(copy.deepcopy(ancestor), shard) for shard in shards]
 
 
@@ -49,9 +49,9 @@ def as_dicts(model):
         read_row(key)
         for sign in "+-":
             if size := next(column["term_sizes"]):
-                found["terms"][key, sign] = one_each(*contents.TERM)
-                for owner in take("posting_classes", size):
-                    found["postings"][(key, sign), owner] = one_each(*contents.POSTING)
+                found["terms"][key, sign] = one_each(*state_tables.TERM)
+                for class_id in take("posting_classes", size):
+                    found["postings"][(key, sign), class_id] = one_each(*state_tables.POSTING)
     return found | {
         "classes": {label: one_each("class_examples", "class_sums", "class_squares") for label in saved.labels}
     }
@@ -65,27 +65,27 @@ def naive_merge(old, copies):
     def added(before, afters):
         return [value + sum(after[i] - value for after in afters) for i, value in enumerate(before)]
 
-    def adagrad(before, afters, squares, all_squares, floor):
-        gradient = sum((after - before) * math.sqrt(own + floor) for after, own in zip(afters, squares, strict=True))
-        return before + gradient / math.sqrt(all_squares + floor)
+    def adagrad(before, afters, squares, all_squares, epsilon):
+        gradient = sum((after - before) * math.sqrt(own + epsilon) for after, own in zip(afters, squares, strict=True))
+        return before + gradient / math.sqrt(all_squares + epsilon)
 
     new = defaultdict(dict)
     new["features"] = {key: added(*found) for key, *found in versions("features", (0,))}
     for key, (mean, variance), afters in versions("weights", (0, 1)):
         gains = [1 / after - 1 / variance for _, after in afters]
-        pulls = [(m - mean) * (1 / variance + merge.DAMPING * gain) for (m, _), gain in zip(afters, gains, strict=True)]
-        moved = mean + sum(pulls) / (1 / variance + merge.DAMPING * sum(gains))
+        steps = [(m - mean) * (1 / variance + merge.DAMPING * gain) for (m, _), gain in zip(afters, gains, strict=True)]
+        moved = mean + sum(steps) / (1 / variance + merge.DAMPING * sum(gains))
         new["weights"][key] = moved, 1 / (1 / variance + sum(gains))
     for key, before, afters in versions("terms", (0,) * 5):
         term = new["terms"][key] = added(before, afters)
         term[2] = adagrad(before[2], [a[2] for a in afters], [a[3] for a in afters], term[3], 0.03)
     squares = defaultdict(float)
-    for (term, owner), before, afters in versions("postings", (0, 0)):
+    for (term, class_id), before, afters in versions("postings", (0, 0)):
         own = [model["terms"].get(term, (0,) * 5)[4] for model in copies]
         total = added(before, afters)[0]
-        correction = adagrad(before[1], [a[1] for a in afters], own, new["terms"][term][4], 0.3)
-        new["postings"][term, owner] = total, correction
-        squares[owner] += total**2
+        term_class_weight = adagrad(before[1], [a[1] for a in afters], own, new["terms"][term][4], 0.3)
+        new["postings"][term, class_id] = total, term_class_weight
+        squares[class_id] += total**2
     for label, before, afters in versions("classes", None):
         new["classes"][label] = *added(before, afters)[:2], squares[list(old["classes"]).index(label)]
     return new
@@ -105,9 +105,9 @@ SETTINGS = [{}, {"width": 2}, {"rerank": 0}, {"idf": True}, {"rerank": 0, "paper
 
 
 @given(st.sampled_from(SETTINGS), STREAMS, st.lists(STREAMS, min_size=1, max_size=4))
-def test_a_merge_equals_its_twin(settings, shared, shards):
+def test_a_merge_equals_the_reference_implementation(settings, shared, shards):
     ancestor = teach(WLTLSClassifier(seed=0, **settings), [({"a": 1}, y) for y in range(5)] + shared)
-    copies = parted(ancestor, shards)
+    copies = trained_copies(ancestor, shards)
     model = merged(ancestor, copies)
     assert_close(as_dicts(model), naive_merge(as_dicts(ancestor), [as_dicts(each) for each in copies]))
     assert model.stats()["examples"] == 5 + len(shared) + sum(map(len, shards))
@@ -115,7 +115,7 @@ def test_a_merge_equals_its_twin(settings, shared, shards):
 
 def test_dense_rows_and_terms_merge_and_go_on_learning():
     ancestor = trained(300, width=4)
-    copies = parted(ancestor, [topics(300, seed=seed, signed=True) for seed in (1, 2, 3)])
+    copies = trained_copies(ancestor, [topics(300, seed=seed, signed=True) for seed in (1, 2, 3)])
     model = merged(ancestor, copies)
     assert_close(as_dicts(model), naive_merge(as_dicts(ancestor), [as_dicts(each) for each in copies]))
     assert state(model).array("row_vectors").any() and state(model).array("term_dense_slots").any()
@@ -123,11 +123,11 @@ def test_dense_rows_and_terms_merge_and_go_on_learning():
 
 
 @pytest.mark.parametrize("past_forgetting", [0, 0.01])
-def test_one_copy_merges_into_itself(past_forgetting):
+def test_merging_one_copy_gives_that_copy(past_forgetting):
     ancestor = trained(forgetting=past_forgetting)
     ancestor.forgetting = 0
-    [only] = parted(ancestor, [topics(100, seed=1)])
-    found, expected = (contents.read(state(model)) for model in (merged(ancestor, [only]), only))
+    [only] = trained_copies(ancestor, [topics(100, seed=1)])
+    found, expected = (state_tables.to_tables(state(model)) for model in (merged(ancestor, [only]), only))
     for name in ("weights", "terms", "postings"):
         np.testing.assert_array_equal(getattr(found, name).keys, getattr(expected, name).keys)
         np.testing.assert_allclose(getattr(found, name).values, getattr(expected, name).values, rtol=1e-4, atol=1e-5)
@@ -136,19 +136,19 @@ def test_one_copy_merges_into_itself(past_forgetting):
 def test_forgetting_that_is_due_is_applied_as_the_core_would():
     model = trained(forgetting=0.01)
     model.forgetting = 0
-    before = contents.read(state(model))
+    before = state_tables.to_tables(state(model))
     model.learn_one({key: 1 for x, _ in topics(600, signed=True) for key in x}, "c0", w=1e-12)
-    after = contents.read(state(model))
+    after = state_tables.to_tables(state(model))
     assert len(set(state(model).array("row_epochs"))) == 1
     for name in ("weights", "postings"):
         table = getattr(before, name)
-        np.testing.assert_allclose(table.values, getattr(after, name).at(table.keys), rtol=1e-4, atol=1e-5)
+        np.testing.assert_allclose(table.values, getattr(after, name).lookup(table.keys), rtol=1e-4, atol=1e-5)
 
 
-def test_copies_that_make_the_same_correction_do_not_overshoot():
+def test_copies_that_make_the_same_update_do_not_overshoot():
     x = {f"word {i}": 1 for i in range(30)}
     ancestor = teach(WLTLSClassifier(seed=0, rerank=0), [(x, "old"), ({"other": 1}, "new")] * 20)
-    [corrected] = parted(ancestor, [[(x, "new")] * 20])
+    [corrected] = trained_copies(ancestor, [[(x, "new")] * 20])
     start, one, many = (as_dicts(m)["weights"] for m in (ancestor, corrected, merged(ancestor, [corrected] * 16)))
 
     def distance(weights):
@@ -178,7 +178,7 @@ def replace_a_class(model):
         (lambda model: model.rename_class("c0", "renamed"), "same classes"),
     ],
 )
-def test_a_copy_that_has_gone_its_own_way_is_refused(edit, message):
+def test_a_copy_with_unmergeable_edits_is_refused(edit, message):
     ancestor = trained()
     other = copy.deepcopy(ancestor)
     edit(other)
@@ -190,6 +190,6 @@ def test_a_copy_that_has_gone_its_own_way_is_refused(edit, message):
     ("other", "message"),
     [({"width": 8}, "another width"), ({"assignment": "random"}, "paths"), ({"n": 500}, "descend")],
 )
-def test_a_stranger_is_refused(other, message):
+def test_a_model_that_is_no_copy_of_the_ancestor_is_refused(other, message):
     with pytest.raises(ValueError, match=message):
         merged(trained(), [trained(**other)])

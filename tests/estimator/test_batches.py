@@ -17,8 +17,8 @@ from wltls_stream import WLTLSClassifier
 
 RNG = np.random.default_rng(0)
 VALUES = (RNG.normal(size=(1500, 40)) * (RNG.random((1500, 40)) < 0.3)).astype(np.float32).astype(float)
-LABELS = [f"c{place}" for place in VALUES.argmax(axis=1)]
-NAMES = [f"column {'x' * place}" for place in range(40)]
+LABELS = [f"c{index}" for index in VALUES.argmax(axis=1)]
+NAMES = [f"column {'x' * index}" for index in range(40)]
 FRAME = pd.DataFrame(VALUES, columns=NAMES, index=np.arange(1500)[::-1] * 2)
 BATCHES = {
     "array": VALUES,
@@ -98,7 +98,7 @@ def test_labels_that_look_like_plain_ones_keep_their_types(X, labels):
     assert {type(label) for label in model.predict_many(X)} == {type(labels[0])}
 
 
-def test_repeated_entries_of_a_sparse_row_add_up():
+def test_duplicate_entries_of_a_sparse_row_add_up():
     X = sparse.csr_array(([1.0, 2.0, 4.0, 5.0, -5.0], [3, 1, 3, 2, 2], [0, 5]), shape=(1, 9))
     model = WLTLSClassifier(seed=0)
     model.learn_many(X, ["y"])
@@ -113,7 +113,7 @@ def test_a_mini_batch_text_pipeline():
     assert pipeline.predict_one("w3_1 w3_2") == "c3"
 
 
-def spoilt(values, value):
+def with_bad_value(values, value):
     values = np.array(values, dtype=None if isinstance(value, float) else object)
     values[(1400, 5)[: values.ndim]] = value
     return values
@@ -122,14 +122,19 @@ def spoilt(values, value):
 @pytest.mark.parametrize(
     ("X", "y", "w", "message"),
     [
-        (spoilt(VALUES, math.nan), LABELS, 1, "row 1400: the feature 5 .*nan"),
-        (sparse.csr_array(spoilt(VALUES, math.inf)), LABELS, 1, "row 1400: the feature 5 .*inf"),
-        (pd.DataFrame(spoilt(VALUES, "text"), columns=NAMES), LABELS, 1, "row 1400.*'column xxxxx'.*OneHotEncoder"),
+        (with_bad_value(VALUES, math.nan), LABELS, 1, "row 1400: the feature 5 .*nan"),
+        (sparse.csr_array(with_bad_value(VALUES, math.inf)), LABELS, 1, "row 1400: the feature 5 .*inf"),
+        (
+            pd.DataFrame(with_bad_value(VALUES, "text"), columns=NAMES),
+            LABELS,
+            1,
+            "row 1400.*'column xxxxx'.*OneHotEncoder",
+        ),
         (pl.DataFrame({"a": [1, None]}), "ab", 1, "row 1: the feature 'a'"),
         (pa.table({"a": pa.array([1.5, None, 2.5]).dictionary_encode()}), list("abc"), 1, "row 1: the feature 'a'"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), ["y"], 1, "several columns named 'a'"),
-        (VALUES, spoilt(LABELS, None), 1, "row 1400: the label"),
-        (VALUES, LABELS, spoilt(np.ones(1500), -1.0), "row 1400: the weight"),
+        (VALUES, with_bad_value(LABELS, None), 1, "row 1400: the label"),
+        (VALUES, LABELS, with_bad_value(np.ones(1500), -1.0), "row 1400: the weight"),
         (pd.DataFrame({"a": pd.arrays.SparseArray([0, 0, "x"], fill_value=0)}), list("abc"), 1, "row 2.*'a'"),
         (pl.DataFrame({"a": np.ones((2, 3))}), list("ab"), 1, "row 0.*'a'"),
         (np.ma.array(np.ones((2, 1), object), mask=[[0], [1]]), list("ab"), 1, "row 1"),

@@ -27,23 +27,23 @@ def answered(model, stream, precision):
 @pytest.mark.parametrize("rerank", [0, 32])
 def test_a_precision_is_met_and_the_threshold_tells_where(rerank):
     model = teach(new(rerank=rerank), TRAIN)
-    cut, coverage = model.threshold(0.8)
+    threshold, coverage = model.threshold(0.8)
     right = answered(model, TEST, 0.8)
     assert np.mean(right) == pytest.approx(0.8, abs=0.08) and len(right) / len(TEST) == pytest.approx(coverage, abs=0.1)
     for x, _ in TEST[:300]:
-        [(label, chance)] = model.predict_proba_one(x, top_k=1).items()
-        assert model.predict_one(x, precision=0.8) == (label if chance >= cut else None)
+        [(label, probability)] = model.predict_proba_one(x, top_k=1).items()
+        assert model.predict_one(x, precision=0.8) == (label if probability >= threshold else None)
 
 
 @settings(max_examples=10)
 @given(st.integers(0, 99), st.floats(0.45, 0.8))
-def test_the_threshold_equals_a_search_of_the_whole_record(seed, precision):
+def test_the_threshold_equals_a_search_of_all_past_predictions(seed, precision):
     model, results = new(), []
     for x, y in hard(1500, 20, seed):
-        results += [(chance, label == y) for label, chance in model.predict_proba_one(x, top_k=1).items()]
+        results += [(probability, label == y) for label, probability in model.predict_proba_one(x, top_k=1).items()]
         model.learn_one(x, y)
     weights = (1 - 1 / 3000) ** np.arange(len(results))[::-1]
-    order = np.argsort([-chance for chance, _ in results])
+    order = np.argsort([-probability for probability, _ in results])
     rows, right = np.cumsum(weights[order]), np.cumsum((weights * [good for _, good in results])[order])
     best = rows[(right >= precision * rows) & (rows >= 30)].max(initial=0) / rows[-1]
     assert model.threshold(precision)[1] == pytest.approx(best, abs=0.06)
@@ -84,17 +84,17 @@ def test_among_scores_exactly_the_known_allowed_classes(large):
     rng = random.Random(0)
     for size in [1, 2, 17, 64, 65, 300, 1400]:
         x, allowed = hard(1, 1500, size)[0][0], rng.sample(large.classes, size)
-        chances = large.predict_proba_one(x, among=allowed)
-        assert chances.keys() == set(allowed) and sum(chances.values()) == pytest.approx(1)
-        assert list(chances.values()) == sorted(chances.values(), reverse=True)
-        assert large.predict_one(x, among=iter(allowed)) == next(iter(chances))
-        assert large.predict_proba_one(x, 3, among=dict.fromkeys(allowed)) == dict(list(chances.items())[:3])
+        probabilities = large.predict_proba_one(x, among=allowed)
+        assert probabilities.keys() == set(allowed) and sum(probabilities.values()) == pytest.approx(1)
+        assert list(probabilities.values()) == sorted(probabilities.values(), reverse=True)
+        assert large.predict_one(x, among=iter(allowed)) == next(iter(probabilities))
+        assert large.predict_proba_one(x, 3, among=dict.fromkeys(allowed)) == dict(list(probabilities.items())[:3])
         padded = large.predict_proba_one(x, among={*allowed, None, *range(3000)})
-        assert padded == chances if size <= 64 else list(padded) == list(chances)
+        assert padded == probabilities if size <= 64 else list(padded) == list(probabilities)
     assert large.predict_one(x, among=["unknown"]) is None and large.predict_proba_one(x, among=[]) == {}
 
 
-def test_among_keeps_the_odds_of_listed_classes():
+def test_among_keeps_the_odds_of_shortlisted_classes():
     model = trained(900, 20)
     for x, _ in topics(20, 20, seed=1, noise=20):
         x = {key: value for key, value in x.items() if " " in key}
@@ -171,8 +171,8 @@ def test_batches_answer_as_single_calls_do(among):
     assert model.predict_many(X, precision=0.99, among=among).tolist() == expected and None in expected
     table = model.predict_proba_many(pd.DataFrame(X), among=among)
     assert [dict(row) for _, row in table.iterrows()] == [model.predict_proba_one(x, among=among) for x in X]
-    labels, chances = model.predict_proba_many(X, 2, among=among)
-    assert [dict(zip(*row, strict=True)) for row in zip(labels, chances, strict=True)] == [
+    labels, probabilities = model.predict_proba_many(X, 2, among=among)
+    assert [dict(zip(*row, strict=True)) for row in zip(labels, probabilities, strict=True)] == [
         model.predict_proba_one(x, 2, among=among) for x in X
     ]
 
@@ -187,19 +187,21 @@ def test_merging_keeps_what_both_learned(rerank):
     assert set(model.classes) == set(before.classes) - names.keys() and model.stats()["classes"] == 57
     assert model.class_stats()["c40"]["examples"] == sum(counts[y]["examples"] for y in ["c1", "c20", "c40"])
     for x, _ in TEST[:200]:
-        old, chances = before.predict_proba_one(x), model.predict_proba_one(x)
-        assert chances.keys() == set(model.classes) and sum(chances.values()) == pytest.approx(1)
-        assert chances["c40"] == pytest.approx(old["c1"] + old["c20"] + old["c40"], abs=0.04)
-        assert model.predict_one(x) == next(iter(chances)) and model.predict_proba_one(x, top_k=99) == chances
+        old, probabilities = before.predict_proba_one(x), model.predict_proba_one(x)
+        assert probabilities.keys() == set(model.classes) and sum(probabilities.values()) == pytest.approx(1)
+        assert probabilities["c40"] == pytest.approx(old["c1"] + old["c20"] + old["c40"], abs=0.04)
+        assert (
+            model.predict_one(x) == next(iter(probabilities)) and model.predict_proba_one(x, top_k=99) == probabilities
+        )
         assert model.predict_proba_one(x, among=["c40", "c1", "c7"]).keys() == {"c40", "c7"}
     merged = [(x, names[y]) for x, y in TEST if y in names]
     assert accuracy(model, merged) >= accuracy(before, [row for row in TEST if row[1] in names])
-    more, twin = [(x, names.get(y, y)) for x, y in hard(2000, seed=2)], pickle.loads(pickle.dumps(model))
+    more, unpickled = [(x, names.get(y, y)) for x, y in hard(2000, seed=2)], pickle.loads(pickle.dumps(model))
     right = accuracy(model, merged)
-    assert state(teach(twin, more)) == state(teach(model, more)) and accuracy(model, merged) > right - 0.05
+    assert state(teach(unpickled, more)) == state(teach(model, more)) and accuracy(model, merged) > right - 0.05
 
 
-def test_a_merged_class_goes_with_its_heir_and_its_label_is_free(tmp_path):
+def test_a_merged_class_is_removed_with_its_target_and_its_label_is_free(tmp_path):
     model = trained()
     model.merge_classes("c1", "c2")
     model.rename_class("c2", "both")

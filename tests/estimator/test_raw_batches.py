@@ -34,7 +34,7 @@ def auto():
 
 @pytest.mark.parametrize(("X", "rows"), BATCHES.values(), ids=BATCHES)
 def test_a_batch_equals_the_loop(X, rows, monkeypatch):
-    monkeypatch.setattr(raw_batches, "VALUES_AT_ONCE", 1000)
+    monkeypatch.setattr(raw_batches, "VALUES_PER_CHUNK", 1000)
     one, many, weights = auto(), auto(), np.random.default_rng(0).choice([0, 1, 2], 700)
     for x, y, w in zip(rows, LABELS, weights, strict=True):
         one.learn_one(x, y, w)

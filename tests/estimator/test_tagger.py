@@ -36,7 +36,7 @@ def tagger(learned):
 
 
 def test_rivers_checks(monkeypatch):
-    """Their own set is a download, so one of its shape stands in."""
+    """River's checks would download the Music data set, so one of the same shape replaces it."""
     rows = [(dict(enumerate(x.tolist())), {f"t{i}": bool(x[i] > 0) for i in range(6)}) for x, _ in blobs(500)]
     monkeypatch.setattr(datasets.Music, "__iter__", lambda self: iter(copy.deepcopy(rows)))
     assert not WLTLSTagger()._unit_test_skips()
@@ -54,7 +54,7 @@ def test_one_example_is_enough_to_start():
 
 
 @pytest.mark.parametrize(("parameters", "least"), [({}, 0.74), ({"rerank": 0}, 0.5), ({"width": 4, "rerank": 8}, 0.65)])
-def test_it_learns_and_knows_how_well(parameters, least):
+def test_it_learns_and_estimates_its_own_f1(parameters, least):
     tagger = teach(WLTLSTagger(seed=0, **parameters), TRAIN)
     assert f1(tagger, TEST) > least
     assert tagger.stats()["recent_f1"] == pytest.approx(f1(tagger, TEST), abs=0.08)
@@ -71,13 +71,13 @@ def test_the_papers_graph_takes_tags():
 
 
 def test_each_probability_is_calibrated(learned):
-    chances, right = np.array([(p, tag in y) for x, y in TEST for tag, p in learned.rank_one(x).items()]).T
+    probabilities, right = np.array([(p, tag in y) for x, y in TEST for tag, p in learned.rank_one(x).items()]).T
     for low, high, slack in [(0, 0.02, 0.003), (0.02, 0.5, 0.07), (0.5, 1.01, 0.08)]:
-        band = (low <= chances) & (chances < high)
-        assert right[band].mean() == pytest.approx(chances[band].mean(), abs=slack)
+        in_bin = (low <= probabilities) & (probabilities < high)
+        assert right[in_bin].mean() == pytest.approx(probabilities[in_bin].mean(), abs=slack)
 
 
-def test_no_other_cut_has_a_much_better_f1(learned):
+def test_no_other_threshold_has_a_much_better_f1(learned):
     rankings = [(learned.rank_one(x), y) for x, y in TEST]
     for cut in (0.1, 0.2, 0.3, 0.4, 0.5, 0.7):
         metric = TagF1()
@@ -110,11 +110,11 @@ def test_among_filters_and_changes_no_probability(learned, size):
 
 def test_no_answer_names_every_tag(learned):
     x = TEST[0][0]
-    ranking, chances = learned.rank_one(x), learned.predict_proba_one(x)
-    assert len(ranking) == 48 and dict(chances) == {tag: {False: 1 - p, True: p} for tag, p in ranking.items()}
+    ranking, probabilities = learned.rank_one(x), learned.predict_proba_one(x)
+    assert len(ranking) == 48 and dict(probabilities) == {tag: {False: 1 - p, True: p} for tag, p in ranking.items()}
     every = learned.rank_one(x, top_k=999)
     assert sorted(every) == TAGS and list(every.items())[:48] == list(ranking.items())
-    assert all(chances[tag][True] == p for tag, p in every.items()) and len(chances) == 48
+    assert all(probabilities[tag][True] == p for tag, p in every.items()) and len(probabilities) == 48
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_every_form_of_y_gives_the_same_model(form):
     assert state(given) == state(teach(WLTLSTagger(seed=0), TRAIN[:100]))
 
 
-def test_the_order_of_a_set_leaves_no_trace():
+def test_the_iteration_order_of_a_set_does_not_change_the_model():
     code = "import streams as s, wltls_stream as w, hashlib\n"
     code += "print(hashlib.md5(repr(s.state(s.teach(w.WLTLSTagger(seed=0), s.tagged(200, most=9)))).encode()).digest())"
     assert len({run_python(code, env=os.environ | {"PYTHONHASHSEED": seed}) for seed in "12"}) == 1
@@ -207,14 +207,14 @@ def test_many_new_tags_come_together_or_not_at_all(parameters, fail_after):
 def test_a_failure_leaves_a_full_trellis_as_it_was(fail_after):
     """Taking a class back out of a slice that is then removed must not hide which paths are taken."""
     for successes in range(12):
-        tagger, twin = (teach(WLTLSTagger(width=3, seed=0), [({"a": 1}, range(25))]) for _ in range(2))
+        tagger, reference = (teach(WLTLSTagger(width=3, seed=0), [({"a": 1}, range(25))]) for _ in range(2))
         fail_after(successes)
         with contextlib.suppress(MemoryError):
             tagger.learn_one({"a": 1, "b": 1}, range(20, 90))
             continue
         fail_after(-1)
         rest = [({"a": 1}, [tag]) for tag in range(25, 40)]
-        assert state(teach(tagger, rest)) == state(teach(twin, rest))
+        assert state(teach(tagger, rest)) == state(teach(reference, rest))
 
 
 def test_tags_past_the_budget_refuse_their_example():
@@ -238,7 +238,7 @@ def test_a_file_learned_three_times_teaches_no_false_confidence(tagger, learned)
 
 
 @pytest.mark.parametrize("corrected", [{"t150", "t151"}, set(), {"t0", "brand new"}])
-def test_a_correction_takes_for_its_own_example(tagger, learned, corrected):
+def test_a_corrected_example_gets_its_new_tags(tagger, learned, corrected):
     x = next(x for x, y in TRAIN if learned.predict_one(x) == y and len(y) == 3 and "t0" in y)
     assert teach(tagger, [(x, corrected)] * 4).predict_one(x) == corrected
     assert f1(tagger, TEST) > f1(learned, TEST) - 0.01
@@ -256,7 +256,7 @@ def test_a_tag_that_is_no_longer_given_is_soon_dropped(tagger):
     assert np.mean([tagger.predict_one(x)["t0"] for x, y in TEST if "t0" in y]) < 0.1
 
 
-def test_each_tag_has_its_figures(learned):
+def test_class_stats_cover_each_tag(learned):
     figures, chosen = learned.class_stats()["t0"], [("t0" in y, learned.predict_one(x)["t0"]) for x, y in TEST]
     assert figures["examples"] == sum("t0" in y for _, y in TRAIN)
     assert figures["recall"] == pytest.approx(np.mean([on for given, on in chosen if given]), abs=0.15)
@@ -290,7 +290,7 @@ def test_each_estimator_refuses_the_others_file(learned, tmp_path):
 
 
 @pytest.mark.parametrize("common", [[5000], [1, 1], [0, 1]])
-def test_an_impossible_list_of_common_tags_is_refused(learned, common):
+def test_an_impossible_list_of_frequent_tags_is_refused(learned, common):
     with pytest.raises(ValueError, match="common tag"):
         restored(state(learned).with_arrays(tag_commonest=common + [0] * (128 - len(common))))
 
@@ -348,17 +348,17 @@ def test_rivers_evaluator_gives_true_figures():
 @pytest.mark.parametrize("k", [1, 3, 20])
 def test_ndcg_is_scikit_learns_and_can_be_reverted(k):
     rng, metric = np.random.default_rng(0), NDCGAtK(k)
-    truth, chances = rng.random((50, 8)) < 0.3, rng.random((50, 8))
-    for y, row in zip(truth, chances, strict=True):
+    truth, probabilities = rng.random((50, 8)) < 0.3, rng.random((50, 8))
+    for y, row in zip(truth, probabilities, strict=True):
         metric.update(dict(enumerate(y)), {tag: {False: 1 - p, True: p} for tag, p in enumerate(row)})
     metric.update({1}, {1: 0.5}, w=3)
     metric.revert({1}, {1: 0.5}, w=3)
-    assert metric.get() == pytest.approx(ndcg_score(truth, chances, k=k))
+    assert metric.get() == pytest.approx(ndcg_score(truth, probabilities, k=k))
     with pytest.raises(TypeError, match="rank_one"):
         metric.update({1}, {1: True})
 
 
-def test_a_rare_tag_is_no_burst_and_is_monitored():
+def test_a_rare_tag_is_not_taken_for_a_label_run_and_is_monitored():
     rare = teach(WLTLSTagger(seed=0), [(x, set(y) & {TAGS[0]}) for x, y in tagged(4000, 40)])
     assert rare.stats()["mean_tags"] < 0.3 and rare.stats()["shortlist_recall"] > 0.95
     assert rare.stats()["recent_f1"] > 0.3 and rare.threshold(0.3)[1] > 0.3

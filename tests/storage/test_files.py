@@ -219,10 +219,10 @@ def kind(request):
 def good_file(kind, tmp_path_factory):
     path = tmp_path_factory.mktemp("fuzz") / "model"
     model = teach(kind(4, seed=0, forgetting=0.001, max_size=1.5, columns="words"), rows(kind, 900, 120))
-    teach(model, sorted(rows(kind, 1100, 6)[900:], key=lambda row: row[1]))  # A burst leaves probes.
+    teach(model, sorted(rows(kind, 1100, 6)[900:], key=lambda row: row[1]))  # Label runs create held-out examples.
     model.remove_class("c3")
     model.merge_classes("c4", "c5")
-    if kind is WLTLSTagger:  # Removing a tag has emptied its prints.
+    if kind is WLTLSTagger:  # Removing a tag has emptied the fingerprint table.
         teach(model, rows(kind, 3, 2))
     model.save(path)
     return path
@@ -231,20 +231,20 @@ def good_file(kind, tmp_path_factory):
 @settings(max_examples=600)
 @given(st.sampled_from([*FIELDS, "labels"]), st.integers(0, 2**32))
 def test_impossible_contents_under_a_good_checksum_are_refused_or_harmless(kind, good_file, column, seed):
-    path, (header, tensors) = good_file.with_name("spoilt"), parts(good_file)
+    path, (header, tensors) = good_file.with_name("corrupt"), parts(good_file)
     assume(not column.startswith(("probe_", "trace_") if kind is WLTLSTagger else "tag_"))
     rng, array = random.Random(seed), tensors[f"{column}.0"].copy()
-    place = rng.randrange(len(array))
+    index = rng.randrange(len(array))
     extremes = [0, -1, np.nan, np.inf, 1e14, -1e14, 1e29, 1e-45] if array.dtype.kind == "f" else [0, 1, 3, 17, 127]
     match rng.randrange(5):
         case 0:
-            array = rng.choice([np.delete(array, place), np.insert(array, place, 1)])
+            array = rng.choice([np.delete(array, index), np.insert(array, index, 1)])
         case 1:
             array.view(np.uint8)[rng.randrange(array.nbytes)] = rng.randrange(256)
         case 2:
-            array[place] = rng.choice(array)
+            array[index] = rng.choice(array)
         case _:
-            array[place] = rng.choice(extremes)
+            array[index] = rng.choice(extremes)
     files.write(path, header, tensors | {f"{column}.0": array})
     try:
         model = kind.load(path)

@@ -98,10 +98,10 @@ def test_the_page_names_every_array():
     assert listed == schema.TYPES | {"labels": "<u1"}
 
 
-@pytest.mark.parametrize("piece", [1, 7, 1000])
-def test_a_migration_does_not_depend_on_where_the_pieces_end(monkeypatch, piece):
+@pytest.mark.parametrize("chunk_length", [1, 7, 1000])
+def test_a_migration_does_not_depend_on_where_the_chunks_end(monkeypatch, chunk_length):
     expected = state(opened("version1-forgetting", "wltls"))
-    monkeypatch.setattr("wltls_stream._storage.state.PIECE", piece)
+    monkeypatch.setattr("wltls_stream._storage.state.CHUNK_LENGTH", chunk_length)
     assert state(opened("version1-forgetting", "pickle")) == expected
 
 

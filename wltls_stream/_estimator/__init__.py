@@ -1,1 +1,1 @@
-"""The parts of the River estimators."""
+"""The Python layer that the classifier and the tagger share, between their public methods and the compiled core."""

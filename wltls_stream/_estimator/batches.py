@@ -1,4 +1,4 @@
-"""The mini-batch methods, between the frames and the core's loops."""
+"""The mini-batch methods: they convert the input, call the core's loops and convert the output."""
 
 import functools
 import itertools
@@ -14,31 +14,33 @@ from .._core.python.engine import Engine
 from .._core.python.inputs import check_example
 from .._core.python.lesson import Lesson
 from .._core.python.source import Source
-from . import answers, frames
-from .packing import FeatureRows, RawRows, pack
+from . import batch_output, frames
+from .packed_batch import FeatureRows, RawRows, pack
 from .raw_batches import Recipe, as_records
 from .tag_rows import tag_rows
 
-LONGEST_PART = 2000
+MAX_CHUNK_ROWS = 2000  # Smaller chunks balance the threads better and stop sooner on Ctrl-C, but cost more calls.
 
 
-def source_of(engine: Engine, recipe: Recipe, X: Any) -> Source:
+def as_source(engine: Engine, recipe: Recipe, X: Any) -> Source:
+    """Convert any accepted batch to the form that the core reads."""
     columns = engine.settings["columns"]
     if isinstance(X, Source):
         return X
     if isinstance(X, FeatureRows | RawRows):
-        return X.for_the_core()
+        return X.to_source()
     if columns is not None:
         return as_records(X, columns, recipe)
     if recipe is not None and (frames.is_frame(X) or isinstance(X, list)):
-        return pack(engine, recipe, X).for_the_core()
+        return pack(engine, recipe, X).to_source()
     return frames.as_matrix(X, engine.largest_value)
 
 
 def learn(engine: Engine, recipe: Recipe, X: Any, y: Any, w: Any) -> None:
+    """Learn a batch. Any exception gets the attribute `rows_learned`, so that the caller can resume."""
     lesson = None
     try:
-        source = source_of(engine, recipe, X)
+        source = as_source(engine, recipe, X)
         labels = tag_rows(y) if "tags" in engine.settings else frames.as_list(y, "y")
         lesson = Lesson(engine, source, labels, frames.as_weights(w, source.n_rows))
         lesson.learn()
@@ -50,9 +52,10 @@ def learn(engine: Engine, recipe: Recipe, X: Any, y: Any, w: Any) -> None:
 
 
 def check(engine: Engine, recipe: Recipe, X: list[Any], y: list[Any], w: list[float]) -> None:
+    """Raise whatever error `learn` would raise for these examples, without changing the model."""
     source: Source
     if engine.settings["columns"] is None:
-        for _ in frames.by_row(lambda x: check_example(x if recipe is None else recipe(x), engine.largest_value), X):
+        for _ in frames.map_rows(lambda x: check_example(x if recipe is None else recipe(x), engine.largest_value), X):
             pass
         source = frames.as_matrix(np.zeros((len(X), 1)), engine.largest_value)  # Only the labels are left to check.
     else:
@@ -60,42 +63,43 @@ def check(engine: Engine, recipe: Recipe, X: list[Any], y: list[Any], w: list[fl
     Lesson(engine, source, y, np.array(w, np.float64)).check()
 
 
-def in_parts(job: Callable[[range], list[Any]], n_rows: int, threads: int) -> list[Any]:
-    """Short parts keep the threads level, and let an error or Ctrl-C end the call soon."""
-    size = min(-(-n_rows // (4 * threads)), LONGEST_PART)
+def map_chunks(job: Callable[[range], list[Any]], n_rows: int, threads: int) -> list[Any]:
+    """Run `job` on consecutive ranges of rows in a thread pool, and concatenate the results in order."""
+    size = min(-(-n_rows // (4 * threads)), MAX_CHUNK_ROWS)
     if threads == 1 or n_rows < 2:
         return job(range(n_rows))
     with ThreadPoolExecutor(threads) as pool:
-        parts = pool.map(job, [range(first, first + size) for first in range(0, n_rows, size)])
-        return list(itertools.chain.from_iterable(parts))
+        chunks = pool.map(job, [range(first, first + size) for first in range(0, n_rows, size)])
+        return list(itertools.chain.from_iterable(chunks))
 
 
 def predict(engine: Engine, recipe: Recipe, X: Any, precision: float, among: Any, threads: int) -> Any:
-    source = source_of(engine, recipe, X)
+    source = as_source(engine, recipe, X)
     if threads > 1:
-        engine.stats()  # From inside one of the model's own calls this raises, as the other threads could not.
+        engine.stats()  # This raises if the model's own loss function is the caller, where threads would deadlock.
+    X = batch_output.series_to_frame(X)
     if "tags" in engine.settings:
         allowed = None if among is None else allowed_set(among)
         choose = functools.partial(tagging.chosen_in_rows, engine, source, precision=precision, among=allowed)
-        return answers.tags_like(answers.template(X), in_parts(choose, source.n_rows, threads if among is None else 1))
+        return batch_output.tags_like(X, map_chunks(choose, source.n_rows, threads if among is None else 1))
     if among is None:
         job = functools.partial(batch.best_labels, engine, source, k=1, precision=precision)
-        labels = in_parts(job, source.n_rows, threads)
-    else:  # This holds the GIL, so more threads would not help.
+        labels = map_chunks(job, source.n_rows, threads)
+    else:  # Ranking among given classes holds the GIL, so more threads would not help.
         labels = [best[0][0] if best else None for best in batch.rankings_among(engine, source, among, 1, precision)]
-    return answers.labels_like(answers.template(X), labels)
+    return batch_output.labels_like(X, labels)
 
 
 def predict_proba(engine: Engine, recipe: Recipe, X: Any, top_k: int | None, among: Any) -> Any:
-    source = source_of(engine, recipe, X)
-    X = answers.template(X)
+    source = as_source(engine, recipe, X)
+    X = batch_output.series_to_frame(X)
     if among is not None:
         return probabilities_among(engine, source, X, top_k, among)
     if top_k is None:
-        return answers.probabilities_like(X, *batch.all_probabilities(engine, source))
+        return batch_output.probabilities_like(X, *batch.all_probabilities(engine, source))
     probabilities = np.zeros((source.n_rows, min(top_k, engine.stats()["classes"])))
     labels = batch.best_labels(engine, source, range(source.n_rows), probabilities.shape[1], probabilities)
-    return answers.ranking_like(X, labels, probabilities)
+    return batch_output.ranking_like(X, labels, probabilities)
 
 
 def probabilities_among(engine: Engine, source: Source, X: Any, top_k: int | None, among: Any) -> Any:
@@ -104,8 +108,8 @@ def probabilities_among(engine: Engine, source: Source, X: Any, top_k: int | Non
     k = min(top_k or len(classes), len(classes))
     rankings = batch.rankings_among(engine, source, set(classes), k, 0)
     if top_k is None:
-        table = [[chances.get(label, 0.0) for label in classes] for chances in map(dict, rankings)]
-        return answers.probabilities_like(X, classes, np.array(table).reshape(source.n_rows, k))
+        table = [[by_label.get(label, 0.0) for label in classes] for by_label in map(dict, rankings)]
+        return batch_output.probabilities_like(X, classes, np.array(table).reshape(source.n_rows, k))
     pairs = [pair for ranked in rankings for pair in ranked + [(None, 0.0)] * (k - len(ranked))]
     probabilities = np.array([probability for _, probability in pairs]).reshape(source.n_rows, k)
-    return answers.ranking_like(X, [label for label, _ in pairs], probabilities)
+    return batch_output.ranking_like(X, [label for label, _ in pairs], probabilities)

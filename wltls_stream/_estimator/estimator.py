@@ -1,4 +1,4 @@
-"""All that the classifier and the tagger share: their parameters, and what does not depend on the form of a label."""
+"""The base class of the classifier and the tagger: their parameters, and the methods that work alike for both."""
 
 from __future__ import annotations
 
@@ -14,8 +14,8 @@ from river import base
 from .._core.python import monitor, taxonomy
 from .._core.python.inputs import check_example
 from .._core.python.naming import named_features
-from . import engines
-from .settings import MUTABLE, Setting, checked, precision_of, real_number, whole_number
+from . import engine_factory
+from .settings import MUTABLE, Setting, checked, checked_precision, real_number, whole_number
 
 if TYPE_CHECKING:
     from .._recipe import Recipe
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 
 class Estimator(base.Estimator):
+    """Checks arguments and delegates to the compiled engine. Imports are local where they would load NumPy."""
+
     _has_tags: ClassVar[bool] = False
 
     width = Setting()
@@ -52,7 +54,7 @@ class Estimator(base.Estimator):
         paper_classes: int | None = None,
         columns: str | Mapping[Any, str] | None = None,
     ) -> None:
-        self._engine = engines.new_engine(
+        self._engine = engine_factory.new_engine(
             width=width,
             loss=loss,
             rerank=rerank,
@@ -66,13 +68,12 @@ class Estimator(base.Estimator):
             columns=columns,
             tags=self._has_tags,
         )
-        self._recipe: Recipe | None = None  # How the command line made features of a file's columns.
+        self._recipe: Recipe | None = None  # A model made by the command line converts each row with this.
 
     def learn_many(self, X: Any, y: Any, w: Any = 1) -> None:
         """Learn a frame, a matrix, or with `columns` a list or a series, just as a loop over `learn_one` would.
 
-        A bad row refuses the whole batch. If the call is interrupted, the exception's `rows_learned` says how far
-        it got.
+        If a row is invalid, none is learned. After an interrupt, the exception's `rows_learned` counts the rows done.
         """
         from . import batches
 
@@ -83,12 +84,12 @@ class Estimator(base.Estimator):
     ) -> Any:
         """Return what `predict_one` would for each row: a series for a frame or a series, and otherwise an array.
 
-        `threads` share the rows, with the same answers. With `among`, one does all the work.
+        The rows are split among `threads` threads, which changes no answer. With `among`, only one thread is used.
         """
         from . import batches
 
         threads = whole_number("threads", threads, 1, 256)
-        return batches.predict(self._engine, self._recipe, X, precision_of(precision), among, threads)
+        return batches.predict(self._engine, self._recipe, X, checked_precision(precision), among, threads)
 
     def predict_proba_many(self, X: Any, top_k: int | None = None, *, among: Iterable[Hashable] | None = None) -> Any:
         """Return a frame or an array with a column for each of `classes`, or for those of them that are in `among`.
@@ -98,10 +99,10 @@ class Estimator(base.Estimator):
         """
         from . import batches
 
-        return batches.predict_proba(self._engine, self._recipe, X, self._top(top_k), among)
+        return batches.predict_proba(self._engine, self._recipe, X, self._resolve_top_k(top_k), among)
 
     def features_one(self, x: Any) -> dict[Any, float]:
-        """Return what the model sees in `x`, by readable names, before it weighs each feature by its rarity."""
+        """Return the features that the model extracts from `x`, by readable names, before IDF weighting."""
         x = self._features(x)
         if self.columns is not None:
             return named_features(self._engine, x)
@@ -109,10 +110,10 @@ class Estimator(base.Estimator):
         return {key: float(value) for key, value in x.items() if value}
 
     def explain_one(self, x: Any, *, among: Iterable[Hashable] | None = None) -> list[dict[str, Any]]:
-        """Return what `debug_one` says as data: each of the best classes' `label`, `probability`, `for` and `against`.
+        """Return `debug_one`'s report as data: each top class's `label`, `probability`, `for` and `against`.
 
-        The last two list the strongest parts of `x`, each as its `feature`, `column` or `word`, and its `effect`.
-        If `x` has a vector, `nearest` is the distance to the class's nearest kept example, from 0 to 2, or `None`.
+        `for` and `against` list the most influential parts of `x`: a `feature`, `column` or `word`, and its `effect`.
+        If `x` has a vector, `nearest` is the distance to the class's nearest exemplar, from 0 to 2, or `None`.
         """
         from .explanation import explain
 
@@ -126,28 +127,37 @@ class Estimator(base.Estimator):
 
     @property
     def classes(self) -> list[Any]:
-        """The labels in the order of their arrival, except that a new class fills the place of a removed one."""
+        """The labels in order of arrival, except that a new class takes the position of a removed one."""
         return self._engine.classes()
 
     def stats(self) -> dict[str, Any]:
         """Return the counts of examples, classes, edges, features, weights, bytes, evictions and repeats.
 
-        `dimensions` is the length of the vectors, and `kept_examples` is how many of them the model holds.
+        `dimensions` is the length of the vectors, and `kept_examples` is how many of them are stored as exemplars.
 
-        Three shares are of about the last thousand examples: `recent_accuracy` were predicted rightly just before they
-        were learned, `shortlist_recall` had their class on the shortlist, and `repeat_share` had come before.
-        A tagger is right if its likeliest tag is. It adds `recent_f1` and `mean_tags`, the tags that an example has.
+        Three rates cover about the last thousand examples: `recent_accuracy` of the predictions made just before
+        learning, `shortlist_recall` of the true class on the shortlist, and `repeat_share` of duplicate examples.
+        A tagger's accuracy is that of its likeliest tag. It also reports `recent_f1` and `mean_tags` per example.
         """
         return self._engine.stats()
 
     def class_stats(self) -> dict[Any, dict[str, Any]]:
-        """Return each class's `examples`, and its `precision` and `recall` of about the last fifty, or `None`."""
+        """Return each class's `examples`, and its `precision` and `recall` over about 50 recent results, or `None`."""
         return monitor.class_stats(self._engine)
 
-    def remove_class(self, y: Hashable) -> None:
-        """Stop predicting `y`, and delete its path and kept examples. What all classes share is not unlearned.
+    def threshold(self, precision: float) -> tuple[float, float] | None:
+        """Return the lowest probability at which recent predictions met `precision`, and the coverage that it leaves.
 
-        A large model deletes the class's sums over the next examples that it learns, or at once in `prune`.
+        Coverage is the share of examples that a classifier answers, or a tagger's recall. The result is `None` while
+        there are too few predictions to tell, and `(inf, 0.0)` if no probability is high enough. Only examples that
+        are learned count, so feed back correct predictions as well as mistakes.
+        """
+        return monitor.threshold(self._engine, checked_precision(precision, is_optional=False))
+
+    def remove_class(self, y: Hashable) -> None:
+        """Stop predicting `y`, and delete its path and exemplars. Weights that classes share are not unlearned.
+
+        A large model deletes the class's term statistics gradually as it goes on learning, or at once in `prune`.
         """
         taxonomy.remove(self._engine, y)
 
@@ -166,14 +176,14 @@ class Estimator(base.Estimator):
         validation: Iterable[tuple[Any, Any]] | None = None,
         max_loss: float = 0.01,
     ) -> dict[str, Any]:
-        """Drop the edge weights in `[-threshold, threshold]`, and return what that did.
+        """Drop the edge weights in `[-threshold, threshold]`, and return the sizes before and after.
 
         In place of a threshold, give `validation` pairs `(x, y)`: it then takes the largest threshold that lowers
-        their accuracy by at most `max_loss`, where 0.01 is one point. A tagger's is that of its likeliest tag.
+        their accuracy by at most `max_loss`, where 0.01 is one point. A tagger is scored by its likeliest tag.
         """
         if (threshold is None) == (validation is None):
             raise ValueError("prune takes either a threshold or validation examples")
-        accuracies = {}
+        accuracies: dict[str, float] = {}
         if validation is not None:
             from .pruning import largest_threshold
 
@@ -181,8 +191,7 @@ class Estimator(base.Estimator):
             examples = [(self._features(x), y) for x, y in validation]
             if not examples or any(y is None for _, y in examples):
                 raise ValueError("validation must have examples, each with a label")
-            threshold, *found = largest_threshold(self._engine, examples, max_loss)
-            accuracies = dict(zip(("accuracy_before", "accuracy_after"), found, strict=True))
+            threshold, accuracies = largest_threshold(self._engine, examples, max_loss)
         threshold = real_number("threshold", threshold, 0, math.inf)
         before, after = self._engine.prune(threshold)
         report = {"threshold": threshold}
@@ -191,10 +200,10 @@ class Estimator(base.Estimator):
         return report | accuracies
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to one file. A crash leaves the old file or the new one, whole."""
+        """Write the model to one file, atomically: a crash leaves either the old file or the new one."""
         from .._storage import files
 
-        files.save(path, engines.state_of(self._engine), self._recipe_json())
+        files.save(path, engine_factory.state_of(self._engine), self._recipe_json())
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -217,24 +226,26 @@ class Estimator(base.Estimator):
             name: getattr(fresh, name) for name in new_params or {} if getattr(fresh, name) != getattr(self, name)
         }
         if settings := {name: changes.pop(name) for name in changes.keys() & self._engine.settings.keys()}:
-            trained._engine = engines.under_other_settings(trained._engine, settings)
+            trained._engine = engine_factory.copy_with_settings(trained._engine, settings)
         for name, value in changes.items():
             setattr(trained, name, value)
         return trained
 
     def mutate(self, new_attrs: dict[str, Any]) -> None:
-        """Change parameters on a trained model: all of them, or after an error none."""
+        """Change parameters on a trained model. If any value is invalid, none changes."""
+        # The changes are tried on an untrained model first, so that an error leaves this one as it was.
         trial = object.__new__(type(self))
-        untrained = engines.new_engine(**copy.deepcopy(self._engine.settings) | {"max_size": None})
-        own = {name: copy.deepcopy(value) if name in new_attrs else value for name, value in self._attributes().items()}
-        vars(trial).update(own, _engine=untrained)
+        untrained = engine_factory.new_engine(**copy.deepcopy(self._engine.settings) | {"max_size": None})
+        extras = {k: copy.deepcopy(v) if k in new_attrs else v for k, v in self._extra_attributes().items()}
+        vars(trial).update(extras, _engine=untrained)
         base.Base.mutate(trial, new_attrs)
         settings = {name: value for name, value in untrained.settings.items() if name in new_attrs}
         self._engine.configure(settings)
         base.Base.mutate(self, {name: value for name, value in new_attrs.items() if name not in settings})
 
     def __getstate__(self) -> dict[str, Any]:
-        return engines.state_of(self._engine).pickled(self._recipe_json()) | {"attributes": self._attributes()}
+        state = engine_factory.state_of(self._engine)
+        return state.pickled(self._recipe_json()) | {"attributes": self._extra_attributes()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         from .._storage.state import unpickled
@@ -251,20 +262,20 @@ class Estimator(base.Estimator):
         if bool(stored.settings.get("tags")) != self._has_tags:
             kind = "WLTLSClassifier" if self._has_tags else "WLTLSTagger"
             raise ValueError(f"it holds a {kind}; open it with {kind}.load")
-        self._engine = engines.restored(stored)
+        self._engine = engine_factory.restored(stored)
         self._recipe = None if stored.recipe is None else Recipe.from_json(stored.recipe)
 
     def _recipe_json(self) -> dict[str, Any] | None:
         return None if self._recipe is None else self._recipe.to_json()
 
-    def _attributes(self) -> dict[str, Any]:
-        """What a subclass or a caller has added."""
+    def _extra_attributes(self) -> dict[str, Any]:
+        """Return the instance attributes that a subclass or a caller has added."""
         return {name: value for name, value in vars(self).items() if name not in ("_engine", "_recipe")}
 
     def _features(self, x: Any) -> Any:
         return x if self._recipe is None else self._recipe(x)
 
-    def _top(self, top_k: int | None) -> int | None:
+    def _resolve_top_k(self, top_k: int | None) -> int | None:
         if top_k is None:
             return self._engine.settings["top_k"]
         return top_k if type(top_k) is int and 0 < top_k <= sys.maxsize else checked("top_k", top_k)

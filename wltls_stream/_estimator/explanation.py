@@ -1,4 +1,4 @@
-"""`explain_one` and `debug_one`. A part's effect on a class is what the class's log-odds lose without it."""
+"""`explain_one` and `debug_one`, by ablation: a part's effect is how far a class's log-odds fall without it."""
 
 import heapq
 import itertools
@@ -14,17 +14,18 @@ from .._core.python.values import as_numbers, as_record
 
 SHOWN_CLASSES = 5
 SHOWN_PARTS = 4
-MOST_RIVALS = 32
-# Each part that is tried costs a prediction, so the wider an example is, the fewer of them are.
-MOST_TRIED, FEWEST_TRIED = 500, 8
-EFFORT = 1_000_000
+MIN_SHOWN_EFFECT = 0.005  # A smaller effect would print as 0.00.
+MAX_RIVALS = 32  # With `among`, log-odds are taken against this many classes. More are slower and change little.
+# Each ablation costs a prediction, so a wide example gets fewer: about FEATURE_BUDGET features are scored in all.
+MAX_ABLATIONS, MIN_ABLATIONS = 500, 8
+FEATURE_BUDGET = 1_000_000
 
-Part = dict[str, Any]  # A feature, a column, a word, or a word in a column.
-Trials = Iterator[tuple[Part, Any]]  # A part, and the example without it.
+Part = dict[str, Any]  # A part names a feature, a column, a word, or a word in a column.
+Ablations = Iterator[tuple[Part, Any]]  # Each item is a part and the example without that part.
 
 
-def without_each_feature(x: Any, n: int) -> Trials:
-    """The largest values are tried."""
+def without_each_feature(x: Any, n: int) -> Ablations:
+    """Ablate the `n` features of largest magnitude. One dict is reused, so score each item before taking the next."""
     x = {key: value for key, value in x.items() if value}
     for key in heapq.nlargest(n, x, key=lambda key: abs(float(x[key]))):
         value, x[key] = x[key], 0
@@ -32,13 +33,13 @@ def without_each_feature(x: Any, n: int) -> Trials:
         x[key] = value
 
 
-def without_each_word(text: str) -> Trials:
+def without_each_word(text: str) -> Ablations:
     parts = split_into_words(text)
     for word in dict.fromkeys(parts[1::2]):
         yield {"word": word}, "".join(" " if part == word else part for part in parts)
 
 
-def without_each_column_and_word(record: dict[Any, Any], texts: dict[Any, str]) -> Trials:
+def without_each_column_and_word(record: dict[Any, Any], texts: dict[Any, str]) -> Ablations:
     for name in record:
         if len(record) > 1 or not texts:
             yield {"column": name}, record | {name: None}
@@ -47,43 +48,44 @@ def without_each_column_and_word(record: dict[Any, Any], texts: dict[Any, str]) 
             yield {"column": name} | word, record | {name: rest}
 
 
-def trials_of(engine: Engine, x: Any) -> Trials:
+def ablations_of(engine: Engine, x: Any) -> Ablations:
+    """Choose the parts to remove by the kind of example. A bare vector has none."""
     size = count_features(engine, x)[0]
     if engine.settings["columns"] is None:
-        return without_each_feature(x, affordable(size))
+        return without_each_feature(x, max_ablations(size))
     if isinstance(x, str):
-        return itertools.islice(without_each_word(x), affordable(size + len(x) // 10))
+        return itertools.islice(without_each_word(x), max_ablations(size + len(x) // 10))
     kinds = column_kinds(engine)
     if not hasattr(x, "items") and "vector" in kinds.values() and as_numbers(x) is not None:
         return iter(())
     record = as_record(x)
     texts = {k: v for k, v in record.items() if isinstance(v, str) and kinds.get(k, "text") in ("text", "words")}
-    n = affordable(size + len(record) + sum(map(len, texts.values())) // 10)
+    n = max_ablations(size + len(record) + sum(map(len, texts.values())) // 10)
     return itertools.islice(without_each_column_and_word(record, texts), n)
 
 
-def affordable(size: int) -> int:
-    return max(FEWEST_TRIED, min(MOST_TRIED, EFFORT // max(size, 1)))
+def max_ablations(size: int) -> int:
+    return max(MIN_ABLATIONS, min(MAX_ABLATIONS, FEATURE_BUDGET // max(size, 1)))
 
 
-def log_odds(odds: dict[Any, float], label: Any) -> float:
-    """A class that is not listed counts as the last of those that are."""
-    others = math.fsum(odds[other] for other in odds.keys() - {label})
-    return math.log(odds.get(label, min(odds.values())) / others) if others else 0.0
+def log_odds(exp_scores: dict[Any, float], label: Any) -> float:
+    """Return a class's softmax log-odds. A class that is not on the shortlist gets the shortlist's lowest score."""
+    others = math.fsum(exp_scores[other] for other in exp_scores.keys() - {label})
+    return math.log(exp_scores.get(label, min(exp_scores.values())) / others) if others else 0.0
 
 
-def tag_log_odds(chances: dict[Any, float], label: Any) -> float:
-    chance = min(max(chances.get(label, min(chances.values())), 1e-9), 1 - 1e-7)
-    return math.log(chance / (1 - chance))
+def tag_log_odds(probabilities: dict[Any, float], label: Any) -> float:
+    probability = min(max(probabilities.get(label, min(probabilities.values())), 1e-9), 1 - 1e-7)
+    return math.log(probability / (1 - probability))
 
 
 def explain(engine: Engine, x: Any, among: Any = None) -> list[dict[str, Any]]:
     allowed = None if among is None else allowed_set(among)
 
-    def odds_of(x: Any) -> dict[Any, float]:
+    def exp_scores_of(x: Any) -> dict[Any, float]:
         if allowed is None:
             return shortlist_odds(engine, x)
-        return {label: max(chance, 1e-30) for label, chance in engine.rank_among(x, allowed, MOST_RIVALS, 0)}
+        return {label: max(probability, 1e-30) for label, probability in engine.rank_among(x, allowed, MAX_RIVALS, 0)}
 
     if allowed is None:
         best = engine.predict_proba_one(x, SHOWN_CLASSES)
@@ -91,11 +93,11 @@ def explain(engine: Engine, x: Any, among: Any = None) -> list[dict[str, Any]]:
         best = dict(engine.rank_among(x, allowed, SHOWN_CLASSES, 0))
     if not best:
         return []
-    odds, trials = odds_of(x), [(part, odds_of(rest)) for part, rest in trials_of(engine, x)]
+    exp_scores, ablations = exp_scores_of(x), [(part, exp_scores_of(rest)) for part, rest in ablations_of(engine, x)]
     explained, nearest = [], nearest_kept(engine, x, list(best))
     score = tag_log_odds if "tags" in engine.settings else log_odds
     for label, probability in best.items():
-        parts = [part | {"effect": score(odds, label) - score(without, label)} for part, without in trials]
+        parts = [part | {"effect": score(exp_scores, label) - score(without, label)} for part, without in ablations]
         sides = {"for": strongest(parts, 1), "against": strongest(parts, -1)}
         explained.append({"label": label, "probability": probability, **sides})
         if label in nearest:
@@ -104,8 +106,9 @@ def explain(engine: Engine, x: Any, among: Any = None) -> list[dict[str, Any]]:
 
 
 def strongest(parts: list[Part], side: int) -> list[Part]:
+    """Return the parts with the largest effects for the class if `side` is 1, or against it if `side` is -1."""
     ranked = sorted(parts, key=lambda part: -side * part["effect"])[:SHOWN_PARTS]
-    return [part for part in ranked if side * part["effect"] >= 0.005]
+    return [part for part in ranked if side * part["effect"] >= MIN_SHOWN_EFFECT]
 
 
 def described(part: Part) -> str:
@@ -123,9 +126,9 @@ def report(engine: Engine, x: Any) -> str:
     lines = [f"The best classes, and each {subject}'s effect on their log-odds"]
     if "nearest" in explained[0] and not hasattr(x, "items"):
         lines = ["The best classes, and how near each one's examples are"]
-    for one in explained:
-        lines.append(f"{one['probability']:6.1%}  {one['label']!r}")
-        if one.get("nearest") is not None:
-            lines.append(f"{'nearest':>15}  a kept example at the distance {one['nearest']:.2f}")
-        lines += [f"{side:>15}  {', '.join(map(described, one[side]))}" for side in ("for", "against") if one[side]]
+    for entry in explained:
+        lines.append(f"{entry['probability']:6.1%}  {entry['label']!r}")
+        if entry.get("nearest") is not None:
+            lines.append(f"{'nearest':>15}  a kept example at the distance {entry['nearest']:.2f}")
+        lines += [f"{side:>15}  {', '.join(map(described, entry[side]))}" for side in ("for", "against") if entry[side]]
     return "\n".join(lines)

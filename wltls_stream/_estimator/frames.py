@@ -1,4 +1,4 @@
-"""Reading a batch: data frames, SciPy matrices and NumPy arrays as the core's rows."""
+"""Converts data frames, SciPy matrices and NumPy arrays of numeric features to the core's `Matrix`."""
 
 from __future__ import annotations
 
@@ -27,8 +27,8 @@ def is_frame(X: Any) -> bool:
     return not (isinstance(X, np.ndarray | list) or is_sparse(X)) and nw.dependencies.is_into_dataframe(X)
 
 
-def by_row(convert: Callable[[Any], Any], values: Iterable[Any], rows: np.ndarray | None = None) -> Iterator[Any]:
-    """Like `map`, but a refusal names its row."""
+def map_rows(convert: Callable[[Any], Any], values: Iterable[Any], rows: np.ndarray | None = None) -> Iterator[Any]:
+    """Like `map`, but an error names its row: the value's index, or that index's entry in `rows`."""
     for row, value in enumerate(values):
         try:
             yield convert(value)
@@ -37,19 +37,19 @@ def by_row(convert: Callable[[Any], Any], values: Iterable[Any], rows: np.ndarra
 
 
 def as_numbers(values: np.ndarray, name: Any, rows: np.ndarray | None = None) -> np.ndarray:
-    """Convert one column, by the rules of a single example."""
+    """Convert one column to numbers, by the rules that apply to the values of a single example."""
     if values.dtype.kind in NUMERIC_KINDS and values.ndim == 1:
         return values
-    return np.fromiter(by_row(functools.partial(number_of, name), values, rows), np.float64, len(values))
+    return np.fromiter(map_rows(functools.partial(number_of, name), values, rows), np.float64, len(values))
 
 
 def column_values(column: nw.Series[Any]) -> np.ndarray:
-    """pyarrow's own conversion gives a null in a dictionary column one of the dictionary's values."""
+    """Convert a column to NumPy, avoiding pyarrow's conversion, which fills a dictionary column's nulls with values."""
     return np.fromiter(column.to_list(), object, len(column)) if column.null_count() else column.to_numpy()
 
 
-def sparse_frame_rows(X: Any) -> Any:
-    """Return a pandas frame that has sparse columns as a CSR matrix. A NaN fill value is an absent feature."""
+def sparse_frame_values(X: Any) -> Any:
+    """Return a pandas frame that has sparse columns as a sparse matrix. A NaN fill value is an absent feature."""
     import pandas
     from scipy import sparse
 
@@ -68,10 +68,11 @@ def sparse_frame_rows(X: Any) -> Any:
 
 
 def frame_values(X: Any) -> tuple[Any, list[Any]]:
+    """Return a frame's values as a dense or sparse matrix, and its column names."""
     if nw.dependencies.is_pandas_dataframe(X):
         names = list(X.columns)
         if any(hasattr(dtype, "fill_value") for dtype in X.dtypes):
-            return sparse_frame_rows(X), names
+            return sparse_frame_values(X), names
         if all(isinstance(dtype, np.dtype) and dtype.kind in NUMERIC_KINDS for dtype in X.dtypes):
             return X.to_numpy(np.float64), names
         columns = [column.to_numpy() for _, column in X.items()]
@@ -79,8 +80,8 @@ def frame_values(X: Any) -> tuple[Any, list[Any]]:
         frame = nw.from_native(X, eager_only=True)
         names, columns = frame.columns, list(map(column_values, frame.iter_columns()))
     values = np.empty((len(X), len(names)))
-    for place, column in enumerate(columns):
-        values[:, place] = as_numbers(column, names[place])
+    for index, column in enumerate(columns):
+        values[:, index] = as_numbers(column, names[index])
     return values, names
 
 
@@ -103,6 +104,7 @@ def check_distinct(names: list[Any], table: str = "X") -> None:
 
 
 def numbers_as_matrix(X: Any, names: list[Any] | None, largest: float) -> Matrix:
+    """Check a dense or sparse 2-D array, whose values may not exceed `largest` in magnitude, and wrap it."""
     check_distinct(names or [])
     if X.ndim != 2:
         raise ValueError(f"X must have two dimensions, rows and features, not {X.ndim}")
@@ -120,12 +122,8 @@ def numbers_as_matrix(X: Any, names: list[Any] | None, largest: float) -> Matrix
             raise ValueError("X is not a valid sparse matrix: it has a column index outside its shape")
         indices = np.ascontiguousarray(indices, np.int32)
     elif X.dtype.kind not in NUMERIC_KINDS and X.size:
-        values = np.column_stack(
-            [
-                as_numbers(column, place)
-                for place, column in enumerate(X.T if np.ma.isMaskedArray(X) else np.asarray(X).T)
-            ]
-        )
+        columns = X.T if np.ma.isMaskedArray(X) else np.asarray(X).T
+        values = np.column_stack([as_numbers(column, index) for index, column in enumerate(columns)])
     else:
         values = np.ma.filled(X.astype(np.float64), np.nan) if np.ma.isMaskedArray(X) else X
     values = np.ascontiguousarray(values, np.float64).reshape(-1)
@@ -135,13 +133,10 @@ def numbers_as_matrix(X: Any, names: list[Any] | None, largest: float) -> Matrix
 
 
 def as_list(values: Any, name: str) -> list[Any]:
-    if (
-        getattr(values, "ndim", 1) != 1
-        or isinstance(values, str | bytes | Mapping | Set)
-        or not hasattr(values, "__len__")
-    ):
+    is_sequence = hasattr(values, "__len__") and not isinstance(values, str | bytes | Mapping | Set)
+    if not is_sequence or getattr(values, "ndim", 1) != 1:
         raise TypeError(f"{name} must be a series, an array or a list with one value for each row")
-    if isinstance(values, np.ndarray) and values.dtype.kind in "mM":  # tolist would make integers of some.
+    if isinstance(values, np.ndarray) and values.dtype.kind in "mM":  # `tolist` turns some dates into integers.
         return list(values)
     for method in ("tolist", "to_list", "to_pylist"):
         if hasattr(values, method):
@@ -152,4 +147,4 @@ def as_list(values: Any, name: str) -> list[Any]:
 def as_weights(w: Any, n_rows: int) -> np.ndarray:
     if not hasattr(w, "__len__"):
         return np.full(n_rows, weight_of(w))
-    return np.fromiter(by_row(weight_of, as_list(w, "w")), np.float64)
+    return np.fromiter(map_rows(weight_of, as_list(w, "w")), np.float64)

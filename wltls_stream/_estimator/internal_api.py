@@ -11,7 +11,7 @@ from .._core import kernels
 from .._core.python import inspection, naming
 from .._core.python.errors import in_row, located
 from .._core.python.tag_sets import tags_of
-from . import engines
+from . import engine_factory
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -19,13 +19,13 @@ if TYPE_CHECKING:
 
     from .._recipe import Recipe
     from .._storage.state import State
-    from .packing import FeatureRows, RawRows
+    from .packed_batch import FeatureRows, RawRows
 
 __all__ = ["in_row", "located", "tags_of"]
 
 Model = TypeVar("Model", bound=Any)
 INSTRUCTION_SET = kernels.NAME
-INTEGER_KEY = 2  # The kind of such a key in a model's state.
+INTEGER_KEY = 2  # This value in the stored array `key_kinds` marks a feature whose key is an integer.
 
 
 def parameters_of(model: Any) -> dict[str, Any]:
@@ -37,12 +37,12 @@ def recipe_of(model: Any) -> Recipe | None:
 
 
 def with_recipe(model: Model, recipe: Recipe | None) -> Model:
-    """The same model, and no copy of it, behind another recipe."""
-    return _like(model, _recipe=recipe)
+    """Return a model that shares this one's engine but converts its input with another recipe."""
+    return _shallow_copy(model, _recipe=recipe)
 
 
 def load_any_estimator(path: str, classifier: Any, tagger: Any) -> Any:
-    """Open a file as whichever of those two types it holds."""
+    """Load a file as an instance of `classifier` or of `tagger`, whichever kind of model it holds."""
     from .._storage import files
 
     with files.opened(path) as stored:
@@ -52,7 +52,7 @@ def load_any_estimator(path: str, classifier: Any, tagger: Any) -> Any:
 
 
 def state_of(model: Any) -> State:
-    return engines.state_of(model._engine)
+    return engine_factory.state_of(model._engine)
 
 
 def deferred_save(model: Any, notes: dict[str, Any]) -> Callable[[Path], None]:
@@ -64,12 +64,12 @@ def deferred_save(model: Any, notes: dict[str, Any]) -> Callable[[Path], None]:
 
 
 def with_state(model: Model, state: State) -> Model:
-    """A model of the same type, recipe and attributes that has this state."""
-    return _like(model, _engine=engines.restored(state.stored()))
+    """Return a model with this one's type, recipe and attributes, and a new engine built from `state`."""
+    return _shallow_copy(model, _engine=engine_factory.restored(state.stored()))
 
 
 def column_kinds(model: Any) -> dict[Any, str]:
-    """The kind of each column that the model has learned from. That of plain strings has the name None."""
+    """Return the kind of each column that the model has learned from. Bare strings count as the column `None`."""
     return naming.column_kinds(model._engine)
 
 
@@ -82,7 +82,7 @@ def has_class(model: Any, label: Any) -> bool:
 
 
 def has_integer_keys(model: Any) -> bool:
-    """Whether it takes features or columns by whole numbers. A recipe converts keys by itself."""
+    """Return whether any feature or column has an integer name. A recipe converts names itself, so it gives False."""
     if model._recipe is None and model.columns is None:
         return INTEGER_KEY in state_of(model).arrays["key_kinds"]
     names = [*column_kinds(model), *(model.columns if isinstance(model.columns, dict) else ())]
@@ -113,16 +113,16 @@ def largest_value(model: Any) -> float:
 
 
 def packed(model: Any, X: Any, y: list[Any]) -> FeatureRows | RawRows:
-    """Check a frame or a list of examples as `learn_many` would, and return them in a form that it takes."""
+    """Check a frame or a list of examples as `learn_many` would, and return a compact batch that it accepts."""
     from .._core.python.lesson import check_labels
-    from .packing import pack
+    from .packed_batch import pack
 
     rows = pack(model._engine, model._recipe, X)
     check_labels(y)
     return rows
 
 
-def _like(model: Model, **replaced: Any) -> Model:
+def _shallow_copy(model: Model, **replaced: Any) -> Model:
     other = object.__new__(type(model))
     vars(other).update(vars(model), **replaced)
     return other

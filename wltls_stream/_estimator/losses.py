@@ -1,26 +1,25 @@
-"""Decoding losses as functions of NumPy arrays. The built-in ones also have compiled twins, which decoding uses."""
+"""Decoding losses as functions of NumPy arrays. Decoding itself uses compiled versions of the built-in ones."""
 
 from __future__ import annotations
 
-import contextlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import numpy as np
 
-LARGEST_COST = 1e30  # The costs of a whole path still add up in single precision.
+MAX_COST = 1e30  # With this cap, the costs along a path cannot overflow single precision.
 
 
 def is_river_loss(loss: object) -> bool:
-    # Whoever has such a loss has imported its module, which takes most of a second.
+    # Importing River's losses takes most of a second, and a caller who has one has imported them already.
     module = sys.modules.get("river.optim.losses")
     return module is not None and isinstance(loss, module.BinaryLoss)
 
 
 def loss_function(loss: Any) -> Callable[[np.ndarray], np.ndarray]:
-    """Return L(z), where z is a margin times the side that it should be on."""
+    """Return the loss as a function L(z) of the signed margin, which is positive where the edge is correct."""
     import numpy as np
 
     if not isinstance(loss, str):
@@ -35,34 +34,29 @@ def loss_function(loss: Any) -> Callable[[np.ndarray], np.ndarray]:
     }[loss]
 
 
-@contextlib.contextmanager
-def noted(note: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:
-        error.add_note(note)
-        raise
-
-
 def sided_losses(loss: Any, margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return each edge's loss if it is on the class's path, and if it is off it."""
     import numpy as np
 
-    with np.errstate(over="ignore"), noted("loss is called with a NumPy array of margins, and raised this"):
-        if is_river_loss(loss):  # It may weigh the two sides differently.
-            sides = [loss(np.full_like(margins, side), margins.copy()) for side in (1, 0)]
-        else:
-            sides = [loss_function(loss)(side * margins) for side in (1, -1)]
+    try:
+        with np.errstate(over="ignore"):
+            if is_river_loss(loss):  # A River loss may weigh positive and negative targets differently.
+                sides = [loss(np.full_like(margins, side), margins.copy()) for side in (1, 0)]
+            else:
+                sides = [loss_function(loss)(side * margins) for side in (1, -1)]
+    except Exception as error:
+        error.add_note("loss is called with a NumPy array of margins, and raised this")
+        raise
     on, off = (np.asarray(side, dtype=np.float64) for side in sides)
     if on.shape != margins.shape or off.shape != margins.shape:
         raise ValueError(f"loss must return one value for each of the {margins.size} margins, not the shape {on.shape}")
     if np.isnan(on).any() or np.isnan(off).any():
         raise ValueError(f"loss returned NaN for a margin of ±{abs(margins[np.isnan(on) | np.isnan(off)][0]):g}")
-    return on.clip(-LARGEST_COST, LARGEST_COST), off.clip(-LARGEST_COST, LARGEST_COST)
+    return on.clip(-MAX_COST, MAX_COST), off.clip(-MAX_COST, MAX_COST)
 
 
 def compile_loss(loss: Any) -> Callable[[bytes], bytes]:
-    """Wrap a loss that is not built in as the core calls it: from single-precision margins to costs."""
+    """Wrap a custom loss as the core's callback, from the bytes of float32 margins to those of float32 edge costs."""
     import numpy as np
 
     def costs(margins: bytes) -> bytes:

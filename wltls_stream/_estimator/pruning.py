@@ -7,36 +7,35 @@ import numpy as np
 
 from .._core.python.engine import Engine
 from .._core.python.tag_sets import tags_of
-from .engines import restored, state_of
+from .engine_factory import restored, state_of
 
-STEPS = 10  # Of bisection over the weights' quantiles: it finds the threshold to a thousandth of the weights.
+BISECTION_STEPS = 10  # Each step costs a validation pass. Ten find the threshold to a thousandth of the weights.
+Examples = Sequence[tuple[Any, Any]]
 
 
-def correct_answers(engine: Engine, examples: Sequence[tuple[Any, Any]]) -> int:
+def count_correct(engine: Engine, examples: Examples) -> int:
     if "tags" in engine.settings:
         return sum(engine.predict_one(x) in tags_of(y) for x, y in examples)
     return sum(bool(engine.predict_one(x) == y) for x, y in examples)
 
 
-def largest_threshold(
-    engine: Engine, examples: Sequence[tuple[Any, Any]], max_loss: float
-) -> tuple[float, float, float]:
-    """Return the threshold, and the accuracy before and after. Each trial prunes a copy."""
+def largest_threshold(engine: Engine, examples: Examples, max_loss: float) -> tuple[float, dict[str, float]]:
+    """Bisect on pruned copies for the largest threshold that costs at most `max_loss`. Return it and the accuracies."""
     state = state_of(engine)
-    sizes = np.sort(np.abs(state.array("weight_means")))
-    before = after = correct_answers(restored(state.stored()), examples)
+    magnitudes = np.sort(np.abs(state.array("weight_means")))
+    before = after = count_correct(restored(state.stored()), examples)
     if before == 0:
         raise ValueError("the model gets no validation example right, so they cannot show what pruning costs")
-    threshold, passed, failed = 0.0, -1, len(sizes)
-    for _ in range(STEPS):
+    threshold, passed, failed = 0.0, -1, len(magnitudes)
+    for _ in range(BISECTION_STEPS):
         if failed - passed < 2:
             break
         middle = (passed + failed) // 2
         trial = restored(state.stored())
-        trial.prune(sizes[middle])
-        correct = correct_answers(trial, examples)
+        trial.prune(magnitudes[middle])
+        correct = count_correct(trial, examples)
         if before - correct <= max_loss * len(examples):
-            threshold, passed, after = float(sizes[middle]), middle, correct
+            threshold, passed, after = float(magnitudes[middle]), middle, correct
         else:
             failed = middle
-    return threshold, before / len(examples), after / len(examples)
+    return threshold, {"accuracy_before": before / len(examples), "accuracy_after": after / len(examples)}

@@ -1,4 +1,4 @@
-"""Reading a batch of raw input: lists, series, frames and arrays as the core's records."""
+"""Converts lists, series, frames and arrays of raw input (text, records and vectors) to the core's `Records`."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -10,7 +10,7 @@ from .._core.python.records import Records
 from .._core.python.values import floats
 from . import frames
 
-VALUES_AT_ONCE = 200_000  # A table's values are Python objects only so many at a time.
+VALUES_PER_CHUNK = 200_000  # Larger chunks need fewer calls, but hold more Python objects in memory at once.
 
 Recipe = Callable[[Any], Any] | None
 
@@ -20,13 +20,13 @@ def is_table(X: Any) -> bool:
 
 
 def are_vectors(X: Any, columns: Any) -> bool:
-    """An array of numbers is a vector for each row, unless `columns` names its columns by their places."""
+    """Return whether each row of X is one vector: X is a numeric 2-D array, and `columns` names no column by index."""
     is_numeric = isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in frames.NUMERIC_KINDS
     return is_numeric and not (isinstance(columns, dict) and any(type(name) is int for name in columns))
 
 
 def values_of(column: nw.Series[Any]) -> list[Any]:
-    """Arrays stay arrays, which are views of the frame's own memory where it allows."""
+    """Return a column's values as a list. Vectors stay NumPy arrays, which avoid a copy where the frame allows."""
     dtype = column.dtype
     has_floats = isinstance(dtype, nw.Array | nw.List) and dtype.inner.is_float()
     if not (has_floats or (isinstance(dtype, nw.Array) and dtype.inner.is_integer())):
@@ -36,12 +36,12 @@ def values_of(column: nw.Series[Any]) -> list[Any]:
 
 
 def parts_of(X: Any) -> Iterator[tuple[list[Any], list[list[Any]], int]]:
-    """Yield the names of a table's columns, their values, and the number of rows, for a few rows at a time."""
+    """Yield a table in chunks of rows, each as the column names, a list of values per column, and the row count."""
     is_pandas = nw.dependencies.is_pandas_like_dataframe(X)
     table: Any = X if is_pandas or isinstance(X, np.ndarray) else nw.from_native(X, eager_only=True)
     names = list(getattr(table, "columns", range(table.shape[1])))
     frames.check_distinct(names)
-    step = max(64, VALUES_AT_ONCE // max(1, len(names)))
+    step = max(64, VALUES_PER_CHUNK // max(1, len(names)))
     for start in range(0, len(table), step):
         part = (table.iloc if is_pandas else table)[start : start + step]
         if isinstance(part, np.ndarray):
@@ -52,7 +52,7 @@ def parts_of(X: Any) -> Iterator[tuple[list[Any], list[list[Any]], int]]:
 
 
 def rows_of(X: Any, columns: Any = None) -> Iterable[Any]:
-    """Each row as `learn_one` takes it."""
+    """Return the rows of X in the form that `learn_one` takes."""
     if are_vectors(X, columns):
         return X
     if is_table(X):
@@ -63,7 +63,7 @@ def rows_of(X: Any, columns: Any = None) -> Iterable[Any]:
         )
     if frames.is_sparse(X):
         raise TypeError("a sparse X holds finished features, which need a model with columns=None")
-    if type(X) is not list and nw.dependencies.is_into_series(X):  # A missing text is an empty one.
+    if type(X) is not list and nw.dependencies.is_into_series(X):  # A missing text counts as an empty one.
         series = nw.from_native(X, series_only=True)
         values = frames.as_list(X, "X") if nw.dependencies.is_pandas_like_series(X) else values_of(series)
         return ["" if is_missing else x for x, is_missing in zip(values, series.is_null().to_list(), strict=True)]
@@ -72,10 +72,10 @@ def rows_of(X: Any, columns: Any = None) -> Iterable[Any]:
 
 def as_records(X: Any, columns: Any, recipe: Recipe) -> Records:
     if hasattr(X, "__array__") and len(getattr(X, "shape", ())) == 2 and not (is_table(X) or frames.is_sparse(X)):
-        X = np.asarray(X)  # A tensor.
+        X = np.asarray(X)  # X is a tensor of another library, such as PyTorch.
     records = Records(columns)
     if recipe is not None:
-        records.add_rows(frames.by_row(recipe, rows_of(X, columns)))
+        records.add_rows(frames.map_rows(recipe, rows_of(X, columns)))
     elif are_vectors(X, columns):
         records.add_vectors(floats(X))
     elif is_table(X):

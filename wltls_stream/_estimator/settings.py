@@ -1,4 +1,4 @@
-"""The checks of the estimators' parameters."""
+"""Validates the estimators' parameters. Each check returns a plain Python value or raises an error that names it."""
 
 import math
 import numbers
@@ -14,21 +14,20 @@ COLUMN_KINDS = (*STRING_KINDS, "number", "date", "nested", "vector", "ignore")
 MUTABLE = frozenset({"loss", "top_k", "max_size", "forgetting"})
 
 
-def whole_number(name: str, value: Any, least: float = -math.inf, most: float = math.inf) -> int:
+def whole_number(name: str, value: Any, minimum: float = -math.inf, maximum: float = math.inf) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
         raise TypeError(f"{name} must be a whole number, not {value!r:.80}")
-    if not least <= int(value) <= most:
-        raise ValueError(
-            f"{name} must be {f'at least {least}' if int(value) < least else f'at most {most}'}, not {value}"
-        )
+    if not minimum <= int(value) <= maximum:
+        limit = f"at least {minimum}" if int(value) < minimum else f"at most {maximum}"
+        raise ValueError(f"{name} must be {limit}, not {value}")
     return int(value)
 
 
-def real_number(name: str, value: Any, least: float, below: float) -> float:
+def real_number(name: str, value: Any, minimum: float, below: float) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {value!r:.80}")
-    if not least <= value < below:  # type: ignore[operator]
-        raise ValueError(f"{name} must be at least {least} and below {below}, not {value}")
+    if not minimum <= value < below:  # type: ignore[operator]
+        raise ValueError(f"{name} must be at least {minimum} and below {below}, not {value}")
     return int(value) if isinstance(value, numbers.Integral) else float(value)
 
 
@@ -72,7 +71,7 @@ def checked(name: str, value: Any) -> Any:
     match name:
         case "top_k" | "max_size" | "seed" | "paper_classes" | "columns" if value is None:
             return None
-        case "width":
+        case "width" | "paper_classes":
             return whole_number(name, value, 2, 2**31 - 1)
         case "loss":
             return checked_loss(value)
@@ -94,13 +93,11 @@ def checked(name: str, value: Any) -> Any:
             return one_of(name, value, ASSIGNMENTS)
         case "seed":
             return whole_number(name, value)
-        case "paper_classes":
-            return whole_number(name, value, 2, 2**31 - 1)
     raise TypeError(f"there is no parameter {name!r:.80}")
 
 
-def checked_together(**parameters: Any) -> dict[str, Any]:
-    """Only a tagger's have `tags`, which is no parameter."""
+def checked_settings(**parameters: Any) -> dict[str, Any]:
+    """Validate all parameters and their combination. The result has the extra key `tags` only for a tagger."""
     settings = {"tags": True} if true_or_false("tags", parameters.pop("tags", False)) else {}
     settings |= {name: checked(name, value) for name, value in parameters.items()}
     if settings["paper_classes"] and (settings["rerank"] or settings["idf"]):
@@ -111,7 +108,7 @@ def checked_together(**parameters: Any) -> dict[str, Any]:
 
 
 class Setting:
-    """A parameter of an estimator. Its value lives in the engine, so that the two cannot disagree."""
+    """A descriptor for an estimator's parameter. The value lives only in the engine, so the two cannot disagree."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
@@ -120,7 +117,7 @@ class Setting:
         if model is None:
             return self
         value = model._engine.settings[self.name]
-        return value.copy() if type(value) is dict else value  # A change to it would not reach the engine.
+        return value.copy() if type(value) is dict else value  # Editing the engine's dict would bypass validation.
 
     def __set__(self, model: Any, value: Any) -> None:
         if self.name not in MUTABLE:
@@ -128,8 +125,8 @@ class Setting:
         model._engine.configure({self.name: checked(self.name, value)})
 
 
-def precision_of(value: Any, is_optional: bool = True) -> float:
-    """The core takes 0 for none."""
+def checked_precision(value: Any, is_optional: bool = True) -> float:
+    """Validate a target precision. `None` becomes 0, which the core takes to mean no target."""
     if value is None and is_optional:
         return 0.0
     if type(value) is not float and (isinstance(value, bool) or not isinstance(value, numbers.Real)):

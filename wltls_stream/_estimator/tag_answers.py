@@ -1,4 +1,4 @@
-"""A tagger's answers: dicts that name only the tags that matter, and speak for all the others when asked."""
+"""The dicts that a tagger returns. They hold only a few tags, but any other tag can be looked up in them."""
 
 from collections.abc import Mapping, Set
 from itertools import islice
@@ -6,7 +6,7 @@ from typing import Any
 
 
 class Tags(dict[Any, bool]):
-    """The chosen tags. Any other is False, here and in a dict that this is compared with."""
+    """The predicted tags. A missing tag counts as False, both here and in a dict that this is compared with."""
 
     __slots__ = ()
 
@@ -21,17 +21,17 @@ class Tags(dict[Any, bool]):
         return {tag for tag, is_on in self.items() if is_on} == other if isinstance(other, Set) else NotImplemented
 
     def __ne__(self, other: object) -> bool:
-        # River's evaluator passes over an answer unless it `!= {}`, and would then never count a missed example.
+        # River's evaluator skips a prediction unless it is `!= {}`, and would never count an empty one as a miss.
         return (type(other) is dict and not other) or not self == other
 
 
 class Probabilities(dict[Any, dict[bool, float]]):
-    """It shows the `top_k` first. Any other tag can be looked up."""
+    """Holds the first `top_k` tags. Looking up another gives its probability, or `default` if it was not scored."""
 
-    def __init__(self, chances: Mapping[Any, float], unlisted: float = 0.0, top_k: int | None = None) -> None:
-        super().__init__({tag: {False: 1 - chance, True: chance} for tag, chance in islice(chances.items(), top_k)})
-        self._chances, self._unlisted = chances, unlisted
+    def __init__(self, probabilities: Mapping[Any, float], default: float = 0.0, top_k: int | None = None) -> None:
+        super().__init__({tag: {False: 1 - p, True: p} for tag, p in islice(probabilities.items(), top_k)})
+        self._chances, self._unlisted = probabilities, default  # Pickled predictions store these names.
 
     def __missing__(self, tag: Any) -> dict[bool, float]:
-        chance = self._chances.get(tag, self._unlisted)
-        return {False: 1 - chance, True: chance}
+        p = self._chances.get(tag, self._unlisted)
+        return {False: 1 - p, True: p}

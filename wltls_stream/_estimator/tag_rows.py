@@ -1,4 +1,4 @@
-"""A batch's tags: a collection for each row, or a table of indicators with a column for each tag."""
+"""Reads a batch's tags, given as a collection for each row or as an indicator table with a column for each tag."""
 
 import itertools
 from typing import Any
@@ -8,7 +8,7 @@ import numpy as np
 from .._core.python.errors import in_row
 from . import frames
 
-TABLE = "a table y has a column of zeros and ones for each tag"
+TABLE_HINT = "a table y has a column of zeros and ones for each tag"
 
 
 def tag_rows(y: Any) -> list[Any]:
@@ -16,25 +16,26 @@ def tag_rows(y: Any) -> list[Any]:
         try:
             table, names = frames.frame_values(y)
         except (TypeError, ValueError):
-            raise ValueError(f"{TABLE}; for a column of lists, give that column itself") from None
-        return indicated(table, names)
+            raise ValueError(f"{TABLE_HINT}; for a column of lists, give that column itself") from None
+        return tags_from_indicators(table, names)
     if getattr(y, "ndim", 1) != 2:
         return frames.as_list(y, "y")
     if y.dtype.kind not in frames.NUMERIC_KINDS:
         return y.tolist()
-    return indicated(y, list(range(y.shape[1])))
+    return tags_from_indicators(y, list(range(y.shape[1])))
 
 
-def indicated(table: Any, names: list[Any]) -> list[list[Any]]:
-    from scipy import sparse  # It is slow to import.
+def tags_from_indicators(table: Any, names: list[Any]) -> list[list[Any]]:
+    from scipy import sparse  # SciPy is slow to import.
 
     frames.check_distinct(names, "y")
     matrix = sparse.csr_array(table, dtype=np.float64, copy=True)
     matrix.sum_duplicates()
     matrix.eliminate_zeros()
-    for at in np.flatnonzero(matrix.data != 1)[:1]:
-        found = f"{matrix.data[at]:g} for {names[matrix.indices[at]]!r:.80}"
-        cause = f"{TABLE}, and this has {found}; or give a list of sets"
-        raise in_row(ValueError(cause), int(np.searchsorted(matrix.indptr, at, "right")) - 1)
+    if (matrix.data != 1).any():
+        position = np.argmax(matrix.data != 1)
+        found = f"{matrix.data[position]:g} for {names[matrix.indices[position]]!r:.80}"
+        cause = f"{TABLE_HINT}, and this has {found}; or give a list of sets"
+        raise in_row(ValueError(cause), int(np.searchsorted(matrix.indptr, position, "right")) - 1)
     tags = [names[column] for column in matrix.indices.tolist()]
     return [tags[start:end] for start, end in itertools.pairwise(matrix.indptr.tolist())]

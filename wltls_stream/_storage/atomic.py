@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-ABANDONED_AFTER = 3600  # Seconds without a write, after which no live save can own a draft.
+ABANDONED_AFTER_SECONDS = 3600  # A draft untouched for this long is taken to belong to no running save.
 
 
 def flush_to_disk(path: Path) -> None:
@@ -22,17 +22,17 @@ def flush_to_disk(path: Path) -> None:
 
 
 def remove_abandoned_drafts(folder: Path, prefix: str) -> None:
-    """A killed save leaves its draft behind, and a year of those would fill the disk."""
+    """Delete the drafts that killed saves have left behind, which would otherwise fill the disk in time."""
     with contextlib.suppress(OSError):
         for entry in os.scandir(folder):
             if re.fullmatch(re.escape(prefix) + "[0-9a-f]{16}", entry.name):
                 last_write = max(path.stat().st_mtime for path in [Path(entry), *Path(entry).iterdir()])
-                if time.time() - last_write > ABANDONED_AFTER:
+                if time.time() - last_write > ABANDONED_AFTER_SECONDS:
                     shutil.rmtree(entry)
 
 
-def keep_owner(draft: Path, old: os.stat_result) -> None:
-    """Only root may give a file away, but anyone may keep a group that they are in."""
+def copy_ownership(draft: Path, old: os.stat_result) -> None:
+    """Copy the user and the group separately: only root may set the user, but a member may set the group."""
     for user, group in ((old.st_uid, -1), (-1, old.st_gid)) if os.name == "posix" else ():
         with contextlib.suppress(OSError):
             os.chown(draft, user, group)
@@ -40,21 +40,21 @@ def keep_owner(draft: Path, old: os.stat_result) -> None:
 
 @contextlib.contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a path to write. It then takes the place, the permissions and, as far as may be, the owner of `path`."""
+    """Yield a temporary path to write. It then replaces `path`, with the same permissions and, if possible, owner."""
     path = Path(os.path.realpath(path))
     if path.exists() and not path.is_file():
         raise OSError(f"{str(path)!r} is not a regular file")
     prefix = f".{path.name[:40]}.draft-"
     remove_abandoned_drafts(path.parent, prefix)
-    # A folder, because the writer may make temporary files of its own beside the draft.
+    # The draft gets its own folder, because the writer may create temporary files beside it.
     folder = path.with_name(prefix + secrets.token_hex(8))
     folder.mkdir(0o700)
     try:
         draft = folder / "draft"
-        draft.touch()  # Shows what the umask gives a new file.
+        draft.touch()  # If `path` is new, this file shows which permissions the umask gives.
         old = (path if path.exists() else draft).stat()
         yield draft
-        keep_owner(draft, old)
+        copy_ownership(draft, old)
         draft.chmod(stat.S_IMODE(old.st_mode))
         flush_to_disk(draft)
         draft.replace(path)

@@ -1,4 +1,4 @@
-"""One process at a time may change a model's file. The system ends a claim when its process dies."""
+"""A lock that lets one process at a time change a model's file. The system releases it if the process dies."""
 
 import contextlib
 import os
@@ -8,7 +8,7 @@ from pathlib import Path
 
 @contextlib.contextmanager
 def locked(path: str | os.PathLike[str]) -> Iterator[None]:
-    import filelock  # It is slow to import, and most commands only read.
+    import filelock  # This module is slow to import, and most commands need no lock.
 
     model = Path(os.path.realpath(path))
     lock = filelock.FileLock(model.with_name(f".{model.name[:200]}.lock"), timeout=0)

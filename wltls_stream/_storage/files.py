@@ -19,11 +19,11 @@ import safetensors.numpy
 from . import schema
 from .atomic import replacing
 from .labels import label_from_json, label_to_json
-from .migrations import Pieces, Stored, types_of, upgraded
+from .migrations import Chunks, Stored, types_of, upgraded
 from .state import State
 
-METADATA_KEY = "wltls_stream"  # Only one: safetensors writes several in a varying order.
-LABELS_PER_LINE = 1024
+METADATA_KEY = "wltls_stream"  # There is only one key, because safetensors writes several in a varying order.
+LABELS_PER_TENSOR = 1024
 
 
 def as_json(value: Any) -> str:
@@ -39,16 +39,16 @@ def checksum(header: dict[str, Any], tensors: Iterable[tuple[str, np.ndarray]]) 
 
 
 def tensors_of(state: State) -> dict[str, np.ndarray]:
-    """Cut the arrays into pieces. safetensors reads whole tensors, and loading must not hold a second model."""
-    piece_bytes = max(1 << 14, sum(map(len, state.arrays.values())) // 512)
+    """Split the arrays into small tensors, since a tensor is read whole and loading must not double the memory."""
+    chunk_bytes = max(1 << 14, sum(map(len, state.arrays.values())) // 512)
     tensors = {}
     for name in schema.FIELDS:
         array = state.array(name)
-        step = piece_bytes // array.itemsize
+        step = chunk_bytes // array.itemsize
         for number, start in enumerate(range(0, len(array), step)):
             tensors[f"{name}.{number}"] = array[start : start + step]
-    for number, start in enumerate(range(0, len(state.labels), LABELS_PER_LINE)):
-        text = as_json([label_to_json(label) for label in state.labels[start : start + LABELS_PER_LINE]])
+    for number, start in enumerate(range(0, len(state.labels), LABELS_PER_TENSOR)):
+        text = as_json([label_to_json(label) for label in state.labels[start : start + LABELS_PER_TENSOR]])
         tensors[f"labels.{number}"] = np.frombuffer(text.encode(), np.uint8)
     return tensors
 
@@ -71,15 +71,16 @@ def write(path: str | os.PathLike[str], header: dict[str, Any], tensors: dict[st
 
 
 def save(path: str | os.PathLike[str], state: State, recipe: dict[str, Any] | None, **notes: Any) -> None:
+    """Write a model file atomically. `notes` become extra keys of its header."""
     if not isinstance(state.settings["loss"], str):
         raise TypeError("save cannot store a custom loss, because loading runs no code. Use pickle for this model")
-    if isinstance(state.settings["columns"], dict):  # As pairs, since JSON would make text of integer names.
+    if isinstance(state.settings["columns"], dict):  # JSON would turn integer keys into text, so pairs are stored.
         state = state.with_settings(columns=list(state.settings["columns"].items()))
     header = {"version": schema.VERSION, "settings": state.settings, "recipe": recipe, **notes}
     write(path, header, tensors_of(state))
 
 
-def pieces_of(file: Any, names: list[str], dtype: str) -> Iterator[np.ndarray]:
+def read_chunks(file: Any, names: list[str], dtype: str) -> Iterator[np.ndarray]:
     for name in names:
         tensor = file.get_tensor(name)
         if tensor.dtype != dtype or tensor.ndim != 1:
@@ -87,12 +88,13 @@ def pieces_of(file: Any, names: list[str], dtype: str) -> Iterator[np.ndarray]:
         yield tensor
 
 
-def arrays_of(file: Any, types: dict[str, str]) -> dict[str, Pieces]:
-    unused, arrays = set(file.keys()), dict[str, Pieces]()
+def arrays_of(file: Any, types: dict[str, str]) -> dict[str, Chunks]:
+    """Group the tensors `NAME.0`, `NAME.1` and so on into one lazy reader for each array."""
+    unused, arrays = set(file.keys()), dict[str, Chunks]()
     for array, dtype in types.items():
         names = list(itertools.takewhile(unused.__contains__, (f"{array}.{number}" for number in itertools.count())))
         unused.difference_update(names)
-        arrays[array] = functools.partial(pieces_of, file, names, dtype)
+        arrays[array] = functools.partial(read_chunks, file, names, dtype)
     if unused:
         raise ValueError(f"it has the unknown array {min(unused)!r:.80}")
     return arrays
@@ -105,6 +107,7 @@ def read_header(file: Any) -> dict[str, Any]:
 
 
 def read(file: Any) -> Stored:
+    """Verify an open file's checksum, and return its model in the current format version."""
     header = read_header(file)
     types = types_of(header["version"])
     if header["sha256"] != checksum(header, ((name, file.get_tensor(name)) for name in sorted(file.keys()))):
@@ -114,29 +117,30 @@ def read(file: Any) -> Stored:
     if isinstance(header["settings"].get("columns"), list):
         header["settings"]["columns"] = dict(header["settings"]["columns"])
     arrays = arrays_of(file, types | {"labels": "<u1"})
-    labels = [label_from_json(value) for piece in arrays.pop("labels")() for value in json.loads(piece.tobytes())]
+    labels = [label_from_json(value) for chunk in arrays.pop("labels")() for value in json.loads(chunk.tobytes())]
     return upgraded(Stored(header["version"], header["settings"], header["recipe"], labels, arrays))
 
 
 @contextlib.contextmanager
 def opened(path: str | os.PathLike[str]) -> Iterator[Stored]:
-    with opened_raw(path) as file:
+    """Open a model file. Its arrays are read lazily, so they must be used inside the `with` block."""
+    with opened_safetensors(path) as file:
         yield read(file)
 
 
 def header_of(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """It is quick, because it does not check the checksum."""
-    with opened_raw(path) as file:
+    """Return a file's header without verifying the checksum, which would mean reading the whole file."""
+    with opened_safetensors(path) as file:
         header = read_header(file)
         types_of(header["version"])
         return header | {"sha256": str(header["sha256"])}
 
 
 @contextlib.contextmanager
-def opened_raw(path: str | os.PathLike[str]) -> Iterator[Any]:
-    """Whatever is found to be wrong with the contents, here or by the caller, is a ValueError that names the file."""
+def opened_safetensors(path: str | os.PathLike[str]) -> Iterator[Any]:
+    """Open a file, and turn any error about its contents, also from the `with` block, into a ValueError naming it."""
     path = os.fsdecode(path)
-    open(path, "rb").close()  # For the usual errors of a file that is missing or forbidden.
+    open(path, "rb").close()  # This raises the usual OSError for a missing or unreadable file.
     try:
         # The default backend maps the file, which would count as a second copy in memory.
         with safetensors.safe_open(path, "np", backend="pread") as file:

@@ -1,4 +1,4 @@
-"""From each older version of the format to the next. Arrays stay in pieces, so no step holds a second model."""
+"""Upgrades stored models to the current format version. Arrays are converted in chunks, to keep memory low."""
 
 import dataclasses
 import functools
@@ -9,21 +9,21 @@ import numpy as np
 
 from . import schema
 
-Pieces = Callable[[], Iterator[np.ndarray]]
+Chunks = Callable[[], Iterator[np.ndarray]]  # Each call reads one array from its start, a chunk at a time.
 
 
 @dataclasses.dataclass(frozen=True)
 class Stored:
-    """A model as some version wrote it, not yet checked."""
+    """A model as some format version stored it, before its contents are validated."""
 
     version: int
     settings: dict[str, Any]
     recipe: dict[str, Any] | None
     labels: list[Any]
-    arrays: dict[str, Pieces]
+    arrays: dict[str, Chunks]
 
 
-# Version 1 kept C structs whole: each of these arrays is records of the named numbers. The rest had today's names.
+# Version 1 stored C structs whole, so each of these arrays interleaves the listed version 2 arrays. None is skipped.
 RECORDS_1: dict[str, tuple[str, list[str | None]]] = {
     "counters": (
         "<u8",
@@ -43,7 +43,7 @@ RECORDS_1: dict[str, tuple[str, list[str | None]]] = {
     "term_bonuses": ("<f4", ["term_bonuses", "term_bonus_squares", "term_correction_squares"]),
     "posting_values": ("<f4", ["posting_sums", "posting_corrections"]),
 }
-PLAIN_1 = {
+PLAIN_1 = {  # These arrays are the same in versions 1 and 2.
     **{"class_paths": "<i4", "class_last_seen": "<u8", "class_epochs": "<u4"},
     **{"key_kinds": "<u1", "key_lengths": "<u4", "key_bytes": "<u1", "feature_examples": "<f8"},
     **{"feature_last_seen": "<u8", "row_sizes": "<u2", "row_vectors": "<u2"},
@@ -56,16 +56,17 @@ SETTINGS_1 = (
 )
 
 
-def part_of(pieces: Pieces, record: list[str | None], name: str) -> Iterator[np.ndarray]:
+def extract_field(chunks: Chunks, record: list[str | None], name: str) -> Iterator[np.ndarray]:
+    """Yield the values of the field `name` from an array of consecutive records."""
     is_wanted, start = np.array(record) == name, 0
-    for piece in pieces():  # A piece can end inside a record.
-        mask = np.tile(np.roll(is_wanted, -start), len(piece) // len(record) + 1)
-        yield piece[mask[: len(piece)]].astype(schema.TYPES[name], copy=False)
-        start = (start + len(piece)) % len(record)
+    for chunk in chunks():  # A chunk can end inside a record.
+        mask = np.tile(np.roll(is_wanted, -start), len(chunk) // len(record) + 1)
+        yield chunk[mask[: len(chunk)]].astype(schema.TYPES[name], copy=False)
+        start = (start + len(chunk)) % len(record)
 
 
-def new_in_version_2(old: dict[str, Pieces], n_classes: int) -> dict[str, Any]:
-    """With these, the model answers as it did."""
+def version_2_defaults(old: dict[str, Chunks], n_classes: int) -> dict[str, Any]:
+    """Return values for the arrays that version 2 added or extended, chosen so that predictions do not change."""
 
     def whole(name: str) -> np.ndarray:
         return np.concatenate([[], *old[name]()])
@@ -88,20 +89,20 @@ def new_in_version_2(old: dict[str, Pieces], n_classes: int) -> dict[str, Any]:
 def from_version_1(old: Stored) -> Stored:
     arrays = {name: old.arrays[name] for name in PLAIN_1}
     for source, (_, record) in RECORDS_1.items():
-        arrays |= {name: functools.partial(part_of, old.arrays[source], record, name) for name in record if name}
-    for name, values in new_in_version_2(arrays, len(old.labels)).items():
+        arrays |= {name: functools.partial(extract_field, old.arrays[source], record, name) for name in record if name}
+    for name, values in version_2_defaults(arrays, len(old.labels)).items():
         arrays[name] = functools.partial(iter, [np.asarray(values, schema.TYPES[name])] if len(values) else [])
-    # `mutate` could leave a subclass's own parameters among these.
+    # In version 1, `mutate` could leave a subclass's own parameters in the settings, so only known ones are taken.
     settings = {name: old.settings[name] for name in SETTINGS_1} | {"columns": None}
     return dataclasses.replace(old, version=2, settings=settings, arrays=arrays)
 
 
 TYPES = {1: PLAIN_1 | {name: dtype for name, (dtype, _) in RECORDS_1.items()}, schema.VERSION: schema.TYPES}
-STEPS = {1: from_version_1}
+MIGRATIONS = {1: from_version_1}
 
 
 def types_of(version: Any) -> dict[str, str]:
-    """The type of each array that this version has."""
+    """Return the dtype of each array of a format version, or raise ValueError if that version cannot be read."""
     if type(version) is not int or version < 1:
         raise ValueError(f"its format version, {version!r:.80}, is impossible")
     if version > schema.VERSION:
@@ -113,5 +114,5 @@ def types_of(version: Any) -> dict[str, str]:
 
 def upgraded(stored: Stored) -> Stored:
     while stored.version < schema.VERSION:
-        stored = STEPS[stored.version](stored)
+        stored = MIGRATIONS[stored.version](stored)
     return stored

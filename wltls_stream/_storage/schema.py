@@ -1,7 +1,7 @@
 """The named arrays of a model's state, with their types and ranges. docs/format.md says what each one holds.
 
-To add one, list it here, say where it lives in `_core/python/snapshot/layout.pyx`, and give older versions their value
-for it in `migrations.py`.
+The names are part of format 2 and cannot change, so a comment translates each one that the code now calls otherwise.
+To add an array, list it here, bind it in the core's serialisation layout, and give it a default in `migrations.py`.
 """
 
 import math
@@ -13,83 +13,83 @@ VERSION = 2
 
 class Field(NamedTuple):
     dtype: str
-    least: float = -math.inf
-    most: float = math.inf
+    minimum: float = -math.inf
+    maximum: float = math.inf
 
 
 COUNT = Field("<u8", 0, 2**62)
-SHARE = Field("<f8", 0, 1)
-SMALL_SHARE = Field("<f4", 0, 1)
+FRACTION = Field("<f8", 0, 1)
+FRACTION_F32 = Field("<f4", 0, 1)
 SUM = Field("<f8", 0, 1e30)
 SHARED_WEIGHT = Field("<f8", -1e15, 1e15)
 WEIGHT = Field("<f4", -1e30, 1e30)
-SQUARES = Field("<f4", 0, 1e30)
+SUM_F32 = Field("<f4", 0, 1e30)
 
 FIELDS = {
-    # The model as a whole.
+    # These describe the model as a whole. "burst" means a label run, and "sweep" the incremental garbage collection.
     "slices": Field("<u4"),
     "examples": COUNT,
     "weighted_examples": SUM,
     "random_state": Field("<u8"),
     "epoch": Field("<u4"),
-    "epoch_phase": SHARE,
+    "epoch_phase": FRACTION,
     "evictions": Field("<u8"),
     "eviction_level": Field("<f8", -100, 1e30),
     "edits": Field("<u8"),
     "latest_class": COUNT,
     "latest_run": COUNT,
     "burst_examples": COUNT,
-    "burstiness": SHARE,
-    "shortlist_recall": SHARE,
+    "burstiness": FRACTION,
+    "shortlist_recall": FRACTION,
     "reranker_weights": SHARED_WEIGHT,
     "reranker_covariance": SHARED_WEIGHT,
-    "listed_weights": SHARED_WEIGHT,
+    "listed_weights": SHARED_WEIGHT,  # They predict the probability that the true class is on the shortlist.
     "listed_covariance": SHARED_WEIGHT,
     "mean_weight": Field("<f8", 0, 1e13),
-    "usual_size": Field("<f8", 0, 1000),
-    "small_share": SHARE,
-    "mean_lead": Field("<f8", -11, 11),
+    "usual_size": Field("<f8", 0, 1000),  # A class with a lower log count than this is rare.
+    "small_share": FRACTION,  # This is the recent rate of examples of rare classes.
+    "mean_lead": Field("<f8", -11, 11),  # This is the reranker's mean score residual, which detects divergence.
     "next_discount": COUNT,
-    "once_bytes": SUM,
+    "once_bytes": SUM,  # This estimates the bytes of features seen only once, divided by the number of all features.
     "sweep_left": COUNT,
     "sweep_class": COUNT,
-    "sweep_share": SHARE,
+    "sweep_share": FRACTION,
     "sweep_old_totals": Field("<f8", 0, 1e60),
     "sweep_new_totals": Field("<f8", 0, 1e60),
     "sparse_numbers": Field("<u8", 0, 1),
-    # Its repeats and its results.
+    # "prints" are fingerprints, "copy" and "repeat" mean a duplicate, and a "band" is a confidence histogram's bin.
     "prints": Field("<u8"),
     "unsplit_buckets": Field("<u8", 0, 2**32),
-    "copy_rates": SMALL_SHARE,
-    "copy_counts": SQUARES,
-    "surprises": SHARE,
-    "echoes": SHARE,
-    "staleness": SHARE,
-    "judged_examples": COUNT,
+    "copy_rates": FRACTION_F32,
+    "copy_counts": SUM_F32,
+    "surprises": FRACTION,  # This is the rate at which an example seen before comes with a new label.
+    "echoes": FRACTION,  # This is the recent rate of near duplicates.
+    "staleness": FRACTION,  # This is the recent rate of duplicates.
+    "judged_examples": COUNT,  # This counts the examples that were predicted just before they were learned.
     "repeated_examples": COUNT,
-    "recent_accuracy": SHARE,
-    "repeat_share": SHARE,
-    "recorded_repeat_share": SHARE,
-    "band_answers": SQUARES,
-    "band_mistakes": SQUARES,
-    "band_fresh_answers": SQUARES,
-    "band_fresh_mistakes": SQUARES,
-    # For each class number.
+    "recent_accuracy": FRACTION,
+    "repeat_share": FRACTION,
+    "recorded_repeat_share": FRACTION,
+    "band_answers": SUM_F32,
+    "band_mistakes": SUM_F32,
+    "band_fresh_answers": SUM_F32,
+    "band_fresh_mistakes": SUM_F32,
+    # These have an entry for each class id.
     "class_paths": Field("<i4"),
     "class_examples": Field("<f8", 0, 1e60),
     "class_sums": Field("<f8", 0, 1e60),
     "class_squares": Field("<f8", 0, 1e60),
     "class_last_seen": COUNT,
     "class_epochs": Field("<u4"),
-    "class_heirs": Field("<i4"),
+    "class_heirs": Field("<i4"),  # This is the id of the class that it was merged into plus one, or 0.
     "class_rows": Field("<u4"),
-    "class_recalls": SMALL_SHARE,
-    "class_precisions": SMALL_SHARE,
+    "class_recalls": FRACTION_F32,
+    "class_precisions": FRACTION_F32,
     "class_recall_counts": Field("<u1"),
     "class_precision_counts": Field("<u1"),
-    "class_alarms": SQUARES,
-    "class_laps": Field("<u1", 0, 2),
-    # A tagger alone has these: itself, its three judges, and each class number.
+    "class_alarms": SUM_F32,  # This is the CUSUM statistic of its drift detector.
+    "class_laps": Field("<u1", 0, 2),  # A removed class needs this many more passes of garbage collection.
+    # Only a tagger has these: its own statistics, its three rerankers, and a bias for each class id.
     "tag_commonest": Field("<i4", 0),
     "tag_mean": Field("<f8", 0, 1001),
     "tag_recorded": SUM,
@@ -97,16 +97,16 @@ FIELDS = {
     "tag_weights": SHARED_WEIGHT,
     "tag_curvatures": Field("<f8", -1e80, 1e80),
     "tag_biases": Field("<f4", -1e15, 1e15),
-    "tag_bias_squares": SQUARES,
-    # For each probe, and then for each of their features.
+    "tag_bias_squares": SUM_F32,
+    # A "probe" is a held-out example, and a "trace" is one of its features.
     "probe_classes": Field("<i4"),
     "probe_weights": SUM,
     "probe_sizes": Field("<u4"),
     "probe_epochs": Field("<u4"),
     "trace_hashes": Field("<u8"),
     "trace_values": Field("<f4", -2e30, 2e30),
-    "trace_sums": SQUARES,
-    # For each column of raw input.
+    "trace_sums": SUM_F32,
+    # These have an entry for each column of raw input.
     "column_key_kinds": Field("<u1"),
     "column_key_lengths": Field("<u4"),
     "column_key_bytes": Field("<u1"),
@@ -120,7 +120,7 @@ FIELDS = {
     "column_lengths": Field("<u2"),
     "column_axes": Field("<u4"),
     "column_presences": Field("<f4", 0, 64),
-    # If there is a space: itself, its two judges, each axis, each class number, and each kept example.
+    # "space" is the dense index, "judge" its two rerankers, "profile" a class's prototype, and "kept" an exemplar.
     "space_examples": COUNT,
     "space_age": COUNT,
     "space_next_check": COUNT,
@@ -153,27 +153,27 @@ FIELDS = {
     "kept_probes": Field("<u4", 0, 1),
     "kept_bytes": Field("<i1"),
     "kept_rivals": Field("<i4"),
-    # For each feature.
+    # These have an entry for each feature.
     "key_kinds": Field("<u1"),
     "key_lengths": Field("<u4"),
     "key_bytes": Field("<u1"),
     "feature_examples": SUM,
     "feature_last_seen": COUNT,
-    # For the constant feature's row and then each other's.
+    # A row holds one feature's edge weights. The constant feature's row comes first.
     "row_epochs": Field("<u4"),
     "row_sizes": Field("<u2"),
     "row_vectors": Field("<u2"),
     "weight_edges": Field("<u2"),
     "weight_means": WEIGHT,
     "weight_variances": Field("<f4", 1e-8, 0.99999994),
-    # Two sizes for each feature, and the rest for each term that has classes.
+    # A term is a feature with a sign. A "bonus" is a term weight, and a "correction" is a term-class weight.
     "term_sizes": Field("<u4"),
     "term_dense_slots": Field("<u4"),
     "term_examples": SUM,
     "term_sums": SUM,
     "term_bonuses": WEIGHT,
-    "term_bonus_squares": SQUARES,
-    "term_correction_squares": SQUARES,
+    "term_bonus_squares": SUM_F32,
+    "term_correction_squares": SUM_F32,
     "posting_classes": Field("<i4"),
     "posting_sums": Field("<f4", 1e-12, 1e30),
     "posting_corrections": WEIGHT,

@@ -1,4 +1,4 @@
-"""A model's state in memory: the one form behind pickle, deepcopy, files and merging."""
+"""A model's state as flat arrays in memory. Pickling, copying, saving and merging all go through this form."""
 
 import dataclasses
 import functools
@@ -11,15 +11,15 @@ from .._core.python.engine import Engine
 from .._core.python.snapshot.export import export
 from .._core.python.snapshot.restore import restore
 from . import schema
-from .migrations import Pieces, Stored, types_of, upgraded
+from .migrations import Chunks, Stored, types_of, upgraded
 
-PIECE = 1 << 18  # Numbers at a time, so that checking and migrating stay in the cache.
+CHUNK_LENGTH = 1 << 18  # A chunk of this many numbers stays in the CPU cache while it is checked and migrated.
 
 
 @dataclasses.dataclass(frozen=True)
 class State:
     settings: dict[str, Any]
-    labels: list[Any]  # By class number, with None where a class was removed.
+    labels: list[Any]  # These are indexed by class id, with None for a removed or merged class.
     arrays: dict[str, bytes]
 
     @classmethod
@@ -46,29 +46,30 @@ class State:
         return unpickled(self.pickled(None))
 
 
-def pieces_of(data: bytes, dtype: str) -> Iterator[np.ndarray]:
+def split_into_chunks(data: bytes, dtype: str) -> Iterator[np.ndarray]:
     array = np.frombuffer(data, dtype)
-    return (array[start : start + PIECE] for start in range(0, len(array), PIECE))
+    return (array[start : start + CHUNK_LENGTH] for start in range(0, len(array), CHUNK_LENGTH))
 
 
 def unpickled(pickled: dict[str, Any]) -> Stored:
     version = pickled["version"]
     types = types_of(version)
     data = pickled["columns" if version == 1 else "arrays"]
-    arrays: dict[str, Pieces] = {name: functools.partial(pieces_of, data[name], types[name]) for name in types}
+    arrays: dict[str, Chunks] = {name: functools.partial(split_into_chunks, data[name], types[name]) for name in types}
     return upgraded(Stored(version, pickled["settings"], pickled["recipe"], pickled["labels"], arrays))
 
 
-def checked_bytes(name: str, pieces: Pieces) -> Iterator[np.ndarray]:
-    _, least, most = schema.FIELDS[name]
-    for piece in pieces():
-        for extreme in (piece.min(), piece.max()) if len(piece) else ():
-            if not least <= extreme <= most:
+def checked_bytes(name: str, chunks: Chunks) -> Iterator[np.ndarray]:
+    """Yield an array's chunks as bytes, after checking that their values are in the schema's range."""
+    _, minimum, maximum = schema.FIELDS[name]
+    for chunk in chunks():
+        for extreme in (chunk.min(), chunk.max()) if len(chunk) else ():
+            if not minimum <= extreme <= maximum:
                 raise ValueError(f"{name} holds the impossible {extreme}")
-        yield piece.view(np.uint8)
+        yield chunk.view(np.uint8)
 
 
 def fill(engine: Engine, stored: Stored) -> None:
-    """Put a state of the present version into a new engine. Anything impossible raises ValueError or TypeError."""
+    """Load a model of the current format version into a new engine. Invalid contents raise ValueError or TypeError."""
     arrays = {name: functools.partial(checked_bytes, name, stored.arrays[name]) for name in schema.FIELDS}
     restore(engine, schema.TYPES, stored.labels, arrays)

@@ -1,4 +1,4 @@
-"""A partition's checked examples, with their labels and their places in the shuffled stream."""
+"""A block is a partition's validated examples, with their labels and their positions in the shuffled stream."""
 
 from __future__ import annotations
 
@@ -9,82 +9,83 @@ from typing import Any
 import numpy as np
 
 from .._estimator import internal_api
-from .._estimator.frames import by_row
-from .._estimator.packing import FeatureRows, Numbering, RawRows, Summary, compacted
+from .._estimator.frames import map_rows
+from .._estimator.packed_batch import FeatureRows, IdAssigner, RawRows, Summary, drop_unused
 from .._recipe import is_spelled_vector
 from ..classifier import WLTLSClassifier
 
 NO_VECTORS = "distributed.learn cannot merge what is learned from vectors; use learn_many"
-ROWS_AT_ONCE = 2048  # Shuffled texts lie all over the memory, and so few stay in the cache until their turn.
+ROWS_PER_BATCH = 2048  # Shuffled texts are scattered in memory, and a batch this small stays in the CPU cache.
 
 
 @dataclasses.dataclass(frozen=True)
 class Block:
     rows: FeatureRows | RawRows
-    codes: np.ndarray  # Each row's place in `labels`.
+    label_ids: np.ndarray  # This is each row's index in `labels`.
     labels: list[Hashable]
-    times: np.ndarray  # Each row's place in the shuffled stream, from 0 to 1.
-    summary: Summary | None = None  # A piece of a partition has none.
+    times: np.ndarray  # This is each row's position in the shuffled stream, from 0 to 1.
+    summary: Summary | None = None  # Only a whole partition has a summary.
 
     def __len__(self) -> int:
-        return len(self.codes)
+        return len(self.label_ids)
 
     def __sizeof__(self) -> int:
-        """Dask goes by this when it places tasks and spills to disk."""
-        return self.rows.size() + self.codes.nbytes + self.times.nbytes + 64 * len(self.labels)
+        """Estimate the memory use, which Dask reads to schedule tasks and to spill to disk."""
+        return self.rows.estimated_bytes() + self.label_ids.nbytes + self.times.nbytes + 64 * len(self.labels)
 
     def take(self, rows: np.ndarray) -> Block:
-        return Block(self.rows.take(rows), *compacted(self.codes[rows], self.labels), self.times[rows])
+        return Block(self.rows.take(rows), *drop_unused(self.label_ids[rows], self.labels), self.times[rows])
 
 
-def teach(model: WLTLSClassifier, blocks: Sequence[Block]) -> None:
+def learn_blocks(model: WLTLSClassifier, blocks: Sequence[Block]) -> None:
     """Learn the rows of all the blocks, in the order of their times."""
-    labels = Numbering()
+    labels = IdAssigner()
     order = np.argsort(np.concatenate([block.times for block in blocks]), kind="stable")
     parts: list[Any] = [block.rows for block in blocks]
-    rows = parts[0].joined(parts)
-    codes = np.concatenate([labels(block.labels)[block.codes] for block in blocks])
-    label_of = labels.things().__getitem__
-    step = ROWS_AT_ONCE if isinstance(rows, RawRows) else len(order) + 1  # A matrix is copied into its order.
+    rows = parts[0].concatenate(parts)
+    label_ids = np.concatenate([labels(block.labels)[block.label_ids] for block in blocks])
+    label_of = labels.values().__getitem__
+    step = ROWS_PER_BATCH if isinstance(rows, RawRows) else len(order) + 1  # Reordering makes a matrix contiguous.
     try:
         for first in range(0, len(order), step):
-            some = order[first : first + step]
-            model.learn_many(rows.take(some), list(map(label_of, codes[some].tolist())))
-    except (TypeError, ValueError) as error:  # There are too many classes, say.
+            batch = order[first : first + step]
+            model.learn_many(rows.take(batch), list(map(label_of, label_ids[batch].tolist())))
+    except (TypeError, ValueError) as error:  # Some errors, such as too many classes, show only in learning.
         if not hasattr(error, "cause"):
             raise
-        raise type(error)(error.cause) from None  # A row of this batch means nothing to the caller.
+        raise type(error)(error.cause) from None  # The shuffled row number would mislead the caller.
 
 
 @dataclasses.dataclass(frozen=True)
-class Reader:
-    """Turns a partition into a block. It refuses what the model would refuse, and names the row."""
+class PartitionReader:
+    """Turns a partition into a block. It raises the errors that the model would, with the row's number."""
 
-    model: WLTLSClassifier  # An untrained one will do.
-    label_column: Hashable  # None for a bag.
+    model: WLTLSClassifier  # The model only validates input, so it can be untrained.
+    label_column: Hashable  # This is None for a Bag.
     seed: int
 
     def __call__(self, partition: Any, number: int) -> Block:
         if self.label_column is None:
             pairs = list(partition)
             if not (set(map(type, pairs)) <= {tuple, list} and set(map(len, pairs)) <= {2}):
-                pairs = list(by_row(checked_pair, pairs))
+                pairs = list(map_rows(checked_pair, pairs))
             X, y = [x for x, _ in pairs], [label for _, label in pairs]
         else:
             X, y = partition.drop(columns=[self.label_column]), partition[self.label_column].tolist()
-        rows, labels = internal_api.packed(self.model, X, y), Numbering()
-        if isinstance(rows, RawRows) and self.label_column is not None and (cause := printed_vectors(self.model, X)):
+        rows, labels = internal_api.packed(self.model, X, y), IdAssigner()
+        is_raw_frame = isinstance(rows, RawRows) and self.label_column is not None
+        if is_raw_frame and (cause := stringified_vector_error(self.model, X)):
             raise ValueError(f"{cause}, and {NO_VECTORS}")
         times = np.random.default_rng([self.seed, number]).random(len(y))
         if (summary := rows.summary(np.argsort(times))).has_vector:
             raise ValueError(f"it has vectors, and {NO_VECTORS}")
-        codes = labels(y)
-        check_portable(labels.things())
-        return Block(rows, codes, labels.things(), times, summary)
+        label_ids = labels(y)
+        check_portable(labels.values())
+        return Block(rows, label_ids, labels.values(), times, summary)
 
 
-def printed_vectors(model: WLTLSClassifier, frame: Any) -> str | None:
-    """Name a column of no given kind whose arrays Dask has turned into strings."""
+def stringified_vector_error(model: WLTLSClassifier, frame: Any) -> str | None:
+    """Return an error message if Dask has turned a column's arrays into strings, and otherwise None."""
     given = model.columns if isinstance(model.columns, dict) else {}
     for name, column in frame.items():
         first = next(iter(column.dropna()), None) if given.get(name, "vector") in ("auto", "vector") else None
@@ -100,7 +101,7 @@ def checked_pair(pair: Any) -> Any:
 
 
 def check_portable(labels: Iterable[Hashable]) -> None:
-    """Workers match labels by their copies, so each must equal its copy. A plain `object()` does not."""
+    """Refuse a label that does not equal its pickled copy, such as `object()`, since workers could not match it."""
     import cloudpickle
 
     unusual = [label for label in labels if type(label) not in (str, int)]

@@ -1,6 +1,4 @@
-"""Which example is learned where. Each has a random time, and the plan cuts the stream that those times make."""
-
-from __future__ import annotations
+"""Assigns each example, by its random position in the stream, to the warm-up, to a shard or to the finish."""
 
 import dataclasses
 import itertools
@@ -11,76 +9,78 @@ import numpy as np
 
 from ._blocks import Block
 
-# The warm-up and the finish each take this share of the examples, but no more than about this many.
+# The warm-up and the finish each learn this share of the examples, up to about this many, on a single worker. More
+# gives better paths and a better reranker, but leaves the other workers idle for longer.
 SEQUENTIAL_SHARE = 0.1
-MOST_SEQUENTIAL = 10_000
+MAX_SEQUENTIAL = 10_000
 
 
 @dataclasses.dataclass(frozen=True)
-class Survey:
+class PartitionStats:
     """What the plan needs to know of one partition."""
 
     n_rows: int
     checksum: tuple[int, ...]
-    earliest: dict[Hashable, tuple[float, int]]  # The time and the row of each label's or column's first example.
+    earliest: dict[Hashable, tuple[float, int]]  # This has the time and row of each label's and column's first example.
 
 
 @dataclasses.dataclass(frozen=True)
 class Plan:
     n_rows: int
     sequential_share: float
-    checksums: list[tuple[int, ...]]  # By partition, as the next one is.
-    founders: list[list[int]]  # The rows that are the first of a class that the model lacks, or of a column.
+    checksums: list[tuple[int, ...]]  # This list and the next have an entry for each partition.
+    # These are the first rows of new classes and of columns, which all copies must share.
+    warm_up_rows: list[list[int]]
 
 
 @dataclasses.dataclass(frozen=True)
-class Column:
-    """Its first row settles its kind, on which the copies must agree. Unlike its bare name, this equals no label."""
+class ColumnKey:
+    """Wraps a column's name, so that it cannot collide with a label in a dict that has both."""
 
     name: Hashable
 
 
 def checksum(block: Block) -> tuple[int, ...]:
     assert block.summary
-    return zlib.crc32(block.codes.data), *block.summary.checksum
+    return zlib.crc32(block.label_ids.data), *block.summary.checksum
 
 
-def survey(block: Block) -> Survey:
+def partition_stats(block: Block) -> PartitionStats:
     assert block.summary
     order = np.argsort(block.times)
-    rows = order[np.unique(block.codes[order], return_index=True)[1]]
+    rows = order[np.unique(block.label_ids[order], return_index=True)[1]]
     firsts = zip(block.times[rows].tolist(), rows.tolist(), strict=True)
-    columns = {Column(name): (float(block.times[row]), row) for name, row in block.summary.first_rows.items()}
-    return Survey(len(block), checksum(block), dict(zip(block.labels, firsts, strict=True)) | columns)
+    columns = {ColumnKey(name): (float(block.times[row]), row) for name, row in block.summary.first_rows.items()}
+    return PartitionStats(len(block), checksum(block), dict(zip(block.labels, firsts, strict=True)) | columns)
 
 
-def make_plan(surveys: Sequence[Survey], known_labels: Sequence[Hashable]) -> Plan:
+def make_plan(partitions: Sequence[PartitionStats], known_labels: Sequence[Hashable]) -> Plan:
     earliest: dict[Hashable, tuple[float, int, int]] = {}
-    for number, found in enumerate(surveys):
-        for label, (time, row) in found.earliest.items():
+    for number, stats in enumerate(partitions):
+        for label, (time, row) in stats.earliest.items():
             if label not in earliest or time < earliest[label][0]:
                 earliest[label] = time, number, row
     for label in known_labels:
         earliest.pop(label, None)
-    founders: list[list[int]] = [[] for _ in surveys]
+    warm_up_rows: list[list[int]] = [[] for _ in partitions]
     for _, number, row in earliest.values():
-        founders[number].append(row)
-    n_rows = sum(found.n_rows for found in surveys)
-    share = min(SEQUENTIAL_SHARE, MOST_SEQUENTIAL / max(n_rows, 1))
-    return Plan(n_rows, share, [found.checksum for found in surveys], founders)
+        warm_up_rows[number].append(row)
+    n_rows = sum(stats.n_rows for stats in partitions)
+    share = min(SEQUENTIAL_SHARE, MAX_SEQUENTIAL / max(n_rows, 1))
+    return Plan(n_rows, share, [stats.checksum for stats in partitions], warm_up_rows)
 
 
-def cut(block: Block, number: int, plan: Plan, shards: int, rounds: int) -> list[Block]:
-    """A partition's pieces: the warm-up's, one for each shard of each round, and the finish's."""
+def split(block: Block, number: int, plan: Plan, shards: int, rounds: int) -> list[Block]:
+    """Split a partition into a block for the warm-up, one for each shard of each round, and one for the finish."""
     if checksum(block) != plan.checksums[number]:
         raise ValueError(f"partition {number} was computed again and had other rows; it must be the same each time")
     share, last = plan.sequential_share, shards * rounds + 1
     progress = (block.times - share) / (1 - 2 * share)
-    # Rows are dealt like cards, so that every shard sees every class even if the data is sorted by label.
+    # Rows go to the shards in turn, in shuffled order, so that the shards have equal sizes and similar classes.
     shard = np.empty(len(block), np.int64)
     shard[np.argsort(block.times, kind="stable")] = (number + np.arange(len(block))) % shards
-    pieces = np.clip(1 + np.floor(progress * rounds).astype(np.int64) * shards + shard, 0, last)
-    pieces[plan.founders[number]] = 0
-    order = np.argsort(pieces, kind="stable")
-    bounds = np.searchsorted(pieces[order], np.arange(last + 2))
+    parts = np.clip(1 + np.floor(progress * rounds).astype(np.int64) * shards + shard, 0, last)
+    parts[plan.warm_up_rows[number]] = 0
+    order = np.argsort(parts, kind="stable")
+    bounds = np.searchsorted(parts[order], np.arange(last + 2))
     return [block.take(order[start:end]) for start, end in itertools.pairwise(bounds)]

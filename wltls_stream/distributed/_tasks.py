@@ -8,18 +8,18 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from .._estimator import internal_api
-from .._estimator.frames import by_row
+from .._estimator.frames import map_rows
 from .._estimator.internal_api import located
 from .._storage.state import State
 from ..classifier import WLTLSClassifier
-from . import _plan as planning
-from ._blocks import Block, Reader, printed_vectors, teach
+from ._blocks import Block, PartitionReader, learn_blocks, stringified_vector_error
 from ._merge import Change, change_between, merged
+from ._plan import PartitionStats, Plan, make_plan
 
 
 @dataclasses.dataclass(frozen=True)
 class Snapshot:
-    """A model on its way between workers."""
+    """A model in the form that is sent between workers."""
 
     state: State
     n_edges: int
@@ -36,27 +36,27 @@ def model_of(state: State) -> WLTLSClassifier:
     return internal_api.with_state(WLTLSClassifier(), state)
 
 
-def read(reader: Reader, partition: Any, number: int) -> Block:
+def read(reader: PartitionReader, partition: Any, number: int) -> Block:
     try:
         return reader(partition, number)
     except (TypeError, ValueError) as error:
         raise located(error, f"partition {number}") from None
 
 
-def plan(start: Snapshot, surveys: Sequence[planning.Survey]) -> planning.Plan:
-    return planning.make_plan(surveys, start.state.labels)
+def plan(start: Snapshot, partitions: Sequence[PartitionStats]) -> Plan:
+    return make_plan(partitions, start.state.labels)
 
 
 def learn_in_order(start: Snapshot, blocks: Sequence[Block]) -> Snapshot:
     model = model_of(start.state)
-    teach(model, blocks)
+    learn_blocks(model, blocks)
     return Snapshot.of(model)
 
 
 def learn_shard(ancestor: Snapshot, blocks: Sequence[Block]) -> Change:
-    """A copy that has dropped something could not be merged, so `max_size` and sweeps wait for the merged model."""
+    """Learn a shard on a copy. Eviction and garbage collection are off, since a copy that drops data cannot merge."""
     model = model_of(ancestor.state.with_settings(max_size=None).with_arrays(next_discount=2**62, sweep_left=0))
-    teach(model, blocks)
+    learn_blocks(model, blocks)
     copy = internal_api.state_of(model)
     del model
     return change_between(ancestor.state, copy)
@@ -67,19 +67,19 @@ def apply_change(ancestor: Snapshot, change: Change) -> Snapshot:
     if state.settings["max_size"] is None:
         return Snapshot(state, ancestor.n_edges)
     model = model_of(state)
-    model.max_size = model.max_size  # Setting it is what thins a model.
+    model.max_size = model.max_size  # Assigning the budget prunes the model to fit it.
     return Snapshot.of(model)
 
 
 def is_pair(item: Any) -> bool:
-    """Two numbers are a vector."""
+    """Return whether a Bag's item is a pair (x, y). A sequence that starts with a number is a vector instead."""
     return isinstance(item, tuple | list) and len(item) == 2 and not isinstance(item[0], numbers.Real)
 
 
 def predict_items(model: WLTLSClassifier, items: Any, number: int) -> list[Any]:
     examples = (item[0] if is_pair(item) else item for item in items)
     try:
-        return list(by_row(model.predict_one, examples))
+        return list(map_rows(model.predict_one, examples))
     except (TypeError, ValueError) as error:
         raise located(error, f"partition {number}") from None
 
@@ -89,6 +89,6 @@ def predict_frame(frame: Any, model: WLTLSClassifier, label: Hashable, dtype: An
     try:
         answers = model.predict_many(features)
     except (TypeError, ValueError) as error:
-        cause = printed_vectors(model, features)
+        cause = stringified_vector_error(model, features)
         raise located(TypeError(cause) if cause else error, f"partition {partition_info['number']}") from None
     return answers.astype(dtype).rename(label)

@@ -31,6 +31,6 @@ def json_answer(
 
 
 def whole_number_or_text(text: str, longest: int) -> int | str:
-    """The number, if the text is just how it prints and has at most so many characters."""
+    """Return the integer if `text` is its canonical spelling in at most `longest` characters, and otherwise `text`."""
     is_number = len(text) <= longest and text.removeprefix("-").isdecimal() and str(int(text)) == text
     return int(text) if is_number else text

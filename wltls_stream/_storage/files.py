@@ -24,6 +24,7 @@ from .state import State
 
 METADATA_KEY = "wltls_stream"  # There is only one key, because safetensors writes several in a varying order.
 LABELS_PER_TENSOR = 1024
+CHUNKS_PER_MODEL, MIN_CHUNK_BYTES = 512, 1 << 14  # Smaller chunks load in less memory, but lengthen the file's index.
 
 
 def as_json(value: Any) -> str:
@@ -40,7 +41,7 @@ def checksum(header: dict[str, Any], tensors: Iterable[tuple[str, np.ndarray]]) 
 
 def tensors_of(state: State) -> dict[str, np.ndarray]:
     """Split the arrays into small tensors, since a tensor is read whole and loading must not double the memory."""
-    chunk_bytes = max(1 << 14, sum(map(len, state.arrays.values())) // 512)
+    chunk_bytes = max(MIN_CHUNK_BYTES, sum(map(len, state.arrays.values())) // CHUNKS_PER_MODEL)
     tensors = {}
     for name in schema.FIELDS:
         array = state.array(name)

@@ -72,6 +72,7 @@ def version_2_defaults(old: dict[str, Chunks], n_classes: int) -> dict[str, Any]
         return np.concatenate([[], *old[name]()])
 
     absent = ("column_", "probe_", "trace_", "prints", "space_", "judge_", "axis_", "profile_", "kept_", "tag_")
+    # A new array is all zeros. Its prefix gives its length, and one without a listed prefix is a scalar.
     lengths = {"class_": n_classes, "copy_": 44, "band_": 80, "sweep_old_": 3, "sweep_new_": 3}
     lengths |= dict.fromkeys(absent, 0)
     zeros = {

@@ -1,6 +1,6 @@
 """Time the whole `wltls learn` process against Vowpal Wabbit and fastText, each reading its own file of plain words.
 
-The comparison leans towards them. Their times are of training alone, on a plain file, whereas that of `wltls learn`
+The comparison favours them. Their times are of training alone, on a plain file, whereas that of `wltls learn`
 includes starting Python, unzipping, predicting each row, and saving the model.
 """
 
@@ -51,7 +51,7 @@ def run(corpus, options) -> dict[str, Any]:
         model, lines, vowpal_lines = (Path(scratch, name) for name in ("model.wltls", "train.txt", "train.vw"))
         lines.write_text("".join(f"{label} {text}\n" for label, text in rows), encoding="utf-8")
         vowpal_lines.write_text("".join(f"{numbers[label]} | {text}\n" for label, text in rows), encoding="utf-8")
-        for _ in range(options.repeats):  # Interleaved, so that a busy moment slows all.
+        for _ in range(options.repeats):  # The runs are interleaved, so that a busy moment slows all of them.
             for kind in ("text", "words"):
                 model.unlink(missing_ok=True)
                 seconds[kind].append(timing.seconds(wltls, "learn", train, "--model", model, f"--column=text={kind}"))
@@ -71,7 +71,7 @@ def wltls(*arguments: str | Path) -> bytes:
 
 
 def fasttext_rows(path: Path) -> list[tuple[str, str]]:
-    """fastText splits only at spaces, so it is given the lower-case words that wltls finds for itself."""
+    """Return each label and its text as lower-case words, because fastText splits only at spaces."""
     with gzip.open(path, "rt", encoding="utf-8", newline="\n") as lines:
         next(lines)
         rows = (line.split("\t", 1) for line in lines)

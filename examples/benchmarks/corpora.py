@@ -16,7 +16,7 @@ PARTS = ("train", "test")
 
 @dataclasses.dataclass
 class Corpus:
-    """Labels are numbers from 0, with those that training shows first."""
+    """A set's matrices and labels. Labels are numbered from 0, and those that occur only in the test part come last."""
 
     name: str
     X: sparse.csr_matrix
@@ -89,7 +89,7 @@ def synthetic(n: int, n_classes: int, seed: int = 0, in_turn: bool = False) -> t
 
 
 def write_tiny(folder: Path, name: str = "tiny") -> None:
-    """A set that takes a moment, to check that the benchmarks run."""
+    """Write a very small set, to check quickly that the benchmarks run."""
     (folder / name).mkdir(parents=True)
     for seed, (part, n) in enumerate([("train", 1200), ("test", 300)]):
         X, y = synthetic(n, 40, seed)

@@ -12,7 +12,7 @@ from sklearn.metrics import accuracy_score, f1_score, precision_recall_fscore_su
 from streams import state, teach, topics
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream.cli import _scores, main
+from wltls_stream.cli import _eval_metrics, main
 from wltls_stream.readers import Reader
 
 TOPICS = {"007": "green tea leaves", "NA": "long steel bolt", "1.10": "我的银行卡丢了"}
@@ -125,7 +125,7 @@ def test_parameters_are_saved_and_the_mutable_ones_can_change():
     ],
     ids=lambda value: str(value)[:40],
 )
-def test_a_fault_is_one_line_and_changes_no_file(line, input, message):
+def test_an_error_is_one_line_and_changes_no_file(line, input, message):
     before = {path: path.read_bytes() for path in Path().iterdir()}
     result = wltls(line, input, status=1)
     assert message in result.stderr
@@ -214,9 +214,9 @@ def test_evaluation_agrees_with_scikit_learn():
     }
 
 
-def test_rare_confusions_make_room_for_common_ones(monkeypatch):
-    monkeypatch.setattr(_scores, "MAX_CONFUSIONS", 6)
-    scores = _scores.Scores()
+def test_the_rarest_confusions_are_dropped_at_the_limit(monkeypatch):
+    monkeypatch.setattr(_eval_metrics, "MAX_CONFUSIONS", 6)
+    scores = _eval_metrics.EvalMetrics()
     for n in range(100):
         scores.update("common", {"wrong": 1.0})
         scores.update(n, {"wrong": 1.0})
@@ -279,7 +279,7 @@ def test_pruning():
     assert report("info -m model")["weights"] < weights
 
 
-def test_widths_learn_as_learn_does():
+def test_widths_gives_the_accuracy_that_learn_does():
     rows = report("widths - --widths 8,4", table(ROWS * 20))["widths"]
     assert [row["width"] for row in rows] == [4, 8]
     assert rows[1]["accuracy"] == report("learn - -m new --width 8", table(ROWS * 20))["progressive_accuracy"]

@@ -203,5 +203,5 @@ def test_prune_destroys_neither_the_model_nor_a_data_file():
         ("prune train.csv -m model", None, 0, "may have lost far more"),
     ],
 )
-def test_what_could_be_misread_is_named(command, text, status, said):
+def test_ambiguous_input_gets_a_note_or_an_error(command, text, status, said):
     assert said in wltls(command, text, status=status).stderr

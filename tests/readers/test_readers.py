@@ -69,7 +69,7 @@ def test_a_stored_recipe_of_version_1_gives_features_unless_raw():
     assert next(reader(CLEAN, recipe=recipe, raw=True))[0] == {"price": 1.5, "text": "café au lait"}
 
 
-class Trickle(io.RawIOBase):
+class SlowPipe(io.RawIOBase):
     """A pipe that gives one byte at a time."""
 
     def __init__(self, data):
@@ -84,7 +84,7 @@ def test_compressed_files_and_slow_pipes(tmp_path, suffix):
     path = tmp_path / f"rows.csv{suffix}"
     with xopen(path, "wt", threads=0) as file:
         file.write(CLEAN)
-    assert list(Reader(path)) == list(Reader(Trickle(path.read_bytes()))) == list(reader(CLEAN))
+    assert list(Reader(path)) == list(Reader(SlowPipe(path.read_bytes()))) == list(reader(CLEAN))
     if suffix:
         with pytest.raises(ReadError, match="damaged or cut short"):
             list(reader(path.read_bytes()[:-9]))
@@ -109,7 +109,7 @@ def test_labels_keep_their_letters_in_any_encoding(encoding, rows):
 
 def test_a_byte_order_mark_settles_the_encoding():
     text = "文本,标签\n" + "我的卡被扣款两次" * 99 + ",账单\n"
-    assert [y for _, y in Reader(Trickle(text.encode("utf-16")), label="标签")] == ["账单"]
+    assert [y for _, y in Reader(SlowPipe(text.encode("utf-16")), label="标签")] == ["账单"]
     with pytest.raises(ReadError, match=r"line 2.*not utf-8"):
         list(reader("label,text\n".encode("utf-8-sig") + b"caf\xe9,cr\xe8me\n"))
 
@@ -202,7 +202,7 @@ def test_an_accent_far_into_the_file_sets_the_encoding():
         ('{"label":["a","b"],"t":"x"}', 1, "several labels"),
     ],
 )
-def test_faults_name_their_line_and_cause(data, line, cause):
+def test_errors_name_their_line_and_cause(data, line, cause):
     with pytest.raises(ReadError, match=cause) as caught:
         list(reader(data))
     assert caught.value.line == line

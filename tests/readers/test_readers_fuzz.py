@@ -16,7 +16,7 @@ PIECES = [*(bytes([c]) for c in b'\t\n\r ,;:."#-{}[]01a\0\xe9\xff'), b"1e999", b
 @pytest.mark.parametrize("start", STARTS)
 @quick
 @given(st.lists(st.sampled_from(PIECES), max_size=25))
-def test_any_bytes_give_sound_rows_or_a_read_error(start, pieces):
+def test_any_bytes_give_valid_rows_or_a_read_error(start, pieces):
     try:
         pairs = list(Reader(io.BytesIO(start + b"".join(pieces))))
     except ReadError as error:

@@ -3,10 +3,10 @@
 Saved models depend on every rule in this package. A change to what any row gives needs a new `Recipe.version`.
 """
 
-from .cells import Features, column_name, fold, normalize, show, to_text
-from .dates import DATE_ORDERS, date_readings, doubt_about
+from .cells import Features, column_name, fold, normalize, quote, to_text
+from .dates import DATE_ORDERS, date_candidates, describe_ambiguity
 from .features_v1 import word_counts
-from .numbers import is_price, may_group_by_dots, means_no_number, number_readings, to_number
+from .numbers import is_missing_marker, is_price, may_group_by_dots, number_candidates, to_number
 from .parsing import KINDS
 from .recipe import Recipe
 from .vectors import is_spelled_vector, to_vector
@@ -17,16 +17,16 @@ __all__ = [
     "Features",
     "Recipe",
     "column_name",
-    "date_readings",
-    "doubt_about",
+    "date_candidates",
+    "describe_ambiguity",
     "fold",
+    "is_missing_marker",
     "is_price",
     "is_spelled_vector",
     "may_group_by_dots",
-    "means_no_number",
     "normalize",
-    "number_readings",
-    "show",
+    "number_candidates",
+    "quote",
     "to_number",
     "to_text",
     "to_vector",

@@ -9,7 +9,7 @@ Features = dict[Any, float]
 
 
 def normalize(form: Literal["NFC", "NFKC"], text: str) -> str:
-    """`unicodedata.normalize`, whose own sort of a long run of combining marks takes quadratic time."""
+    """`unicodedata.normalize`, with long runs of combining marks sorted first, since its own sort is quadratic."""
     if len(text) > 1000:
         parts = {c: unicodedata.normalize(form[:-1] + "D", c) for c in set(text)}  # type: ignore[arg-type]
         if marks := "".join(c for c in parts if all(map(unicodedata.combining, parts[c]))):
@@ -20,13 +20,13 @@ def normalize(form: Literal["NFC", "NFKC"], text: str) -> str:
     return unicodedata.normalize(form, text)
 
 
-def show(value: object) -> str:
+def quote(value: object) -> str:
     """Quote a user's value for a message: short, and with control characters escaped."""
     return repr(value[:60]) + "..." * (len(value) > 60) if isinstance(value, str) else repr(value)[:80]
 
 
 def fold(text: str) -> str:
-    """Drop what people do not mean as a difference: letter case, spacing and Unicode form."""
+    """Normalise letter case, spacing and Unicode form, so that texts that differ only in those compare equal."""
     if not text.isascii():
         text = normalize("NFKC", text.encode(errors="replace").decode())
     return " ".join(text.casefold().split())
@@ -34,7 +34,7 @@ def fold(text: str) -> str:
 
 @lru_cache(maxsize=8192)
 def column_name(name: str) -> str:
-    # Folding can leave a form that folds again, and a saved name has to match itself.
+    """Fold a name until it stops changing, because a saved name must equal itself when it is folded again."""
     while (folded := fold(name)) != name:
         name = folded
     return name

@@ -1,11 +1,11 @@
-"""Dates as people spell them. The patterns say what is a whole date, since dateutil takes almost anything."""
+"""Parse dates as people write them. Patterns decide what is a date, because dateutil accepts almost anything."""
 
 import datetime
 import functools
 import re
 import warnings
 
-from .cells import fold, show
+from .cells import fold, quote
 
 DATE_ORDERS = ("dmy", "mdy")
 _TIME = r"\d\d?:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?: ?[ap]m)?(?: ?(?:z|utc|gmt|[a-z]{1,3}t|[-+]\d\d(?::?\d\d)?)){0,2}"
@@ -24,32 +24,32 @@ _PLAIN = f"(?:{_WEEKDAY},? )?(?:{_YEAR_FIRST}|{_DAY_FIRST}|{_MONTH_FIRST}){_THEN
 
 
 @functools.lru_cache(maxsize=4096)
-def _readings(text: str) -> dict[str, datetime.datetime]:
+def _parse_candidates(text: str) -> dict[str, datetime.datetime]:
     from dateutil import parser
 
     text = re.sub(r"^(\d{4})年 ?(\d\d?)月 ?(\d\d?)日", r"\1-\2-\3", fold(text))
-    if found := re.fullmatch(_YEAR_LAST, text):
-        a, mark, b, year, time = found.groups("")
-        if len(year) == 2 and mark != "/" and len(a + b) < 4:  # 1.2.10 is a version.
+    if match := re.fullmatch(_YEAR_LAST, text):
+        a, mark, b, year, time = match.groups("")
+        if len(year) == 2 and mark != "/" and len(a + b) < 4:  # A text such as 1.2.10 is a version number.
             return {}
         year = year if len(year) == 4 else ("19" if year >= "69" else "20") + year
-        spellings = {"dmy": f"{year}-{b}-{a}{time}", "mdy": f"{year}-{a}-{b}{time}"}
+        text_by_order = {"dmy": f"{year}-{b}-{a}{time}", "mdy": f"{year}-{a}-{b}{time}"}
     else:
-        spellings = dict.fromkeys(DATE_ORDERS, text) if re.fullmatch(_PLAIN, text) else {}
-    readings = {}
-    for order, spelling in spellings.items():
+        text_by_order = dict.fromkeys(DATE_ORDERS, text) if re.fullmatch(_PLAIN, text) else {}
+    candidates = {}
+    for order, date_text in text_by_order.items():
         try:
             with warnings.catch_warnings(action="ignore"):
-                readings[order] = parser.parse(spelling.upper(), ignoretz=True)
+                candidates[order] = parser.parse(date_text.upper(), ignoretz=True)
         except (ValueError, OverflowError):
             continue
-    if found and found["mark"] == "." and "dmy" in readings:  # Where dates have dots, the day comes first.
-        readings.pop("mdy", None)
-    return readings
+    if match and match["mark"] == "." and "dmy" in candidates:  # Where dates have dots, the day comes first.
+        candidates.pop("mdy", None)
+    return candidates
 
 
-def date_readings(text: str) -> dict[str, datetime.datetime]:
-    """Return the date under each order of day and month that it can be read in."""
+def date_candidates(text: str) -> dict[str, datetime.datetime]:
+    """Return the date for each of `DATE_ORDERS` in which the text is valid, so nothing if it is not a date."""
     text = text.strip()
     if not 5 < len(text) < 60 or text.isalpha():
         return {}
@@ -58,25 +58,26 @@ def date_readings(text: str) -> dict[str, datetime.datetime]:
             return dict.fromkeys(DATE_ORDERS, datetime.datetime.fromisoformat(text))
         except ValueError:
             pass
-    return _readings(text) if any(map(str.isdecimal, text)) else {}
+    return _parse_candidates(text) if any(map(str.isdecimal, text)) else {}
 
 
-def doubt_about(text: str) -> str:
-    days = (f"{date.day} {date:%B}" for date in date_readings(text).values())
-    return f"the order of day and month is ambiguous: {show(text)} can be {' or '.join(days)}"
+def describe_ambiguity(text: str) -> str:
+    days = (f"{date.day} {date:%B}" for date in date_candidates(text).values())
+    return f"the order of day and month is ambiguous: {quote(text)} can be {' or '.join(days)}"
 
 
 def to_date(text: str, order: str | None) -> datetime.datetime:
-    readings = date_readings(text)
-    if order in readings:
-        return readings[order]
-    if not readings:
+    """Parse a date. `order` settles the likes of 01/03/2026, which are an error without it."""
+    candidates = date_candidates(text)
+    if order in candidates:
+        return candidates[order]
+    if not candidates:
         try:
             return datetime.datetime.fromisoformat(text)
         except ValueError:
-            raise ValueError(f"{show(text)} is not a date such as 2026-03-01, 1 March 2026 or 01/03/2026") from None
-    if len(set(readings.values())) > 1:
-        raise ValueError(f"{doubt_about(text)}; give --date-order dmy or mdy")
-    if order and "/" in text:  # The rows before it may have been misread.
-        raise ValueError(f"{show(text)} does not have the order {order} of day and month; give --date-order")
-    return next(iter(readings.values()))
+            raise ValueError(f"{quote(text)} is not a date such as 2026-03-01, 1 March 2026 or 01/03/2026") from None
+    if len(set(candidates.values())) > 1:
+        raise ValueError(f"{describe_ambiguity(text)}; give --date-order dmy or mdy")
+    if order and "/" in text:  # A date in the other order means that earlier rows may have been misread.
+        raise ValueError(f"{quote(text)} does not have the order {order} of day and month; give --date-order")
+    return next(iter(candidates.values()))

@@ -6,7 +6,7 @@ from functools import cached_property
 from math import isfinite
 from typing import Any, Self
 
-from .cells import column_name, show
+from .cells import column_name, quote
 from .dates import DATE_ORDERS
 from .features_v1 import KINDS_V1, cell_features, word_counts
 from .numbers import to_number
@@ -78,19 +78,19 @@ class Recipe:
             raise ValueError("the recipe's columns and scales must be dicts")
         for name in (self.label, *self.columns):
             if not isinstance(name, str) or not name or name != column_name(name):
-                raise ValueError(f"the recipe's column {show(name)} must be a name in lower case, with single spaces")
+                raise ValueError(f"the recipe's column {quote(name)} must be a name in lower case, with single spaces")
         kinds = KINDS_V1 if self.makes_features else (*KINDS, "boolean")  # A model from Python can have booleans.
         for name, kind in self.columns.items():
             if kind not in kinds:
-                raise ValueError(f"column {show(name)} cannot be {show(kind)}; the kinds are {', '.join(kinds)}")
+                raise ValueError(f"column {quote(name)} cannot be {quote(kind)}; the kinds are {', '.join(kinds)}")
         if self.label in self.columns:
-            raise ValueError(f"column {show(self.label)} cannot be both the label and a feature")
+            raise ValueError(f"column {quote(self.label)} cannot be both the label and a feature")
         self._check_columns()
         for name, scale in self.scales.items():
             finite = isinstance(scale, list) and all(isinstance(v, float) and isfinite(v) for v in scale)
             ordered = finite and len(scale) >= 2 and scale[1] > 0 and scale[2:] == sorted(scale[2:])
             if not ordered or self.columns.get(name) != "number":
-                raise ValueError(f"the recipe's scale for {show(name)} is impossible")
+                raise ValueError(f"the recipe's scale for {quote(name)} is impossible")
         object.__setattr__(self, "columns", dict(sorted(self.columns.items())))
         object.__setattr__(self, "scales", {name: list(scale) for name, scale in sorted(self.scales.items())})
 
@@ -101,7 +101,7 @@ class Recipe:
         elif not self.used or (self.format == "libsvm" and not all(map(str.isdecimal, self.columns))):
             raise ValueError("a recipe needs a column to learn from, and those of LIBSVM are whole numbers")
 
-    @property
+    @cached_property
     def makes_features(self) -> bool:
         """Whether its rows are finished features, as opposed to records."""
         return self.version == 1
@@ -111,12 +111,12 @@ class Recipe:
         return self.format not in ("libsvm", "vw")
 
     @cached_property
-    def spellings(self) -> dict[Any, str]:
+    def label_spellings(self) -> dict[Any, str]:
         """How each label that is a number was first spelled, in the files that were read with this recipe."""
         return {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Recipe.from_json, (self.to_json(),)  # leaves out the caches, so that use does not change a pickle
+        return Recipe.from_json, (self.to_json(),)  # The caches are left out, so that use does not change a pickle.
 
     @cached_property
     def used(self) -> dict[str, str]:
@@ -125,7 +125,7 @@ class Recipe:
 
     @cached_property
     def zeros(self) -> dict[int, float]:
-        """What a LIBSVM row has before its own values."""
+        """The zeros that a dense LIBSVM row leaves out. It is empty for any other recipe."""
         return dict.fromkeys(sorted(map(int, self.columns)), 0.0) if self.format == "libsvm" else {}
 
     @cached_property
@@ -160,7 +160,7 @@ class Recipe:
         elif not (isinstance(row, str) or hasattr(row, "items")) and len(vectors := self._columns_of("vector")) == 1:
             row = {vectors[0]: row}
         if isinstance(row, str) or not hasattr(row, "items"):
-            wanted = f"the columns {show(list(self.used))}" if self.used else "indices and their values"
+            wanted = f"the columns {quote(list(self.used))}" if self.used else "indices and their values"
             raise TypeError(f"x must be a dict of {wanted}, not a {type(row).__name__}")
         if self.format == "vw":
             return {key: number for key, value in row.items() if (number := to_number(value, None)) is not None}
@@ -172,30 +172,30 @@ class Recipe:
         cells = {column_name(str(key)): value for key, value in row.items()}
         if len(cells) < len(row):
             raise ValueError("two of the row's keys differ only in letter case or spacing")
-        if self._are_features(cells):
+        if self._looks_like_word_counts(cells):
             raise ValueError("x holds counts of words, but the model takes raw rows; give it the text itself")
         if cells.keys() - {self.label} and cells.keys().isdisjoint(self.columns):
-            raise ValueError(f"the row has none of the model's columns, {show(list(self.used))}")
+            raise ValueError(f"the row has none of the model's columns, {quote(list(self.used))}")
         return self.encode(cells, self.decimal)
 
     def encode(self, cells: Mapping[str, Any], decimal: str | None) -> dict[Any, Any]:
-        """The same as a call, for cells whose names are folded already."""
+        """Return the model's input for cells whose names have already passed through `column_name`."""
         encoded: dict[Any, Any] = {}
         for name, kind in self.used.items():
             if (value := cells.get(name)) is not None:
                 try:
-                    if self.version == 1:
+                    if self.makes_features:
                         scale = self.scales.get(name)
                         encoded |= cell_features(name, kind, value, decimal, scale, self._has_several_texts)
                     elif (parsed := parse_cell(kind, value, decimal, self.date_order)) is not None:
                         encoded[name] = parsed
                 except ValueError as error:
-                    raise ValueError(f"{kind} column {show(name)}: {error}") from None
+                    raise ValueError(f"{kind} column {quote(name)}: {error}") from None
         return encoded
 
     def encode_text(self, text: str) -> dict[Any, Any]:
-        """The same again, and quicker, for a recipe that `is_one_text`."""
-        if self.version == 1:
+        """Return the model's input for one text. It is a faster `encode` for a recipe that `is_one_text`."""
+        if self.makes_features:
             return word_counts(text)
         return dict.fromkeys(self.used, text) if text else {}
 
@@ -206,8 +206,8 @@ class Recipe:
     def _columns_of(self, *kinds: str) -> list[str]:
         return [name for name, kind in self.used.items() if kind in kinds]
 
-    def _are_features(self, cells: dict[str, Any]) -> bool:
-        """Counts of words, one of which happens to be the name of a column of text."""
+    def _looks_like_word_counts(self, cells: dict[str, Any]) -> bool:
+        """Whether the cells are counts of words, one of which happens to be the name of a column of text."""
         return (
             all(type(value) in (int, float) and value == value for value in cells.values())
             and not cells.keys().isdisjoint(self._columns_of("text", "words"))

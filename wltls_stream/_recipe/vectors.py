@@ -1,4 +1,4 @@
-"""Cells that hold vectors."""
+"""Parse cells that hold vectors."""
 
 import re
 from contextlib import suppress
@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from .._core.python.values import SHORTEST_VECTOR_LIST, as_numbers
-from .cells import show
-from .numbers import means_no_number
+from .cells import quote
+from .numbers import is_missing_marker
 
 _TYPE_NAME = re.compile(r"(?:np\.)?(?:float|u?int)\d+\(([^()]*)\)|^(?:np\.)?(?:array|tensor)(?=\()|,\s*dtype=[\w.]+")
 _NUMBERS = re.compile(r"(?:[-+.\d]|nan)[-+.,;\d\seEnaif]*")
 
 
-def _pieces(text: str) -> list[str]:
-    """The numbers of a list as Python, NumPy, JSON or Postgres writes it, or with no brackets. Empty for other text."""
+def _split_numbers(text: str) -> list[str]:
+    """Split a list as Python, NumPy, JSON or Postgres writes it, or a bare one. Any other text gives an empty list."""
     text = _TYPE_NAME.sub(r"\1", text.strip())
     while text[:1] + text[-1:] in ("[]", "()", "{}"):
         text = text[1:-1].strip()
@@ -27,24 +27,28 @@ def _pieces(text: str) -> list[str]:
 
 
 def is_spelled_vector(text: str) -> bool:
-    """Without square brackets, a few numbers may be an amount or a date, and bare whole ones may be codes."""
-    pieces, opening = _pieces(text), text.lstrip()[:1]
+    """Whether a text is a vector. With no square brackets it must be long, or it may be an amount, a date or codes."""
+    pieces, opening = _split_numbers(text), text.lstrip()[:1]
     if opening == "[":
         return bool(pieces)
-    is_marked = opening not in "+-0123456789" or any("." in piece for piece in pieces)
-    return len(pieces) >= SHORTEST_VECTOR_LIST and is_marked and all(piece.count(".") < 2 for piece in pieces)
+    has_brackets_or_fractions = opening not in "+-0123456789" or any("." in piece for piece in pieces)
+    return (
+        len(pieces) >= SHORTEST_VECTOR_LIST
+        and has_brackets_or_fractions
+        and all(piece.count(".") < 2 for piece in pieces)
+    )
 
 
 def to_vector(value: Any) -> np.ndarray | None:
-    """None for a missing one."""
+    """Return a list, an array or a text of numbers as an array, or None if the value is missing."""
     if (found := as_numbers(value)) is not None:
         return np.asarray(found[0])
-    if isinstance(value, list | str | float) and (str(value) in ("[]", "{}") or means_no_number(str(value).strip())):
+    if isinstance(value, list | str | float) and (str(value) in ("[]", "{}") or is_missing_marker(str(value).strip())):
         return None
-    pieces = _pieces(value) if isinstance(value, str) else value
+    pieces = _split_numbers(value) if isinstance(value, str) else value
     if isinstance(pieces, list) and pieces and all(isinstance(piece, str) for piece in pieces):
         if "..." in map(str.strip, pieces):
-            raise ValueError(f"{show(value)} was cut short when it was saved; save it as a list")
+            raise ValueError(f"{quote(value)} was cut short when it was saved; save it as a list")
         with suppress(ValueError):
             return np.array(pieces, np.float64)
-    raise ValueError(f"{show(value)} is not a list of numbers such as [0.25, -1.5]")
+    raise ValueError(f"{quote(value)} is not a list of numbers such as [0.25, -1.5]")

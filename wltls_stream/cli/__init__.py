@@ -2,7 +2,7 @@
 
 import click
 
-from ._errors import CleanGroup
+from ._errors import ErrorHandlingGroup
 from .evaluate import evaluate
 from .info import info
 from .learn import learn
@@ -27,7 +27,7 @@ def _print_version(context: click.Context, option: click.Parameter, wanted: bool
 
 @click.group(
     "wltls",
-    cls=CleanGroup,
+    cls=ErrorHandlingGroup,
     commands=[learn, predict, evaluate, info, prune, widths, serve],
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -6,12 +6,12 @@ from typing import Any
 
 import click
 
-from ._output import prepare_stdout, printable, silence
+from ._output import prepare_stdout, printable, redirect_to_devnull
 
 BROKEN_PIPE_STATUS = 141  # What a shell reports for any program that SIGPIPE ends.
 
 
-class CleanGroup(click.Group):
+class ErrorHandlingGroup(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         prepare_stdout()
         try:
@@ -33,7 +33,7 @@ def _flush_stdout() -> None:
     try:
         sys.stdout.flush()
     except OSError:
-        silence(sys.stdout)
+        redirect_to_devnull(sys.stdout)
         raise
 
 

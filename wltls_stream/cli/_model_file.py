@@ -1,4 +1,4 @@
-"""A model and its recipe, held apart because the readers have applied the recipe already."""
+"""A model's file. The model is held without its recipe, because the readers have already applied that to each row."""
 
 import contextlib
 import os
@@ -14,7 +14,7 @@ from .._storage.file_lock import locked
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
 from ._output import note
-from ._streams import size_of
+from ._polling_streams import regular_file_size
 
 Model = WLTLSClassifier | WLTLSTagger
 
@@ -24,38 +24,38 @@ class Bookmark(NamedTuple):
 
     rows: int
     checksum: int
-    shuffled: int = 0  # The last so many of them are being learned in a random order,
-    left: int = 0  # and so many of those are still to come.
+    shuffled: int = 0  # How many of the last rows are being learned in a random order.
+    left: int = 0  # How many of the shuffled rows are still to be learned.
 
 
 @dataclass
 class ModelFile:
     model: Model
-    recipe: Recipe | None  # None for a model that was trained in Python.
+    recipe: Recipe | None  # A model that was trained in Python has none.
     bookmark: Bookmark | None = None
-    was_served: Any = None  # What its last server wrote of its log, by which that knows which ids the model holds.
+    log_state: Any = None  # The last server's record of its log, which tells it what ids the model holds.
 
     @classmethod
     def load(cls, path: str) -> Self:
-        if size_of(path) is None:
+        if regular_file_size(path) is None:
             raise ValueError(f"{path}: a model must be a regular file")
         model = internal_api.load_any_estimator(path, WLTLSClassifier, WLTLSTagger)
         header = files.header_of(path)
-        was_served = header.get("log") or header.get("was_served")
-        return cls(
-            internal_api.with_recipe(model, None), internal_api.recipe_of(model), _bookmark_in(header), was_served
-        )
+        log_state = header.get("log") or header.get("was_served")
+        recipe = internal_api.recipe_of(model)
+        return cls(internal_api.with_recipe(model, None), recipe, _read_bookmark(header), log_state)
 
     @property
     def has_tags(self) -> bool:
         return isinstance(self.model, WLTLSTagger)
 
     def save(self, path: str) -> None:
-        notes = {name: value for name in ("bookmark", "was_served") if (value := getattr(self, name))}
+        notes = {"bookmark": self.bookmark, "was_served": self.log_state}
+        notes = {name: value for name, value in notes.items() if value}
         internal_api.deferred_save(internal_api.with_recipe(self.model, self.recipe), notes)(Path(path))
 
 
-def _bookmark_in(header: dict[str, Any]) -> Bookmark | None:
+def _read_bookmark(header: dict[str, Any]) -> Bookmark | None:
     match header.get("bookmark"):
         case [int(rows), int(checksum), int(shuffled), int(left)] if 0 <= left <= shuffled <= rows < 2**63:
             return Bookmark(rows, checksum, shuffled, left)
@@ -63,7 +63,7 @@ def _bookmark_in(header: dict[str, Any]) -> Bookmark | None:
 
 
 def check_replaceable(path: str) -> None:
-    if os.path.exists(path) and size_of(path):
+    if os.path.exists(path) and regular_file_size(path):
         try:
             files.header_of(path)
         except ValueError:
@@ -71,7 +71,7 @@ def check_replaceable(path: str) -> None:
 
 
 def check_writable(path: str) -> None:
-    """Refuse now what would otherwise fail after all the work."""
+    """Refuse a path that cannot be written, before the work whose result would go there."""
     if path in ("", "-"):
         raise ValueError(f"{path!r} cannot be the name of a file to write")
     folder = os.path.dirname(os.path.realpath(path))
@@ -84,8 +84,8 @@ def check_writable(path: str) -> None:
 
 
 @contextlib.contextmanager
-def changing(path: str) -> Iterator[None]:
-    """Keep servers and other commands off a model's file, which then holds all that a server has acknowledged."""
+def locked_for_writing(path: str) -> Iterator[None]:
+    """Lock a model's file against servers and other commands, and apply any changes left in a server's log."""
     check_writable(path)
     with locked(path):
         if os.path.isdir(os.path.realpath(path) + ".log"):

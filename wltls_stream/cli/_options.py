@@ -6,12 +6,12 @@ from typing import Any
 import click
 
 from .._recipe import DATE_ORDERS, KINDS
-from ..readers._opening import FORMAT_NAMES
+from ..readers._open import FORMAT_NAMES
 
 PARAMETERS = ("width", "rerank", "max_size", "forgetting", "seed")
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
+def _combine(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
     def decorate(command: Any) -> Any:
         for option in reversed(options):
             command = option(command)
@@ -30,11 +30,12 @@ def _kinds_by_column(context: click.Context, option: click.Parameter, values: tu
     return kinds
 
 
-def _names(context: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
+def _split_names(context: click.Context, option: click.Parameter, text: str | None) -> list[str] | None:
     return None if text is None else text.split(",")
 
 
 def given(**options: Any) -> dict[str, Any]:
+    """Return the options that the user set."""
     return {name: value for name, value in options.items() if value is not None}
 
 
@@ -54,9 +55,11 @@ columns = click.option(
     callback=_kinds_by_column,
     help=f"Override a column's guessed kind: {', '.join(KINDS)}. Can be repeated.",
 )
-reading = _together(
+reading = _combine(
     click.option("--format", type=click.Choice(sorted(FORMAT_NAMES)), help="Override the guessed format."),
-    click.option("--names", metavar="A,B,...", callback=_names, help="The columns of a table that has no header."),
+    click.option(
+        "--names", metavar="A,B,...", callback=_split_names, help="The columns of a table that has no header."
+    ),
     click.option("--encoding", metavar="NAME", help="Override the guessed encoding, as in cp1250."),
     click.option("--delimiter", metavar="CHARACTER", help=r"Override the guessed delimiter; \t is a tab."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, for numbers such as 1,234."),
@@ -71,7 +74,7 @@ shift_indices = click.option(
     help="Whether LIBSVM's index 1 is the column 0 of the matrix that the model learned in Python.",
 )
 width = click.option("--width", type=int, metavar="N", help="Wider is more accurate, larger and slower.  [default: 16]")
-parameters = _together(
+parameters = _combine(
     click.option("--rerank", type=int, metavar="N", help="Classes that the reranker orders; 0 is off.  [default: 32]"),
     click.option("--max-size", type=float, metavar="MIB", help="The model's memory budget.  [default: none]"),
     click.option(

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-# Controls, line separators, changes of writing direction and lone surrogates. Joiners stay: Persian needs them.
+# This matches controls, line separators, direction overrides and lone surrogates, but not joiners, which Persian needs.
 _CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 _NUMBER = re.compile(r"[-+]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
@@ -27,6 +27,7 @@ def printable(text: str) -> str:
 
 
 def csv_cell(text: str) -> str:
+    """Quote a cell for CSV, with an apostrophe before anything that a spreadsheet would run as a formula."""
     text = printable(text)
     if text.lstrip().startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(text):
         text = "'" + text
@@ -39,16 +40,16 @@ def as_json(value: Any) -> str:
 
 
 def note(sentence: str) -> None:
-    """Work goes on even if nobody is listening."""
+    """Print to standard error, and carry on if that is closed."""
     try:
         if sys.stderr is not None:
             print(printable(sentence), file=sys.stderr, flush=True)
     except OSError:
-        silence(sys.stderr)
+        redirect_to_devnull(sys.stderr)
 
 
-def silence(stream: Any) -> None:
-    """Python would try a failed write again on exit, and print the failure as an exception."""
+def redirect_to_devnull(stream: Any) -> None:
+    """Discard a broken stream's output, or Python would retry the write on exit and print a traceback."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from .._extras import optional
+from ._eval_metrics import EvalMetrics
 from ._model_file import check_writable
-from ._scores import Scores
 
 SUFFIXES = (".png", ".svg", ".pdf")
 UNKNOWN_CLASS = -1
@@ -19,12 +19,12 @@ def check_drawable(path: str) -> None:
     optional("matplotlib.figure", "plot", "--plot")
 
 
-def draw_evaluation(path: str, scores: Scores, examples_by_class: dict[Any, float] | None) -> None:
+def draw_evaluation(path: str, metrics: EvalMetrics, examples_by_class: dict[Any, float] | None) -> None:
     figure, (frequency, calibration, coverage) = _figure(1, 3)
-    _draw_accuracy_by_frequency(frequency, scores, examples_by_class or dict(scores.rows))
+    _draw_accuracy_by_frequency(frequency, metrics, examples_by_class or dict(metrics.rows))
     frequency.set_xlabel("training examples of the class" if examples_by_class else "rows of the class in this file")
-    _draw_calibration(calibration, scores)
-    _draw_coverage(coverage, scores)
+    _draw_calibration(calibration, metrics)
+    _draw_coverage(coverage, metrics)
     figure.savefig(path)
 
 
@@ -57,19 +57,19 @@ def _figure(rows: int, columns: int) -> tuple[Any, list[Any]]:
     return figure, list(figure.subplots(rows, columns, squeeze=False).flat)
 
 
-def _draw_accuracy_by_frequency(panel: Any, scores: Scores, examples_by_class: dict[Any, float]) -> None:
+def _draw_accuracy_by_frequency(panel: Any, metrics: EvalMetrics, examples_by_class: dict[Any, float]) -> None:
     rows: Counter[int] = Counter()
     correct: Counter[int] = Counter()
-    for label, count in scores.rows.items():
+    for label, count in metrics.rows.items():
         examples = examples_by_class.get(label)
         power_of_four = UNKNOWN_CLASS if examples is None else (max(1, round(examples)).bit_length() - 1) // 2
         rows[power_of_four] += count
-        correct[power_of_four] += scores.correct[label]
+        correct[power_of_four] += metrics.correct[label]
     powers = sorted(rows)
     names = ["none" if power == UNKNOWN_CLASS else f"{4**power:,}\nto {4 ** (power + 1) - 1:,}" for power in powers]
     bars = panel.bar(names, [100 * correct[power] / rows[power] for power in powers])
-    measure = "accuracy" if scores.unit == "rows" else "recall"
-    unit = "row" if scores.unit == "rows" else "use"
+    measure = "accuracy" if metrics.unit == "rows" else "recall"
+    unit = "row" if metrics.unit == "rows" else "use"
     counts = [f"{rows[power]:,}\n{unit}{'s' * (rows[power] > 1)}" for power in powers]
     panel.bar_label(bars, counts, fontsize=8, padding=2)
     panel.tick_params(axis="x", labelsize=8)
@@ -79,15 +79,15 @@ def _draw_accuracy_by_frequency(panel: Any, scores: Scores, examples_by_class: d
         panel.set_xlim(-1.5, len(powers) + 0.5)
 
 
-def _draw_calibration(panel: Any, scores: Scores) -> None:
-    bins = [bin for bin, rows in enumerate(scores.rows_by_bin) if rows]
-    rows = [scores.rows_by_bin[bin] for bin in bins]
-    confidence = [100 * scores.confidence_by_bin[bin] / scores.rows_by_bin[bin] for bin in bins]
-    accuracy = [100 * scores.correct_by_bin[bin] / scores.rows_by_bin[bin] for bin in bins]
-    size = 100 / len(scores.rows_by_bin)
+def _draw_calibration(panel: Any, metrics: EvalMetrics) -> None:
+    bins = [bin for bin, rows in enumerate(metrics.rows_by_bin) if rows]
+    rows = [metrics.rows_by_bin[bin] for bin in bins]
+    confidence = [100 * metrics.confidence_by_bin[bin] / metrics.rows_by_bin[bin] for bin in bins]
+    accuracy = [100 * metrics.correct_by_bin[bin] / metrics.rows_by_bin[bin] for bin in bins]
+    size = 100 / len(metrics.rows_by_bin)
     shares = [100 * count / sum(rows) for count in rows]
     panel.bar(
-        [size * (bin + 0.5) for bin in bins], shares, 0.9 * size, color="lightgrey", label=f"share of {scores.unit}"
+        [size * (bin + 0.5) for bin in bins], shares, 0.9 * size, color="lightgrey", label=f"share of {metrics.unit}"
     )
     panel.plot([0, 100], [0, 100], ":", color="grey", label="perfect calibration")
     panel.plot(confidence, accuracy, "o-", label="accuracy", clip_on=False)
@@ -95,13 +95,13 @@ def _draw_calibration(panel: Any, scores: Scores) -> None:
     panel.legend(loc="upper left")
 
 
-def _draw_coverage(panel: Any, scores: Scores) -> None:
-    points = {point["threshold"]: (100 * point["coverage"], 100 * point["precision"]) for point in scores.curve()}
+def _draw_coverage(panel: Any, metrics: EvalMetrics) -> None:
+    points = {point["threshold"]: (100 * point["coverage"], 100 * point["precision"]) for point in metrics.curve()}
     panel.plot(*zip(*points.values(), strict=True), clip_on=False)
-    marked = [cut for cut in (0.5, 0.7, 0.9) if cut in points]
-    for cut, marker in zip(marked, "so^", strict=False):
-        panel.plot(*points[cut], marker, clip_on=False, label=f"from a probability of {cut}")
-    measure, xlabel = ("coverage", "rows answered, %") if scores.unit == "rows" else ("recall", "right tags found, %")
+    marked = [threshold for threshold in (0.5, 0.7, 0.9) if threshold in points]
+    for threshold, marker in zip(marked, "so^", strict=False):
+        panel.plot(*points[threshold], marker, clip_on=False, label=f"from a probability of {threshold}")
+    measure, xlabel = ("coverage", "rows answered, %") if metrics.unit == "rows" else ("recall", "right tags found, %")
     panel.set(title=f"Precision against {measure}", xlabel=xlabel, ylabel="answers that are right, %")
     panel.set(xlim=(0, 100), ylim=(max(0, min((precision for _, precision in points.values()), default=0) - 5), 100))
     if marked:

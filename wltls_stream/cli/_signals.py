@@ -10,7 +10,8 @@ def deferred_signals(hangups: bool = False) -> Iterator[list[int]]:
     """Yield the list of signals received. A second one is deferred too, so that it cannot cut the save short."""
     received: list[int] = []
     numbers = [signal.SIGINT, signal.SIGTERM]
-    if hangups and hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # As under nohup.
+    # A SIGHUP that is ignored, as under nohup, stays ignored.
+    if hangups and hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         numbers.append(signal.SIGHUP)
     before = {number: signal.signal(number, lambda number, frame: received.append(number)) for number in numbers}
     try:

@@ -5,11 +5,11 @@ from typing import Any
 import click
 
 from . import _options, _plots
-from ._fitting import inputs_for, rows_for
-from ._look_alikes import look_alikes
+from ._adapt_rows import adapt_rows, open_inputs
+from ._eval_metrics import TOP_K, EvalMetrics
 from ._model_file import ModelFile
 from ._output import as_json, percent, print_table
-from ._scores import TOP_K, Scores
+from ._similar_labels import similar_label_notes
 
 TITLES = {
     "top_5_accuracy": "top-5 accuracy",
@@ -32,42 +32,42 @@ TITLES = {
 @_options.shift_indices
 def evaluate(file: str, model_path: str, wants_json: bool, plot: str | None, by_class: bool, **options: Any) -> None:
     """Score a model on labelled rows, without learning them."""
-    from ._tag_scores import TagScores  # River's metrics are slow to import.
+    from ._tag_eval_metrics import TagEvalMetrics  # River's metrics are slow to import.
 
     if plot is not None:
         _plots.check_drawable(plot)
-    saved = ModelFile.load(model_path)
-    classes = set(saved.model.classes)
+    model_file = ModelFile.load(model_path)
+    classes = set(model_file.model.classes)
     if not classes:
         raise ValueError(f"{model_path}: the model has no classes yet")
-    model: Any = saved.model
-    if saved.has_tags:
+    model: Any = model_file.model
+    if model_file.has_tags:
         model.top_k = None
-    scores = TagScores() if saved.has_tags else Scores()
-    with inputs_for(saved, [file], "evaluating", **options) as inputs:
-        for x, y in rows_for(saved, inputs):
+    metrics = TagEvalMetrics() if model_file.has_tags else EvalMetrics()
+    with open_inputs(model_file, [file], "evaluating", **options) as inputs:
+        for x, y in adapt_rows(model_file, inputs):
             try:
-                if isinstance(scores, TagScores):
-                    scores.update_tags(y, model.predict_one(x), model.rank_one(x))
+                if isinstance(metrics, TagEvalMetrics):
+                    metrics.update_tags(y, model.predict_one(x), model.rank_one(x))
                 else:
-                    scores.update(y, model.predict_proba_one(x, TOP_K))
+                    metrics.update(y, model.predict_proba_one(x, TOP_K))
             except (TypeError, ValueError) as error:
-                inputs.refuse(error)
-    for sentence in look_alikes((label for label in scores.rows if label not in classes), model.classes):
-        inputs.tell(sentence)
-    if not scores.rows:
-        raise inputs.fault(f"there is no row with a {'tag' if saved.has_tags else 'label'}")
+                inputs.reject_row(error)
+    for sentence in similar_label_notes((label for label in metrics.rows if label not in classes), model.classes):
+        inputs.log(sentence)
+    if not metrics.rows:
+        raise inputs.row_error(f"there is no row with a {'tag' if model_file.has_tags else 'label'}")
     report = {
-        "rows": scores.n_rows if isinstance(scores, TagScores) else scores.rows.total(),
+        "rows": metrics.n_rows if isinstance(metrics, TagEvalMetrics) else metrics.rows.total(),
         "rows_without_label": inputs.unlabelled,
         **({"bad_rows": inputs.bad} if inputs.skips_bad_rows else {}),
-        f"{scores.unit}_of_unknown_classes": sum(n for label, n in scores.rows.items() if label not in classes),
-        **scores.summary(),
-        **({"by_class": scores.by_class()} if by_class else {}),
+        f"{metrics.unit}_of_unknown_classes": sum(n for label, n in metrics.rows.items() if label not in classes),
+        **metrics.summary(),
+        **({"by_class": metrics.by_class()} if by_class else {}),
     }
     if plot is not None:
-        examples = {label: figures["examples"] for label, figures in saved.model.class_stats().items()}
-        _plots.draw_evaluation(plot, scores, examples if all(examples.values()) else None)
+        examples = {label: stats["examples"] for label, stats in model_file.model.class_stats().items()}
+        _plots.draw_evaluation(plot, metrics, examples if all(examples.values()) else None)
     if wants_json:
         print(as_json(report))
     else:
@@ -94,7 +94,7 @@ def _print(report: dict[str, Any]) -> None:
     if "by_class" in report:
         print("\nClasses, from the most mistakes down")
         classes = [
-            (one["rows"], one["predicted"], percent(one["precision"]), percent(one["recall"]), str(one["label"]))
-            for one in report["by_class"]
+            (item["rows"], item["predicted"], percent(item["precision"]), percent(item["recall"]), str(item["label"]))
+            for item in report["by_class"]
         ]
         print_table([("rows", "predicted", "precision", "recall", "label"), *classes], ">>>><")

@@ -16,12 +16,13 @@ from ._output import as_json, mebibytes, percent, print_table
 @_options.json
 def info(model_path: str, wants_json: bool) -> None:
     """Show a model's size, parameters and columns."""
-    saved = ModelFile.load(model_path)
-    stats, parameters, recipe = saved.model.stats(), internal_api.parameters_of(saved.model), saved.recipe
+    model_file = ModelFile.load(model_path)
+    model, recipe = model_file.model, model_file.recipe
+    stats, parameters = model.stats(), internal_api.parameters_of(model)
     file_bytes = os.path.getsize(model_path)
     if wants_json:
         more = {"file_bytes": file_bytes, "parameters": parameters, "recipe": recipe and recipe.to_json()}
-        print(as_json(stats | more | {"tags": saved.has_tags}))
+        print(as_json(stats | more | {"tags": model_file.has_tags}))
         return
     shown: dict[str, Any] = {name: value for name, value in stats.items() if name != "bytes"}
     shown |= {name: percent(value) for name, value in stats.items() if not isinstance(value, int)}
@@ -31,9 +32,9 @@ def info(model_path: str, wants_json: bool) -> None:
     print_table([(name.replace("_", " "), value) for name, value in shown.items()], "<>")
     print("\nParameters")
     print_table([(name, str(value)) for name, value in parameters.items()], "<<")
-    if recipe is None and saved.model.columns is not None:
+    if recipe is None and model.columns is not None:
         print("\nColumns")
-        kinds = internal_api.column_kinds(saved.model).items()
+        kinds = internal_api.column_kinds(model).items()
         plain = {None: "(plain strings)", (): "(plain arrays)"}
         print_table([(plain.get(name) or str(name), kind) for name, kind in kinds], "<<")
     elif recipe is None:
@@ -44,5 +45,5 @@ def info(model_path: str, wants_json: bool) -> None:
         print(f"\nThe model reads LIBSVM, as {'numbers' if recipe.columns else 'finished features'}.")
     else:
         print("\nColumns")
-        roles = {recipe.label: "tags" if saved.has_tags else "label"} | recipe.columns
+        roles = {recipe.label: "tags" if model_file.has_tags else "label"} | recipe.columns
         print_table((roles | ({recipe.weight: "weight"} if recipe.weight else {})).items(), "<<")

@@ -13,13 +13,13 @@ from .._recipe import Recipe
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
 from . import _options
-from ._course import Course
-from ._fitting import inputs_for, new_parameters, rows_for
+from ._adapt_rows import adapt_rows, new_model_parameters, open_inputs
 from ._inputs import Inputs
-from ._look_alikes import look_alikes
-from ._model_file import Model, ModelFile, changing
-from ._output import as_json, note, percent, print_table, silence
+from ._model_file import Model, ModelFile, locked_for_writing
+from ._output import as_json, note, percent, print_table, redirect_to_devnull
+from ._resume import ResumableRows
 from ._signals import deferred_signals
+from ._similar_labels import similar_label_notes
 from ._training import Training
 
 
@@ -59,105 +59,107 @@ def learn(
     if resume and skip:
         raise click.UsageError("--resume finds its own place, so it takes no --skip")
     parameters = _options.given(**{name: options.pop(name) for name in _options.PARAMETERS})
-    click.get_current_context().with_resource(changing(model_path))
-    saved = _reopen(model_path, parameters) if os.path.exists(model_path) else None
-    kind = WLTLSTagger if options["tags"] or options["tag_separator"] is not None else WLTLSClassifier
-    if saved is None:
-        kind(**parameters)  # Refuses a bad parameter before any waiting for rows.
-    elif resume and saved.bookmark is None:
+    click.get_current_context().with_resource(locked_for_writing(model_path))
+    model_file = _reopen(model_path, parameters) if os.path.exists(model_path) else None
+    model_class = WLTLSTagger if options["tags"] or options["tag_separator"] is not None else WLTLSClassifier
+    if model_file is None:
+        model_class(**parameters)  # This checks the parameters before any wait for rows.
+    elif resume and model_file.bookmark is None:
         raise ValueError(f"--resume: {model_path} has no place in a file, because wltls learn did not save it last")
-    inputs = inputs_for(saved, files, "learning", excused=skip, **options)
-    seed = saved.model.seed if saved else parameters.get("seed", 0)
-    course = Course(inputs, saved.bookmark if saved and resume else None, skip, shuffle, seed)
-    old_classes, training = set(saved.model.classes if saved else ()), None
+    inputs = open_inputs(model_file, files, "learning", ignore_errors_up_to=skip, **options)
+    seed = model_file.model.seed if model_file else parameters.get("seed", 0)
+    resumable = ResumableRows(inputs, model_file.bookmark if model_file and resume else None, skip, shuffle, seed)
+    old_classes, training = set(model_file.model.classes if model_file else ()), None
 
-    def watch() -> bool:
+    def on_poll() -> bool:
         if training and not signals:
             training.checkpoint_if_due()
         return bool(signals)
 
     with deferred_signals(hangups=True) as signals:
         with inputs:
-            inputs.watch = watch
-            rows = rows_for(saved, inputs, course) if saved else iter(course)
+            inputs.on_poll = on_poll
+            rows = adapt_rows(model_file, inputs, resumable) if model_file else iter(resumable)
             if first := next(rows, None):
-                saved = saved or _start(kind, inputs.recipe, options["columns"], parameters)
-                _remember(saved, inputs.recipe)
-                training = Training(saved, model_path, inputs, course, checkpoint)
+                if model_file is None:
+                    assert inputs.recipe, "a row has been read, so its columns are known"
+                    defaults = new_model_parameters(inputs.recipe, options["columns"])
+                    model_file = ModelFile(model_class(**defaults | parameters), inputs.recipe)
+                _update_recipe(model_file, inputs.recipe)
+                training = Training(model_file, model_path, inputs, resumable, checkpoint)
                 training.learn(chain([first], rows))
         training = training if training and training.learned else None
         if not signals:
-            _check_rows(inputs, skip, has_nothing=not (training or os.path.exists(model_path)))
+            _check_rows(inputs, skip, has_no_model=not (training or os.path.exists(model_path)))
         if training:
             training.save()
-        elif saved and parameters and os.path.exists(model_path):
-            saved.save(model_path)
-        has_tags = saved.has_tags if saved else kind is WLTLSTagger
+        elif model_file and parameters and os.path.exists(model_path):
+            model_file.save(model_path)
+        has_tags = model_file.has_tags if model_file else model_class is WLTLSTagger
         try:
-            _print(_report(saved, inputs, course, training, skip, has_tags), wants_json)
+            model = model_file.model if model_file else None
+            _print(_report(model, inputs, resumable, training, skip, has_tags), wants_json)
             sys.stdout.flush()
         except OSError:
             if not signals:
                 raise
-            silence(sys.stdout)  # The terminal has hung up.
-    if saved and training:
-        _advise(training, saved.model.classes, old_classes, shuffle)
+            redirect_to_devnull(sys.stdout)  # The terminal has hung up.
+    if model_file and training:
+        _print_advice(training, model_file.model.classes, old_classes, shuffle)
     if signals:
-        note(f"Stopped and saved; {course.way_back} goes on from here" if training else "Stopped before learning a row")
+        hint = resumable.resume_hint
+        note(f"Stopped and saved; {hint} goes on from here" if training else "Stopped before learning a row")
         raise click.exceptions.Exit(128 + signals[0])
 
 
-def _remember(saved: ModelFile, recipe: Recipe | None) -> None:
-    if saved.recipe and recipe:
-        separator = saved.recipe.tag_separator or recipe.tag_separator  # Another file's serves for that file alone.
-        saved.recipe = dataclasses.replace(
-            saved.recipe, tag_separator=separator, weight=recipe.weight, date_order=recipe.date_order
+def _update_recipe(model_file: ModelFile, recipe: Recipe | None) -> None:
+    """Store this run's weight column and date order. A tag separator is stored only if the model has none."""
+    if model_file.recipe and recipe:
+        separator = model_file.recipe.tag_separator or recipe.tag_separator
+        model_file.recipe = dataclasses.replace(
+            model_file.recipe, tag_separator=separator, weight=recipe.weight, date_order=recipe.date_order
         )
 
 
 def _report(
-    saved: ModelFile | None, inputs: Inputs, course: Course, training: Training | None, skip: int, has_tags: bool
+    model: Model | None, inputs: Inputs, resumable: ResumableRows, training: Training | None, skip: int, has_tags: bool
 ) -> dict[str, Any]:
-    no_figures = {"rows_without_tags": 0, "progressive_f1": None} if has_tags else {"progressive_accuracy": None}
+    empty_stats = {"rows_without_tags": 0, "progressive_f1": None} if has_tags else {"progressive_accuracy": None}
     return {
         "rows_consumed": max(skip, inputs.rows),
         "rows_learned": training.learned if training else 0,
         "rows_seen_before": training.repeats if training else 0,
-        "rows_without_label": course.unlabelled,
+        "rows_without_label": resumable.unlabelled,
         **({"bad_rows": inputs.bad} if inputs.skips_bad_rows else {}),
-        "classes": saved.model.stats()["classes"] if saved else 0,
-        **(training.figures() if training else no_figures),
+        "classes": model.stats()["classes"] if model is not None else 0,
+        **(training.stats() if training else empty_stats),
     }
 
 
-def _advise(training: Training, classes: list[Any], old_classes: set[Any], is_shuffled: bool) -> None:
+def _print_advice(training: Training, classes: list[Any], old_classes: set[Any], is_shuffled: bool) -> None:
     if training.repeats > max(100, training.learned / 2):
         note("Most rows had been seen before, so the progressive accuracy says little about new ones")
-    if training.order.looks_sorted and not is_shuffled:
+    if training.sortedness.looks_sorted and not is_shuffled:
         note("Note: the rows look sorted by label, which costs accuracy; a new model would gain from --shuffle")
-    for sentence in look_alikes((label for label in classes if label not in old_classes), classes):
+    for sentence in similar_label_notes((label for label in classes if label not in old_classes), classes):
         note(sentence)
 
 
-def _start(kind: type[Model], recipe: Recipe | None, kinds: dict[str, str], parameters: dict[str, Any]) -> ModelFile:
-    assert recipe, "a row has been read, so its columns are known"
-    return ModelFile(kind(**new_parameters(recipe, kinds) | parameters), recipe)
-
-
 def _reopen(path: str, parameters: dict[str, Any]) -> ModelFile:
-    saved = ModelFile.load(path)
+    """Load the model and set its mutable parameters. Any other that is given must match."""
+    model_file = ModelFile.load(path)
     for name, value in parameters.items():
         if name in MUTABLE:
-            setattr(saved.model, name, value)
-        elif value != (fixed := getattr(saved.model, name)):
+            setattr(model_file.model, name, value)
+        elif value != (fixed := getattr(model_file.model, name)):
             raise ValueError(f"{path} has {name} {fixed}, which cannot change; leave --{name} out, or name a new model")
-    return saved
+    return model_file
 
 
-def _check_rows(inputs: Inputs, skip: int, has_nothing: bool) -> None:
+def _check_rows(inputs: Inputs, skip: int, has_no_model: bool) -> None:
     if inputs.rows < skip:
         raise ValueError(f"--skip {skip} is more than the {inputs.rows} rows that there are")
-    if has_nothing:
+    if has_no_model:
         others = f"{skip} were skipped, {inputs.bad} are bad, and {inputs.unlabelled} have no label"
         raise ValueError(f"there is no row to learn from: {others}")
 
@@ -166,6 +168,6 @@ def _print(report: dict[str, Any], wants_json: bool) -> None:
     if wants_json:
         print(as_json(report))
         return
-    # No thousands separators, so that the rows consumed can be pasted after --skip.
+    # The counts have no thousands separators, so that the rows consumed can be pasted after --skip.
     shown = {name: str(value) if isinstance(value, int) else percent(value) for name, value in report.items()}
     print_table([(name.replace("_", " ").replace("f1", "F1"), value) for name, value in shown.items()], "<>")

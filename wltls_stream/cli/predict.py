@@ -11,12 +11,12 @@ import click
 from .._estimator.explanation import described
 from .._estimator.json_output import json_answer, json_label
 from . import _options
-from ._fitting import inputs_for, rows_for
+from ._adapt_rows import adapt_rows, open_inputs
 from ._inputs import Inputs
 from ._model_file import Model, ModelFile
 from ._output import as_json, csv_cell, note
 
-JSON_KEYS = ("label", "labels", "probabilities", "explanation", "error")
+JSON_KEYS = ("label", "labels", "probabilities", "explanation", "error")  # A kept column of such a name is renamed.
 
 
 @click.command()
@@ -49,56 +49,55 @@ def predict(
     starts with the answer, which is empty where the model is not sure enough. A model of tags answers with its
     tags, in one cell.
     """
-    saved = ModelFile.load(model_path)
-    model = saved.model
+    model_file = ModelFile.load(model_path)
+    model = model_file.model
     if not model.stats()["classes"]:
         raise ValueError(f"{model_path}: the model has no classes yet")
-    allowed = _allowed(model, among) if among else None
+    allowed = _parse_among(model, among) if among else None
     if precision is not None:
-        _check_precision(model, precision)
-    separator = tag_separator or (saved.recipe and saved.recipe.tag_separator) or "|"
+        _note_unreachable_precision(model, precision)
+    separator = tag_separator or (model_file.recipe and model_file.recipe.tag_separator) or "|"
     line_of_label: Callable[[Any], str] = lru_cache(maxsize=1 << 16)(_json_line if wants_json else _csv_label)
 
     def line_of(x: Any) -> str:
-        if not (top_k or explain or saved.has_tags):
+        if not (top_k or explain or model_file.has_tags):
             return line_of_label(model.predict_one(x, precision=precision, among=allowed))
         line = json_answer(model, x, top_k, precision, allowed, explain)
         if wants_json:
             return as_json(line)
-        answer = separator.join(map(str, line["label"])) if saved.has_tags else line["label"]
+        answer = separator.join(map(str, line["label"])) if model_file.has_tags else line["label"]
         first = [_csv_label(answer)] if precision or not top_k else []
         return ",".join([*first, *(_csv_ranking(line) if top_k else []), *_csv_reasons(line.get("explanation", []))])
 
     # On a terminal the lines are their own progress, and a bar would garble them.
-    inputs = inputs_for(
-        saved, [file], None if sys.stdout.isatty() else "predicting", labels=False, keep=keep, **options
-    )
+    title = None if sys.stdout.isatty() else "predicting"
+    inputs = open_inputs(model_file, [file], title, labels=False, keep=keep, **options)
     output = _Output(inputs, keep, wants_json)
     with inputs:
-        for x, _ in rows_for(saved, inputs):
+        for x, _ in adapt_rows(model_file, inputs):
             try:
                 line = line_of(x)
             except (TypeError, ValueError) as error:
-                inputs.refuse(error)
+                inputs.reject_row(error)
             else:
                 output.write(line)
         output.flush()
 
 
 class _Output:
-    """A row that is skipped gets a line too, so that the lines stay beside their rows."""
+    """Writes a line for every row, even a skipped one, so that the output stays aligned with the input."""
 
     def __init__(self, inputs: Inputs, keep: tuple[str, ...], wants_json: bool) -> None:
         self._inputs, self._wants_json, self._written = inputs, wants_json, 0
         self._keys = [f"kept_{name}" if name in JSON_KEYS else name for name in keep]
-        self._causes: dict[int, str] = {}
-        inputs.on_bad_row = lambda row, error: self._causes.update({row: error.cause})
-        inputs.watch = self.flush  # Whoever writes to our input may be waiting for these answers.
+        self._errors_by_row: dict[int, str] = {}
+        inputs.on_bad_row = lambda row, error: self._errors_by_row.update({row: error.cause})
+        inputs.on_poll = self.flush  # The process that writes the input may be waiting for these answers.
 
     def write(self, line: str) -> None:
-        if self._causes:
+        if self._errors_by_row:
             self._write_skipped()
-        sys.stdout.write((self._with_kept(line, self._inputs.place.kept) if self._keys else line) + "\n")
+        sys.stdout.write((self._with_kept(line, self._inputs.row_info.kept) if self._keys else line) + "\n")
         self._written += 1
 
     def flush(self) -> None:
@@ -106,7 +105,7 @@ class _Output:
         sys.stdout.flush()
 
     def _write_skipped(self) -> None:
-        while (cause := self._causes.pop(self._written + 1, None)) is not None:
+        while (cause := self._errors_by_row.pop(self._written + 1, None)) is not None:
             line = as_json({"label": None, "error": cause}) if self._wants_json else '""'
             print(self._with_kept(line, [""] * len(self._keys)) if self._keys else line)
             self._written += 1
@@ -117,8 +116,8 @@ class _Output:
         return ",".join([*map(csv_cell, cells), line])
 
 
-def _allowed(model: Model, values: tuple[str, ...]) -> frozenset[Any]:
-    """A value that is not itself a label is a list of them."""
+def _parse_among(model: Model, values: tuple[str, ...]) -> frozenset[Any]:
+    """Return the classes that --among names. A value that is not itself a label is split at its commas."""
     known = {str(label): label for label in model.classes}
     lists = ([value] if value in known else next(csv.reader([value], skipinitialspace=True), []) for value in values)
     names = dict.fromkeys(name for names in lists for name in names)
@@ -130,7 +129,7 @@ def _allowed(model: Model, values: tuple[str, ...]) -> frozenset[Any]:
     return frozenset(label for label in model.classes if str(label) in names)
 
 
-def _check_precision(model: Model, precision: float) -> None:
+def _note_unreachable_precision(model: Model, precision: float) -> None:
     found = model.threshold(precision)
     if found is None:
         note(f"No row gets an answer: the model has too few results yet to promise a precision of {precision}")

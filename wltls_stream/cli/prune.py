@@ -5,16 +5,16 @@ from typing import Any
 
 import click
 
-from .._recipe import show
-from ..readers._source import name_of
+from .._recipe import quote
+from ..readers._source import source_name
 from . import _options
-from ._fitting import inputs_for, rows_for
+from ._adapt_rows import adapt_rows, open_inputs
 from ._inputs import Pair
-from ._model_file import ModelFile, changing, check_replaceable
+from ._model_file import ModelFile, check_replaceable, locked_for_writing
 from ._output import as_json, mebibytes, note, print_table
 
-MAX_VALIDATION_ROWS = 20_000  # They are held in memory, and predicted once for each threshold tried.
-FEWEST_RIGHT = 100
+MAX_VALIDATION_ROWS = 20_000  # More rows measure the loss better, but are held in memory and predicted repeatedly.
+MIN_CORRECT_ROWS = 100  # With fewer correct rows than this, the measured loss is too noisy, and gets a note.
 
 
 @click.command()
@@ -51,14 +51,14 @@ def prune(
     if file is None and max_loss is not None:
         raise click.UsageError("--max-loss needs a FILE, not --threshold")
     output = model_path if output is None else output
-    click.get_current_context().with_resource(changing(output))
-    saved = ModelFile.load(model_path)
+    click.get_current_context().with_resource(locked_for_writing(output))
+    model_file = ModelFile.load(model_path)
     check_replaceable(output)
-    validation = None if file is None else _validation_rows(file, saved, options)
-    report = saved.model.prune(threshold, validation=validation, **_options.given(max_loss=max_loss))
-    saved.save(output)
-    if validation and (n_right := round(report["accuracy_before"] * len(validation))) < FEWEST_RIGHT:
-        note(f"Note: the model had only {n_right} of these rows right, so it may have lost far more than they show")
+    validation = None if file is None else _validation_rows(file, model_file, options)
+    report = model_file.model.prune(threshold, validation=validation, **_options.given(max_loss=max_loss))
+    model_file.save(output)
+    if validation and (n_correct := round(report["accuracy_before"] * len(validation))) < MIN_CORRECT_ROWS:
+        note(f"Note: the model had only {n_correct} of these rows right, so it may have lost far more than they show")
     if wants_json:
         print(as_json(report))
         return
@@ -73,24 +73,25 @@ def prune(
     print_table(rows, "<>>")
 
 
-def _validation_rows(file: str, saved: ModelFile, options: dict[str, Any]) -> list[Pair]:
-    with inputs_for(saved, [file], "reading", **options) as inputs:
+def _validation_rows(file: str, model_file: ModelFile, options: dict[str, Any]) -> list[Pair]:
+    with open_inputs(model_file, [file], "reading", **options) as inputs:
         rows = []
-        for x, y in islice(rows_for(saved, inputs), MAX_VALIDATION_ROWS):
+        for x, y in islice(adapt_rows(model_file, inputs), MAX_VALIDATION_ROWS):
             try:
-                saved.model.predict_one(x)
+                model_file.model.predict_one(x)
                 rows.append((x, y))
             except (TypeError, ValueError) as error:
-                inputs.refuse(error)
+                inputs.reject_row(error)
     if not rows:
-        raise inputs.fault("there is no row with a label")
-    classes = set(saved.model.classes)
-    unknown = [y for _, y in rows if (y and classes.isdisjoint(y) if saved.has_tags else y not in classes)]
+        raise inputs.row_error("there is no row with a label")
+    classes = set(model_file.model.classes)
+    unknown = [y for _, y in rows if (y and classes.isdisjoint(y) if model_file.has_tags else y not in classes)]
     if 2 * len(unknown) > len(rows):
         share = f"{len(unknown):,} of its {len(rows):,} rows have labels that the model does not know"
-        raise ValueError(f"{name_of(file)}: {share}, such as {show(unknown[0])}, so it cannot show what pruning costs")
+        example = quote(unknown[0])
+        raise ValueError(f"{source_name(file)}: {share}, such as {example}, so it cannot show what pruning costs")
     if inputs.unlabelled:
-        inputs.tell(f"Note: rows without a label were left out: {inputs.unlabelled:,}")
+        inputs.log(f"Note: rows without a label were left out: {inputs.unlabelled:,}")
     if len(rows) == MAX_VALIDATION_ROWS:
-        inputs.tell(f"Note: only the first {MAX_VALIDATION_ROWS:,} labelled rows are used")
+        inputs.log(f"Note: only the first {MAX_VALIDATION_ROWS:,} labelled rows are used")
     return rows

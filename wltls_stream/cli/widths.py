@@ -7,10 +7,10 @@ import click
 
 from ..classifier import WLTLSClassifier
 from . import _options, _plots
-from ._fitting import inputs_for, new_parameters
+from ._adapt_rows import new_model_parameters, open_inputs
 from ._output import as_json, mebibytes, print_table
 from ._progress import Progress
-from ._replay import Replay
+from ._spool import Spool
 
 CAVEAT = "The bound on the training error is a heuristic, and is often above 1, where it promises nothing."
 
@@ -48,19 +48,21 @@ def widths(file: str, widths: list[int], wants_json: bool, plot: str | None, **o
 
     parameters = _options.given(**{name: options.pop(name, None) for name in _options.PARAMETERS})
     for width in widths:
-        WLTLSClassifier(width, **parameters)  # Refuses a bad parameter before any waiting for rows.
+        WLTLSClassifier(width, **parameters)  # This checks the parameters before any wait for rows.
     if plot is not None:
         _plots.check_drawable(plot)
     progress = Progress("comparing")
     with tempfile.TemporaryFile() as scratch:
-        with inputs_for(None, [file], "reading", **options) as inputs:
-            examples = Replay(inputs, scratch, progress, passes=2 * len(widths))
+        with open_inputs(None, [file], "reading", **options) as inputs:
+            examples = Spool(inputs, scratch, progress, passes=2 * len(widths))
         if not examples.rows or not inputs.recipe:
-            raise inputs.fault("there is no row with a label")
+            raise inputs.row_error("there is no row with a label")
         if inputs.unlabelled:
-            inputs.tell(f"Note: rows without a label were left out: {inputs.unlabelled:,}")
+            inputs.log(f"Note: rows without a label were left out: {inputs.unlabelled:,}")
         try:
-            rows = compare_widths(examples, widths, **new_parameters(inputs.recipe, options["columns"]) | parameters)
+            rows = compare_widths(
+                examples, widths, **new_model_parameters(inputs.recipe, options["columns"]) | parameters
+            )
         finally:
             progress.clear()
     chosen = choose_width(rows)

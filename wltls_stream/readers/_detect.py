@@ -1,10 +1,10 @@
-"""Tell a text file's format: by its suffix, or else by the model's own format, or else from its first lines."""
+"""Detect a text file's format: by its suffix, or else by the model's own format, or else from its first lines."""
 
 import re
 
-from .._recipe import column_name, show
+from .._recipe import column_name, quote
 from ._fasttext import LABEL, PREFIX
-from ._format import Request
+from ._format import ReadOptions
 from ._libsvm import COUNTS_LINE
 
 _SUFFIXES = {
@@ -24,40 +24,41 @@ def format_by_suffix(file: str) -> str | None:
     return _SUFFIXES.get(suffix) if stem else None
 
 
-def detect_format(file: str, head: list[str], request: Request) -> str:
+def detect_format(file: str, head: list[str], options: ReadOptions) -> str:
     lines = [text for line in head if (text := line.strip()[:10_000]) and not text.startswith(("#", "//"))]
-    first, own = lines[0] if lines else "", request.recipe and request.recipe.format
+    first, model_format = lines[0] if lines else "", options.recipe and options.recipe.format
     names = [column_name(cell.strip(' "')) for cell in re.split("[\t,;|]", first)]
     is_json = _JSON.match(first) is not None
-    is_labelled_text = first.startswith(PREFIX) and names[0] not in (PREFIX, request.label)
+    is_labelled_text = first.startswith(PREFIX) and names[0] not in (PREFIX, options.label)
     by_suffix = format_by_suffix(file)
-    # Neither kind of line can be a header.
+    # A JSON object or a fastText line cannot be a CSV header, so it overrides that suffix.
     if by_suffix and not (by_suffix == "csv" and (is_json or is_labelled_text)):
         return by_suffix
-    if own == "fasttext" and not request.labels:
-        return _for_a_model_of_lines(first, names, request)
+    if model_format == "fasttext" and not options.labels:
+        return _detect_for_fasttext_model(first, names, options)
     if is_json:
         return "jsonl"
-    if own in ("libsvm", "vw"):
-        return str(own)
+    if model_format in ("libsvm", "vw"):
+        return str(model_format)
     if is_labelled_text:
         return "fasttext"
-    if request.label in names or (request.recipe and set(names).issuperset(request.recipe.used) and own != "fasttext"):
+    names_the_columns = options.recipe and set(names).issuperset(options.recipe.used) and model_format != "fasttext"
+    if options.label in names or names_the_columns:
         return "csv"
-    if own == "fasttext" or any(LABEL.search(line) for line in lines[:20]):
+    if model_format == "fasttext" or any(LABEL.search(line) for line in lines[:20]):
         return "fasttext"
-    if not own and _VOWPAL.match(first):
+    if not model_format and _VOWPAL.match(first):
         return "vw"
-    featured = next((line for line in lines if len(line.split()) > 1), "")  # a row can be a label alone
-    return "libsvm" if COUNTS_LINE.fullmatch(first) or _LIBSVM.match(featured) else "csv"
+    with_features = next((line for line in lines if len(line.split()) > 1), "")  # A row can be only a label.
+    return "libsvm" if COUNTS_LINE.fullmatch(first) or _LIBSVM.match(with_features) else "csv"
 
 
-def _for_a_model_of_lines(first: str, names: list[str], request: Request) -> str:
-    """Lines to predict have no __label__ to show that they are fastText's, and can say anything."""
+def _detect_for_fasttext_model(first: str, names: list[str], options: ReadOptions) -> str:
+    """Lines to predict have no __label__ and can hold anything, so assume fastText unless a `text` column shows."""
     if _JSON.match(first) and re.search(r'(?i)"text"\s*:', first):
         return "jsonl"
-    if {request.label, "text"} <= set(names) or request.keep:
+    if {options.label, "text"} <= set(names) or options.keep:
         return "csv"
     if "text" in names:
-        request.note(f"the first line, {show(first)}, was read as a text; if it is a header, give --format csv")
+        options.note(f"the first line, {quote(first)}, was read as a text; if it is a header, give --format csv")
     return "fasttext"

@@ -33,8 +33,8 @@ class ReadError(ValueError):
 
 
 class RowError(ReadError):
-    """The fault is in one row, and the rows after it could be read."""
+    """An error in one row, after which the other rows could still be read."""
 
 
-class Broken(ValueError):
-    """It stands among a format's records for a row that could not be made out."""
+class MalformedRow(ValueError):
+    """Yielded by a format in place of a row that it could not split, so that reading can continue."""

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .._recipe import Recipe, show
-from ._labels import OneLabel, Tags
+from .._recipe import Recipe, quote
+from ._labels import SingleLabelParser, TagParser
 
 Parser = Callable[[Any], tuple[dict[Any, Any], Any]]
 
 
 @dataclass(frozen=True)
-class Request:
-    """What the caller asked of a file."""
+class ReadOptions:
+    """The options of `Reader` that the formats need. `note` takes a sentence for the user."""
 
     label: str
     labels: bool
@@ -21,55 +21,57 @@ class Request:
     recipe: Recipe | None
     delimiter: str | None
     note: Callable[[str], None]
-    labelling: OneLabel | Tags
-    names: list[str] | None = None  # Of the columns of a file that has no header.
+    label_parser: SingleLabelParser | TagParser
+    names: list[str] | None = None  # The column names of a file that has no header.
     weight: str | None = None
     keep: tuple[str, ...] = ()
-    goes_on: bool = False  # After a bad row.
+    skips_bad_rows: bool = False
 
     @property
-    def wanted(self) -> set[str]:
+    def required(self) -> set[str]:
         """The columns that the file must have."""
         named = {*self.keep, *filter(None, [self.weight, self.label if self.labels else None])}
         return named.union(self.recipe.used if self.recipe else ())
 
-    def check_names(self, names: Iterable[str]) -> None:
-        known = {"", self.label, *self.wanted, *(self.recipe.columns if self.recipe else ())}
+    def note_unknown_columns(self, names: Iterable[str]) -> None:
+        known = {"", self.label, *self.required, *(self.recipe.columns if self.recipe else ())}
         if self.recipe and (new := [name for name in names if name not in known]):
-            self.note(f"columns that the model did not learn from were left out: {show_names(new)}")
+            self.note(f"columns that the model did not learn from were left out: {quote_names(new)}")
 
 
 class Format(ABC):
     """Finds rows in one step and parses them in another, so that skipping costs only the first.
 
-    Faults in a single row are `ValueError`s, to which the reader adds the file and the line.
+    Errors in a single row are `ValueError`s, to which the reader adds the file and the line.
     """
 
-    records: Iterator[tuple[int, Any]]  # each row's first line, and the row unparsed
+    rows: Iterator[tuple[int, Any]]  # The number of each row's first line, and the unparsed row.
     delimiter: str | None = None
-    n_rows: int | None = None  # if it is known before they are read
-    blanks = 0  # the blank lines passed over so far
+    n_rows: int | None = None  # Only binary formats know this before their rows are read.
+    n_blank_lines = 0
     has_columns = True
 
     @abstractmethod
-    def cells(self, record: Any) -> dict[Any, Any]:
-        """Return a record's values by column, from which a recipe is inferred."""
+    def cells(self, row: Any) -> dict[Any, Any]:
+        """Return a row's values by column, from which a recipe is inferred."""
 
-    def cells_as_typed(self, record: Any) -> dict[Any, Any]:
-        return self.cells(record)
+    def verbatim_cells(self, row: Any) -> dict[Any, Any]:
+        """Return the cells for `weight` and `keep`, with numbers as the file spells them."""
+        return self.cells(row)
 
-    def _filled(self, lines: Iterable[tuple[int, str]], comment: str | None) -> Iterator[tuple[int, str]]:
+    def _data_lines(self, lines: Iterable[tuple[int, str]], comment: str | None) -> Iterator[tuple[int, str]]:
+        """Yield the lines that are neither blank nor comments, and count the blank ones."""
         for number, line in lines:
             if not (text := line.strip()):
-                self.blanks += 1
+                self.n_blank_lines += 1
             elif comment is None or not text.startswith(comment):
                 yield number, text
 
     @abstractmethod
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
-        """Return the function from a record to its features, or its raw row, and its label."""
+        """Return the function that turns an unparsed row into `(x, y)`."""
 
 
-def show_names(names: Any) -> str:
+def quote_names(names: Any) -> str:
     names = list(names)
-    return ", ".join(map(show, names[:12])) + ", ..." * (len(names) > 12)
+    return ", ".join(map(quote, names[:12])) + ", ..." * (len(names) > 12)

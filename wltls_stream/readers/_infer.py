@@ -7,25 +7,25 @@ from typing import Any
 
 from .._recipe import (
     Recipe,
-    date_readings,
-    doubt_about,
+    date_candidates,
+    describe_ambiguity,
     fold,
+    is_missing_marker,
     is_price,
     is_spelled_vector,
     may_group_by_dots,
-    means_no_number,
-    number_readings,
-    show,
+    number_candidates,
+    quote,
     to_text,
     to_vector,
 )
-from ._format import show_names
+from ._format import quote_names
 
-MOST_DENSE_INDICES = 8192
+MAX_DENSE_INDICES = 8192  # Dense LIBSVM rows get a zero for every index, which costs too much past this number.
 
 Sample = list[tuple[int, dict[Any, Any]]]
 
-_CODE = re.compile(r"\s*0\d+\s*")  # a postcode, not a quantity
+_LEADING_ZERO = re.compile(r"\s*0\d+\s*")  # A number such as 01234 is a code, and not a quantity.
 _WITH_UNIT = re.compile(r"-?[\d.,]+\s?(?:%|[^\W\d]{1,3})")
 
 
@@ -33,7 +33,7 @@ def _is_nan(value: Any) -> bool:
     return isinstance(value, float) and value != value
 
 
-def by_column(sample: Sample) -> dict[Any, list[Any]]:
+def values_by_column(sample: Sample) -> dict[Any, list[Any]]:
     """Return the values that each column holds, without its empty cells."""
     columns: dict[Any, list[Any]] = defaultdict(list)
     for _, row in sample:
@@ -45,140 +45,143 @@ def by_column(sample: Sample) -> dict[Any, list[Any]]:
 
 
 def infer_kinds(columns: dict[str, list[Any]], given: Mapping[str, str], note: Callable[[str], None]) -> dict[str, str]:
+    """Return each column's kind, and note the text columns that may have been meant as numbers. Dates come later."""
     if unknown := [name for name in given if name not in columns]:
-        raise ValueError(f"there is no feature column {show_names(unknown)}; there is {show_names(columns)}")
-    kinds = {name: given.get(name) or _kind(values) for name, values in columns.items()}
+        raise ValueError(f"there is no feature column {quote_names(unknown)}; there is {quote_names(columns)}")
+    kinds = {name: given.get(name) or _infer_kind(values) for name, values in columns.items()}
     if all(kind == "ignore" for kind in kinds.values()):
         raise ValueError("there is no column to learn from besides the label")
     for name, values in columns.items():
         if name in given or kinds[name] != "text":
             continue
         if not values:
-            note(f"column {show(name)} is empty in the first rows, and was read as text")
+            note(f"column {quote(name)} is empty in the first rows, and was read as text")
         elif all(_WITH_UNIT.fullmatch(str(value).strip()) for value in values):
-            note(f"column {show(name)} was read as text, not numbers, because of units: {show(values[0])}")
-        elif stray := _stray_among(values, _is_number):
-            note(f"column {show(name)} was read as text, not numbers, because of {show(stray)}")
+            note(f"column {quote(name)} was read as text, not numbers, because of units: {quote(values[0])}")
+        elif exception := _first_exception(values, _is_number):
+            note(f"column {quote(name)} was read as text, not numbers, because of {quote(exception)}")
     return kinds
 
 
-def _stated(values: list[Any]) -> list[str]:
-    return [text for text in map(to_text, values) if not means_no_number(text)]
+def _present_texts(values: list[Any]) -> list[str]:
+    return [text for text in map(to_text, values) if not is_missing_marker(text)]
 
 
-def _stray_among(values: list[Any], fits: Callable[[str], object]) -> str | None:
-    """A value that does not fit, if most do."""
-    stated, strays = _stated(values), []
-    for text in stated:
+def _first_exception(values: list[Any], fits: Callable[[str], object]) -> str | None:
+    """Return the first value that does not fit, or None if all do or if half or more do not."""
+    present, exceptions = _present_texts(values), []
+    for text in present:
         if not fits(text):
-            strays.append(text)
-            if 2 * len(strays) >= len(stated):
+            exceptions.append(text)
+            if 2 * len(exceptions) >= len(present):
                 return None
-    return strays[0] if strays else None
+    return exceptions[0] if exceptions else None
 
 
-def date_columns(columns: dict[str, list[Any]], note: Callable[[str], None]) -> list[str]:
-    """Those in which every value is a date."""
+def find_date_columns(columns: dict[str, list[Any]], note: Callable[[str], None]) -> list[str]:
+    """Return the columns in which every value is a date, and note those in which only most are."""
     names = []
     for name, values in columns.items():
-        if (stated := _stated(values)) and all(map(date_readings, stated)):
+        if (present := _present_texts(values)) and all(map(date_candidates, present)):
             names.append(name)
-        elif stray := _stray_among(values, date_readings):
-            note(f"column {show(name)} was read as text, not dates, because of {show(stray)}")
+        elif exception := _first_exception(values, date_candidates):
+            note(f"column {quote(name)} was read as text, not dates, because of {quote(exception)}")
     return names
 
 
 def infer_date_order(columns: list[list[Any]]) -> tuple[str | None, str | None]:
-    """Return the order that the dates show, as 25/03/2026 does, and the doubt that is left without one."""
-    shown: dict[str, str] = {}
-    doubtful = None
+    """Return the order that dates such as 25/03/2026 show, or else None and a description of any ambiguity."""
+    evident: dict[str, str] = {}
+    ambiguous = None
     for text in (value for values in columns for value in values if isinstance(value, str)):
-        if len(readings := date_readings(text)) == 1:
-            shown.setdefault(next(iter(readings)), text)
-        elif len(set(readings.values())) > 1:
-            doubtful = doubtful or text
-    if len(shown) == 2:
-        return None, f"the order of day and month differs between {show_names(shown.values())}"
-    return next(iter(shown), None), doubt_about(doubtful) if doubtful and not shown else None
+        if len(candidates := date_candidates(text)) == 1:
+            evident.setdefault(next(iter(candidates)), text)
+        elif len(set(candidates.values())) > 1:
+            ambiguous = ambiguous or text
+    if len(evident) == 2:
+        return None, f"the order of day and month differs between {quote_names(evident.values())}"
+    return next(iter(evident), None), describe_ambiguity(ambiguous) if ambiguous and not evident else None
 
 
 def _are_vectors(values: list[Any]) -> bool:
-    """Most have one length. A few whole numbers are more likely ids than coordinates."""
+    """Whether most values are vectors of one length. A short list of whole numbers is taken for ids instead."""
     lengths: Counter[int] = Counter()
     for value in values:
         if hasattr(value, "ndim"):
             return True
-        if isinstance(value, list) and value and isinstance(value[0], str):  # Codes, unless they are many fractions.
+        if isinstance(value, list) and value and isinstance(value[0], str):  # Quoted whole numbers are codes.
             value = " ".join(map(str, value)) if any("." in str(one) for one in value) else None
         if isinstance(value, list) or (isinstance(value, str) and is_spelled_vector(value)):
             try:
                 vector = to_vector(value)
             except ValueError:
-                lengths[0] += isinstance(value, str)  # Its row will say what is wrong.
+                lengths[0] += isinstance(value, str)  # A broken vector counts too, and is reported with its row.
                 continue
             if vector is not None and len(vector) > 1 and (len(vector) >= 16 or (vector != vector.round()).any()):
                 lengths[len(vector)] += 1
     return 2 * max(lengths.values(), default=0) > len(values)
 
 
-def _kind(values: list[Any]) -> str:
+def _infer_kind(values: list[Any]) -> str:
     if _are_vectors(values):
         return "vector"
     if any(isinstance(value, list | dict) for value in values):
         return "nested"
-    stated = _stated(values)
-    # A majority is enough: a stray word among numbers is then reported, and does not quietly change the kind.
-    numbers = list(filter(_is_number, stated))
-    if 2 * len(numbers) > len(stated) and (len(numbers) == len(stated) or not all(map(is_price, numbers))):
-        return "text" if any(map(_CODE.fullmatch, stated)) else "number"
+    present = _present_texts(values)
+    # A majority is enough, so that a stray word among numbers is an error and does not silently make the column text.
+    numbers = list(filter(_is_number, present))
+    if 2 * len(numbers) > len(present) and (len(numbers) == len(present) or not all(map(is_price, numbers))):
+        return "text" if any(map(_LEADING_ZERO.fullmatch, present)) else "number"
     return "text"
 
 
 def _is_number(text: str) -> bool:
-    return text.removeprefix("-").replace(".", "", 1).isdecimal() or _is_spelled_number(text)
+    return text.removeprefix("-").replace(".", "", 1).isdecimal() or _is_formatted_number(text)
 
 
-def _is_spelled_number(text: str) -> bool:
-    return fold(text).lstrip("+-") in ("inf", "infinity") or bool(number_readings(text))
+def _is_formatted_number(text: str) -> bool:
+    return fold(text).lstrip("+-") in ("inf", "infinity") or bool(number_candidates(text))
 
 
 def infer_decimal(columns: list[list[Any]], delimiter: str | None, fallback: str | None) -> str | None:
-    """Return the decimal mark that the numbers show. 1,5 shows it, and 1,234 does not."""
-    shown: set[str] = set()
-    doubtful = None
+    """Return the decimal mark that numbers such as 1,5 show, or else the model's `fallback`. 1,234 shows none."""
+    evident: set[str] = set()
+    ambiguous = None
     for values in columns:
         for text in values:
-            if not isinstance(text, str) or ("," not in text and ("." not in text or ("." in shown and doubtful))):
+            if not isinstance(text, str) or ("," not in text and ("." not in text or ("." in evident and ambiguous))):
                 continue
-            if len(readings := number_readings(text)) == 1:
-                shown.update(readings)
-            elif readings:
-                doubtful = text
-    if len(shown) == 1:
-        return shown.pop()
-    # Only a file that is not itself delimited by commas is likely to be from the same place as one with decimal commas.
-    if not shown and fallback and (fallback == "." or delimiter not in (",", None)):
+            if len(candidates := number_candidates(text)) == 1:
+                evident.update(candidates)
+            elif candidates:
+                ambiguous = text
+    if len(evident) == 1:
+        return evident.pop()
+    # A model's decimal comma is not assumed for a comma-delimited file, which is probably from another locale.
+    if not evident and fallback and (fallback == "." or delimiter not in (",", None)):
         return fallback
-    if doubtful and (shown or delimiter == ";" or may_group_by_dots(doubtful)):
-        raise DoubtfulNumber(doubtful)
+    if ambiguous and (evident or delimiter == ";" or may_group_by_dots(ambiguous)):
+        raise AmbiguousNumber(ambiguous)
     return None
 
 
-class DoubtfulNumber(ValueError):
+class AmbiguousNumber(ValueError):
     def __str__(self) -> str:
-        readings = number_readings(self.args[0])
-        return f"{show(self.args[0])} can be {readings['.']:g} or {readings[',']:g}; set the decimal mark"
+        candidates = number_candidates(self.args[0])
+        return f"{quote(self.args[0])} can be {candidates['.']:g} or {candidates[',']:g}; set the decimal mark"
 
 
 def libsvm_recipe(sample: Sample, label: str, raw: bool) -> Recipe:
-    """Rows that have a good share of all the indices are numbers. In a short file, words have a good share too."""
+    """With `raw`, dense rows become number columns. A short file must be denser, since its words look dense too."""
     indices = {index for _, row in sample for index in row}
-    share = sum(len(row) for _, row in sample) / max(len(sample) * len(indices), 1)
-    if raw and len(sample) > 1 and len(indices) <= MOST_DENSE_INDICES and share > (0.15 if len(sample) >= 100 else 0.7):
+    density = sum(len(row) for _, row in sample) / max(len(sample) * len(indices), 1)
+    min_density = 0.15 if len(sample) >= 100 else 0.7
+    if raw and len(sample) > 1 and len(indices) <= MAX_DENSE_INDICES and density > min_density:
         return Recipe(label, dict.fromkeys(map(str, indices), "number"), format="libsvm", version=2)
     return features_recipe(sample, label, "libsvm")
 
 
 def features_recipe(sample: Sample, label: str, format: str) -> Recipe:
+    """Return a recipe of finished features, with `idf` set if all the values are counts."""
     counts = all(value >= 0 and value.is_integer() for _, row in sample for value in row.values())
     return Recipe(label, {}, format=format, idf=counts, version=1)

@@ -4,44 +4,45 @@ import re
 from collections.abc import Iterator
 
 from ._errors import ReadError, StopReading
-from ._format import Request
+from ._format import ReadOptions
 from ._jsonl import JsonLines
-from ._lines import MAX_LINE, Line, Lines
+from ._lines import MAX_LINE_LENGTH, Line, Lines
 
-START = re.compile(r'[\s\ufeff]*\[\s*(\{\s*("|\}|$)|\]\s*$|$)')
-_BETWEEN = re.compile(r"[\s\ufeff,\[\]]*")
+ARRAY_START = re.compile(r'[\s\ufeff]*\[\s*(\{\s*("|\}|$)|\]\s*$|$)')
+_BETWEEN_OBJECTS = re.compile(r"[\s\ufeff,\[\]]*")
 _UP_TO_A_BRACE = re.compile(r'(?:[^"{}]++|"(?:[^"\\]++|\\.)*+")*+([{}]?)', re.DOTALL)
 
 
 class JsonArray(JsonLines):
-    def __init__(self, lines: Lines, request: Request) -> None:
-        self._request, self.records = request, _objects(lines)
+    def __init__(self, lines: Lines, options: ReadOptions) -> None:
+        self._options, self.rows = options, _objects(lines)
 
 
 def _objects(lines: Lines) -> Iterator[Line]:
+    """Yield each object's first line and its text. Only braces outside strings are counted; nothing is parsed."""
     text, line, open_arrays = "", 1, 0
-    start = at = depth = 0  # Where the present object starts, how far it has been read, and its open braces there.
+    start = position = depth = 0  # The current object's start, how far it is read, and its open braces there.
     try:
         for more in lines.texts():
-            text, at, start = text[start:] + more, at - start, 0
-            while at < len(text):
+            text, position, start = text[start:] + more, position - start, 0
+            while position < len(text):
                 if depth == 0:
-                    gap = _BETWEEN.match(text, at)[0]  # type: ignore[index]
+                    gap = _BETWEEN_OBJECTS.match(text, position)[0]  # type: ignore[index]
                     line, open_arrays = line + gap.count("\n"), open_arrays + gap.count("[") - gap.count("]")
-                    start = at = at + len(gap)
-                    if text[at : at + 1] not in ("{", "") or open_arrays > 1:
+                    start = position = position + len(gap)
+                    if text[position : position + 1] not in ("{", "") or open_arrays > 1:
                         raise ValueError('expected an array of objects, as in [{"label": "a", "text": "b"}]')
-                found = _UP_TO_A_BRACE.match(text, at)
-                assert found, "it can match nothing"
-                at = found.end()
+                found = _UP_TO_A_BRACE.match(text, position)
+                assert found, "the pattern matches the empty string"
+                position = found.end()
                 if not found[1]:
                     break
                 depth += 1 if found[1] == "{" else -1
                 if depth == 0:
-                    yield line, text[start:at]
-                    line, start = line + text.count("\n", start, at), at
-            if len(text) - start > MAX_LINE:
-                raise ValueError(f"the object is longer than the limit of {MAX_LINE:,} characters")
+                    yield line, text[start:position]
+                    line, start = line + text.count("\n", start, position), position
+            if len(text) - start > MAX_LINE_LENGTH:
+                raise ValueError(f"the object is longer than the limit of {MAX_LINE_LENGTH:,} characters")
         if depth or open_arrays:
             raise ValueError("the JSON array is cut short")
     except StopReading:

@@ -1,4 +1,4 @@
-"""Numbered lines of bounded length, with a look at those to come."""
+"""Numbered lines of bounded length, whose first ones can be inspected before they are read."""
 
 import io
 from collections.abc import Iterator
@@ -6,8 +6,8 @@ from itertools import chain
 
 from ._errors import ReadError, StopReading
 
-MAX_LINE = 4_000_000  # characters; also the limit of a row that spans lines
-MAX_HEAD = 1000  # lines
+MAX_LINE_LENGTH = 4_000_000  # In characters. It bounds memory, and also limits a row that spans lines.
+MAX_HEAD_LINES = 1000  # The most lines that are held in memory to detect the format and the header.
 
 Line = tuple[int, str]
 
@@ -24,28 +24,30 @@ class Lines:
     def head(self, count: int) -> list[str]:
         """Return the first lines that have arrived, after waiting for `count` that are not blank."""
         while sum(1 for line in self._head if line.strip()) < count:
-            full = len(self._head) >= MAX_HEAD or self.characters > MAX_LINE
+            full = len(self._head) >= MAX_HEAD_LINES or self.characters > MAX_LINE_LENGTH
             if full or (block := next(self._blocks, None)) is None:
                 break
             self._head += block
-        return self._head[:MAX_HEAD]
+        return self._head[:MAX_HEAD_LINES]
 
     def __iter__(self) -> Iterator[Line]:
         return enumerate(chain(self._head, chain.from_iterable(self._blocks)), 1)
 
-    def opening(self) -> str:
-        """The first text that has arrived, however long its line. Call it before anything else."""
+    def peek_text(self) -> str:
+        """Return the start of the text without consuming it or waiting for a line's end. Call it before reading."""
         first = ""
         try:
-            while len(first) < MAX_LINE and len(first.strip()) < 2 and (more := next(self._texts, None)) is not None:
+            for more in self._texts:
                 first += more
+                if len(first) >= MAX_LINE_LENGTH or len(first.strip()) >= 2:
+                    break
         except (OSError, ValueError, StopReading) as error:
-            self._texts = _raising(error)  # Whoever reads that far knows the line.
+            self._texts = _raising(error)  # The error is raised again where its line is known.
         self._texts = chain(iter([first]), self._texts)
         return first
 
     def texts(self) -> Iterator[str]:
-        """The text as it arrives, in place of its lines."""
+        """Yield the text as it arrives, for a format that does not iterate over lines."""
         for text in self._texts:
             self.characters += len(text)
             yield text
@@ -58,8 +60,8 @@ class Lines:
                 # Files that were joined have a byte-order mark in the middle too.
                 lines = newlines.decode(text).replace("\ufeff", "").split("\n")
                 lines[0] = unfinished + lines[0]
-                if len(lines[0]) > MAX_LINE:
-                    raise ValueError(f"the line is longer than the limit of {MAX_LINE:,} characters")
+                if len(lines[0]) > MAX_LINE_LENGTH:
+                    raise ValueError(f"the line is longer than the limit of {MAX_LINE_LENGTH:,} characters")
                 unfinished = lines.pop()
                 done += len(lines)
                 self.characters += len(text)
@@ -68,7 +70,7 @@ class Lines:
         except StopReading:
             return
         except (OSError, ValueError) as error:
-            held_back = newlines.getstate()[1] & 1  # a CR that was waiting to see whether LF follows
+            held_back = newlines.getstate()[1] & 1  # The decoder holds a final CR until it knows whether LF follows.
             raise ReadError(self.file, done + held_back + 1, str(error)) from None
         if unfinished:
             yield [unfinished]

@@ -6,13 +6,13 @@ from typing import IO, Any
 
 import numpy as np
 
-from .._recipe import Recipe, column_name, show, to_text
-from ._format import Format, Parser, Request, show_names
+from .._recipe import Recipe, column_name, quote, to_text
+from ._format import Format, Parser, ReadOptions, quote_names
 
-_OTHER_LABELS = ("y", "labels")
+_DEFAULT_LABEL_ALIASES = ("y", "labels")
 
 
-def _arrays(stream: IO[bytes]) -> dict[str, np.ndarray]:
+def _load_arrays(stream: IO[bytes]) -> dict[str, np.ndarray]:
     try:
         with np.lib.npyio.NpzFile(stream) as file:
             arrays = {column_name(name): np.asarray(file[name]) for name in file}
@@ -28,52 +28,53 @@ def _arrays(stream: IO[bytes]) -> dict[str, np.ndarray]:
 
 
 class Npz(Format):
-    def __init__(self, stream: IO[bytes], request: Request) -> None:
-        arrays, self._request = _arrays(stream), request
+    def __init__(self, stream: IO[bytes], options: ReadOptions) -> None:
+        arrays, self._options = _load_arrays(stream), options
         if {"indptr", "indices", "data"} <= arrays.keys() or {"row", "col", "data"} <= arrays.keys():
             raise ValueError("it holds a SciPy sparse matrix; save that as LIBSVM")
-        wanted = (request.label, *(_OTHER_LABELS if request.label == "label" else ()))
-        label = next((name for name in wanted if name in arrays), None)
-        if label is None and request.labels:
-            raise ValueError(f"there is no array named {' or '.join(map(show, wanted))}; there is {show_names(arrays)}")
+        label_names = (options.label, *(_DEFAULT_LABEL_ALIASES if options.label == "label" else ()))
+        label = next((name for name in label_names if name in arrays), None)
+        if label is None and options.labels:
+            expected = " or ".join(map(quote, label_names))
+            raise ValueError(f"there is no array named {expected}; there is {quote_names(arrays)}")
         if label is not None:
-            arrays[request.label] = arrays.pop(label)
-            if arrays[request.label].ndim != 1:
-                raise ValueError(f"{show(label)} has the shape {arrays[request.label].shape}, and not one label a row")
-        leading = arrays[request.label] if label else max(arrays.values(), key=np.size, default=np.empty(0))
+            arrays[options.label] = arrays.pop(label)
+            if arrays[options.label].ndim != 1:
+                raise ValueError(f"{quote(label)} has the shape {arrays[options.label].shape}, and not one label a row")
+        leading = arrays[options.label] if label else max(arrays.values(), key=np.size, default=np.empty(0))
         self.n_rows = len(np.atleast_1d(leading))
-        self._arrays = {name: array for name, array in arrays.items() if self._is_column(name, array)}
+        self._arrays = {name: array for name, array in arrays.items() if self._is_usable(name, array)}
         self._match_names()
-        self.records = enumerate(range(self.n_rows), 1)
+        self.rows = enumerate(range(self.n_rows), 1)
 
-    def _is_column(self, name: str, array: np.ndarray) -> bool:
+    def _is_usable(self, name: str, array: np.ndarray) -> bool:
         if array.shape[:1] != (self.n_rows,) and array.ndim < 2:
-            self._request.note(f"the array {show(name)} was left out, because it does not have a value for each row")
+            self._options.note(f"the array {quote(name)} was left out, because it does not have a value for each row")
             return False
         if len(array) != self.n_rows:
-            raise ValueError(f"{show(name)} has {len(array):,} rows, and the others have {self.n_rows:,}")
+            raise ValueError(f"{quote(name)} has {len(array):,} rows, and the others have {self.n_rows:,}")
         if array.ndim > 2 or array.dtype.kind not in ("biuf" if array.ndim == 2 else "biufUS"):
-            raise ValueError(f"{show(name)} is {array.dtype} in the shape {array.shape}; give it one vector a row")
+            raise ValueError(f"{quote(name)} is {array.dtype} in the shape {array.shape}; give it one vector a row")
         return True
 
     def _match_names(self) -> None:
-        """A model's only column is the file's only one, whatever it is called."""
-        used = list(self._request.recipe.used) if self._request.recipe else []
-        names = [name for name in self._arrays if name != self._request.label]
+        """Check that the file has the model's columns. If both have only one, its name does not matter."""
+        used = list(self._options.recipe.used) if self._options.recipe else []
+        names = [name for name in self._arrays if name != self._options.label]
         if len(used) == len(names) == 1:
             self._arrays[used[0]] = self._arrays.pop(names[0])
         elif missing := [name for name in used if name not in names]:
-            raise ValueError(f"the model learned from {show_names(missing)}, and the file has {show_names(names)}")
+            raise ValueError(f"the model learned from {quote_names(missing)}, and the file has {quote_names(names)}")
 
-    def cells(self, record: int) -> dict[str, Any]:
-        cells = {name: array[record] if array.ndim > 1 else array.item(record) for name, array in self._arrays.items()}
+    def cells(self, row: int) -> dict[str, Any]:
+        cells = {name: array[row] if array.ndim > 1 else array.item(row) for name, array in self._arrays.items()}
         return {name: value.decode() if isinstance(value, bytes) else value for name, value in cells.items()}
 
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
-        def parse(record: int) -> tuple[dict[str, Any], Any]:
-            cells = self.cells(record)
-            of_cell = self._request.labelling.of_cell
-            label = of_cell(to_text(cells[self._request.label])) if self._request.labels else None
+        def parse(row: int) -> tuple[dict[str, Any], Any]:
+            cells = self.cells(row)
+            parse_cell = self._options.label_parser.parse_cell
+            label = parse_cell(to_text(cells[self._options.label])) if self._options.labels else None
             return recipe.encode(cells, decimal), label
 
         return parse

@@ -6,19 +6,19 @@ from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, Self
 
-from .._recipe import DATE_ORDERS, Recipe, column_name, show
-from ._asides import Asides
-from ._errors import Broken, ReadError, RowError
-from ._format import Format, Parser, Request
-from ._labels import OneLabel, Tags, list_like
-from ._opening import FORMAT_NAMES, open_format
-from ._plan import Given, plan
-from ._source import Openable, Source, name_of
+from .._recipe import DATE_ORDERS, Recipe, column_name, quote
+from ._errors import MalformedRow, ReadError, RowError
+from ._format import Format, Parser, ReadOptions
+from ._labels import SingleLabelParser, TagParser, find_unsplit_label
+from ._open import FORMAT_NAMES, open_format
+from ._resolve_recipe import Overrides, resolve_recipe
+from ._row_metadata import RowMetadata
+from ._source import Openable, Source, source_name
 
 Pairs = Generator[tuple[dict[Any, Any], Any], None, None]
 
 MAX_NOTES = 20
-LABELS_LOOKED_AT = 2000  # rows
+LABEL_SAMPLE_ROWS = 2000  # The rows checked for unsplit tags. More would find rarer ones, and warn later.
 
 
 class Reader:
@@ -129,7 +129,7 @@ class Reader:
         self.weight, self.kept, self._on_bad_row = 1.0, list[str](), on_bad_row
         self.rows = self.unlabelled = self.line = 0
         self.notes: list[str] = []
-        self._name = name_of(source)
+        self._name = source_name(source)
         label = column_name(label) if label is not None else recipe.label if recipe else "label"
         if raw and recipe and recipe.makes_features and recipe.has_columns:
             recipe = dataclasses.replace(recipe, scales={}, version=2)
@@ -137,31 +137,32 @@ class Reader:
             format, delimiter = "csv", delimiter or "\t"
         delimiter, tag_separator = ("\t" if mark == "\\t" else mark for mark in (delimiter, tag_separator))
         separator = recipe.tag_separator if recipe and tag_separator is None else tag_separator
-        labelling = Tags(separator) if tags or separator is not None else OneLabel()
-        self._may_hide_lists, self._labelling = labels, labelling
-        request = Request(
-            *(label, labels, raw, recipe, delimiter, self._note, labelling),
+        label_parser = TagParser(separator) if tags or separator is not None else SingleLabelParser()
+        self._checks_labels, self._label_parser = labels, label_parser
+        options = ReadOptions(
+            *(label, labels, raw, recipe, delimiter, self._note, label_parser),
             names=None if names is None else list(names),
             weight=None if weight is None else column_name(weight),
             keep=tuple(map(column_name, keep)),
-            goes_on=on_bad_row is not None,
+            skips_bad_rows=on_bad_row is not None,
         )
         try:
-            _check_options(request, skip, format, decimal, date_order)
+            _check_options(options, skip, format, decimal, date_order)
             self._source = Source(source)
         except (OSError, ValueError) as error:
             raise ReadError(self._name, None, getattr(error, "strerror", None) or str(error)) from None
         self.size = self._source.size
         try:
-            format, file, lines = open_format(self._source, self._name, request, format, encoding)
-            self._n_rows, self._is_of_lines = file.n_rows, format not in ("npz", "parquet", "arrow")
-            given = Given({column_name(name): kind for name, kind in (columns or {}).items()}, decimal, date_order)
-            self.recipe, decimal = plan(format, file, lines, request, given, self._source.is_pipe)
-            self._add_to_recipe(tag_separator=tag_separator, weight=request.weight)
-            self._may_hide_lists &= format not in ("libsvm", "fasttext", "vw")
+            format, file, lines = open_format(self._source, self._name, options, format, encoding)
+            self._n_rows, self._is_text = file.n_rows, format not in ("npz", "parquet", "arrow")
+            kinds = {column_name(name): kind for name, kind in (columns or {}).items()}
+            overrides = Overrides(kinds, decimal, date_order)
+            self.recipe, decimal = resolve_recipe(format, file, lines, options, overrides, self._source.is_pipe)
+            self._add_to_recipe(tag_separator=tag_separator, weight=options.weight)
+            self._checks_labels &= format not in ("libsvm", "fasttext", "vw")
             weight = ("weight" if format == "vw" else self.recipe.weight) if labels and file.has_columns else None
-            self._asides = Asides(file, request, weight, decimal) if weight or request.keep else None
-            self._pairs = self._read(file, self._checked(file.parser(self.recipe, decimal)), skip, labels)
+            self._metadata = RowMetadata(file, options, weight, decimal) if weight or options.keep else None
+            self._pairs = self._read(file, self._rejecting_bad_bytes(file.parser(self.recipe, decimal)), skip, labels)
         except BaseException as error:
             self._source.close()
             if isinstance(error, ValueError) and not isinstance(error, ReadError):
@@ -174,7 +175,7 @@ class Reader:
         return (self.size or 0) * self.rows // self._n_rows if self._n_rows else self._source.bytes_read
 
     def __iter__(self) -> Iterator[tuple[dict[Any, Any], Any]]:
-        return self._pairs  # spares a loop the call of __next__ for each row
+        return self._pairs  # A loop then avoids a Python call of __next__ for each row.
 
     def __next__(self) -> tuple[dict[Any, Any], Any]:
         return next(self._pairs)
@@ -194,36 +195,35 @@ class Reader:
         if len(self.notes) < MAX_NOTES:
             self.notes.append(sentence)
 
-    def _add_to_recipe(self, **options: str | None) -> None:
-        if changes := {
-            name: value for name, value in options.items() if value not in (None, getattr(self.recipe, name))
-        }:
+    def _add_to_recipe(self, **fields: str | None) -> None:
+        changes = {name: value for name, value in fields.items() if value not in (None, getattr(self.recipe, name))}
+        if changes:
             self.recipe = dataclasses.replace(self.recipe, **changes)  # type: ignore[arg-type]
 
-    def _checked(self, parse: Parser) -> Parser:
-        """A reader that goes on has let bad bytes through, so that they spoil only their own row."""
+    def _rejecting_bad_bytes(self, parse: Parser) -> Parser:
+        """Wrap `parse` to reject undecodable bytes, which the decoder lets through when bad rows are skipped."""
 
-        def parse_if_text(record: Any) -> tuple[dict[Any, Any], Any]:
+        def parse_if_text(row: Any) -> tuple[dict[Any, Any], Any]:
             try:
-                (record if isinstance(record, str) else "".join(record)).encode()
+                (row if isinstance(row, str) else "".join(row)).encode()
             except UnicodeEncodeError:
                 raise ValueError("the row has bytes that are not text; repair it or set the encoding") from None
-            return parse(record)
+            return parse(row)
 
-        return parse_if_text if self._on_bad_row and self._is_of_lines else parse
+        return parse_if_text if self._on_bad_row and self._is_text else parse
 
     def _read(self, file: Format, parse: Parser, skip: int, labels: bool) -> Pairs:
-        first_labels: list[Any] | None = [] if self._may_hide_lists else None
+        first_labels: list[Any] | None = [] if self._checks_labels else None
         with self._source:
-            for self.line, _ in islice(file.records, min(skip, sys.maxsize)):
+            for self.line, _ in islice(file.rows, min(skip, sys.maxsize)):
                 self.rows += 1
-            for self.line, record in file.records:
+            for self.line, row in file.rows:
                 try:
-                    if type(record) is Broken:
-                        raise record
-                    pair = parse(record)
-                    if self._asides:
-                        self.weight, self.kept = self._asides.of(record)
+                    if type(row) is MalformedRow:
+                        raise row
+                    pair = parse(row)
+                    if self._metadata:
+                        self.weight, self.kept = self._metadata.read(row)
                 except ValueError as error:
                     if self._on_bad_row is None:
                         raise RowError(self._name, self.line, str(error)) from None
@@ -236,42 +236,39 @@ class Reader:
                     continue
                 if first_labels is not None:
                     first_labels.append(pair[1])
-                    if len(first_labels) == LABELS_LOOKED_AT:
-                        self._look_at(first_labels)
+                    if len(first_labels) == LABEL_SAMPLE_ROWS:
+                        self._note_unsplit_label(first_labels)
                         first_labels = None
                 yield pair
-            self._look_at(first_labels or [])
-            if file.blanks and not labels:
-                self._note(f"{file.blanks:,} blank line{'s were' if file.blanks > 1 else ' was'} passed over")
+            self._note_unsplit_label(first_labels or [])
+            if (n_blank := file.n_blank_lines) and not labels:
+                self._note(f"{n_blank:,} blank line{'s were' if n_blank > 1 else ' was'} passed over")
 
-    def _look_at(self, ys: list[Any]) -> None:
+    def _note_unsplit_label(self, ys: list[Any]) -> None:
         labels = dict.fromkeys(label for y in ys for label in ([y] if isinstance(y, str) else y))
-        are_tags = isinstance(self._labelling, Tags)
-        if found := list_like(labels, bool(getattr(self._labelling, "separator", None))):
-            advice = (
-                f"its cell needs {found[1].removeprefix('--tags ')}"
-                if are_tags
-                else f"learn a new model with {found[1]}"
-            )
-            self._note(f"{show(found[0])} was read as one label; if it is several, {advice}")
+        are_tags = isinstance(self._label_parser, TagParser)
+        if found := find_unsplit_label(labels, bool(getattr(self._label_parser, "separator", None))):
+            label, flags = found
+            fix = f"its cell needs {flags.removeprefix('--tags ')}" if are_tags else f"learn a new model with {flags}"
+            self._note(f"{quote(label)} was read as one label; if it is several, {fix}")
 
 
-def _check_options(request: Request, skip: int, format: str | None, decimal: str | None, order: str | None) -> None:
-    if not request.label:
+def _check_options(options: ReadOptions, skip: int, format: str | None, decimal: str | None, order: str | None) -> None:
+    if not options.label:
         raise ValueError("the label's column needs a name")
-    if request.recipe and request.label in request.recipe.used:
-        raise ValueError(f"column {show(request.label)} cannot be the label, because the model learned from it")
+    if options.recipe and options.label in options.recipe.used:
+        raise ValueError(f"column {quote(options.label)} cannot be the label, because the model learned from it")
     if skip < 0:
         raise ValueError("the number of rows to skip cannot be negative")
-    if request.weight in ("", request.label, *(request.recipe.used if request.recipe else ())):
-        raise ValueError(f"column {show(request.weight)} cannot be the weight: it is the label, or the model's feature")
-    if request.names is not None and not any(map(column_name, request.names)):
+    if (weight := options.weight) in ("", options.label, *(options.recipe.used if options.recipe else ())):
+        raise ValueError(f"column {quote(weight)} cannot be the weight: it is the label, or the model's feature")
+    if options.names is not None and not any(map(column_name, options.names)):
         raise ValueError("the names must name a column")
     if order not in (None, *DATE_ORDERS):
-        raise ValueError(f"the order of dates must be dmy or mdy, not {show(order)}")
+        raise ValueError(f"the order of dates must be dmy or mdy, not {quote(order)}")
     if format not in (None, *FORMAT_NAMES):
-        raise ValueError(f"the format must be one of {', '.join(FORMAT_NAMES)}, not {show(format)}")
-    if (delimiter := request.delimiter) is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0'):
-        raise ValueError(f"the delimiter must be one character, and no quote or line break, not {show(delimiter)}")
+        raise ValueError(f"the format must be one of {', '.join(FORMAT_NAMES)}, not {quote(format)}")
+    if (delimiter := options.delimiter) is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0'):
+        raise ValueError(f"the delimiter must be one character, and no quote or line break, not {quote(delimiter)}")
     if decimal not in (None, ".", ","):
-        raise ValueError(f"the decimal mark must be '.' or ',', not {show(decimal)}")
+        raise ValueError(f"the decimal mark must be '.' or ',', not {quote(decimal)}")

@@ -17,7 +17,7 @@ from xopen import xopen
 from ._errors import StopReading
 
 BLOCK_SIZE = 1 << 16
-_OTHER_FILES = {
+_UNSUPPORTED_SIGNATURES = {
     rb"PK\x03\x04": "a zip archive; unpack it",
     rb"\xd0\xcf\x11\xe0": "an old or encrypted Excel workbook; save it as .xlsx, with no password",
     rb"PAR1\x15|ARROW1\x00": "Parquet or Arrow, and compressed again; unpack it",
@@ -25,7 +25,7 @@ _OTHER_FILES = {
     rb"(?s).{257}ustar(\x00|  \x00)": "a tar archive; unpack it",
     rb"\x93NUMPY": "an .npy file, which has no labels; use np.savez(path, x=vectors, y=labels)",
 }
-_BINARY_FORMATS = {
+_BINARY_SIGNATURES = {
     "npz": rb"(?s)PK\x03\x04.{26}[^\x00]{1,255}?\.npy",
     "xlsx": rb"(?s)PK\x03\x04.{26}(\[Content_Types\]|_rels/|docProps/|xl/)",
     "parquet": rb"PAR1\x15",
@@ -35,15 +35,15 @@ _BINARY_FORMATS = {
 Openable = str | os.PathLike[str] | IO[bytes]
 
 
-def name_of(source: Openable) -> str:
+def source_name(source: Openable) -> str:
     if isinstance(source, str | os.PathLike):
         return "standard input" if source == "-" else os.fsdecode(source)
     name = getattr(source, "name", None)
     return name if isinstance(name, str) else "stream"
 
 
-def _is_a_file(stream: Any) -> bool:
-    """Wrappers round a pipe can claim to be seekable."""
+def _is_regular_file(stream: Any) -> bool:
+    """Ask the operating system, because a wrapper around a pipe can claim to be seekable."""
     with contextlib.suppress(AttributeError, OSError):
         return isinstance(stream, io.BytesIO) or stat.S_ISREG(os.fstat(stream.fileno()).st_mode)
     return False
@@ -68,7 +68,7 @@ class Source(io.RawIOBase):
         # read1 returns what a pipe has now; read would wait for a whole block.
         self._read = getattr(self._stream, "read1", self._stream.read)
         self._unread = b""
-        self._start = self._stream.tell() if _is_a_file(self._stream) else None
+        self._start = self._stream.tell() if _is_regular_file(self._stream) else None
         self.bytes_read = 0
         self.size = None
         if self._owned and stat.S_ISREG((status := os.fstat(self._stream.fileno())).st_mode):
@@ -78,7 +78,7 @@ class Source(io.RawIOBase):
         return True
 
     def peek(self, size: int) -> bytes:
-        """Wait for enough to hold a signature, however slowly the bytes arrive, unless a line has ended."""
+        """Return the next bytes without consuming them, after waiting for `size` of them or for a line's end."""
         while len(self._unread) < size and b"\n" not in self._unread and (more := self._read(BLOCK_SIZE)):
             self._unread += more
         return self._unread
@@ -96,10 +96,10 @@ class Source(io.RawIOBase):
 
     def binary_format(self) -> str | None:
         start = self.peek(300 if self.peek(2).startswith((b"PK", b"PA", b"AR", b"\xff\xff")) else 2)
-        return next((name for name, signature in _BINARY_FORMATS.items() if re.match(signature, start)), None)
+        return next((name for name, signature in _BINARY_SIGNATURES.items() if re.match(signature, start)), None)
 
-    def whole(self) -> IO[bytes]:
-        """A stream that can seek. A pipe is copied to the disk."""
+    def seekable_stream(self) -> IO[bytes]:
+        """Return the whole source as a stream that can seek. A pipe is first copied to a temporary file."""
         if self._start != 0:
             self._copy = tempfile.TemporaryFile()  # noqa: SIM115
             shutil.copyfileobj(self, self._copy)
@@ -108,6 +108,7 @@ class Source(io.RawIOBase):
         return stream
 
     def blocks(self) -> Iterator[bytes]:
+        """Yield the decompressed bytes, and refuse by name the kinds of file that no format reads."""
         # xopen's gzip reader fills its buffer before it returns, which would hold up a pipe and misplace damage.
         is_gzip = self.peek(2).startswith(b"\x1f\x8b")
         file = gzip.open(self) if is_gzip else xopen(self, "rb", threads=0)  # type: ignore[call-overload]  # noqa: SIM115
@@ -120,26 +121,26 @@ class Source(io.RawIOBase):
                 if file is self or isinstance(error, StopReading | MemoryError) or getattr(error, "errno", None):
                     raise
                 raise ValueError(f"the compressed data is damaged or cut short ({error})") from None
-            for signature, what in _OTHER_FILES.items() if is_first else ():
+            for signature, description in _UNSUPPORTED_SIGNATURES.items() if is_first else ():
                 if re.match(signature, block):
-                    raise ValueError(f"the file is {what}")
+                    raise ValueError(f"the file is {description}")
             if not block:
                 return
             is_first = False
             yield block
 
     @contextlib.contextmanager
-    def from_the_start(self) -> Iterator[Iterator[bytes] | None]:
-        """The blocks once more, without losing the place; None for a pipe."""
+    def reread(self) -> Iterator[Iterator[bytes] | None]:
+        """Give the blocks again from the start, and then restore the position. A pipe gives None."""
         if self._start is None:
             yield None
             return
-        place = self._stream.tell()
+        position = self._stream.tell()
         self._stream.seek(self._start)
         try:
             yield Source(self._stream).blocks()
         finally:
-            self._stream.seek(place)
+            self._stream.seek(position)
 
     def close(self) -> None:
         if self._owned:

@@ -17,7 +17,7 @@ import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from test_readers import Trickle, reader
+from test_readers import SlowPipe, reader
 
 from wltls_stream.readers import Reader, ReadError
 
@@ -70,7 +70,7 @@ FILES = {
 
 @pytest.mark.parametrize("name", FILES)
 def test_each_format_from_a_file_and_from_a_pipe(name):
-    assert list(reader(FILES[name], raw=True)) == list(Reader(Trickle(FILES[name]), raw=True)) == EXPECTED
+    assert list(reader(FILES[name], raw=True)) == list(Reader(SlowPipe(FILES[name]), raw=True)) == EXPECTED
     recipe = reader("label,text,price,day\na,b,1,2026-01-01\n", raw=True).recipe
     assert list(reader(FILES[name], recipe=recipe, skip=1)) == EXPECTED[1:]
     assert [y for _, y in reader(FILES[name])] == COLUMNS["Label"]
@@ -87,7 +87,7 @@ def test_a_missing_library_names_its_extra(name, module, monkeypatch):
         reader(FILES[name])
 
 
-def test_arrows_own_types():
+def test_arrow_lists_bytes_decimals_and_timestamps():
     table = pa.table(
         {
             "label": [[1, 2], [], None],
@@ -115,7 +115,7 @@ def test_one_large_group_of_parquet_rows_is_not_held_whole(tmp_path):
     assert n_rows == 40_000 and peak < table.nbytes / 3
 
 
-def test_a_sheet_shows_its_leading_zeros_and_names_its_rows():
+def test_xlsx_keeps_leading_zeros_and_reports_row_numbers():
     book = openpyxl.Workbook()
     for row in (["label", "size"], [7, 1], ["two\nlines", 2], ["b", "large"]):
         book.active.append(row)
@@ -129,10 +129,10 @@ def test_a_sheet_shows_its_leading_zeros_and_names_its_rows():
 @given(
     st.lists(st.text('a{}[],"\\\n é', max_size=8), min_size=1, max_size=4), st.sampled_from([None, 1]), st.booleans()
 )
-def test_a_json_array_is_cut_where_json_would(texts, indent, trickles):
+def test_a_json_array_is_split_into_its_objects(texts, indent, is_slow_pipe):
     records = [{"label": "y", "text": text, "more": {"deep": [text]}} for text in texts]
     data = json.dumps(records, indent=indent).encode()
-    rows = Reader(Trickle(data) if trickles else io.BytesIO(data), raw=True)
+    rows = Reader(SlowPipe(data) if is_slow_pipe else io.BytesIO(data), raw=True)
     assert [(x["more"], rows.line) for x, _ in rows] == [
         (record["more"], 2 + 9 * n if indent else 1) for n, record in enumerate(records)
     ]
@@ -156,7 +156,7 @@ def test_a_json_array_can_be_longer_than_a_line():
         ("billing\tcard charged\nbugs\tit crashes\n", "--names label,text"),
     ],
 )
-def test_faults(data, cause):
+def test_a_malformed_file_is_refused_with_its_cause(data, cause):
     with pytest.raises(ReadError, match=cause):
         list(reader(data))
 
@@ -200,7 +200,7 @@ def test_numbers_that_are_one_label_keep_their_first_spelling():
 
 
 @pytest.mark.parametrize("space", ["\xa0", "\u3000", "\x1c"])
-def test_fasttexts_labels_end_where_its_own_do(space):
+def test_fasttext_labels_end_only_at_ascii_spaces(space):
     lines = f"__label__New{space}York subway\nmetro __label__New{space}Delhi\n"
     assert [y for _, y in reader(lines)] == [f"New{space}York", f"New{space}Delhi"]
 
@@ -216,11 +216,11 @@ def test_the_suffix_and_the_models_format_outrank_the_content(tmp_path):
     assert list(reader("label,text\na,b\n", recipe=recipe, labels=False)) == [({"text": "b"}, None)]
 
 
-def test_a_bad_row_spoils_only_itself():
-    faults, data = (
+def test_reading_continues_after_each_bad_row():
+    errors, data = (
         [],
         'label,text,n\na,éé,1\nshort\nb,"stray,2\nc,y,3\nd,z,many\ne,"q",4\n'.encode() + b"f,\xff,5\ng,w,6",
     )
-    rows = reader(data, raw=True, on_bad_row=faults.append)
+    rows = reader(data, raw=True, on_bad_row=errors.append)
     assert [y for _, y in rows] == ["a", "c", "e", "g"]
-    assert ([fault.line for fault in faults], rows.rows) == ([3, 4, 6, 8], 8)
+    assert ([error.line for error in errors], rows.rows) == ([3, 4, 6, 8], 8)

@@ -1,4 +1,4 @@
-"""Binary streams that let their owner work, or stop, between reads and while a pipe is quiet."""
+"""Binary streams that call `on_poll` before each read and while a pipe is idle, so that a command can save or stop."""
 
 import io
 import os
@@ -8,12 +8,12 @@ import sys
 import threading
 from collections.abc import Callable
 
-from ..readers._source import BLOCK_SIZE, name_of
+from ..readers._source import BLOCK_SIZE, source_name
 
-SECONDS_BETWEEN_LOOKS = 0.1
+SECONDS_PER_POLL = 0.1  # A shorter wait reacts to a signal sooner, and wakes an idle process more often.
 
 
-def size_of(path: str) -> int | None:
+def regular_file_size(path: str) -> int | None:
     """Return the size of a regular file, or None for anything that can be read only once."""
     if path == "-":
         return None
@@ -23,24 +23,24 @@ def size_of(path: str) -> int | None:
     return status.st_size if stat.S_ISREG(status.st_mode) else None
 
 
-class WatchedFile(io.BufferedReader):
-    def __init__(self, path: str, watch: Callable[[], None]) -> None:
+class PollingFile(io.BufferedReader):
+    def __init__(self, path: str, on_poll: Callable[[], None]) -> None:
         super().__init__(io.FileIO(path))
-        self._watch = watch
+        self._on_poll = on_poll
 
     def read1(self, size: int = -1) -> bytes:
-        self._watch()
+        self._on_poll()
         return super().read1(size)
 
 
-class WatchedPipe(io.RawIOBase):
+class PollingPipe(io.RawIOBase):
     """A thread does the waiting, because `select` does not work on Windows' pipes."""
 
-    def __init__(self, path: str, watch: Callable[[], None]) -> None:
-        self.name = name_of(path)
+    def __init__(self, path: str, on_poll: Callable[[], None]) -> None:
+        self.name = source_name(path)
         if path == "-" and sys.stdin is None:
             raise ValueError("standard input is closed")
-        self._watch = watch
+        self._on_poll = on_poll
         self._blocks: queue.Queue[bytes | OSError] = queue.Queue(maxsize=4)
         self._unread = b""
         self._ended = False
@@ -48,13 +48,13 @@ class WatchedPipe(io.RawIOBase):
 
     def read(self, size: int = -1) -> bytes:
         while not self._unread and not self._ended:
-            self._watch()
+            self._on_poll()
             try:
-                block = self._blocks.get(timeout=SECONDS_BETWEEN_LOOKS)
+                block = self._blocks.get(timeout=SECONDS_PER_POLL)
             except queue.Empty:
                 continue
             if isinstance(block, OSError) or not block:
-                self._watch()  # Ctrl-C or a hangup ends the writer too, perhaps in the middle of a line.
+                self._on_poll()  # Ctrl-C or a hangup ends the writer too, perhaps in the middle of a line.
             if isinstance(block, OSError):
                 raise block
             self._unread, self._ended = block, not block
@@ -76,7 +76,7 @@ class WatchedPipe(io.RawIOBase):
     def _pass_on(self, read: Callable[[int], bytes | None]) -> None:
         while (block := read(BLOCK_SIZE)) != b"":
             if block is None:  # The pipe is non-blocking, and empty for now.
-                threading.Event().wait(SECONDS_BETWEEN_LOOKS)
+                threading.Event().wait(SECONDS_PER_POLL)
             else:
                 self._blocks.put(block)
         self._blocks.put(b"")

@@ -1,4 +1,4 @@
-"""Tallies of a model's answers, in memory that depends on the classes and not on the rows."""
+"""The metrics of `wltls evaluate`, in memory that grows with the classes and not with the rows."""
 
 from collections import Counter
 from typing import Any
@@ -7,14 +7,14 @@ from .._estimator.json_output import json_label
 
 TOP_K = 5
 CONFIDENCE_BINS = 10
-CUTS = 1000
-LISTED_CUTS = (0.0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
-WORST_CONFUSIONS = 10
-MAX_CONFUSIONS = 200_000
+N_THRESHOLDS = 1000  # The steps of the precision curve. More give a smoother plot and a slower summary.
+REPORTED_THRESHOLDS = (0.0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
+CONFUSIONS_SHOWN = 10
+MAX_CONFUSIONS = 200_000  # Past this many pairs the rarer half is dropped, which trades exact counts for memory.
 
 
-class Scores:
-    """River's MacroF1 is not used: its matrix of classes by classes is too slow to sum when there are thousands."""
+class EvalMetrics:
+    """Counts a classifier's answers. River's MacroF1 is not used, since it is too slow with thousands of classes."""
 
     unit = "rows"
 
@@ -27,14 +27,14 @@ class Scores:
         self._predicted: Counter[Any] = Counter()
         self._confusions: Counter[tuple[Any, Any]] = Counter()
         self._in_top = 0
-        self._rows_by_cut = [0] * CUTS
-        self._correct_by_cut = [0] * CUTS
+        self._rows_by_step = [0] * N_THRESHOLDS
+        self._correct_by_step = [0] * N_THRESHOLDS
 
     def _count(self, confidence: float, is_right: bool) -> None:
         bin = min(int(confidence * CONFIDENCE_BINS), CONFIDENCE_BINS - 1)
-        cut = min(int(confidence * CUTS), CUTS - 1)
-        self._rows_by_cut[cut] += 1
-        self._correct_by_cut[cut] += is_right
+        step = min(int(confidence * N_THRESHOLDS), N_THRESHOLDS - 1)
+        self._rows_by_step[step] += 1
+        self._correct_by_step[step] += is_right
         self.rows_by_bin[bin] += 1
         self.correct_by_bin[bin] += is_right
         self.confidence_by_bin[bin] += confidence
@@ -53,16 +53,16 @@ class Scores:
                 self._confusions = Counter(dict(self._confusions.most_common(MAX_CONFUSIONS // 2)))
 
     def curve(self) -> list[dict[str, float]]:
-        """For each threshold that some answers reach, their share of the rows and how often they are right."""
+        """Return the coverage and the precision at each threshold that some answers reach."""
         points, rows, correct, total = [], 0, 0, self.rows.total()
-        for cut in reversed(range(CUTS)):
-            rows, correct = rows + self._rows_by_cut[cut], correct + self._correct_by_cut[cut]
+        for step in reversed(range(N_THRESHOLDS)):
+            rows, correct = rows + self._rows_by_step[step], correct + self._correct_by_step[step]
             if rows:
-                points.append({"threshold": cut / CUTS, "coverage": rows / total, "precision": correct / rows})
+                points.append({"threshold": step / N_THRESHOLDS, "coverage": rows / total, "precision": correct / rows})
         return points[::-1]
 
     def by_class(self) -> list[dict[str, Any]]:
-        """The classes with the most mistakes, of either kind, come first."""
+        """Return each class's precision and recall, those with the most false positives and negatives first."""
         counts = [(y, self.rows[y], self._predicted[y], self.correct[y]) for y in self.rows | self._predicted]
         return [
             {
@@ -72,7 +72,7 @@ class Scores:
                 "precision": correct / predicted if predicted else None,
                 "recall": correct / rows if rows else None,
             }
-            for label, rows, predicted, correct in sorted(counts, key=lambda one: 2 * one[3] - one[1] - one[2])
+            for label, rows, predicted, correct in sorted(counts, key=lambda count: 2 * count[3] - count[1] - count[2])
         ]
 
     def _macro_f1(self) -> float:
@@ -87,9 +87,11 @@ class Scores:
             "top_5_accuracy": self._in_top / total,
             "macro_f1": self._macro_f1(),
             "class_coverage": len(self.correct) / len(self.rows),
-            "precision_against_coverage": [point for point in self.curve() if point["threshold"] in LISTED_CUTS],
+            "precision_against_coverage": [
+                point for point in self.curve() if point["threshold"] in REPORTED_THRESHOLDS
+            ],
             "confusions": [
                 {"label": json_label(label), "predicted": json_label(predicted), "rows": rows}
-                for (label, predicted), rows in self._confusions.most_common(WORST_CONFUSIONS)
+                for (label, predicted), rows in self._confusions.most_common(CONFUSIONS_SHOWN)
             ],
         }

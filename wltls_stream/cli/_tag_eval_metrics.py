@@ -1,14 +1,14 @@
-"""Tallies of a tagger's answers. Where a classifier's count rows, these count tags."""
+"""The metrics of `wltls evaluate` for a tagger. The inherited counters count tags instead of rows."""
 
 from typing import Any
 
 from ..metrics import NDCGAtK, PrecisionAtK
-from ._scores import LISTED_CUTS, Scores
+from ._eval_metrics import REPORTED_THRESHOLDS, EvalMetrics
 
-FAINTEST = 0.02  # The many tags that are less likely than this would swamp the picture of the calibration.
+MIN_PROBABILITY = 0.02  # Less likely tags are not counted, since they are so many that they swamp the calibration.
 
 
-class TagScores(Scores):
+class TagEvalMetrics(EvalMetrics):
     unit = "tags"
 
     def __init__(self) -> None:
@@ -27,16 +27,16 @@ class TagScores(Scores):
         for metric in self._metrics.values():
             metric.update(set(tags), best)
         for tag, probability in ranking.items():
-            if probability >= FAINTEST:
+            if probability >= MIN_PROBABILITY:
                 self._count(probability, tag in tags)
 
     def curve(self) -> list[dict[str, float]]:
-        """`coverage` is the recall."""
+        """Return the classifier's curve, with the recall as its `coverage`."""
         return [point | {"coverage": point["coverage"] * point["precision"]} for point in super().curve()]
 
     def summary(self) -> dict[str, Any]:
         given, chosen, hits = self.rows.total(), self._predicted.total(), self.correct.total()
-        points = [point for point in self.curve() if point["threshold"] in (0.1, 0.2, *LISTED_CUTS[1:])]
+        points = [point for point in self.curve() if point["threshold"] in (0.1, 0.2, *REPORTED_THRESHOLDS[1:])]
         return {
             "classes": len(self.rows),
             **{name: metric.get() for name, metric in self._metrics.items()},

@@ -53,7 +53,7 @@ def test_dates_in_their_usual_spellings(moment, spelling, time):
 
 
 @pytest.mark.parametrize("cell", ["1.2.10", "May 2026", "12:30:45", "10.0.0.1", "13/13/2026", "Order 1 May 2026"])
-def test_what_is_no_date(cell):
+def test_texts_that_only_resemble_dates_stay_text(cell):
     assert column([cell, cell]) == ([cell, cell], "")
 
 

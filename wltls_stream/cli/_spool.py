@@ -8,10 +8,10 @@ from typing import IO
 from ._inputs import Pair
 from ._progress import Progress
 
-ROWS_PER_BATCH = 256
+ROWS_PER_BATCH = 256  # Larger batches pickle faster and take more memory.
 
 
-class Replay:
+class Spool:
     def __init__(self, rows: Iterable[Pair], scratch: IO[bytes], progress: Progress, passes: int) -> None:
         self.rows = self._replayed = 0
         self._scratch, self._progress, self._passes = scratch, progress, passes
@@ -27,4 +27,4 @@ class Replay:
             batch = pickle.loads(self._scratch.read(size))
             yield from batch
             self._replayed += len(batch)
-            self._progress.show(self._replayed, self._replayed / (self.rows * self._passes))
+            self._progress.update(self._replayed, self._replayed / (self.rows * self._passes))

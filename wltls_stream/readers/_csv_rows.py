@@ -1,0 +1,96 @@
+"""Split the lines below a table's header into rows of cells."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from copy import copy
+from itertools import chain, islice, tee
+from typing import Any
+
+from ._csv_header import Header, dialect_for
+from ._errors import MalformedRow
+from ._lines import MAX_LINE_LENGTH, Line
+
+_OPENING_QUOTE = re.compile(r'(?:^|\t) *"')
+
+
+class CsvRows:
+    def __init__(self, lines: Iterator[Line], header: Header, note: Callable[[str], None], pads_rows: bool) -> None:
+        self._lines, self._header, self._note = tee(lines, 1)[0], header, note
+        self.n_blank_lines = 0
+        self._width = len(header.cells)
+        self._min_width = 0 if pads_rows else max(i for i, name in enumerate(header.names, 1) if name)
+        self._quoted, self._plain = dialect_for(header.delimiter), dialect_for(header.delimiter, csv.QUOTE_NONE)
+
+    def __iter__(self) -> Iterator[tuple[int, list[str] | MalformedRow]]:
+        header, width, cells = self._header.cells, self._width, [""]
+        next_line: list[str] = []  # Short unquoted lines are fed through this to one shared reader, for speed.
+        plain_rows, field_limit = csv.reader(iter(next_line.pop, None), self._plain), csv.field_size_limit()
+        for number, line in self._lines:
+            try:
+                if '"' in line or len(line) > field_limit:
+                    dialect = self._quoted if self._uses_quoting(number, line) else self._plain
+                    cells = self._read_multiline(line, dialect)
+                else:
+                    next_line.append(line)
+                    cells = next(plain_rows) or [""]
+            except csv.Error as error:
+                cause = f"a quoted cell is not closed properly ({error}); write a quote inside it as two"
+                yield number, MalformedRow(cause.replace("\t", "\\t"))
+                continue
+            # Blank rows are skipped, and so are the repeated headers of joined files. In a file of one column,
+            # though, "" and the column's own name are values, and dropping one would misalign the predictions.
+            if ((cells[0].strip() or "".join(cells).strip()) and cells != header) or (width == 1 and line.strip()):
+                yield number, cells if len(cells) == width else self._pad_or_reject(cells)
+            else:
+                self.n_blank_lines += 1
+        if cells[0].strip().lower() in ("total", "totals", "grand total", "sum"):
+            self._note("the last row looks like a row of totals, and was read as data")
+
+    def _read_multiline(self, line: str, dialect: Any) -> list[str]:
+        """Read a row from a copy of the lines, so that a stray quote fails without consuming the rows after it."""
+        cells, n_lines = _read_row(line, copy(self._lines), dialect)
+        next(islice(self._lines, n_lines - 1, n_lines - 1), None)
+        return cells
+
+    def _pad_or_reject(self, cells: list[str]) -> list[str] | MalformedRow:
+        """Fit a row to the header's width. Only unnamed last cells may be missing, and only empty ones extra."""
+        if len(cells) < self._min_width or "".join(cells[self._width :]).strip():
+            source = "the header" if self._header.last_line else "--names"
+            cause = f"the row has {len(cells)} cell{'s' * (len(cells) > 1)} and {source} has {self._width}"
+            hint = f"; a cell that holds {self._header.delimiter!r} or a line break needs double quotes"
+            return MalformedRow(cause + hint)
+        return (cells + [""] * self._width)[: self._width]
+
+    def _uses_quoting(self, number: int, line: str) -> bool:
+        """Whether the line's quotes are CSV quoting. TSV is often unquoted, so there a malformed quote is text."""
+        if self._header.delimiter != "\t" or line.count("\t") + 1 != self._width or not _OPENING_QUOTE.search(line):
+            return True
+        try:
+            cells = _read_row(line, copy(self._lines), self._quoted)[0]
+        except csv.Error:
+            return False
+        below = [text for _, text in islice(copy(self._lines), "".join(cells).count("\n")) if text.strip()]
+        is_indented = all(text.startswith("\t") for text in below)  # A quoted stack trace has such lines.
+        if self._width > 1 and not is_indented and all(text.count("\t") + 1 == self._width for text in below):
+            self._note(f"the quote on line {number} was read as text, because the lines below it are whole rows")
+            return False
+        return len(cells) == self._width
+
+
+def _read_row(line: str, following: Iterator[Line], dialect: Any) -> tuple[list[str], int]:
+    """Read the row that starts with this line, and count its lines."""
+    limit = csv.field_size_limit(MAX_LINE_LENGTH)  # The limit is global to the process, so it is restored at once.
+    try:
+        rows = csv.reader(_lines_up_to_limit(line, following), dialect)
+        return next(rows) or [""], rows.line_num
+    finally:
+        csv.field_size_limit(limit)
+
+
+def _lines_up_to_limit(first: str, following: Iterator[Line]) -> Iterator[str]:
+    size = 0
+    for _, line in chain([(0, first)], following):
+        if (size := size + len(line) + 1) > MAX_LINE_LENGTH + 1:
+            raise csv.Error(f"the row is longer than the limit of {MAX_LINE_LENGTH:,} characters")
+        yield (line.rstrip(" ") if '"' in line else line) + "\n"

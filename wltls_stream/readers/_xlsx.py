@@ -1,0 +1,78 @@
+"""Excel's .xlsx. A sheet is read as the CSV that it would be saved as, so its rows count as lines."""
+
+import contextlib
+import dataclasses
+import datetime
+import re
+import warnings
+from collections.abc import Iterator
+from itertools import islice
+from typing import IO, Any
+
+from .._extras import optional
+from .._recipe import Recipe, quote
+from ._csv import Csv
+from ._errors import ReadError
+from ._format import Parser, ReadOptions
+from ._lines import Lines
+
+ROWS_PER_BATCH = 64  # Larger batches convert faster and take more memory.
+
+
+class Sheet(Csv):
+    pads_rows = True
+
+    def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
+        return super().parser(recipe, ".")  # A sheet's numbers are stored with a point in any locale.
+
+
+def first_sheet(stream: IO[bytes], file: str, options: ReadOptions) -> tuple[Sheet, Lines]:
+    """Open the first visible sheet that has the required columns."""
+    openpyxl = optional("openpyxl", "excel", "an .xlsx file")
+    with _wrap_errors():
+        workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
+    sheets, errors = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"], []
+    for sheet in sheets:
+        lines = Lines(_as_csv(sheet), file)
+        try:
+            table = Sheet(lines, dataclasses.replace(options, delimiter=","))
+        except ReadError as error:
+            errors.append(error)
+            continue
+        if len(sheets) > 1:
+            options.note(f"of its {len(sheets)} sheets, only {quote(sheet.title)} was read")
+        return table, lines
+    raise next((error for error in errors if error.line), None) or ValueError("the workbook has no rows")
+
+
+@contextlib.contextmanager
+def _wrap_errors() -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # openpyxl warns of styles and other things that are unused.
+            yield
+    except MemoryError:
+        raise
+    except Exception as error:  # The archive, the XML and openpyxl each have their own exceptions.
+        raise ValueError(f"it is not a whole .xlsx workbook ({quote(str(error))})") from None
+
+
+def _as_csv(sheet: Any) -> Iterator[str]:
+    sheet.reset_dimensions()  # Some programs state a wrong size, at which the rows would be cut off.
+    rows = sheet.iter_rows()
+    while True:
+        with _wrap_errors():
+            text = "".join(",".join(map(_csv_cell, row)) + "\n" for row in islice(rows, ROWS_PER_BATCH))
+        if not text:
+            return
+        yield text
+
+
+def _csv_cell(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, str):
+        return '"' + re.sub(r"(_x000D_)?[\r\n]+", " ", value).replace('"', '""') + '"'
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    if type(value) is int and re.fullmatch("0+", cell.number_format or ""):  # A format such as 00000 pads a code.
+        return str(value).zfill(len(cell.number_format))
+    return "" if value is None else f'"{value}"'

@@ -112,7 +112,7 @@ class Keeper:
             return
         began, ledger = time.monotonic(), self._replica.ledger.copy()
         self._rested_at = began + 10  # In case there is no memory for the copy.
-        write = internal_api.deferred_save(self._replica.served.model, {"log": vars(ledger)})
+        write = internal_api.deferred_save(self._replica.served.model, {"log": ledger.to_json()})
 
         def save() -> None:
             write(self._path)  # First, so that the file is never behind the newest snapshot.

@@ -10,6 +10,18 @@ from typing import Any, NamedTuple, Self
 
 PERIODS = 4  # The retention is cut into so many, and the last snapshot of each is kept.
 
+# Each field's name in a snapshot's header. These names are part of the log's format.
+STORED_NAMES = {
+    "origin": "origin",
+    "integer_keys": "integer_keys",
+    "place": "place",
+    "snapshots": "snapshots",
+    "least_snapshot": "least_snapshot",
+    "trimmed": "trimmed",
+    "void": "void",
+    "first_time": "first_time",
+}
+
 
 class Place(NamedTuple):
     position: int
@@ -35,7 +47,11 @@ class Ledger:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         places: dict[str, Any] = {"place": Place(*data["place"]), "snapshots": [Place(*s) for s in data["snapshots"]]}
-        return cls(**data | places)
+        fields = {stored: field for field, stored in STORED_NAMES.items()}
+        return cls(**{fields[stored]: value for stored, value in (data | places).items()})
+
+    def to_json(self) -> dict[str, Any]:
+        return {stored: getattr(self, field) for field, stored in STORED_NAMES.items()}
 
     def copy(self) -> Self:
         return copy.copy(self)  # Its lists are replaced, never changed.

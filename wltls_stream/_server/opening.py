@@ -60,7 +60,7 @@ def bring_up_to_date(path: Path, tell: Tell) -> None:
         replica.catch_up()
         if _own_place(replica, header) is None:
             _check_replaceable(log, path)
-        internal_api.deferred_save(replica.served.model, {"log": vars(replica.ledger)})(path)
+        internal_api.deferred_save(replica.served.model, {"log": replica.ledger.to_json()})(path)
         log.put_snapshot(replica.ledger.place.position, path)
         tell(f"Note: {path} first took in what its server had learned and not yet saved")
 
@@ -91,7 +91,7 @@ def _begin(log: Log, path: Path, header: dict[str, Any] | None, new_model: Calla
         if header is None:
             model.save(draft)
         ledger = Ledger.starting((header or files.header_of(draft))["sha256"], internal_api.has_integer_keys(model))
-        internal_api.deferred_save(model, {"log": vars(ledger)})(draft)
+        internal_api.deferred_save(model, {"log": ledger.to_json()})(draft)
         log.begin(ledger.origin, draft)
     if header and "log" in header:
         tell(f"Began a new log. {path} comes from another, and lacks any changes that came there after it was saved")
@@ -161,7 +161,7 @@ def _adopt(replica: Replica, path: Path, header: dict[str, Any], retention: int)
     ledger.integer_keys = internal_api.has_integer_keys(model)
     ledger.snapshots, ledger.least_snapshot = [ledger.place], ledger.place.position + 1
     with tempfile.TemporaryDirectory(prefix=".wltls-", dir=path.parent) as folder:
-        write = internal_api.deferred_save(model, {"log": vars(ledger)})
+        write = internal_api.deferred_save(model, {"log": ledger.to_json()})
         write(Path(folder, "adopted.wltls"))
         replica.log.put_snapshot(ledger.place.position, Path(folder, "adopted.wltls"))
         trim(replica.log, ledger)

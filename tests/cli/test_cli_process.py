@@ -1,6 +1,7 @@
 """What only a real process shows: signals, pipes, terminals and imports."""
 
 import contextlib
+import functools
 import json
 import os
 import signal
@@ -15,7 +16,7 @@ from wltls_stream import WLTLSClassifier
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and terminals")
 
-PATIENCE = 60  # Seconds after which a process that hangs is killed, so that its test fails.
+TIMEOUT = 60  # A process that hangs is killed after this many seconds, so that its test fails.
 HEADER = b"label,text\n"
 
 
@@ -23,18 +24,27 @@ def rows(count):
     return b"".join(b"c%d,word%d and other%d\n" % (n % 50, n % 50, n % 7) for n in range(count))
 
 
+def prepare_child(close_stderr):
+    """Reset the signals that the child would inherit as ignored: SIGHUP under nohup, and SIGINT in the background."""
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+    if close_stderr:
+        os.close(2)
+
+
 @pytest.fixture
 def start(tmp_path):
     with contextlib.ExitStack() as stack:
 
-        def start(line, python=(), **streams):
+        def start(line, python=(), close_stderr=False, **streams):
             command = [sys.executable, *python, "-m", "wltls_stream.cli", *line.split()]
             streams = {"stdin": PIPE, "stdout": PIPE, "stderr": PIPE} | streams
             environment = {name: value for name, value in os.environ.items() if name != "PYTHONUNBUFFERED"}
+            prepare = functools.partial(prepare_child, close_stderr)
             process = stack.enter_context(
-                subprocess.Popen(command, cwd=tmp_path, env=environment, bufsize=0, **streams)
+                subprocess.Popen(command, cwd=tmp_path, env=environment, bufsize=0, preexec_fn=prepare, **streams)
             )
-            watchdog = threading.Timer(PATIENCE, process.kill)
+            watchdog = threading.Timer(TIMEOUT, process.kill)
             watchdog.start()
             stack.callback(watchdog.cancel)
             stack.callback(process.kill)
@@ -65,12 +75,11 @@ def test_a_signal_saves_and_skip_resumes_exactly(start, tmp_path, name):
 
 @pytest.mark.parametrize("fate", ["closed", "broken", "hung up"])
 def test_learning_survives_the_loss_of_standard_error(start, tmp_path, fate):
-    theirs, ours = os.openpty() if fate == "hung up" else os.pipe()
-    closing = {"preexec_fn": lambda: os.close(2)} if fate == "closed" else {}
-    process = start("learn - -m model --checkpoint 0", stderr=ours, **closing)
-    os.close(ours)
+    read_end, write_end = os.openpty() if fate == "hung up" else os.pipe()
+    process = start("learn - -m model --checkpoint 0", stderr=write_end, close_stderr=fate == "closed")
+    os.close(write_end)
     process.stdin.write(HEADER + rows(20_000))
-    os.close(theirs)
+    os.close(read_end)
     process.communicate(rows(5000))
     assert process.returncode == 0 and WLTLSClassifier.load(tmp_path / "model").stats()["examples"] == 25_000
 

@@ -1,4 +1,4 @@
-"""Real servers on localhost, as processes."""
+"""Helpers that run `wltls serve` and Redis as real processes on localhost."""
 
 import contextlib
 import os
@@ -19,7 +19,7 @@ from wltls_stream import WLTLSClassifier, WLTLSTagger
 from wltls_stream._estimator import internal_api
 
 TEXTS = [(streams.as_text(x), y) for x, y in streams.topics(400, 12)]
-QUIET = {name: value for name, value in os.environ.items() if not name.startswith("WLTLS_")}
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("WLTLS_")}
 
 
 def wltls(*arguments):
@@ -27,7 +27,7 @@ def wltls(*arguments):
 
 
 def run(*arguments, env=None, **options):
-    command, env = wltls(*arguments), QUIET | (env or {})
+    command, env = wltls(*arguments), ENVIRONMENT | (env or {})
     return subprocess.run(command, capture_output=True, text=True, timeout=120, env=env, **options)
 
 
@@ -38,29 +38,32 @@ def wait_until(condition, seconds=60):
         time.sleep(0.01)
 
 
-def saved(path):
+def saved_state(path):
     return streams.state(internal_api.load_any_estimator(str(path), WLTLSClassifier, WLTLSTagger))
 
 
-def bits_of(stream, kind=WLTLSClassifier):
-    return streams.state(streams.teach(kind(columns="auto", seed=0), stream))
+def state_after(stream, model_type=WLTLSClassifier):
+    """Return the state that a server's new model must have after those examples."""
+    return streams.state(streams.teach(model_type(columns="auto", seed=0), stream))
 
 
 class Server:
     def __init__(self, path, *options, env=None):
-        self.path, self.notes = Path(path), []
+        self.path, self.stderr_lines = Path(path), []
         command = wltls("serve", "--model", path, "--port", 0, *options)
-        self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=QUIET | (env or {}))
+        self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=ENVIRONMENT | (env or {}))
         for line in self.process.stderr:
-            self.notes.append(line)
+            self.stderr_lines.append(line)
             if found := re.match(r"Serving .* on http://.*:(\d+)$", line):
                 break
         else:
-            raise AssertionError("".join(self.notes))
+            raise AssertionError("".join(self.stderr_lines))
         self.port = int(found[1])
         self.client = httpx.Client(base_url=f"http://127.0.0.1:{self.port}", trust_env=False, timeout=60)
-        self._listener = threading.Thread(target=lambda: [self.notes.append(line) for line in self.process.stderr])
-        self._listener.start()
+        self._stderr_reader = threading.Thread(
+            target=lambda: [self.stderr_lines.append(line) for line in self.process.stderr]
+        )
+        self._stderr_reader.start()
 
     def __enter__(self):
         return self
@@ -69,7 +72,7 @@ class Server:
         self.kill()
         self.client.close()
         self.process.stderr.close()
-        assert "Traceback" not in "".join(self.notes), "".join(self.notes)
+        assert "Traceback" not in "".join(self.stderr_lines), "".join(self.stderr_lines)
 
     def post(self, route, body, status=200):
         response = self.client.post(route, json=body)
@@ -88,21 +91,21 @@ class Server:
     def kill(self):
         self.process.kill()
         self.process.wait()
-        self._listener.join()
+        self._stderr_reader.join()
 
     def stop(self):
-        """Return the bits of the model that it leaves."""
+        """Stop the server cleanly, and return the state of the model that it saved."""
         self.process.terminate()
-        assert self.process.wait(120) == 0, self.notes
-        self._listener.join()
-        return saved(self.path)
+        assert self.process.wait(120) == 0, self.stderr_lines
+        self._stderr_reader.join()
+        return saved_state(self.path)
 
 
 class Load:
-    """Clients that teach new examples, each of a class of its own, and remember every answer."""
+    """Clients that keep teaching examples, each with a class of its own, and record each one's status or None."""
 
     def __init__(self, name, servers, n_clients=4):
-        self.statuses, self._is_over = {}, False
+        self.statuses, self._is_stopped = {}, False
         self._threads = [
             threading.Thread(target=self._teach, args=(f"{name}-{n}", servers[n % len(servers)]))
             for n in range(n_clients)
@@ -114,13 +117,13 @@ class Load:
         return self
 
     def __exit__(self, *_):
-        self._is_over = True
+        self._is_stopped = True
         for thread in self._threads:
             thread.join()
 
     def _teach(self, name, server):
         n = 0
-        while not self._is_over:
+        while not self._is_stopped:
             n += 1
             label = f"{name}-{n}"
             try:
@@ -130,12 +133,12 @@ class Load:
                 self.statuses[label] = None
                 return
 
-    def having(self, *statuses):
+    def labels_with(self, *statuses):
         return {label for label, status in self.statuses.copy().items() if status in statuses}
 
     def wait_for_more(self, n):
-        before = len(self.having(200))
-        wait_until(lambda: len(self.having(200)) >= before + n)
+        before = len(self.labels_with(200))
+        wait_until(lambda: len(self.labels_with(200)) >= before + n)
 
 
 class Redis:

@@ -1,4 +1,4 @@
-"""What a model that runs for long needs: the memory budget, forgetting, and a soak run."""
+"""Benchmarks for a long-running model: the memory budget, forgetting, and a soak run."""
 
 import time
 
@@ -9,7 +9,7 @@ import scores
 
 from wltls_stream import WLTLSClassifier
 
-RATES = (0, 1e-5, 3e-5, 1e-4, 3e-4)
+FORGETTING_RATES = (0, 1e-5, 3e-5, 1e-4, 3e-4)
 
 
 def trained(X, y, passes: int = 1, **parameters) -> WLTLSClassifier:
@@ -20,12 +20,12 @@ def trained(X, y, passes: int = 1, **parameters) -> WLTLSClassifier:
 
 
 def budget(corpus, options) -> list[dict]:
-    """Accuracy with shares of the size that the model reaches without a budget."""
-    full, figures = None, []
+    """Measure the accuracy under budgets that are fractions of the model's unlimited size."""
+    full_size, figures = None, []
     for share in (1, 0.5, 0.25, 0.125) if options.tiny else (1, 0.5, 0.25, 0.125, 0.0625, 0.03125):
-        model = trained(corpus.X, corpus.y, max_size=full and full * share)
+        model = trained(corpus.X, corpus.y, max_size=full_size and full_size * share)
         size = model.stats()["bytes"] / 2**20
-        full = full or size
+        full_size = full_size or size
         figures.append({"share": share, "mib": size, "accuracy": scores.accuracy(model, corpus.X_test, corpus.y_test)})
     return figures
 
@@ -33,18 +33,18 @@ def budget(corpus, options) -> list[dict]:
 def in_time_order(corpus, options) -> dict:
     """The test part follows the training part in time, and is predicted and learned one example at a time."""
     figures = {}
-    for rate in RATES:
-        model, right = trained(corpus.X, corpus.y, forgetting=rate), 0
+    for rate in FORGETTING_RATES:
+        model, n_correct = trained(corpus.X, corpus.y, forgetting=rate), 0
         for x, y in zip(corpus.X_test, corpus.y_test.tolist(), strict=True):
             x = dict(zip(x.indices.tolist(), x.data.tolist(), strict=True))
-            right += model.predict_one(x) == y
+            n_correct += model.predict_one(x) == y
             model.learn_one(x, y)
-        figures[rate] = 100 * right / len(corpus.y_test)
+        figures[rate] = 100 * n_correct / len(corpus.y_test)
     return figures
 
 
 def swapped_labels(corpus, options) -> dict:
-    """Ten passes, then one with a tenth of the labels rotated. The accuracy is that of those classes."""
+    """Train ten passes and then one with a tenth of the labels rotated, and measure the accuracy on those classes."""
     new_label = np.arange(corpus.y_test.max() + 1)
     moved = np.random.default_rng(0).choice(corpus.n_classes, corpus.n_classes // 10, replace=False)
     new_label[moved] = np.roll(moved, 1)
@@ -53,7 +53,7 @@ def swapped_labels(corpus, options) -> dict:
     figures = {}
     for rerank in (32, 0):
         figures[rerank] = {"fresh": scores.accuracy(trained(corpus.X, new_label[corpus.y], rerank=rerank), *test)}
-        for rate in RATES:
+        for rate in FORGETTING_RATES:
             model = trained(corpus.X, corpus.y, passes=10, rerank=rerank, forgetting=rate)
             model.learn_many(corpus.X, new_label[corpus.y])
             figures[rerank][rate] = scores.accuracy(model, *test)
@@ -65,17 +65,17 @@ def soak_in_this_process(n_rounds: int, size: int) -> list[dict]:
     for number in range(n_rounds):
         X, y = corpora.synthetic(size, 1000, seed=number)
         X.resize(size, 2**31 - 1)
-        X.indices[::12] = 50_000 + number * size + np.arange(size)  # One word of each example is new, for ever.
-        right = scores.accuracy(model, X[:1000], y[:1000])
+        X.indices[::12] = 50_000 + number * size + np.arange(size)  # Each example has one word never seen before.
+        accuracy = scores.accuracy(model, X[:1000], y[:1000])
         start = time.perf_counter()
         model.learn_many(X, y)
         speed = 1e6 * (time.perf_counter() - start) / size
         figures.append(
-            model.stats() | {"accuracy": right, "microseconds": speed, "resident": footprint.resident_bytes()}
+            model.stats() | {"accuracy": accuracy, "microseconds": speed, "resident": footprint.resident_bytes()}
         )
     return figures
 
 
 def soak(options) -> list[dict]:
-    """Twenty million examples under a budget of 64 MiB."""
+    """Learn twenty million examples under a budget of 64 MiB."""
     return footprint.in_new_process(soak_in_this_process, 100, options.scaled(200_000))

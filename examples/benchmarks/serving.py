@@ -1,4 +1,4 @@
-"""`wltls serve` beside an empty FastAPI route. The clients share the machine with the server."""
+"""Time `wltls serve` against an empty FastAPI route. The clients share the machine with the server."""
 
 import contextlib
 import itertools
@@ -19,7 +19,7 @@ from wltls_stream import WLTLSClassifier
 
 CLIENTS = 32
 REQUESTS = 20_000
-EMPTY = """
+EMPTY_APP = """
 import fastapi, sys, uvicorn
 app = fastapi.FastAPI()
 @app.post("/predict")
@@ -29,15 +29,15 @@ uvicorn.run(app, port=int(sys.argv[1]), access_log=False, log_level="error", pro
 """
 
 
-def rate(port: int, requests: list[bytes]) -> float:
+def requests_per_second(port: int, requests: list[bytes]) -> float:
     start = time.perf_counter()
     n_answers = sum(map(len, traffic.send(port, *[iter(requests)] * CLIENTS)))
     assert n_answers == len(requests), "the server died"
     return n_answers / (time.perf_counter() - start)
 
 
-def save_most(name: str, options, path: Path) -> list[dict]:
-    """Save a model of the training part, and return the test part as lessons."""
+def train_and_save(name: str, options, path: Path) -> list[dict]:
+    """Save a model of the training part, and return the test part as bodies for /learn."""
     model = WLTLSClassifier(columns="auto", seed=0)
     model.learn_many(*raw_input.rows_of(options, name, "train"))
     model.save(path)
@@ -46,7 +46,7 @@ def save_most(name: str, options, path: Path) -> list[dict]:
 
 
 @contextlib.contextmanager
-def shared_log(folder: str):
+def running_redis(folder: str):
     port = traffic.free_port()
     settings = f"--bind 127.0.0.1 --port {port} --appendonly yes --appendfsync always".split()
     with traffic.running(["redis-server", "--dir", folder, "--save", "", *settings], port):
@@ -54,38 +54,43 @@ def shared_log(folder: str):
 
 
 def rates(name: str, options) -> dict[str, float]:
-    """Requests a second, each for one example. The snapshots come as they do by default."""
+    """Measure requests a second, each for one example, with the default snapshot interval."""
 
     def one_round() -> dict[str, float]:
         port, figures = traffic.free_port(), {}
-        with traffic.running([sys.executable, "-c", EMPTY, str(port)], port):
-            figures["empty"] = rate(port, questions)
+        with traffic.running([sys.executable, "-c", EMPTY_APP, str(port)], port):
+            figures["empty"] = requests_per_second(port, predict_requests)
         with tempfile.TemporaryDirectory() as folder:
             with traffic.running(traffic.serve_command(shutil.copy(path, Path(folder, "alone")), port), port):
-                figures |= {"predict": rate(port, questions), "learn": rate(port, lessons)}
+                figures |= {
+                    "predict": requests_per_second(port, predict_requests),
+                    "learn": requests_per_second(port, learn_requests),
+                }
             if shutil.which("redis-server"):
-                with shared_log(folder) as url:
+                with running_redis(folder) as url:
                     command = traffic.serve_command(shutil.copy(path, Path(folder, "replica")), port, "--log", url)
                     with traffic.running(command, port):
-                        figures["learn with Redis"] = rate(port, lessons)
+                        figures["learn with Redis"] = requests_per_second(port, learn_requests)
         return figures
 
     with tempfile.TemporaryDirectory() as scratch:
-        bodies = save_most(name, options, path := Path(scratch, "model"))
-        questions = [traffic.request("/predict", {"x": body["x"]}) for body in bodies]
-        lessons = [traffic.request("/learn", body) for body in bodies]
+        bodies = train_and_save(name, options, path := Path(scratch, "model"))
+        predict_requests = [traffic.request("/predict", {"x": body["x"]}) for body in bodies]
+        learn_requests = [traffic.request("/learn", body) for body in bodies]
         return timing.medians(one_round, options.repeats)
 
 
 def pauses(name: str, options) -> dict[str, dict[str, float]]:
-    """One client's milliseconds for a prediction, while the server does each other job."""
+    """Measure one client's prediction latency in milliseconds while the server is idle, snapshots or undoes."""
 
     def during(job) -> dict[str, float]:
         worker, start = threading.Thread(target=job), time.perf_counter()
         worker.start()
-        asking = itertools.takewhile(lambda _: worker.is_alive(), itertools.cycle(questions))
-        waits = [1e3 * seconds for _, seconds in traffic.send(port, itertools.chain(questions[:1], asking))[0]]
-        figures = dict(zip(("p50", "p99", "longest"), np.percentile(waits, [50, 99, 100]), strict=True))
+        repeated = itertools.takewhile(lambda _: worker.is_alive(), itertools.cycle(predict_requests))
+        latencies = [
+            1e3 * seconds for _, seconds in traffic.send(port, itertools.chain(predict_requests[:1], repeated))[0]
+        ]
+        figures = dict(zip(("p50", "p99", "longest"), np.percentile(latencies, [50, 99, 100]), strict=True))
         return figures | {"seconds": time.perf_counter() - start}
 
     def snapshot() -> None:
@@ -95,11 +100,11 @@ def pauses(name: str, options) -> dict[str, dict[str, float]]:
             time.sleep(0.01)
 
     with tempfile.TemporaryDirectory() as scratch:
-        bodies, port = save_most(name, options, path := Path(scratch, "model")), traffic.free_port()
-        questions, every = [traffic.request("/predict", {"x": body["x"]}) for body in bodies], len(bodies) // 2
+        bodies, port = train_and_save(name, options, path := Path(scratch, "model")), traffic.free_port()
+        predict_requests, every = [traffic.request("/predict", {"x": body["x"]}) for body in bodies], len(bodies) // 2
         with traffic.running(traffic.serve_command(path, port, "--snapshot-every", every), port):
-            lessons = (traffic.request("/learn", body) for body in bodies[: every - 1])
-            first = json.loads(traffic.send(port, *[lessons] * CLIENTS)[0][0][0])
+            learn_requests = (traffic.request("/learn", body) for body in bodies[: every - 1])
+            first = json.loads(traffic.send(port, *[learn_requests] * CLIENTS)[0][0][0])
             return {
                 "nothing": during(lambda: time.sleep(0.1 if options.tiny else 2)),
                 "a snapshot": during(snapshot),

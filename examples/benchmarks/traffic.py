@@ -10,10 +10,11 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import uvloop
 
-LENGTH = re.compile(rb"content-length: (\d+)")
+CONTENT_LENGTH = re.compile(rb"content-length: (\d+)")
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("WLTLS_") or "SIMD" in name}
 
 
@@ -51,8 +52,8 @@ def request(route: str, body: object = None) -> bytes:
     return f"{method} {route} HTTP/1.1\r\n{headers}\r\n\r\n{data}".encode()
 
 
-async def exchanges(port: int, requests: Iterator[bytes]) -> list[tuple[bytes, float]]:
-    """One client. Return each answer's body and seconds, until the requests end or the server dies."""
+async def run_client(port: int, requests: Iterator[bytes]) -> list[tuple[bytes, float]]:
+    """Send the requests on one connection until they end or the server dies. Return each body and its seconds."""
     answers = []
     with contextlib.suppress(ConnectionError, asyncio.IncompleteReadError):
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
@@ -61,7 +62,7 @@ async def exchanges(port: int, requests: Iterator[bytes]) -> list[tuple[bytes, f
                 start = time.perf_counter()
                 writer.write(data)
                 head = await reader.readuntil(b"\r\n\r\n")
-                body = await reader.readexactly(int(LENGTH.search(head)[1]))
+                body = await reader.readexactly(int(CONTENT_LENGTH.search(head)[1]))
                 if not head.startswith(b"HTTP/1.1 200"):
                     raise RuntimeError(f"the server answered {head[9:12]}: {body}")
                 answers.append((body, time.perf_counter() - start))
@@ -69,11 +70,13 @@ async def exchanges(port: int, requests: Iterator[bytes]) -> list[tuple[bytes, f
 
 
 def send(port: int, *clients: Iterator[bytes]) -> list[list[tuple[bytes, float]]]:
-    async def together() -> list:
-        return await asyncio.gather(*(exchanges(port, requests) for requests in clients))
+    """Run one client for each iterator of requests, all at once."""
 
-    return uvloop.run(together())
+    async def run_all() -> list:
+        return await asyncio.gather(*(run_client(port, requests) for requests in clients))
+
+    return uvloop.run(run_all())
 
 
-def ask(port: int, route: str, body: object = None):
+def ask(port: int, route: str, body: object = None) -> Any:
     return json.loads(send(port, iter([request(route, body)]))[0][0][0])

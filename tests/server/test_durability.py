@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from servers import TEXTS, Load, Server, bits_of, run, saved, wait_until
+from servers import TEXTS, Load, Server, run, saved_state, state_after, wait_until
 
 from wltls_stream import WLTLSClassifier
 
@@ -35,15 +35,17 @@ def test_kills_under_load(path):
             with Load(turn, [server]) as load:
                 load.wait_for_more(rng.randrange(1, 150))
                 server.kill()
-        acknowledged, unanswered = acknowledged | load.having(200), unanswered | load.having(None)
+        acknowledged, unanswered = acknowledged | load.labels_with(200), unanswered | load.labels_with(None)
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="it limits another process's files, as only Linux can")
 def test_a_full_disk(path):
     with Server(path, "--snapshot-every", 5) as server:
         server.teach(TEXTS[:20])
-        room = Path(f"{path}.log", "log.sqlite-wal").stat().st_size + 30_000  # It ends in the middle of a write.
-        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
+        size_limit = (
+            Path(f"{path}.log", "log.sqlite-wal").stat().st_size + 30_000
+        )  # The limit falls in the middle of a write.
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size_limit, resource.RLIM_INFINITY))
         statuses = [server.client.post("/learn", json={"x": x, "y": y}).status_code for x, y in TEXTS[20:40]]
         learned = TEXTS[:20] + [pair for pair, status in zip(TEXTS[20:40], statuses, strict=True) if status == 200]
         assert set(statuses) == {200, 503} and server.examples() == len(learned)
@@ -54,40 +56,41 @@ def test_a_full_disk(path):
         server.post("/learn", {"x": "refused", "y": "refused"}, 503)
         server.post("/undo", {"since": 0}, 503)
     with Server(path) as server:
-        assert server.stop() == bits_of(learned + TEXTS[40:45])
+        assert server.stop() == state_after(learned + TEXTS[40:45])
 
 
 @pytest.mark.parametrize("seconds", [0, 0.001, 0.003, 0.01])
 def test_a_stop_right_after_the_start(path, seconds):
     with Server(path) as server:
         time.sleep(seconds)
-        assert server.stop() == bits_of([])
+        assert server.stop() == state_after([])
 
 
 def test_a_torn_write(path):
     with Server(path) as server:
         server.teach(TEXTS[:30])
-        journal = Path(f"{path}.log", "log.sqlite-wal")
-        whole = journal.stat().st_size
+        wal = Path(f"{path}.log", "log.sqlite-wal")
+        whole = wal.stat().st_size
         server.teach(TEXTS[30:31])
-    written = journal.read_bytes()
-    journal.write_bytes(written[: (whole + len(written)) // 2] + bytes(range(256)) * 40)  # As if never answered.
+    written = wal.read_bytes()
+    # The last write is torn, as if the server had died before it answered.
+    wal.write_bytes(written[: (whole + len(written)) // 2] + bytes(range(256)) * 40)
     with Server(path) as server:
         server.teach(TEXTS[31:35])
-        assert server.stop() == bits_of(TEXTS[:30] + TEXTS[31:35])
+        assert server.stop() == state_after(TEXTS[:30] + TEXTS[31:35])
 
 
-def test_a_damaged_snapshot_is_passed_over_and_blocks_only_its_undos(path):
+def test_a_damaged_snapshot_is_skipped_and_blocks_only_its_undos(path):
     with Server(path) as server:
         first = server.teach(TEXTS[:30])[0]
         server.stop()
     snapshots(path)[-1].write_bytes(snapshots(path)[-1].read_bytes()[:-9] + b"damaged!!")
     with Server(path) as server:
-        assert server.examples() == 30 and "damaged" in server.notes[0]
+        assert server.examples() == 30 and "damaged" in server.stderr_lines[0]
         snapshots(path)[0].write_bytes(b"")
         assert "damaged" in server.post("/undo", {"ids": [first["id"]]}, 422)["detail"]
         server.teach(TEXTS[30:31])
-        assert server.stop() == bits_of(TEXTS[:31])
+        assert server.stop() == state_after(TEXTS[:31])
 
 
 def test_a_second_start_and_other_writers_are_refused(path):
@@ -98,7 +101,7 @@ def test_a_second_start_and_other_writers_are_refused(path):
             done = run(*command, "--model", path.with_name("link"))
             assert done.returncode == 1 and "another process" in done.stderr
         server.teach(TEXTS[10:20])
-        assert server.stop() == bits_of(TEXTS[:20])
+        assert server.stop() == state_after(TEXTS[:20])
     assert sorted(file.name for file in path.parent.iterdir()) == ["link", "model", "model.log", "rows.csv"]
 
 
@@ -111,10 +114,10 @@ def test_learning_from_a_file_between_a_kill_and_a_start(path):
         assert server.post("/learn", {"x": "again", "y": "a", "id": first["id"]})["duplicate"]
         server.post("/undo", {"ids": [server.teach(TEXTS[50:60])[0]["id"]]})
     with Server(path) as server:
-        assert server.stop() == bits_of(TEXTS[:50] + TEXTS[51:60])
+        assert server.stop() == state_after(TEXTS[:50] + TEXTS[51:60])
 
 
-def test_a_file_that_is_replaced_or_lost_takes_no_change_with_it(path):
+def test_replacing_or_losing_the_file_loses_no_change(path):
     with Server(path) as server:
         server.teach(TEXTS[:20])
     WLTLSClassifier(columns="words").save(path)
@@ -124,17 +127,17 @@ def test_a_file_that_is_replaced_or_lost_takes_no_change_with_it(path):
     path.unlink()
     assert "is missing" in run("learn", write_rows(path, TEXTS), "--model", path).stderr and not path.exists()
     with Server(path) as server:
-        assert server.stop() == bits_of(TEXTS[:20])
+        assert server.stop() == state_after(TEXTS[:20])
 
 
 def test_a_snapshot_is_a_model_that_can_start_another_server(path):
     with Server(path, "--snapshot-every", 30) as server:
         server.post("/learn", [{"x": x, "y": y} for x, y in TEXTS[:30]])
         wait_until(lambda: len(snapshots(path)) == 2)
-    assert saved(path) == saved(snapshots(path)[1]) == bits_of(TEXTS[:30])
+    assert saved_state(path) == saved_state(snapshots(path)[1]) == state_after(TEXTS[:30])
     with Server(shutil.copy(path, path.with_name("copy"))) as server:
         server.teach(TEXTS[30:40])
-        assert server.stop() == bits_of(TEXTS[:40])
+        assert server.stop() == state_after(TEXTS[:40])
 
 
 def test_the_retention_trims_the_log_and_ends_undo(path):
@@ -147,4 +150,4 @@ def test_the_retention_trims_the_log_and_ends_undo(path):
         assert not server.post("/learn", {"x": TEXTS[1][0], "y": TEXTS[1][1], "id": "first"})["duplicate"]
         parts = [Path(f"{path}.log", name) for name in ("log.sqlite", "log.sqlite-wal")]
         wait_until(lambda: not any(TEXTS[0][0].encode() in part.read_bytes() for part in parts))
-        assert server.stop() == bits_of(TEXTS[:2])
+        assert server.stop() == state_after(TEXTS[:2])

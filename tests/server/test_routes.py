@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import streams
 from prometheus_client.parser import text_string_to_metric_families
-from servers import TEXTS, Server, bits_of, run, saved
+from servers import TEXTS, Server, run, saved_state, state_after
 from streams import state, teach
 
 from wltls_stream import WLTLSClassifier, WLTLSTagger
@@ -23,7 +23,7 @@ def server(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def of_records(tmp_path_factory):
+def records_server(tmp_path_factory):
     folder = tmp_path_factory.mktemp("records")
     rows = [f"{y[1:]},{x},{n % 7}.5" for n, (x, y) in enumerate(TEXTS)]
     (folder / "rows.csv").write_text("\n".join(["label,Text,price", *rows]))
@@ -47,13 +47,15 @@ def test_a_new_model_learns_what_python_would(server):
     assert server.stop() == state(model)
 
 
-def test_a_model_of_the_command_line_answers_as_it_does(of_records):
+def test_a_model_of_the_command_line_answers_as_it_does(records_server):
     row = {"text": TEXTS[3][0], "price": 2.5}
     options = "--json", "--top-k", 3, "--explain", "--precision", 0.8, "--format", "jsonl"
-    line = run("predict", "-", "--model", of_records.path, *options, input=json.dumps(row)).stdout
-    assert of_records.post("/predict", {"x": row, "top_k": 3, "explain": True, "precision": 0.8}) == json.loads(line)
-    of_records.post("/learn", {"x": row, "y": 3, "w": 0})
-    assert of_records.post("/predict", {"x": row, "among": [3]})["label"] == "3"
+    line = run("predict", "-", "--model", records_server.path, *options, input=json.dumps(row)).stdout
+    assert records_server.post("/predict", {"x": row, "top_k": 3, "explain": True, "precision": 0.8}) == json.loads(
+        line
+    )
+    records_server.post("/learn", {"x": row, "y": 3, "w": 0})
+    assert records_server.post("/predict", {"x": row, "among": [3]})["label"] == "3"
 
 
 @pytest.mark.parametrize(
@@ -89,22 +91,22 @@ def test_a_model_of_the_command_line_answers_as_it_does(of_records):
     ],
     ids=lambda value: ascii(value)[:40],
 )
-def test_bad_input_is_named_and_neither_quoted_nor_learned(of_records, route, body, cause):
-    before = of_records.get("/stats")
-    response = of_records.client.post(route, content=body, headers=JSON)
+def test_bad_input_is_named_and_neither_quoted_nor_learned(records_server, route, body, cause):
+    before = records_server.get("/stats")
+    response = records_server.client.post(route, content=body, headers=JSON)
     assert response.status_code == 422 and cause in response.json()["detail"] and SECRET not in response.text
-    assert of_records.get("/stats") == before
+    assert records_server.get("/stats") == before
 
 
 def test_an_id_counts_once_even_after_a_restart(server):
-    lessons = [{"x": x, "y": y, "id": n} for n, (x, y) in enumerate(TEXTS[:6])]
-    answers = server.post("/learn", [*lessons[:3], lessons[1]])
+    examples = [{"x": x, "y": y, "id": n} for n, (x, y) in enumerate(TEXTS[:6])]
+    answers = server.post("/learn", [*examples[:3], examples[1]])
     assert [(one["id"], one["duplicate"]) for one in answers] == [(0, False), (1, False), (2, False), (1, True)]
-    server.post("/learn", lessons[3] | {"x": {"a": [[[[[[[[[[[[[[[[[[[[1]]]]]]]]]]]]]]]]]]]]}}, 422)
+    server.post("/learn", examples[3] | {"x": {"a": [[[[[[[[[[[[[[[[[[[[1]]]]]]]]]]]]]]]]]]]]}}, 422)
     server.kill()
     with Server(server.path) as again:
-        assert [one["duplicate"] for one in again.post("/learn", lessons)] == [True] * 3 + [False] * 3
-        assert again.stop() == bits_of(TEXTS[:6])
+        assert [one["duplicate"] for one in again.post("/learn", examples)] == [True] * 3 + [False] * 3
+        assert again.stop() == state_after(TEXTS[:6])
 
 
 def test_a_list_that_contradicts_itself_is_refused_whole(server):
@@ -119,7 +121,7 @@ def test_a_tagger(tmp_path):
         server.post("/learn", {"x": stream[-1][0], "y": dict.fromkeys(stream[-1][1], True) | {"other": False}})
         assert "list of tags" in server.post("/learn", {"x": "a", "y": "bare"}, 422)["detail"]
         assert sorted(server.post("/predict", {"x": stream[1][0]})["label"]) == stream[1][1]
-        assert server.stop() == bits_of(stream, WLTLSTagger)
+        assert server.stop() == state_after(stream, WLTLSTagger)
 
 
 def test_vectors_and_labels_that_json_lacks(tmp_path):
@@ -133,7 +135,7 @@ def test_vectors_and_labels_that_json_lacks(tmp_path):
         assert server.stop() == state(teach(model, stream[150:]))
 
 
-def test_finished_features_with_whole_numbers_for_keys_and_labels(tmp_path):
+def test_a_feature_model_with_integer_keys_and_labels(tmp_path):
     model = WLTLSClassifier(seed=0)
     model.learn_many(np.eye(4), [0, 1, 2, 3])
     model.save(tmp_path / "model")
@@ -166,7 +168,7 @@ def test_undo_by_time(server):
     assert server.post("/undo", {"since": times[10], "until": times[19]})["undone"] == 10
     assert server.post("/undo", {"since": times[12], "until": times[15]})["undone"] == 0
     assert server.post("/undo", {"since": datetime.datetime.fromisoformat(times[35]).timestamp()})["undone"] == 5
-    assert server.stop() == bits_of(TEXTS[:10] + TEXTS[20:35])
+    assert server.stop() == state_after(TEXTS[:10] + TEXTS[20:35])
 
 
 def test_metrics_hold_no_users_text(server):
@@ -174,16 +176,16 @@ def test_metrics_hold_no_users_text(server):
     assert server.client.get("/evil").status_code == 404
     text = server.client.get("/metrics").text
     samples = [sample for family in text_string_to_metric_families(text) for sample in family.samples]
-    figures = {(sample.name, *sample.labels.values()): sample.value for sample in samples}
-    assert figures["wltls_examples",] == figures["wltls_request_seconds_count", "/learn", "200"] == 1
-    assert "evil" not in text + "".join(server.notes) and server.get("/health")["status"] == "ok"
+    values = {(sample.name, *sample.labels.values()): sample.value for sample in samples}
+    assert values["wltls_examples",] == values["wltls_request_seconds_count", "/learn", "200"] == 1
+    assert "evil" not in text + "".join(server.stderr_lines) and server.get("/health")["status"] == "ok"
 
 
 def test_options_for_a_new_model_must_fit_an_old_one(tmp_path):
     with Server(tmp_path / "model", "--max-size", 64) as server:
         assert server.stop().settings["max_size"] == 64
-    before = saved(tmp_path / "model")
+    before = saved_state(tmp_path / "model")
     for options in (["--tags"], ["--max-size", 32]):
         done = run("serve", "--model", tmp_path / "model", "--port", 0, *options)
         assert done.returncode == 1 and "is for a new model" in done.stderr
-    assert saved(tmp_path / "model") == before
+    assert saved_state(tmp_path / "model") == before

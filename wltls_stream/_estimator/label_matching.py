@@ -38,7 +38,7 @@ class LabelMatcher:
     def match(self, label: Any) -> Any:
         """Return the class that equals the label, or else one that is spelled like it, or else the label itself."""
         if isinstance(label, bool):  # Text comes first here, because True equals the class 1.
-            candidates = [str(label).lower(), str(label), str(label).upper()]
+            candidates: list[Any] = [str(label).lower(), str(label), str(label).upper()]
         elif has_class(self._model, label):
             return label
         elif isinstance(label, str):

@@ -1,19 +1,25 @@
-"""What a log is. Each change has a position, counted from 1, and the changes of one request form an entry."""
+"""The log's interface. Each change has a position, counted from 1, and the changes of one request form an entry."""
 
+import itertools
 import json
-from collections.abc import Iterator
+import secrets
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from .tuning import READ_BATCH_ENTRIES
+
 VERSION = 1
-ENTRIES_AT_ONCE = 128
 SECOND = 1_000_000  # Times are whole microseconds since 1970, and each entry's is later than the one before.
-as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode  # ASCII, so safe in a terminal too.
+MAINTENANCE = "upkeep"  # The stored kind of an entry that registers a snapshot and applies the retention.
+encode_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
+_PROCESS_ID, _id_counter = secrets.token_hex(5), itertools.count()
 
 
 class Refused(Exception):
-    """The change is wrong, and nothing of it was learned."""
+    """The request is invalid, and nothing of it was learned."""
 
 
 class Unavailable(OSError):
@@ -21,74 +27,76 @@ class Unavailable(OSError):
 
 
 class InDoubt(Unavailable):
-    """It may have been appended all the same."""
+    """The log failed during an append, which may or may not have been stored."""
+
+    ids: Sequence[Any] = ()
 
 
 class Gone(Unavailable):
-    """That part of the log has been trimmed, or that snapshot cannot be had."""
+    """The entries or the snapshot that were asked for have been trimmed or lost."""
 
 
 class Change(NamedTuple):
-    kind: str
+    kind: str  # It is learn, rename, merge, remove, undo or MAINTENANCE.
     ids: list[str]
-    items: list[dict[str, Any]]  # One for each id.
-
-    def as_text(self) -> str:
-        return as_json(self)
+    items: list[dict[str, Any]]  # There is one item for each id.
 
 
-class Draft(NamedTuple):
-    text: str
-    ids: list[str]
-    expected: list[int]  # Each id's present position, or 0. If one has another by then, the draft is left out.
+class PendingEntry(NamedTuple):
+    change: Change
+    id_positions: list[int]  # Each id's latest position, or 0. The append skips the entry if one has moved since.
 
 
 class Entry(NamedTuple):
-    last: int  # The position of its last change.
+    last_position: int
     time: int
-    text: str | bytes
-
-    def change(self) -> Change:
-        return Change(*json.loads(self.text))
+    text: str | bytes  # The JSON of its Change.
 
 
 class Head(NamedTuple):
     origin: str  # The checksum of the model that the log began with, or "" before it has begun.
-    end: int
-    time: int  # Of the last entry.
-    trimmed: int  # The entries up to this position are gone.
+    end: int  # The position of the last change.
+    time: int  # The time of the last entry.
+    trimmed: int  # The entries up to this position have been deleted.
 
 
 class Log(Protocol):
-    is_shared: bool
+    is_shared: bool  # Whether other replicas may append too.
 
     def head(self) -> Head: ...
     def now(self) -> int: ...
     def begin(self, origin: str, snapshot: Path) -> None:
-        """Start the log with that snapshot at position 0, unless someone has started it meanwhile."""
+        """Start the log with that snapshot at position 0, unless another replica has started it meanwhile."""
 
-    def append(self, drafts: list[Draft]) -> list[int]:
-        """Return, once they are on the disk, each draft's last position, or 0 if it was left out."""
+    def append(self, entries: list[PendingEntry]) -> list[int]:
+        """Store the entries durably, and return each one's last position, or 0 if it was skipped."""
 
     def read(self, start: int, limit: int) -> list[Entry]:
-        """The first entries that end at `start` or later."""
+        """Return the first `limit` entries that end at position `start` or later."""
 
-    def find(self, ids: list[str]) -> list[int]:
-        """Each id's latest position, or 0."""
+    def positions_of(self, ids: list[str]) -> list[int]:
+        """Return each id's latest position, or 0 if the log does not have it."""
 
-    def forget(self, last: int, ids: list[str]) -> None:
-        """Delete the entries up to `last`, which have these ids."""
+    def trim(self, last_position: int, ids: list[str]) -> None:
+        """Delete the entries up to that position. `ids` are the ids of their changes."""
 
-    def scrub(self) -> None:
-        """Take what has been deleted off the disk."""
-
-    def snapshots(self) -> list[int]: ...
+    def purge_deleted(self) -> None: ...
+    def snapshot_positions(self) -> list[int]: ...
     def put_snapshot(self, position: int, file: Path) -> bool:
-        """Keep a copy of the file, or return False if another replica is doing so now."""
+        """Store a copy of the file, or return False if another replica is storing a snapshot now."""
 
     def snapshot_file(self, position: int) -> AbstractContextManager[Path]: ...
     def drop_snapshot(self, position: int) -> None: ...
     def close(self) -> None: ...
+
+
+def local_time() -> int:
+    return time.time_ns() // 1000
+
+
+def new_id() -> str:
+    """Return a unique id. Ids rise with time, so that those of one commit share a page of SQLite's index."""
+    return f"{int(time.time()):08x}-{_PROCESS_ID}-{next(_id_counter):08x}"
 
 
 def check_version(version: int) -> None:
@@ -96,26 +104,26 @@ def check_version(version: int) -> None:
         raise ValueError(f"the log has version {version}, which only a newer wltls_stream can read")
 
 
-def entries_between(log: Log, after: int, end: int) -> Iterator[tuple[Entry, Change]]:
+def entries_between(log: Log, after: int, end: int) -> Iterator[tuple[range, int, Change]]:
+    """Yield the positions, time and change of each entry past `after`, up to `end`. A gap raises Gone."""
     while after < end:
-        entries = log.read(after + 1, min(ENTRIES_AT_ONCE, end - after))
+        entries = log.read(after + 1, min(READ_BATCH_ENTRIES, end - after))
         if not entries:
             raise Gone(f"the log lacks position {after + 1}")
         for entry in entries:
-            change = entry.change()
-            if entry.last - len(change.ids) != after:
+            change = Change(*json.loads(entry.text))
+            if entry.last_position - len(change.ids) != after:
                 raise Gone(f"the log lacks position {after + 1}")
-            yield entry, change
-            after = entry.last
-            if after >= end:
+            yield range(after + 1, entry.last_position + 1), entry.time, change
+            if (after := entry.last_position) >= end:
                 return
 
 
 def is_in_history(log: Log, head: Head, position: int, time: int) -> bool:
-    """Whether a model at that place is one that the log leads to. It is not if the log has lost entries."""
+    """Whether an entry with that time ends at that position. A trimmed one cannot be checked, and is trusted."""
     if position >= head.end:
         return (position, time) == (head.end, head.time)
     if position <= head.trimmed:
         return True
-    found = log.read(position, 1)
-    return [(entry.last, entry.time) for entry in found] == [(position, time)] or position <= log.head().trimmed
+    found = [(entry.last_position, entry.time) for entry in log.read(position, 1)]
+    return found == [(position, time)] or position <= log.head().trimmed

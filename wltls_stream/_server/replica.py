@@ -1,135 +1,131 @@
-"""A model that follows the log. One thread changes it, and any may ask `served`."""
+"""A model that follows the log. One thread changes it, and any thread may predict through `adapter`."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 from .._storage import files
-from .ledger import Ledger, Place
-from .log import Change, Entry, Gone, Log, Refused, Unavailable, entries_between, is_in_history
-from .served import HalfApplied, Served, load_model
+from .log import MAINTENANCE, Change, Gone, Log, Refused, Unavailable, entries_between, is_in_history
+from .log_state import LogPoint, LogState
+from .model_adapter import ModelAdapter, PartlyApplied, load_model
 
-OWN_KINDS = ("undo", "upkeep")  # These are about the log, and are not replayed into a model.
+CONTROL_KINDS = ("undo", MAINTENANCE)  # These entries are about the log, and are not replayed into a model.
 PAST_RETENTION = "that reaches back past the retention, or to before the model's file was replaced"
+Notify = Callable[[str], None]  # It shows a message to the operator.
 
 
-class Outcome(NamedTuple):
+class Applied(NamedTuple):
     time: int
-    details: dict[str, Any]
+    details: dict[str, Any]  # The fields of an undo's HTTP answer.
 
 
 class Replica:
-    served: Served
-    ledger: Ledger
+    adapter: ModelAdapter
+    state: LogState
 
-    def __init__(self, log: Log, tell: Callable[[str], None]) -> None:
-        self.log, self._tell = log, tell
-        self.is_sound = False  # Whether the model is the one of the ledger's place.
+    def __init__(self, log: Log, notify: Notify) -> None:
+        self.log, self.notify = log, notify
+        self.is_consistent = False  # Whether the model holds exactly the log up to `state.applied`.
 
-    def catch_up(self, wanted: Collection[int] = ()) -> dict[int, Outcome | Refused]:
-        """Apply all that is new, and return what became of the entries that end at the wanted positions."""
-        outcomes: dict[int, Outcome | Refused] = {}
-        if self.is_sound:
+    def catch_up(self, watched: Collection[int] = ()) -> dict[int, Applied | Refused]:
+        """Apply all new entries, and return the outcomes of those that end at the watched positions."""
+        outcomes: dict[int, Applied | Refused] = {}
+        if self.is_consistent:
             try:
-                self._follow(wanted, outcomes)
+                self._apply_new_entries(watched, outcomes)
                 return outcomes
-            except Gone:  # The others have moved on, and left a snapshot.
-                self.is_sound = False
-        self.served, self.ledger = self._newest(self.log.snapshots())
-        self.is_sound = True
-        self._follow(wanted, outcomes)
+            except Gone:  # Another replica has trimmed the entries, so a newer snapshot holds them.
+                self.is_consistent = False
+        self.adapter, self.state = self.load_newest_snapshot(self.log.snapshot_positions())
+        self.is_consistent = True
+        self._apply_new_entries(watched, outcomes)
         return outcomes
 
-    def _newest(self, positions: Iterable[int]) -> tuple[Served, Ledger]:
+    def load_newest_snapshot(self, positions: list[int]) -> tuple[ModelAdapter, LogState]:
+        """Load the newest of those snapshots that is neither missing nor damaged."""
         for position in sorted(positions, reverse=True):
             try:
                 with self.log.snapshot_file(position) as path:
-                    ledger = Ledger.from_json(files.header_of(path)["log"])
-                    if ledger.place.position == position:
-                        return Served(load_model(path), ledger.integer_keys), ledger
+                    state = LogState.from_json(files.header_of(path)["log"])
+                    if state.applied.position == position:
+                        return ModelAdapter(load_model(path), state.has_integer_keys), state
             except (Gone, FileNotFoundError):
                 continue
             except (ValueError, LookupError, TypeError) as error:
-                self._tell(f"Passing over a damaged snapshot: {error}")
+                self.notify(f"Passing over a damaged snapshot: {error}")
         raise Gone("the log has no sound snapshot to start from")
 
-    def _follow(self, wanted: Collection[int], outcomes: dict[int, Outcome | Refused]) -> None:
-        head, (position, time, _) = self.log.head(), self.ledger.place
-        if head.origin != self.ledger.origin or not is_in_history(self.log, head, position, time):
+    def _apply_new_entries(self, watched: Collection[int], outcomes: dict[int, Applied | Refused]) -> None:
+        head, start = self.log.head(), self.state.applied
+        if head.origin != self.state.origin or not is_in_history(self.log, head, start.position, start.time):
             raise Unavailable(
                 "the log has lost entries that this server has learned; start a new log from its model's file"
             )
-        for entry, change in entries_between(self.log, position, head.end):
-            outcome: Outcome | Refused
-            changes = self.ledger.place.changes + len(change.ids) * (change.kind != "upkeep")
+        for positions, time, change in entries_between(self.log, start.position, head.end):
+            outcome: Applied | Refused
             try:
-                outcome = Outcome(entry.time, self._apply(entry, change))
+                outcome = Applied(time, self._apply(change, positions[-1], time))
             except Refused as refusal:
                 outcome = refusal
-                self.ledger.make_void([[entry.last - len(change.ids) + 1, entry.last]])
-            if self.ledger.place.position == 0:
-                self.ledger.first_time = entry.time
-            self.ledger.place = Place(entry.last, entry.time, changes)
-            if entry.last in wanted:
-                outcomes[entry.last] = outcome
+                self.state.revert([[positions[0], positions[-1]]])
+            if self.state.applied.position == 0:
+                self.state.first_entry_time = time
+            n_changes = self.state.applied.n_changes + (0 if change.kind == MAINTENANCE else len(positions))
+            self.state.applied = LogPoint(positions[-1], time, n_changes)
+            if positions[-1] in watched:
+                outcomes[positions[-1]] = outcome
 
-    def _apply(self, entry: Entry, change: Change) -> dict[str, Any]:
+    def _apply(self, change: Change, position: int, time: int) -> dict[str, Any]:
         item = change.items[0]
-        if change.kind == "upkeep":
-            self.ledger.keep_up(item["snapshot"] and Place(*item["snapshot"]), item["retention"], entry.time)
+        if change.kind == MAINTENANCE:
+            self.state.apply_maintenance(item["snapshot"] and LogPoint(*item["snapshot"]), item["retention"], time)
             return {}
         if change.kind == "undo":
-            return self._undo(item["spans"], entry.last)
-        self.is_sound = False  # For good, if memory runs out or a list is half learned.
+            return self._undo(item["spans"], position)
+        self.is_consistent = False  # After an error such as MemoryError, the next catch-up must reload a snapshot.
         try:
-            self.served.apply(change.kind, change.items)
-        except HalfApplied:
-            self.served = self._replayed(self.ledger.snapshots, self.ledger)[0]
-            self.is_sound = True
+            self.adapter.apply(change.kind, change.items)
+        except Refused as refusal:
+            if isinstance(refusal, PartlyApplied):
+                self.adapter = self._rebuild(self.state)[0]
+            self.is_consistent = True
             raise
-        except Refused:
-            self.is_sound = True
-            raise
-        self.is_sound = True
-        return {"examples": self.served.model.stats()["examples"]}
-
-    def check_reach(self, position: int) -> None:
-        """An undo that is in the log must be carried out, so make sure beforehand that it can be."""
-        starts = [place.position for place in self.ledger.snapshots if place.position < position]
-        try:
-            self._newest(starts)
-        except Gone:
-            raise Refused("every snapshot from before that is damaged" if starts else PAST_RETENTION) from None
+        self.is_consistent = True
+        return {}
 
     def _undo(self, spans: list[list[int]], position: int) -> dict[str, Any]:
-        ledger = self.ledger.copy()
-        ledger.snapshots = [place for place in ledger.snapshots if place.position < min(spans)[0]]
-        if not ledger.snapshots:
+        """Replace the model by one that never had the changes in those spans. `position` is the undo's own."""
+        state = self.state.copy()
+        state.snapshots = [point for point in state.snapshots if point.position < min(spans)[0]]
+        if not state.snapshots:
             raise Refused(PAST_RETENTION)
-        ledger.make_void(spans)
-        served, n_undone, lapsed = self._replayed(ledger.snapshots, ledger)
-        ledger.least_snapshot = position
-        self.served, self.ledger = served, ledger
-        return {"undone": n_undone, "lapsed": lapsed}
+        state.revert(spans)
+        adapter, n_undone, invalidated_ids = self._rebuild(state)
+        state.min_snapshot_position = position
+        self.adapter, self.state = adapter, state
+        return {"undone": n_undone, "lapsed": invalidated_ids}
 
-    def _replayed(self, starts: list[Place], ledger: Ledger) -> tuple[Served, int, list[str]]:
-        """The model of the changes that count in that ledger, how many no longer do, and those it now refuses."""
-        lapsed: list[str] = []
+    def _rebuild(self, state: LogState) -> tuple[ModelAdapter, int, list[str]]:
+        """Replay the changes that are live in `state` onto its newest snapshot.
+
+        Return the new model, how many of the current model's changes `state` leaves out, and the ids of those that the
+        new model refuses, such as the renaming of a class whose only example is undone. These are reverted in `state`.
+        """
+        invalidated_ids: list[str] = []
         while True:
-            served, start = self._newest(place.position for place in starts)
+            adapter, start = self.load_newest_snapshot([point.position for point in state.snapshots])
             n_undone = 0
-            for entry, change in entries_between(self.log, start.place.position, ledger.place.position):
-                if change.kind in OWN_KINDS:
+            for positions, _, change in entries_between(self.log, start.applied.position, state.applied.position):
+                if change.kind in CONTROL_KINDS:
                     continue
-                first = entry.last - len(change.ids) + 1
-                kept = [n for n in range(len(change.ids)) if ledger.counts(first + n)]
-                n_undone += sum(map(self.ledger.counts, range(first, entry.last + 1))) - len(kept)
+                live = [index for index, position in enumerate(positions) if state.is_live(position)]
+                n_undone += sum(map(self.state.is_live, positions)) - len(live)
                 try:
-                    if kept:
-                        served.apply(change.kind, [change.items[n] for n in kept])
-                except Refused as refusal:  # Such as the renaming of a class whose only example is undone.
-                    ledger.make_void([[first, entry.last]])
-                    lapsed += [change.ids[n] for n in kept]
-                    if isinstance(refusal, HalfApplied):
-                        break
+                    if live:
+                        adapter.apply(change.kind, [change.items[index] for index in live])
+                except Refused as refusal:
+                    state.revert([[positions[0], positions[-1]]])
+                    invalidated_ids += [change.ids[index] for index in live]
+                    if isinstance(refusal, PartlyApplied):
+                        break  # The model holds part of a reverted entry, so the replay starts again.
             else:
-                return served, n_undone, lapsed
+                return adapter, n_undone, invalidated_ids

@@ -1,103 +1,106 @@
-"""The routes, from a body's bytes to JSON data."""
+"""The route handlers. Each takes a request's body as bytes, and returns JSON data."""
 
 import asyncio
 from typing import Any
 
 from .._estimator.json_output import json_label
-from . import bodies
-from .conveyor import Conveyor
-from .ids import new_id
-from .log import Change, InDoubt, Refused
-from .writer import Receipt, Writer
+from . import schemas
+from .group_commit import GroupCommitter
+from .log import Change, InDoubt, Refused, new_id
+from .tuning import MAX_INLINE_BYTES
+from .writer import CommitResult, Writer
 
-TOP_K = 5
-QUICK_BYTES = 16_384  # A longer body is worked on in a thread, so that it holds up no other request.
-QUESTION, LESSON, UNDO = bodies.Parser(bodies.Question), bodies.Parser(bodies.Lesson), bodies.Parser(bodies.Undo)
-REVISIONS: dict[str, bodies.Parser[Any]] = {
-    "rename": bodies.Parser(bodies.Rename),
-    "merge": bodies.Parser(bodies.Merge),
-    "remove": bodies.Parser(bodies.Remove),
+DEFAULT_TOP_K = 5
+parse_predict = schemas.Parser(schemas.PredictRequest).parse_one_or_list
+parse_learn = schemas.Parser(schemas.LearnRequest).parse_one_or_list
+parse_undo = schemas.Parser(schemas.UndoRequest).parse
+CLASS_EDIT_PARSERS: dict[str, schemas.Parser[Any]] = {
+    "rename": schemas.Parser(schemas.RenameRequest),
+    "merge": schemas.Parser(schemas.MergeRequest),
+    "remove": schemas.Parser(schemas.RemoveRequest),
 }
 
 
-def _taken_id(body: Any) -> Any:
+def _pop_id(body: Any) -> Any:
     return new_id() if (given := body.pop("id", None)) is None else given
 
 
 class Routes:
     def __init__(self, writer: Writer) -> None:
         self._writer, self._replica = writer, writer.replica
-        self._conveyor = Conveyor(writer)
+        self._committer = GroupCommitter(writer)
 
     async def predict(self, data: bytes) -> Any:
-        if len(data) > QUICK_BYTES:
-            return await asyncio.to_thread(lambda: self._answers(*QUESTION.one_or_list(data)))
-        questions, is_list = QUESTION.one_or_list(data)
-        if is_list or questions[0].get("explain"):
-            return await asyncio.to_thread(self._answers, questions, is_list)
-        return self._answer(questions[0])
+        """Answer one small request on the event loop, which is fastest, and anything slower in a thread."""
+        if len(data) > MAX_INLINE_BYTES:
+            return await asyncio.to_thread(lambda: self._predict_all(*parse_predict(data)))
+        requests, is_list = parse_predict(data)
+        if is_list or requests[0].get("explain"):
+            return await asyncio.to_thread(self._predict_all, requests, is_list)
+        return self._predict_one(requests[0])
 
-    def _answer(self, question: Any) -> dict[str, Any]:
-        served, get = self._replica.served, question.get
-        return served.answer(question["x"], get("top_k") or TOP_K, get("among"), get("precision"), bool(get("explain")))
+    def _predict_one(self, request: Any) -> dict[str, Any]:
+        options = request.get("top_k") or DEFAULT_TOP_K, request.get("among"), request.get("precision")
+        return self._replica.adapter.predict(request["x"], *options, bool(request.get("explain")))
 
-    def _answers(self, questions: list[Any], is_list: bool) -> Any:
+    def _predict_all(self, requests: list[Any], is_list: bool) -> Any:
         answers: list[dict[str, Any]] = []
         try:
-            for question in questions:
-                answers.append(self._answer(question))
+            for request in requests:
+                answers.append(self._predict_one(request))
         except Refused as refusal:
             raise Refused(f"item {len(answers)}: {refusal}" if is_list else str(refusal)) from None
         return answers if is_list else answers[0]
 
-    async def _commit(self, kind: str, ids: list[Any], items: list[Any]) -> Receipt:
+    async def _commit(self, kind: str, ids: list[Any], items: list[Any]) -> CommitResult:
         try:
-            return await self._conveyor.commit(Change(kind, list(map(str, ids)), items))
+            return await self._committer.commit(Change(kind, list(map(str, ids)), items))
         except InDoubt as error:
-            error.ids = ids  # type: ignore[attr-defined]
+            error.ids = ids  # The client needs the generated ids too, to retry safely.
             raise
 
     async def learn(self, data: bytes) -> Any:
-        is_quick = len(data) <= QUICK_BYTES
-        lessons, is_list = LESSON.one_or_list(data) if is_quick else await asyncio.to_thread(LESSON.one_or_list, data)
-        if not lessons:
+        is_small = len(data) <= MAX_INLINE_BYTES
+        requests, is_list = parse_learn(data) if is_small else await asyncio.to_thread(parse_learn, data)
+        if not requests:
             return []
-        ids = list(map(_taken_id, lessons))
-        items = [{name: value for name, value in lesson.items() if value is not None} for lesson in lessons]
-        receipt = await self._commit("learn", ids, items)
-        moment = bodies.as_iso(receipt.time)
+        ids = list(map(_pop_id, requests))
+        items = [{name: value for name, value in request.items() if value is not None} for request in requests]
+        result = await self._commit("learn", ids, items)
+        time = schemas.format_time(result.time)
         answers = [
-            {"id": one, "duplicate": not is_new, "time": moment if is_new else None}
-            for one, is_new in zip(ids, receipt.are_new, strict=True)
+            {"id": change_id, "duplicate": not is_new, "time": time if is_new else None}
+            for change_id, is_new in zip(ids, result.are_new, strict=True)
         ]
         return answers if is_list else answers[0]
 
     async def undo(self, data: bytes) -> Any:
-        body = UNDO.one(data)
+        body = parse_undo(data)
         if body.keys() not in ({"ids"}, {"since"}, {"since", "until"}):
             raise Refused("give either ids, or since and optionally until")
-        wish: dict[str, Any] = {"ids": list(map(str, body["ids"]))} if "ids" in body else {"until": 2**62, **body}
-        if wish.get("since", 0) > wish.get("until", 0):
+        request: dict[str, Any] = {"ids": list(map(str, body["ids"]))} if "ids" in body else {"until": 2**62, **body}
+        if request.get("since", 0) > request.get("until", 0):
             raise Refused("since is later than until")
-        return {"undone": None, "lapsed": None} | (await self._commit("undo", [new_id()], [wish])).details
+        result = await self._commit("undo", [new_id()], [request])
+        return {"undone": None, "lapsed": None} | result.details  # An undo that was in doubt has no details.
 
-    async def revise(self, kind: str, data: bytes) -> Any:
-        body = REVISIONS[kind].one(data)
-        one = _taken_id(body)
-        receipt = await self._commit(kind, [one], [body])
-        return {"id": one, "duplicate": not receipt.are_new[0], "time": bodies.as_iso(receipt.time)}
+    async def edit_class(self, kind: str, data: bytes) -> Any:
+        body = CLASS_EDIT_PARSERS[kind].parse(data)
+        change_id = _pop_id(body)
+        result = await self._commit(kind, [change_id], [body])
+        return {"id": change_id, "duplicate": not result.are_new[0], "time": schemas.format_time(result.time)}
 
     async def classes(self, _: bytes) -> Any:
-        def listed() -> list[dict[str, Any]]:
-            figures = self._replica.served.model.class_stats()
-            return [{"label": json_label(label), **own} for label, own in figures.items()]
+        def list_classes() -> list[dict[str, Any]]:
+            class_stats = self._replica.adapter.model.class_stats()
+            return [{"label": json_label(label), **stats} for label, stats in class_stats.items()]
 
-        return await asyncio.to_thread(listed)
+        return await asyncio.to_thread(list_classes)
 
     async def stats(self, _: bytes) -> Any:
-        return self._replica.served.model.stats()
+        return self._replica.adapter.model.stats()
 
     async def health(self, _: bytes) -> Any:
-        """It is ready even while the log fails, or a load balancer would stop the predictions too."""
-        status = "ok" if self._writer.trouble is None else "not learning"
-        return {"status": status, "position": self._replica.ledger.place.position}
+        """Answer 200 even while the log fails, because a load balancer would otherwise stop the predictions too."""
+        status = "ok" if self._writer.last_error is None else "not learning"
+        return {"status": status, "position": self._replica.state.applied.position}

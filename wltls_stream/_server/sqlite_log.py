@@ -6,12 +6,11 @@ import os
 import shutil
 import sqlite3
 import threading
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from .._storage.atomic import flush_to_disk, replacing
-from .log import VERSION, Draft, Entry, Head, InDoubt, Unavailable, check_version
+from .log import VERSION, Entry, Head, InDoubt, PendingEntry, Unavailable, check_version, encode_json, local_time
 
 SCHEMA = f"""
 BEGIN;
@@ -23,30 +22,31 @@ PRAGMA user_version = {VERSION};
 COMMIT;
 """
 PRAGMAS = (
-    "locking_mode = EXCLUSIVE",  # Then it maps no shared memory, which a full disk would turn into a crash.
+    "locking_mode = EXCLUSIVE",  # SQLite then maps no shared memory, which a full disk would turn into a crash.
     "journal_mode = WAL",
     "synchronous = FULL",
     "fullfsync = ON",
     "secure_delete = ON",
 )
-ROWS_AT_ONCE = 300  # In one statement, within the 999 values that old SQLite allows.
+ROWS_PER_INSERT = 300  # Old versions of SQLite allow 999 values in a statement, and a row has up to three.
 
 
-def folder_of(model_path: str | os.PathLike[str]) -> Path:
+def log_folder(model_path: str | os.PathLike[str]) -> Path:
     return Path(os.path.realpath(model_path) + ".log")
 
 
 class SqliteLog:
-    """The caller must have claimed the model's file, so nobody else appends."""
+    """The caller must hold the lock on the model's file, so that no other process appends."""
 
     is_shared = False
+    now = staticmethod(local_time)
 
     def __init__(self, folder: Path) -> None:
         self._folder, self._file, self._lock = folder, str(folder / "log.sqlite"), threading.Lock()
-        folder.mkdir(0o700, exist_ok=True)  # It holds users' text.
+        folder.mkdir(0o700, exist_ok=True)  # Only the owner may read the log, because it holds users' text.
         for draft in folder.glob(".*.draft-*"):
             shutil.rmtree(draft, ignore_errors=True)
-        with self._turn():
+        with self._locked():
             self._database = sqlite3.connect(self._file, isolation_level=None, check_same_thread=False)
             for pragma in PRAGMAS:
                 self._database.execute(f"PRAGMA {pragma}")
@@ -60,98 +60,97 @@ class SqliteLog:
         self._head = Head(origin, end, latest, trimmed)
 
     @contextlib.contextmanager
-    def _turn(self) -> Iterator[None]:
+    def _locked(self) -> Iterator[None]:
+        """Give one thread the connection, and translate SQLite's errors to the log's."""
         try:
             with self._lock:
                 yield
         except sqlite3.Error as error:
-            is_written = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_IOERR_FSYNC
-            raise (InDoubt if is_written else Unavailable)(f"the log {self._folder.name} fails: {error}") from None
+            may_be_written = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_IOERR_FSYNC
+            raise (InDoubt if may_be_written else Unavailable)(f"the log {self._folder.name} fails: {error}") from None
 
     def head(self) -> Head:
         return self._head
 
-    def now(self) -> int:
-        return time.time_ns() // 1000
-
     def begin(self, origin: str, snapshot: Path) -> None:
-        for position in self.snapshots():
+        for position in self.snapshot_positions():
             self.drop_snapshot(position)
         self.put_snapshot(0, snapshot)
-        with self._turn():
+        with self._locked():
             self._database.execute("UPDATE head SET origin = ?", (origin,))
             self._head = self._head._replace(origin=origin)
 
-    def append(self, drafts: list[Draft]) -> list[int]:
-        entries, ends, positions = list[tuple](), [], dict[str, int]()
-        end, moment = self._head.end, max(self.now() - 1, self._head.time)
-        for draft in drafts:
-            is_first = positions.keys().isdisjoint(draft.ids)  # Only this batch can have moved an id.
-            if is_first:
-                positions.update(zip(draft.ids, range(end + 1, end + 1 + len(draft.ids)), strict=True))
-                end, moment = end + len(draft.ids), moment + 1
-                entries.append((end, moment, draft.text))
-            ends.append(end if is_first else 0)
+    def append(self, entries: list[PendingEntry]) -> list[int]:
+        rows, ends, positions = list[tuple](), [], dict[str, int]()
+        end, time = self._head.end, max(self.now() - 1, self._head.time)
+        for change, _ in entries:
+            has_free_ids = positions.keys().isdisjoint(change.ids)  # With one writer, only this batch can move an id.
+            if has_free_ids:
+                positions.update(zip(change.ids, range(end + 1, end + 1 + len(change.ids)), strict=True))
+                end, time = end + len(change.ids), time + 1
+                rows.append((end, time, encode_json(change)))
+            ends.append(end if has_free_ids else 0)
         if not os.path.exists(self._file):  # SQLite would go on writing to a file that nobody can open.
             raise Unavailable(f"the log {self._folder.name} has been removed; restart the server")
-        with self._turn():
+        with self._locked():
             with self._database:
                 self._database.execute("BEGIN")
-                self._insert("INSERT INTO entries", entries)
+                self._insert("INSERT INTO entries", rows)
                 self._insert("REPLACE INTO ids", list(positions.items()))
-            self._head = self._head._replace(end=end, time=moment)
+            self._head = self._head._replace(end=end, time=time)
         return ends
 
     def _insert(self, command: str, rows: list[tuple]) -> None:
-        """Not `executemany`, which gives up the GIL for each row and then waits behind the predictions."""
-        for start in range(0, len(rows), ROWS_AT_ONCE):
-            part = rows[start : start + ROWS_AT_ONCE]
-            marks = ",".join([f"({','.join('?' * len(part[0]))})"] * len(part))
-            self._database.execute(f"{command} VALUES {marks}", [value for row in part for value in row])
+        """Insert many rows a statement. `executemany` releases the GIL for each row, and waits behind predictions."""
+        for start in range(0, len(rows), ROWS_PER_INSERT):
+            batch = rows[start : start + ROWS_PER_INSERT]
+            placeholders = ",".join([f"({','.join('?' * len(batch[0]))})"] * len(batch))
+            self._database.execute(f"{command} VALUES {placeholders}", [value for row in batch for value in row])
 
     def read(self, start: int, limit: int) -> list[Entry]:
-        with self._turn():
+        with self._locked():
             rows = self._database.execute("SELECT * FROM entries WHERE last >= ? ORDER BY last LIMIT ?", (start, limit))
             return list(map(Entry._make, rows))
 
-    def find(self, ids: list[str]) -> list[int]:
+    def positions_of(self, ids: list[str]) -> list[int]:
         query = "SELECT id, position FROM ids WHERE id IN (SELECT value FROM json_each(?))"
-        with self._turn():
+        with self._locked():
             found = dict(self._database.execute(query, (json.dumps(ids),)))
-        return [found.get(one, 0) for one in ids]
+        return [found.get(change_id, 0) for change_id in ids]
 
-    def forget(self, last: int, ids: list[str]) -> None:
-        with self._turn():
+    def trim(self, last_position: int, ids: list[str]) -> None:
+        with self._locked():
             with self._database:
                 self._database.execute("BEGIN")
-                moment = "(SELECT time FROM entries WHERE last = :last)"
-                self._database.execute(f"UPDATE head SET trimmed = :last, trimmed_time = {moment}", {"last": last})
-                self._database.execute("DELETE FROM entries WHERE last <= ?", (last,))
-                among = "id IN (SELECT value FROM json_each(?))"
-                self._database.execute(f"DELETE FROM ids WHERE {among} AND position <= ?", (json.dumps(ids), last))
-            self._head = self._head._replace(trimmed=last)
+                update = "UPDATE head SET trimmed = :last, trimmed_time = (SELECT time FROM entries WHERE last = :last)"
+                self._database.execute(update, {"last": last_position})
+                self._database.execute("DELETE FROM entries WHERE last <= ?", (last_position,))
+                delete = "DELETE FROM ids WHERE id IN (SELECT value FROM json_each(?)) AND position <= ?"
+                self._database.execute(delete, (json.dumps(ids), last_position))
+            self._head = self._head._replace(trimmed=last_position)
 
-    def scrub(self) -> None:
-        with self._turn():
+    def purge_deleted(self) -> None:
+        """Empty the write-ahead file, which still holds the text of deleted entries."""
+        with self._locked():
             self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def _path(self, position: int) -> Path:
+    def _snapshot_path(self, position: int) -> Path:
         return self._folder / f"{position:012}.wltls"
 
-    def snapshots(self) -> list[int]:
+    def snapshot_positions(self) -> list[int]:
         return sorted(int(path.stem) for path in self._folder.glob("[0-9]" * 12 + ".wltls"))
 
     def put_snapshot(self, position: int, file: Path) -> bool:
-        with replacing(self._path(position)) as draft:
+        with replacing(self._snapshot_path(position)) as draft:
             shutil.copyfile(file, draft)
         return True
 
     def snapshot_file(self, position: int) -> contextlib.AbstractContextManager[Path]:
-        return contextlib.nullcontext(self._path(position))
+        return contextlib.nullcontext(self._snapshot_path(position))
 
     def drop_snapshot(self, position: int) -> None:
-        self._path(position).unlink(missing_ok=True)
+        self._snapshot_path(position).unlink(missing_ok=True)
 
     def close(self) -> None:
-        with self._turn():
+        with self._locked():
             self._database.close()

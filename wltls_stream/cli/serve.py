@@ -20,14 +20,14 @@ from ._model_file import Model, check_writable
 from ._output import note
 from ._signals import deferred_signals
 
-SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
+SECONDS_PER_UNIT = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 
-def _microseconds(context: click.Context, option: click.Parameter, text: str) -> int:
+def _parse_microseconds(context: click.Context, option: click.Parameter, text: str) -> int:
     found = re.fullmatch(r"([0-9]{1,5}(?:\.[0-9]+)?) ?([smhd])", text.strip().lower())
-    if not found or float(found[1]) * SECONDS[found[2]] < 1:
+    if not found or float(found[1]) * SECONDS_PER_UNIT[found[2]] < 1:
         raise click.BadParameter("give a time of a second or more, such as 90s, 30m, 12h or 7d")
-    return round(float(found[1]) * SECONDS[found[2]] * 1e6)
+    return round(float(found[1]) * SECONDS_PER_UNIT[found[2]] * 1e6)
 
 
 @click.command()
@@ -36,7 +36,12 @@ def _microseconds(context: click.Context, option: click.Parameter, text: str) ->
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, metavar="N", help="0 is any.  [default: 8000]")
 @click.option("--log", "url", envvar="WLTLS_LOG", metavar="URL", help="A redis:// log that replicas share.")
 @click.option(
-    "--retain", default="7d", show_default=True, callback=_microseconds, metavar="TIME", help="How far an undo reaches."
+    "--retain",
+    default="7d",
+    show_default=True,
+    callback=_parse_microseconds,
+    metavar="TIME",
+    help="How far an undo reaches.",
 )
 @click.option(
     "--snapshot-every", type=click.IntRange(1), default=10_000, metavar="N", help="In changes.  [default: 10000]"
@@ -55,43 +60,42 @@ def serve(
     If neither MODEL nor its log exists, it starts a new one, which the options from --tags on are for. Requests need
     the token in WLTLS_TOKEN if that is set, and one in WLTLS_PREDICT_TOKEN may only predict.
     """
-    for library in ("fastapi", "prometheus_client", "uvicorn", *["redis"] * bool(url)):
+    for library in ["fastapi", "prometheus_client", "uvicorn"] + (["redis"] if url else []):
         optional(library, "serve", "the server")
     if url and not url.startswith(("redis://", "rediss://", "unix://")):
         raise ValueError(
             "--log must start with redis://, rediss:// or unix://; without it, the log is beside the model"
         )
-    from .._server.guard import Guard
-    from .._server.keeper import Policy
-    from .._server.opening import writing
+    from .._server.auth import AccessPolicy
+    from .._server.opening import open_writer
+    from .._server.snapshots import SnapshotPolicy
 
     parameters = _options.given(**{name: options[name] for name in _options.PARAMETERS})
-    kind = WLTLSTagger if options["tags"] else WLTLSClassifier
-    blank = kind(columns="auto", **dict[str, Any](seed=0) | parameters)
-    guard = Guard(*_tokens(), round(options["max_body"] * 2**20))
+    model_type = WLTLSTagger if options["tags"] else WLTLSClassifier
+    blank = model_type(columns="auto", **dict[str, Any](seed=0) | parameters)
+    access = AccessPolicy(*_read_tokens(), round(options["max_body"] * 2**20))
+    policy = SnapshotPolicy(retain, snapshot_every)
     check_writable(model_path)
     with contextlib.ExitStack() as stack:
         stack.enter_context(locked(model_path))
-        listener = stack.enter_context(_bound(host, port, has_token=bool(guard.token)))
+        listener = stack.enter_context(_bind(host, port, has_token=bool(access.token)))
         with contextlib.ExitStack() as running:
-            writer = running.enter_context(
-                writing(Path(model_path), url, lambda: blank, Policy(retain, snapshot_every), note)
-            )
-            _check_match(writer.replica.served.model, options["tags"], parameters)
-            signals = stack.enter_context(deferred_signals())  # Until the last snapshot is saved.
-            _run(writer, guard, listener, model_path, signals)
+            writer = running.enter_context(open_writer(Path(model_path), url, blank, policy, note))
+            _check_options_match(writer.replica.adapter.model, options["tags"], parameters)
+            signals = stack.enter_context(deferred_signals())  # Signals stay deferred during the last snapshot.
+            _run_uvicorn(writer, access, listener, model_path, signals)
 
 
-def _tokens() -> tuple[bytes, bytes]:
+def _read_tokens() -> tuple[bytes, bytes]:
     token, predict_token = (os.environ.get(name, "").strip() for name in ("WLTLS_TOKEN", "WLTLS_PREDICT_TOKEN"))
     if predict_token and token in ("", predict_token):
         raise ValueError("WLTLS_PREDICT_TOKEN needs a different WLTLS_TOKEN beside it, or it would keep nobody out")
     return os.fsencode(token), os.fsencode(predict_token)
 
 
-def _bound(host: str, port: int, has_token: bool) -> socket.socket:
-    """It does not listen yet, so a client is turned away while the model loads, and not kept waiting."""
-    from .._server.guard import is_loopback
+def _bind(host: str, port: int, has_token: bool) -> socket.socket:
+    """Bind without listening, so that a port in use fails early and no client waits while the model loads."""
+    from .._server.auth import is_loopback
 
     if not (has_token or is_loopback(host)):
         raise ValueError(f"--host {host} lets other machines in, so it needs a token in the variable WLTLS_TOKEN")
@@ -105,31 +109,32 @@ def _bound(host: str, port: int, has_token: bool) -> socket.socket:
     return listener
 
 
-def _check_match(model: Model, wants_tags: bool, parameters: dict[str, Any]) -> None:
+def _check_options_match(model: Model, wants_tags: bool, parameters: dict[str, Any]) -> None:
+    """Refuse options for a new model that contradict the existing one, so that none is silently ignored."""
     if wants_tags and not isinstance(model, WLTLSTagger):
         raise ValueError("the model learns one label an example; --tags is for a new model")
     for name, value in parameters.items():
         if value != getattr(model, name):
             option = "--" + name.replace("_", "-")
-            hint = f", and `wltls learn {option}` changes an old one" * (name in ("max_size", "forgetting"))
+            hint = f", and `wltls learn {option}` changes an old one" if name in ("max_size", "forgetting") else ""
             raise ValueError(f"the model has {name} {getattr(model, name)}; {option} is for a new model{hint}")
 
 
-def _run(writer: Any, guard: Any, listener: socket.socket, model_path: str, signals: list[int]) -> None:
+def _run_uvicorn(writer: Any, access: Any, listener: socket.socket, model_path: str, signals: list[int]) -> None:
     import uvicorn
 
     from .._server.app import make_app
 
     class Server(uvicorn.Server):
         async def on_tick(self, counter: int) -> bool:
-            """A signal can come before uvicorn listens for them."""
+            """Also stop for a signal that came before uvicorn installed its handlers."""
             return bool(signals) or await super().on_tick(counter)
 
-    app = make_app(writer, guard)
+    app = make_app(writer, access)
     settings: dict[str, Any] = {"access_log": False, "log_level": "error", "proxy_headers": False, "ws": "none"}
     server = Server(uvicorn.Config(app, lifespan="off", timeout_graceful_shutdown=30, **settings))
-    sys.setswitchinterval(0.001)  # A prediction waits this long for a thread that replays the log.
-    gc.freeze()  # Requests that wait for the disk would set off collections that walk every library.
+    sys.setswitchinterval(0.001)  # A prediction waits at most this long for the GIL while the log is replayed.
+    gc.freeze()  # Requests that wait for the disk trigger collections, which must not scan every imported library.
     gc.set_threshold(20_000)
     listener.listen()
     host, port = listener.getsockname()[:2]

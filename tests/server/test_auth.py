@@ -1,11 +1,11 @@
-"""Who gets in."""
+"""Access control: tokens, requests from web pages, body size and the address to bind."""
 
 import socket
 
 import pytest
 from servers import Server, run
 
-LESSON = {"x": "a", "y": "b"}
+EXAMPLE = {"x": "a", "y": "b"}
 
 
 @pytest.fixture(scope="module")
@@ -27,14 +27,14 @@ def server(tmp_path_factory):
     ],
 )
 def test_a_web_page_cannot_teach(server, headers, status):
-    assert server.client.post("/learn", json=LESSON, headers=headers).status_code == status
+    assert server.client.post("/learn", json=EXAMPLE, headers=headers).status_code == status
     assert server.examples() == 0
 
 
-def test_nor_can_it_read(server):
+def test_a_web_page_cannot_read(server):
     assert server.client.get("/classes", headers={"host": "example.com"}).status_code == 403
-    asked = server.client.options("/learn", headers={"origin": "null", "access-control-request-method": "POST"})
-    assert "access-control-allow-origin" not in asked.headers
+    preflight = server.client.options("/learn", headers={"origin": "null", "access-control-request-method": "POST"})
+    assert "access-control-allow-origin" not in preflight.headers
     for host in ("localhost:1", "[::1]:8000", "LOCALHOST", "127.0.0.2"):
         assert server.client.get("/classes", headers={"host": host}).status_code == 200
 
@@ -59,7 +59,7 @@ def test_tokens(tmp_path):
             "all": [200] * 4,
         }.items():
             server.client.headers.update({"authorization": f"Bearer {token}".strip(), "host": "example.com"})
-            answers = [server.client.post("/predict", json={"x": "a"}), server.client.post("/learn", json=LESSON)]
+            answers = [server.client.post("/predict", json={"x": "a"}), server.client.post("/learn", json=EXAMPLE)]
             answers += [server.client.get("/classes"), server.client.get("/metrics")]
             assert [answer.status_code for answer in answers] == expected
             assert server.get("/health")["status"] == "ok"

@@ -1,11 +1,11 @@
-"""Who may ask what, decided from a request's headers before any of its body is read."""
+"""Access control, decided from a request's headers before any of its body is read."""
 
 import dataclasses
 import hmac
 import ipaddress
 import re
 
-HOST = re.compile(r"\[(.*)\](?::\d*)?|([^:]*)(?::\d*)?")
+HOST_HEADER = re.compile(r"\[(.*)\](?::\d*)?|([^:]*)(?::\d*)?")
 
 
 class Denied(Exception):
@@ -22,10 +22,10 @@ def is_loopback(host: str) -> bool:
 
 
 @dataclasses.dataclass(frozen=True)
-class Guard:
-    token: bytes = dataclasses.field(default=b"", repr=False)
-    predict_token: bytes = dataclasses.field(default=b"", repr=False)
-    most_bytes: int = 4 << 20
+class AccessPolicy:
+    token: bytes = dataclasses.field(repr=False)  # If it is empty, only requests for localhost are served.
+    predict_token: bytes = dataclasses.field(repr=False)
+    max_body_bytes: int
 
     def check(self, method: str, path: str, headers: dict[bytes, bytes]) -> None:
         if not self.token:
@@ -37,19 +37,19 @@ class Guard:
         if b"origin" in headers:
             raise Denied(403, "requests from web pages are refused")
         self.check_size(int(headers.get(b"content-length", 0)))
-        # A page can send a form or plain text anywhere without asking, but not this.
+        # A browser lets any page post a form or plain text, but JSON needs a CORS preflight, which fails here.
         if headers.get(b"content-type", b"").partition(b";")[0].strip().lower() != b"application/json":
             raise Denied(415, "the request needs the header Content-Type: application/json")
 
     def check_size(self, size: int) -> None:
-        if size > self.most_bytes:
-            raise Denied(413, f"the body is past the limit of {self.most_bytes:,} bytes")
+        if size > self.max_body_bytes:
+            raise Denied(413, f"the body is past the limit of {self.max_body_bytes:,} bytes")
 
     def _check_host(self, host: bytes) -> None:
-        """A page whose own name has been pointed at this machine still sends that name."""
+        """Block DNS rebinding: a page whose domain is pointed at this machine still sends that domain as Host."""
         if host.partition(b":")[0] in (b"127.0.0.1", b"localhost"):
             return
-        found = HOST.fullmatch(host.decode("latin-1"))
+        found = HOST_HEADER.fullmatch(host.decode("latin-1"))
         if not (found and is_loopback(found[1] or found[2] or "")):
             raise Denied(403, "without a token, the server answers only to the name localhost and its addresses")
 

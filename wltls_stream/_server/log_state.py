@@ -1,0 +1,87 @@
+"""What a replica knows of the log besides the model. It follows from the entries alone, so all replicas agree."""
+
+import bisect
+import copy
+import dataclasses
+import itertools
+import math
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Self
+
+RETENTION_PERIODS = 4  # The last snapshot of each period is kept. Replays depend on this, so it cannot be tuned.
+# A snapshot's header stores the fields under these names, which are part of the log's format.
+STORED_NAMES = {
+    "origin": "origin",
+    "has_integer_keys": "integer_keys",
+    "applied": "place",
+    "snapshots": "snapshots",
+    "min_snapshot_position": "least_snapshot",
+    "trimmed": "trimmed",
+    "reverted": "void",
+    "first_entry_time": "first_time",
+}
+
+
+class LogPoint(NamedTuple):
+    """The end of an entry."""
+
+    position: int
+    time: int
+    n_changes: int  # Undos and refused changes count, because they too can be trimmed only after a snapshot.
+
+
+START = LogPoint(0, 0, 0)
+
+
+@dataclasses.dataclass
+class LogState:
+    origin: str  # The checksum of the model that the log began with.
+    has_integer_keys: bool  # Whether the JSON key "7" stands for the model's feature or column 7.
+    applied: LogPoint  # The model holds the log up to here.
+    snapshots: list[LogPoint]  # These hold nothing that was undone later. An undo can reach back to the first.
+    min_snapshot_position: int = 1  # An earlier snapshot that is registered late is out of date, and is ignored.
+    trimmed: int = 0  # The entries up to this position are past the retention, and may be deleted.
+    reverted: list[list[int]] = dataclasses.field(default_factory=list)  # Refused or undone [first, last] spans.
+    first_entry_time: int = 0  # It tells apart two logs that began with the same model.
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        data = data | {"place": LogPoint(*data["place"]), "snapshots": [LogPoint(*one) for one in data["snapshots"]]}
+        return cls(**{field: data[stored] for field, stored in STORED_NAMES.items() if stored in data})
+
+    def to_json(self) -> dict[str, Any]:
+        return {stored: getattr(self, field) for field, stored in STORED_NAMES.items()}
+
+    def copy(self) -> Self:
+        return copy.copy(self)  # A shallow copy is enough, because the lists are replaced and never changed.
+
+    def is_live(self, position: int) -> bool:
+        """Whether the change at that position is in the model and within the retention."""
+        n_before = bisect.bisect(self.reverted, [position, math.inf])
+        return position > self.trimmed and not (n_before and position <= self.reverted[n_before - 1][1])
+
+    def revert(self, spans: Iterable[list[int]]) -> None:
+        """Add spans to `reverted`, which stays sorted and free of overlaps."""
+        merged: list[list[int]] = []
+        for first, last in sorted([*self.reverted, *spans]):
+            if merged and first <= merged[-1][1] + 1:
+                merged[-1][1] = max(merged[-1][1], last)
+            else:
+                merged.append([first, last])
+        self.reverted = merged
+
+    def apply_maintenance(self, snapshot: LogPoint | None, retention: int, now: int) -> None:
+        """Register a new snapshot, and release the snapshots and entries that no undo within the retention needs."""
+        snapshots = self.snapshots
+        if snapshot and snapshot.position >= self.min_snapshot_position:
+            snapshots, self.min_snapshot_position = [*snapshots, snapshot], snapshot.position + 1
+        if n_expired := sum(point.time < now - retention for point in snapshots):
+            snapshots = snapshots[n_expired - 1 :]  # The earliest possible undo starts from the last expired one.
+            self.trimmed = snapshots[0].position
+            self.reverted = [span for span in self.reverted if span[1] > self.trimmed]
+        period = max(retention // RETENTION_PERIODS, 1)
+        period_ends = {one for one, later in itertools.pairwise(snapshots) if one.time // period < later.time // period}
+        self.snapshots = sorted({snapshots[0], *period_ends, *snapshots[-2:]})
+
+    def can_trim(self, retention: int, now: int) -> bool:
+        return any(point.time < now - retention and point.position > self.trimmed for point in self.snapshots)

@@ -1,0 +1,100 @@
+"""Translate JSON requests to calls of a classifier or a tagger, and its errors to refusals."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .._estimator import internal_api
+from .._estimator.json_output import json_answer, whole_number_or_text
+from .._estimator.label_matching import MAX_INTEGER_LENGTH, LabelMatcher, label_text
+from ..classifier import WLTLSClassifier
+from ..tagger import WLTLSTagger
+from .log import Refused
+from .redaction import redacted_message
+
+Item = dict[str, Any]
+Model = WLTLSClassifier | WLTLSTagger
+INPUT_ERRORS = TypeError, ValueError, KeyError, OverflowError
+
+
+class PartlyApplied(Refused):
+    """A list passed validation, but the model refused an item after it had learned others."""
+
+
+def load_model(path: Path) -> Model:
+    return internal_api.load_any_estimator(str(path), WLTLSClassifier, WLTLSTagger)
+
+
+class ModelAdapter:
+    def __init__(self, model: Model, has_integer_keys: bool) -> None:
+        self.model, self._has_integer_keys = model, has_integer_keys
+        self._match_label = LabelMatcher(model).match
+
+    def _convert_x(self, x: Any) -> Any:
+        if self._has_integer_keys and isinstance(x, dict):
+            return {whole_number_or_text(key, MAX_INTEGER_LENGTH): value for key, value in x.items()}
+        return x
+
+    def _convert_y(self, y: Any) -> Any:
+        if not isinstance(self.model, WLTLSTagger):
+            if isinstance(y, list | dict):
+                raise Refused("y must be one label, because the model is a classifier; --tags starts a tagger")
+            return self._match_label(y)
+        if not isinstance(y, list | dict):
+            raise Refused("y must be a list of tags, because the model is a tagger")
+        distinct: dict[Any, Any] = {}  # The new tags 5 and "5" in one list must become one class.
+        for tag in map(self._match_label, internal_api.tags_of(y)):
+            distinct.setdefault(tag if internal_api.has_class(self.model, tag) else label_text(tag), tag)
+        return list(distinct.values())
+
+    def _message(self, error: Exception, is_list: bool = False) -> str:
+        return redacted_message(error, internal_api.column_names(self.model), is_list)
+
+    @contextlib.contextmanager
+    def _refusing_bad_input(self, is_list: bool = False) -> Iterator[None]:
+        try:
+            yield
+        except INPUT_ERRORS as error:
+            raise Refused(self._message(error, is_list)) from None
+
+    def predict(self, x: Any, top_k: int, among: list[Any] | None, precision: float | None, explain: bool) -> Item:
+        try:
+            allowed = None if among is None else set(map(self._match_label, among))
+            return json_answer(self.model, self._convert_x(x), top_k, precision, allowed, explain)
+        except INPUT_ERRORS as error:
+            raise Refused(self._message(error)) from None
+
+    def validate(self, kind: str, items: list[Item]) -> None:
+        """Raise Refused for a change that is plainly invalid, so that it never reaches the log."""
+        if kind == "learn":
+            with self._refusing_bad_input(len(items) > 1):
+                X, y = [self._convert_x(item["x"]) for item in items], [self._convert_y(item["y"]) for item in items]
+                internal_api.check_examples(self.model, X, y, [item.get("w", 1.0) for item in items])
+            return
+        for name, label in items[0].items():
+            if name != "new" and not internal_api.has_class(self.model, self._match_label(label)):
+                raise Refused(f"{name} is no class of the model")
+
+    def apply(self, kind: str, items: list[Item]) -> None:
+        """Apply a change. Replays rely on the outcome depending only on the model's saved state and the items."""
+        if kind == "learn":
+            return self._learn(items)
+        labels = {name: self._match_label(label) for name, label in items[0].items()}
+        with self._refusing_bad_input():
+            if kind == "remove":
+                self.model.remove_class(labels["label"])
+            elif kind == "merge":
+                self.model.merge_classes(labels["old"], labels["into"])
+            else:
+                is_respelling = labels["new"] == labels["old"]  # Renaming 7 to "7" must use the label as it was sent.
+                self.model.rename_class(labels["old"], items[0]["new"] if is_respelling else labels["new"])
+
+    def _learn(self, items: list[Item]) -> None:
+        if len(items) > 1:
+            self.validate("learn", items)
+        for n_learned, item in enumerate(items):
+            try:
+                self.model.learn_one(self._convert_x(item["x"]), self._convert_y(item["y"]), item.get("w", 1.0))
+            except INPUT_ERRORS as error:
+                raise (PartlyApplied if n_learned else Refused)(self._message(error)) from None

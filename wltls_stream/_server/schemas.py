@@ -1,0 +1,154 @@
+"""The schemas of request bodies, and a parser whose errors name the faulty field without quoting its value."""
+
+import datetime
+import re
+from typing import Annotated, Any, Generic, NotRequired, Required, TypeVar
+
+import pydantic
+import pydantic_core
+from pydantic import AfterValidator, ConfigDict, Field, PlainValidator, TypeAdapter
+from typing_extensions import TypedDict  # Before Python 3.12, pydantic rejects typing.TypedDict.
+
+from .log import SECOND, Refused
+
+MAX_ITEMS = 1000
+MAX_LABEL_LENGTH = 1000
+MAX_ID_LENGTH = 200
+EPOCH = datetime.datetime(1970, 1, 1, tzinfo=datetime.UTC)
+Body = TypeVar("Body")
+
+
+def _check_example(x: Any) -> Any:
+    if not (isinstance(x, str | dict) or (isinstance(x, list) and x and not isinstance(x[0], str))):
+        raise ValueError("it must be a string, a record or a list of numbers")
+    return x
+
+
+def _check_label(label: Any) -> Any:
+    if isinstance(label, str) and (not label.strip() or len(label) > MAX_LABEL_LENGTH):
+        raise ValueError(f"a label must not be blank, or longer than {MAX_LABEL_LENGTH:,} characters")
+    if not (isinstance(label, str) or (isinstance(label, int | float) and abs(label) < 2**63)):
+        raise ValueError("a label must be a string, or a number within 64 bits")
+    return label
+
+
+def _check_labels(y: Any) -> Any:
+    for label in y if isinstance(y, list | dict) else [y]:
+        _check_label(label)
+    return y
+
+
+def _check_id(value: Any) -> str:
+    text = str(value)
+    if type(value) not in (str, int) or not 0 < len(text) <= MAX_ID_LENGTH or "\0" in text:
+        raise ValueError(f"an id must be a whole number, or a string of 1 to {MAX_ID_LENGTH} characters with no NUL")
+    return value
+
+
+def _parse_time(value: Any) -> int:
+    """Convert seconds since 1970, or an ISO 8601 time with a zone, to the log's microseconds."""
+    if type(value) in (int, float) and 0 <= value < 1e11:
+        return round(value * SECOND)
+    try:
+        return (datetime.datetime.fromisoformat(value) - EPOCH) // datetime.timedelta(microseconds=1)
+    except (TypeError, ValueError):
+        raise ValueError("a time must be seconds since 1970, or have a zone, as in 2026-03-01T14:30:00Z") from None
+
+
+Example = Annotated[Any, AfterValidator(_check_example)]
+Label = Annotated[Any, AfterValidator(_check_label)]
+Id = Annotated[Any, AfterValidator(_check_id)]
+Time = Annotated[int, PlainValidator(_parse_time)]
+strict = pydantic.with_config(ConfigDict(extra="forbid", strict=True))
+
+
+@strict
+class PredictRequest(TypedDict, total=False):
+    x: Required[Example]
+    top_k: Annotated[int, Field(ge=1, le=MAX_ITEMS)] | None
+    among: list[Label] | None
+    precision: float | None
+    explain: bool | None
+
+
+@strict
+class LearnRequest(TypedDict):
+    x: Example
+    y: Annotated[Any, AfterValidator(_check_labels)]
+    w: NotRequired[Annotated[float, Field(ge=0, le=1e12)] | None]
+    id: NotRequired[Id | None]
+
+
+@strict
+class UndoRequest(TypedDict, total=False):
+    ids: Annotated[list[Id], Field(min_length=1, max_length=100 * MAX_ITEMS)]
+    since: Time
+    until: Time
+
+
+@strict
+class RenameRequest(TypedDict):
+    old: Label
+    new: Label
+    id: NotRequired[Id | None]
+
+
+@strict
+class MergeRequest(TypedDict):
+    old: Label
+    into: Label
+    id: NotRequired[Id | None]
+
+
+@strict
+class RemoveRequest(TypedDict):
+    label: Label
+    id: NotRequired[Id | None]
+
+
+class Parser(Generic[Body]):
+    def __init__(self, schema: type[Body]) -> None:
+        self._validate = TypeAdapter(schema).validator.validate_python
+        self._fields = ", ".join(schema.__annotations__)
+
+    def parse(self, data: bytes) -> Body:
+        return self._validated(_parse_json(data), "")
+
+    def parse_one_or_list(self, data: bytes) -> tuple[list[Body], bool]:
+        """Parse one body or a list of them. Return the bodies, and whether they came as a list."""
+        parsed = _parse_json(data)
+        if not isinstance(parsed, list):
+            return [self._validated(parsed, "")], False
+        if len(parsed) > MAX_ITEMS:
+            raise Refused(f"a list can have {MAX_ITEMS:,} items")
+        return [self._validated(item, f"item {index}: ") for index, item in enumerate(parsed)], True
+
+    def _validated(self, parsed: Any, prefix: str) -> Body:
+        if not isinstance(parsed, dict):
+            raise Refused(f"{prefix}the body must be a JSON object, whose fields are {self._fields}")
+        try:
+            return self._validate(parsed)
+        except pydantic.ValidationError as error:
+            fault = error.errors(include_input=False, include_url=False)[0]
+        if fault["type"] == "extra_forbidden":
+            raise Refused(f"{prefix}there is no field {fault['loc'][0]!r:.24}; the fields are {self._fields}")
+        field = "".join(f"[{part}]" if isinstance(part, int) else part for part in fault["loc"])
+        raise Refused(f"{prefix}{field}: {fault['msg'].removeprefix('Value error, ')}")
+
+
+def _parse_json(data: bytes) -> Any:
+    try:
+        return pydantic_core.from_json(data, allow_inf_nan=False)
+    except ValueError as error:
+        cause = str(error)
+    if re.search("hex escape|surrogate", cause):
+        cause += "; a lone surrogate is not text"
+    elif re.search(rb"[:,[]\s*-?(NaN|Infinity)", data):
+        cause += "; JSON has no NaN or Infinity, and null is a missing value"
+    raise Refused(f"the body is not valid JSON: {cause}")
+
+
+def format_time(time: int | None) -> str | None:
+    if time is None:
+        return None
+    return (EPOCH + datetime.timedelta(microseconds=time)).isoformat(timespec="microseconds").replace("+00:00", "Z")

@@ -1,0 +1,16 @@
+"""The server's tuned constants, each with what it trades. Times are in seconds."""
+
+MAX_INLINE_BYTES = 16_384  # A longer body goes to a thread, which is slower but does not block other requests.
+MAX_COMMIT_REQUESTS = 256  # A larger commit shares one flush among more requests, but makes the first wait longer.
+MAX_BATCH_WAIT = 0.05  # Waiting for a commit makes the next one larger, but a stuck commit delays it this long.
+LINGER_PER_CLIENT, MAX_LINGER = 0.0005, 0.01  # Waiting for busy clients saves flushes, and adds latency.
+FOLLOW_INTERVAL = 0.02  # Polling a shared log more often keeps replicas closer, and loads Redis more.
+IDLE_INTERVAL = 0.2  # An idle writer that wakes more often takes snapshots more promptly, and uses more CPU.
+IN_DOUBT_TIMEOUT = 15.0  # Waiting longer resolves more unanswered appends, and delays the 504 for the rest.
+LOG_RETRY_INTERVAL = 1.0  # Retrying a failed log sooner shows recovery sooner, and loads the log more.
+REDIS_TIMEOUT = 3  # A longer timeout tolerates a slow Redis, and delays the 503 when it hangs.
+UPLOAD_LEASE = 60  # A longer lease tolerates a slow upload, but a replica that dies in one blocks snapshots as long.
+READ_BATCH_ENTRIES = 128  # Reading more entries at once saves round trips, and takes more memory.
+MAX_UNSAVED_AGE = 300  # Saving sooner keeps the model's file fresher and replays shorter, and writes more.
+SNAPSHOT_PAUSE_FACTOR, MIN_SNAPSHOT_PAUSE = 10, 0.5  # Pausing for more snapshot durations saves CPU; replays grow.
+SNAPSHOT_RETRY_INTERVAL = 10  # Retrying a failed snapshot sooner recovers sooner, and copies the model more often.

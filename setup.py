@@ -56,6 +56,8 @@ if __name__ == "__main__":
         for source in sorted(CORE.rglob("*.pyx"))
     ]
     setup(
-        ext_modules=cythonize(extensions, build_dir="build/cython", compiler_directives=DIRECTIVES),
+        ext_modules=cythonize(
+            extensions, build_dir="build/cython", compiler_directives=DIRECTIVES, nthreads=os.cpu_count() or 1
+        ),
         cmdclass={"build_ext": BuildCore},
     )

@@ -17,7 +17,18 @@ LAYERS = [  # From the top down, as in docs/architecture.md.
     ["_storage", "_extras"],
     *(
         [f"_core.{name}"]
-        for name in ["python", "learn", "predict", "state", "columns", "kernels", "graph", "store", "base"]
+        for name in [
+            "bindings",
+            "model",
+            "stream",
+            "dense",
+            "rerank",
+            "trellis",
+            "features",
+            "kernels",
+            "base",
+            "tuning",
+        ]
     ),
     ["_core"],
 ]
@@ -28,6 +39,12 @@ PRIVATE_OF_A_MODEL = re.compile(r"[\w)\]]\._(engine|recipe|features|get_params)\
 
 def depth_of(module: list[str]) -> int | None:
     return DEPTHS.get(".".join(module[:2]), DEPTHS.get(module[0]))
+
+
+def is_data_for_kernels(importer: Path, module: list[str]) -> bool:
+    """The kernels loop over the structs of three parts above them, and may not call those parts' extensions."""
+    is_kernel = importer.parts[1:3] == ("_core", "kernels")
+    return is_kernel and len(module) > 3 and module[1] in ("trellis", "rerank", "dense") and module[2] != module[1]
 
 
 def imports_of(source: str, folder: list[str]) -> Iterator[list[str]]:
@@ -53,12 +70,12 @@ def faults(root: Path) -> Iterator[str]:
         is_outside = depth < DEPTHS["__init__"]
         for module in imports_of(source, list(where.parts[:-1])):
             other = depth_of(module)
-            if (DEPTHS["__init__"] if other is None else other) < depth:
+            if (DEPTHS["__init__"] if other is None else other) < depth and not is_data_for_kernels(where, module):
                 yield f"{where} imports {'.'.join(module)} from a layer above it"
             elif is_outside and module[0] == "_core":
                 yield f"{where} imports {'.'.join(module)}, past the estimators"
         if is_outside and (found := PRIVATE_OF_A_MODEL.search(source)):
-            yield f"{where} uses a model's private _{found[1]}; _estimator/internal_api.py is the way in"
+            yield f"{where} uses a model's private _{found[1]}; _estimator/internal_api.py has what it may use"
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from wltls_stream import WLTLSClassifier, WLTLSTagger
-from wltls_stream._core.python import inspection
+from wltls_stream._core.bindings.engine import engine as core
 from wltls_stream._estimator import internal_api
 
 
@@ -49,11 +49,11 @@ def restored(saved):
 
 
 def margins(model, x):
-    return np.frombuffer(inspection.margins(model._engine, x), np.float32)
+    return np.frombuffer(core.edge_margins(model._engine, x), np.float32)
 
 
 def paths(model):
-    return dict(inspection.codewords(model._engine))
+    return dict(core.codewords(model._engine))
 
 
 def run_python(code, *arguments, **options):

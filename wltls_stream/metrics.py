@@ -8,7 +8,7 @@ from typing import Any
 from river.base import MultiLabelClassifier
 from river.metrics import base
 
-from ._core.python.tag_sets import tags_of
+from ._core.bindings.inputs.inputs import parse_tags
 from ._estimator.settings import whole_number
 
 __all__ = ["ClassCoverage", "NDCGAtK", "PrecisionAtK", "TagF1", "TopKAccuracy"]
@@ -101,7 +101,7 @@ class _TagMetric(base.Metric):
         raise NotImplementedError
 
     def update(self, y_true: Any, y_pred: Any, w: float = 1.0) -> None:
-        numerator, denominator = self._fraction(set(tags_of(y_true)), y_pred)
+        numerator, denominator = self._fraction(set(parse_tags(y_true)), y_pred)
         self._above += w * numerator
         self._below += w * denominator
 
@@ -190,5 +190,5 @@ class TagF1(_TagMetric):
     """
 
     def _fraction(self, tags: set[Any], y_pred: Any) -> tuple[float, float]:
-        chosen = tags_of(y_pred)
+        chosen = parse_tags(y_pred)
         return 2 * len(tags.intersection(chosen)), len(tags) + len(chosen)

@@ -5,8 +5,8 @@ from typing import Any
 
 from river import base
 
-from ._core.python import tagging
-from ._core.python.among import allowed_set
+from ._core.bindings.engine import engine as core
+from ._core.bindings.engine.engine import allowed_set
 from ._estimator.estimator import Estimator
 from ._estimator.settings import checked_precision
 from ._estimator.tag_answers import Probabilities, Tags
@@ -45,7 +45,7 @@ class WLTLSTagger(Estimator, base.MultiLabelClassifier, base.Classifier):
 
         `y` is a set or a list of up to 1,000 tags, which may be empty, or a dict from tags to True or False.
         """
-        tagging.learn_one(self._engine, x if self._recipe is None else self._recipe(x), y, w)
+        self._engine.learn_one(x if self._recipe is None else self._recipe(x), y, w)
 
     def predict_one(  # type: ignore[override]
         self, x: Any, *, precision: float | None = None, among: Iterable[Hashable] | None = None
@@ -56,13 +56,13 @@ class WLTLSTagger(Estimator, base.MultiLabelClassifier, base.Classifier):
         predictions met that precision; see `threshold`. With `among`, it chooses from those tags alone.
         """
         x = x if self._recipe is None else self._recipe(x)
-        return Tags(tagging.chosen(self._engine, x, 0 if precision is None else checked_precision(precision), among))
+        return Tags(core.predict_tags(self._engine, x, 0 if precision is None else checked_precision(precision), among))
 
     def rank_one(
         self, x: Any, top_k: int | None = None, *, among: Iterable[Hashable] | None = None
     ) -> dict[Any, float]:
         """Return the `top_k` likeliest tags, or the shortlist, with each one's own probability, best first."""
-        return tagging.ranking(self._engine, self._features(x), self._resolve_top_k(top_k), among)[0]
+        return core.rank_tags(self._engine, self._features(x), self._resolve_top_k(top_k), among)[0]
 
     def predict_proba_one(  # type: ignore[override]
         self, x: Any, top_k: int | None = None, *, among: Iterable[Hashable] | None = None
@@ -73,7 +73,7 @@ class WLTLSTagger(Estimator, base.MultiLabelClassifier, base.Classifier):
         """
         x, top_k = self._features(x), self._resolve_top_k(top_k)
         among = None if among is None else allowed_set(among)
-        probabilities, default = tagging.ranking(self._engine, x, None, among)
+        probabilities, default = core.rank_tags(self._engine, x, None, among)
         if top_k and top_k > len(probabilities) and among is None:
-            probabilities, default = tagging.ranking(self._engine, x, top_k, None)
+            probabilities, default = core.rank_tags(self._engine, x, top_k, None)
         return Probabilities(probabilities, default, top_k)

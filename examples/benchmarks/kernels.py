@@ -8,7 +8,7 @@ import timing
 
 from wltls_stream import WLTLSClassifier
 from wltls_stream._core import kernels
-from wltls_stream._core.python.stopwatch import time_kernels
+from wltls_stream._core.bindings.engine.engine import time_kernels
 
 
 def measure(X, y, rows) -> dict[str, float]:

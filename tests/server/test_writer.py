@@ -14,7 +14,7 @@ from servers import TEXTS, saved_state, state_after, wait_until
 from streams import state
 
 from wltls_stream import WLTLSClassifier, WLTLSTagger
-from wltls_stream._server import opening, tuning
+from wltls_stream._server import startup, tuning
 from wltls_stream._server.log import SECOND, Change, InDoubt, Refused, Unavailable
 from wltls_stream._server.log_state import RETENTION_PERIODS, START, LogPoint, LogState
 from wltls_stream._server.model_adapter import ModelAdapter
@@ -35,8 +35,8 @@ class SynchronousSnapshotter(Snapshotter):
 def opened(path, every=10_000):
     blank, policy = WLTLSClassifier(columns="auto", seed=0), SnapshotPolicy(7 * 86_400 * SECOND, every)
     with (
-        mock.patch.object(opening, "Snapshotter", SynchronousSnapshotter),
-        opening.open_writer(path, None, blank, policy, print) as writer,
+        mock.patch.object(startup, "Snapshotter", SynchronousSnapshotter),
+        startup.open_writer(path, None, blank, policy, print) as writer,
     ):
         yield writer
 
@@ -243,7 +243,7 @@ def test_the_file_of_another_log_from_the_same_blank_model_is_not_taken_for_an_o
     WLTLSClassifier.load(path).save(path)
     with opened(path) as writer:
         writer.replica.log.trim(1, ["0"])
-        assert opening._point_in_log(writer.replica, files.header_of(tmp_path / "other")["log"]) is None
+        assert startup._point_in_log(writer.replica, files.header_of(tmp_path / "other")["log"]) is None
     path.write_bytes((tmp_path / "other").read_bytes())
     assert serve_and_learn(path, 6)[1] == state_after(TEXTS[5:7])
 

@@ -8,12 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from .._core.python import batch, tagging
-from .._core.python.among import allowed_set
-from .._core.python.engine import Engine
-from .._core.python.inputs import check_example
-from .._core.python.lesson import Lesson
-from .._core.python.source import Source
+from .._core.bindings.engine import engine as core
+from .._core.bindings.engine.engine import BatchLearner, Engine, allowed_set
+from .._core.bindings.inputs.inputs import BatchSource, check_example
 from . import batch_output, frames
 from .packed_batch import FeatureRows, RawRows, pack
 from .raw_batches import Recipe, as_records
@@ -22,10 +19,10 @@ from .tag_rows import tag_rows
 MAX_CHUNK_ROWS = 2000  # Smaller chunks balance the threads better and stop sooner on Ctrl-C, but cost more calls.
 
 
-def as_source(engine: Engine, recipe: Recipe, X: Any) -> Source:
+def as_source(engine: Engine, recipe: Recipe, X: Any) -> BatchSource:
     """Convert any accepted batch to the form that the core reads."""
     columns = engine.settings["columns"]
-    if isinstance(X, Source):
+    if isinstance(X, BatchSource):
         return X
     if isinstance(X, FeatureRows | RawRows):
         return X.to_source()
@@ -33,7 +30,7 @@ def as_source(engine: Engine, recipe: Recipe, X: Any) -> Source:
         return as_records(X, columns, recipe)
     if recipe is not None and (frames.is_frame(X) or isinstance(X, list)):
         return pack(engine, recipe, X).to_source()
-    return frames.as_matrix(X, engine.largest_value)
+    return frames.as_matrix(X, engine.max_value)
 
 
 def learn(engine: Engine, recipe: Recipe, X: Any, y: Any, w: Any) -> None:
@@ -42,7 +39,7 @@ def learn(engine: Engine, recipe: Recipe, X: Any, y: Any, w: Any) -> None:
     try:
         source = as_source(engine, recipe, X)
         labels = tag_rows(y) if "tags" in engine.settings else frames.as_list(y, "y")
-        lesson = Lesson(engine, source, labels, frames.as_weights(w, source.n_rows))
+        lesson = BatchLearner(engine, source, labels, frames.as_weights(w, source.n_rows))
         lesson.learn()
     except BaseException as error:
         error.rows_learned = lesson.rows_learned if lesson else 0  # type: ignore[attr-defined]
@@ -53,14 +50,14 @@ def learn(engine: Engine, recipe: Recipe, X: Any, y: Any, w: Any) -> None:
 
 def check(engine: Engine, recipe: Recipe, X: list[Any], y: list[Any], w: list[float]) -> None:
     """Raise whatever error `learn` would raise for these examples, without changing the model."""
-    source: Source
+    source: BatchSource
     if engine.settings["columns"] is None:
-        for _ in frames.map_rows(lambda x: check_example(x if recipe is None else recipe(x), engine.largest_value), X):
+        for _ in frames.map_rows(lambda x: check_example(x if recipe is None else recipe(x), engine.max_value), X):
             pass
-        source = frames.as_matrix(np.zeros((len(X), 1)), engine.largest_value)  # Only the labels are left to check.
+        source = frames.as_matrix(np.zeros((len(X), 1)), engine.max_value)  # Only the labels are left to check.
     else:
         source = as_records(X, engine.settings["columns"], recipe)
-    Lesson(engine, source, y, np.array(w, np.float64)).check()
+    BatchLearner(engine, source, y, np.array(w, np.float64)).check()
 
 
 def map_chunks(job: Callable[[range], list[Any]], n_rows: int, threads: int) -> list[Any]:
@@ -80,13 +77,13 @@ def predict(engine: Engine, recipe: Recipe, X: Any, precision: float, among: Any
     X = batch_output.series_to_frame(X)
     if "tags" in engine.settings:
         allowed = None if among is None else allowed_set(among)
-        choose = functools.partial(tagging.chosen_in_rows, engine, source, precision=precision, among=allowed)
+        choose = functools.partial(core.predict_batch_tags, engine, source, precision=precision, among=allowed)
         return batch_output.tags_like(X, map_chunks(choose, source.n_rows, threads if among is None else 1))
     if among is None:
-        job = functools.partial(batch.best_labels, engine, source, k=1, precision=precision)
+        job = functools.partial(core.predict_batch_labels, engine, source, k=1, precision=precision)
         labels = map_chunks(job, source.n_rows, threads)
     else:  # Ranking among given classes holds the GIL, so more threads would not help.
-        labels = [best[0][0] if best else None for best in batch.rankings_among(engine, source, among, 1, precision)]
+        labels = [best[0][0] if best else None for best in core.rank_batch_among(engine, source, among, 1, precision)]
     return batch_output.labels_like(X, labels)
 
 
@@ -96,17 +93,17 @@ def predict_proba(engine: Engine, recipe: Recipe, X: Any, top_k: int | None, amo
     if among is not None:
         return probabilities_among(engine, source, X, top_k, among)
     if top_k is None:
-        return batch_output.probabilities_like(X, *batch.all_probabilities(engine, source))
+        return batch_output.probabilities_like(X, *core.predict_batch_probabilities(engine, source))
     probabilities = np.zeros((source.n_rows, min(top_k, engine.stats()["classes"])))
-    labels = batch.best_labels(engine, source, range(source.n_rows), probabilities.shape[1], probabilities)
+    labels = core.predict_batch_labels(engine, source, range(source.n_rows), probabilities.shape[1], probabilities)
     return batch_output.ranking_like(X, labels, probabilities)
 
 
-def probabilities_among(engine: Engine, source: Source, X: Any, top_k: int | None, among: Any) -> Any:
+def probabilities_among(engine: Engine, source: BatchSource, X: Any, top_k: int | None, among: Any) -> Any:
     allowed = allowed_set(among)
     classes = [label for label in engine.classes() if label in allowed]
     k = min(top_k or len(classes), len(classes))
-    rankings = batch.rankings_among(engine, source, set(classes), k, 0)
+    rankings = core.rank_batch_among(engine, source, set(classes), k, 0)
     if top_k is None:
         table = [[by_label.get(label, 0.0) for label in classes] for by_label in map(dict, rankings)]
         return batch_output.probabilities_like(X, classes, np.array(table).reshape(source.n_rows, k))

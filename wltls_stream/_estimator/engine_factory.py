@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Any
 
-from .._core.python.engine import Engine
+from .._core.bindings.engine.engine import Engine
 from .losses import compile_loss
 from .settings import checked_settings
 

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from river import base
 
-from .._core.python import monitor, taxonomy
-from .._core.python.inputs import check_example
-from .._core.python.naming import named_features
+from .._core.bindings.engine import engine as core
+from .._core.bindings.engine.engine import named_features
+from .._core.bindings.inputs.inputs import check_example
 from . import engine_factory
 from .settings import MUTABLE, Setting, checked, checked_precision, real_number, whole_number
 
@@ -106,7 +106,7 @@ class Estimator(base.Estimator):
         x = self._features(x)
         if self.columns is not None:
             return named_features(self._engine, x)
-        check_example(x, self._engine.largest_value)
+        check_example(x, self._engine.max_value)
         return {key: float(value) for key, value in x.items() if value}
 
     def explain_one(self, x: Any, *, among: Iterable[Hashable] | None = None) -> list[dict[str, Any]]:
@@ -143,7 +143,7 @@ class Estimator(base.Estimator):
 
     def class_stats(self) -> dict[Any, dict[str, Any]]:
         """Return each class's `examples`, and its `precision` and `recall` over about 50 recent results, or `None`."""
-        return monitor.class_stats(self._engine)
+        return core.class_stats(self._engine)
 
     def threshold(self, precision: float) -> tuple[float, float] | None:
         """Return the lowest probability at which recent predictions met `precision`, and the coverage that it leaves.
@@ -152,22 +152,22 @@ class Estimator(base.Estimator):
         there are too few predictions to tell, and `(inf, 0.0)` if no probability is high enough. Only examples that
         are learned count, so feed back correct predictions as well as mistakes.
         """
-        return monitor.threshold(self._engine, checked_precision(precision, is_optional=False))
+        return core.confidence_threshold(self._engine, checked_precision(precision, is_optional=False))
 
     def remove_class(self, y: Hashable) -> None:
         """Stop predicting `y`, and delete its path and exemplars. Weights that classes share are not unlearned.
 
         A large model deletes the class's term statistics gradually as it goes on learning, or at once in `prune`.
         """
-        taxonomy.remove(self._engine, y)
+        core.remove_class(self._engine, y)
 
     def merge_classes(self, old: Hashable, into: Hashable) -> None:
         """Answer `into` wherever the answer was `old`, and keep all that both have learned."""
-        taxonomy.merge(self._engine, old, into)
+        core.merge_classes(self._engine, old, into)
 
     def rename_class(self, old: Hashable, new: Hashable) -> None:
         """Give a class another label, and keep all that was learned."""
-        taxonomy.rename(self._engine, old, new)
+        core.rename_class(self._engine, old, new)
 
     def prune(
         self,

@@ -6,11 +6,16 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from .._core.python.among import allowed_set
-from .._core.python.engine import Engine
-from .._core.python.inspection import count_features, nearest_kept, shortlist_odds
-from .._core.python.naming import column_kinds, split_into_words
-from .._core.python.values import as_numbers, as_record
+from .._core.bindings.engine.engine import (
+    Engine,
+    allowed_set,
+    column_kinds,
+    count_features,
+    nearest_exemplar_distances,
+    shortlist_scores,
+    split_into_words,
+)
+from .._core.bindings.values import as_numbers, as_record
 
 SHOWN_CLASSES = 5
 SHOWN_PARTS = 4
@@ -84,7 +89,7 @@ def explain(engine: Engine, x: Any, among: Any = None) -> list[dict[str, Any]]:
 
     def exp_scores_of(x: Any) -> dict[Any, float]:
         if allowed is None:
-            return shortlist_odds(engine, x)
+            return shortlist_scores(engine, x)
         return {label: max(probability, 1e-30) for label, probability in engine.rank_among(x, allowed, MAX_RIVALS, 0)}
 
     if allowed is None:
@@ -94,7 +99,7 @@ def explain(engine: Engine, x: Any, among: Any = None) -> list[dict[str, Any]]:
     if not best:
         return []
     exp_scores, ablations = exp_scores_of(x), [(part, exp_scores_of(rest)) for part, rest in ablations_of(engine, x)]
-    explained, nearest = [], nearest_kept(engine, x, list(best))
+    explained, nearest = [], nearest_exemplar_distances(engine, x, list(best))
     score = tag_log_odds if "tags" in engine.settings else log_odds
     for label, probability in best.items():
         parts = [part | {"effect": score(exp_scores, label) - score(without, label)} for part, without in ablations]
@@ -111,7 +116,7 @@ def strongest(parts: list[Part], side: int) -> list[Part]:
     return [part for part in ranked if side * part["effect"] >= MIN_SHOWN_EFFECT]
 
 
-def described(part: Part) -> str:
+def format_part(part: Part) -> str:
     if "word" in part:
         name = f"{part['word']!r} in {part['column']!r}" if "column" in part else repr(part["word"])
     else:
@@ -130,5 +135,7 @@ def report(engine: Engine, x: Any) -> str:
         lines.append(f"{entry['probability']:6.1%}  {entry['label']!r}")
         if entry.get("nearest") is not None:
             lines.append(f"{'nearest':>15}  a kept example at the distance {entry['nearest']:.2f}")
-        lines += [f"{side:>15}  {', '.join(map(described, entry[side]))}" for side in ("for", "against") if entry[side]]
+        lines += [
+            f"{side:>15}  {', '.join(map(format_part, entry[side]))}" for side in ("for", "against") if entry[side]
+        ]
     return "\n".join(lines)

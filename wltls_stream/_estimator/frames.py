@@ -1,4 +1,4 @@
-"""Converts data frames, SciPy matrices and NumPy arrays of numeric features to the core's `Matrix`."""
+"""Converts data frames, SciPy matrices and NumPy arrays of numeric features to the core's `FeatureMatrix`."""
 
 from __future__ import annotations
 
@@ -11,10 +11,8 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from .._core.python.engine import weight_of
-from .._core.python.errors import in_row
-from .._core.python.inputs import number_of
-from .._core.python.matrix import Matrix
+from .._core.bindings.errors import in_row
+from .._core.bindings.inputs.inputs import FeatureMatrix, parse_feature_value, parse_weight
 
 NUMERIC_KINDS = "biuf"
 
@@ -40,7 +38,7 @@ def as_numbers(values: np.ndarray, name: Any, rows: np.ndarray | None = None) ->
     """Convert one column to numbers, by the rules that apply to the values of a single example."""
     if values.dtype.kind in NUMERIC_KINDS and values.ndim == 1:
         return values
-    return np.fromiter(map_rows(functools.partial(number_of, name), values, rows), np.float64, len(values))
+    return np.fromiter(map_rows(functools.partial(parse_feature_value, name), values, rows), np.float64, len(values))
 
 
 def column_values(column: nw.Series[Any]) -> np.ndarray:
@@ -85,7 +83,7 @@ def frame_values(X: Any) -> tuple[Any, list[Any]]:
     return values, names
 
 
-def as_matrix(X: Any, largest: float) -> Matrix:
+def as_matrix(X: Any, largest: float) -> FeatureMatrix:
     """Check a whole batch, and return it as the core reads it."""
     if is_frame(X):
         return numbers_as_matrix(*frame_values(X), largest)
@@ -103,7 +101,7 @@ def check_distinct(names: list[Any], table: str = "X") -> None:
         raise ValueError(f"{table} has several columns named {name!r:.80}")
 
 
-def numbers_as_matrix(X: Any, names: list[Any] | None, largest: float) -> Matrix:
+def numbers_as_matrix(X: Any, names: list[Any] | None, largest: float) -> FeatureMatrix:
     """Check a dense or sparse 2-D array, whose values may not exceed `largest` in magnitude, and wrap it."""
     check_distinct(names or [])
     if X.ndim != 2:
@@ -127,7 +125,7 @@ def numbers_as_matrix(X: Any, names: list[Any] | None, largest: float) -> Matrix
     else:
         values = np.ma.filled(X.astype(np.float64), np.nan) if np.ma.isMaskedArray(X) else X
     values = np.ascontiguousarray(values, np.float64).reshape(-1)
-    matrix = Matrix(n_rows, n_columns, values, indices, starts, names)
+    matrix = FeatureMatrix(n_rows, n_columns, values, indices, starts, names)
     matrix.check_values(largest, names or range(n_columns))
     return matrix
 
@@ -146,5 +144,5 @@ def as_list(values: Any, name: str) -> list[Any]:
 
 def as_weights(w: Any, n_rows: int) -> np.ndarray:
     if not hasattr(w, "__len__"):
-        return np.full(n_rows, weight_of(w))
-    return np.fromiter(map_rows(weight_of, as_list(w, "w")), np.float64)
+        return np.full(n_rows, parse_weight(w))
+    return np.fromiter(map_rows(parse_weight, as_list(w, "w")), np.float64)

@@ -8,9 +8,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .._core import kernels
-from .._core.python import inspection, naming
-from .._core.python.errors import in_row, located
-from .._core.python.tag_sets import tags_of
+from .._core.bindings.engine import engine as core
+from .._core.bindings.errors import in_row, located
+from .._core.bindings.inputs.inputs import parse_tags
 from . import engine_factory
 
 if TYPE_CHECKING:
@@ -21,11 +21,10 @@ if TYPE_CHECKING:
     from .._storage.state import State
     from .packed_batch import FeatureRows, RawRows
 
-__all__ = ["in_row", "located", "tags_of"]
+__all__ = ["in_row", "located", "parse_tags"]
 
 Model = TypeVar("Model", bound=Any)
 INSTRUCTION_SET = kernels.NAME
-INTEGER_KEY = 2  # This value in the stored array `key_kinds` marks a feature whose key is an integer.
 
 
 def parameters_of(model: Any) -> dict[str, Any]:
@@ -70,7 +69,7 @@ def with_state(model: Model, state: State) -> Model:
 
 def column_kinds(model: Any) -> dict[Any, str]:
     """Return the kind of each column that the model has learned from. Bare strings count as the column `None`."""
-    return naming.column_kinds(model._engine)
+    return core.column_kinds(model._engine)
 
 
 def column_names(model: Any) -> list[Any]:
@@ -78,13 +77,13 @@ def column_names(model: Any) -> list[Any]:
 
 
 def has_class(model: Any, label: Any) -> bool:
-    return inspection.has_class(model._engine, label)
+    return core.has_class(model._engine, label)
 
 
 def has_integer_keys(model: Any) -> bool:
     """Return whether any feature or column has an integer name. A recipe converts names itself, so it gives False."""
     if model._recipe is None and model.columns is None:
-        return INTEGER_KEY in state_of(model).arrays["key_kinds"]
+        return core.has_integer_feature_keys(model._engine)
     names = [*column_kinds(model), *(model.columns if isinstance(model.columns, dict) else ())]
     return model._recipe is None and any(type(name) is int for name in names)
 
@@ -97,24 +96,24 @@ def check_examples(model: Any, X: list[Any], y: list[Any], w: list[float]) -> No
 
 
 def has_known_feature(model: Any, x: Any) -> bool:
-    return inspection.count_features(model._engine, model._features(x))[1] > 0
+    return core.count_features(model._engine, model._features(x))[1] > 0
 
 
 def edges_by_class(model: Any) -> dict[Any, list[int]]:
-    return dict(inspection.codewords(model._engine))
+    return dict(core.codewords(model._engine))
 
 
 def edge_margins(model: Any, x: Any) -> memoryview[float]:
-    return memoryview(inspection.margins(model._engine, model._features(x))).cast("f")
+    return memoryview(core.edge_margins(model._engine, model._features(x))).cast("f")
 
 
 def largest_value(model: Any) -> float:
-    return model._engine.largest_value
+    return model._engine.max_value
 
 
 def packed(model: Any, X: Any, y: list[Any]) -> FeatureRows | RawRows:
     """Check a frame or a list of examples as `learn_many` would, and return a compact batch that it accepts."""
-    from .._core.python.lesson import check_labels
+    from .._core.bindings.inputs.inputs import check_labels
     from .packed_batch import pack
 
     rows = pack(model._engine, model._recipe, X)

@@ -12,11 +12,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .._core.python.engine import Engine
-from .._core.python.inputs import check_example
-from .._core.python.lesson import Lesson
-from .._core.python.matrix import Matrix
-from .._core.python.records import Records
+from .._core.bindings.engine.engine import BatchLearner, Engine
+from .._core.bindings.inputs.inputs import FeatureMatrix, RecordBatch, check_example
 from . import frames
 from .raw_batches import Recipe, as_records, rows_of
 
@@ -96,9 +93,9 @@ class FeatureRows:
     def estimated_bytes(self) -> int:
         return self.X.data.nbytes + self.X.indices.nbytes + self.X.indptr.nbytes + 64 * len(self.keys)
 
-    def to_source(self) -> Matrix:
+    def to_source(self) -> FeatureMatrix:
         indices, starts = self.X.indices.astype(np.int32, copy=False), self.X.indptr.astype(np.int64)
-        return Matrix(self.X.shape[0], len(self.keys), self.X.data, indices, starts, self.keys)
+        return FeatureMatrix(self.X.shape[0], len(self.keys), self.X.data, indices, starts, self.keys)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -125,7 +122,7 @@ class RawRows:
         sample = self.rows[:: len(self.rows) // 50 + 1]
         return 3 * len(pickle.dumps(sample)) * len(self.rows) // max(len(sample), 1)
 
-    def to_source(self) -> Records:
+    def to_source(self) -> RecordBatch:
         return as_records(self.rows.tolist(), self.columns, None)
 
 
@@ -135,16 +132,16 @@ def pack(engine: Engine, recipe: Recipe, X: Any) -> FeatureRows | RawRows:
     if columns is not None:
         rows = rows_of(X, columns)
         raw = RawRows(np.fromiter(rows if recipe is None else frames.map_rows(recipe, rows), object), columns)
-        Lesson(engine, raw.to_source(), [0] * len(raw.rows), np.ones(len(raw.rows))).check()
+        BatchLearner(engine, raw.to_source(), [0] * len(raw.rows), np.ones(len(raw.rows))).check()
         return raw
     if recipe is None and frames.is_frame(X):
         values, keys = frames.frame_values(X)
-        frames.numbers_as_matrix(values, keys, engine.largest_value)
+        frames.numbers_as_matrix(values, keys, engine.max_value)
         return FeatureRows(csr(values), keys)
 
     def checked(x: Any) -> dict[Any, Any]:
         x = x if recipe is None else recipe(x)
-        check_example(x, engine.largest_value)
+        check_example(x, engine.max_value)
         return x if type(x) is dict else dict(x.items())
 
     return FeatureRows.of_dicts(frames.map_rows(checked, rows_of(X)))

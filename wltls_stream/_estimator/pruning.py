@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from .._core.python.engine import Engine
-from .._core.python.tag_sets import tags_of
+from .._core.bindings.engine.engine import Engine
+from .._core.bindings.inputs.inputs import parse_tags
 from .engine_factory import restored, state_of
 
 BISECTION_STEPS = 10  # Each step costs a validation pass. Ten find the threshold to a thousandth of the weights.
@@ -15,7 +15,7 @@ Examples = Sequence[tuple[Any, Any]]
 
 def count_correct(engine: Engine, examples: Examples) -> int:
     if "tags" in engine.settings:
-        return sum(engine.predict_one(x) in tags_of(y) for x, y in examples)
+        return sum(engine.predict_one(x) in parse_tags(y) for x, y in examples)
     return sum(bool(engine.predict_one(x) == y) for x, y in examples)
 
 

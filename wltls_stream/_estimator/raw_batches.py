@@ -1,4 +1,4 @@
-"""Converts lists, series, frames and arrays of raw input (text, records and vectors) to the core's `Records`."""
+"""Converts lists, series, frames and arrays of raw input (text, records and vectors) to the core's `RecordBatch`."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -6,8 +6,8 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 
-from .._core.python.records import Records
-from .._core.python.values import floats
+from .._core.bindings.inputs.inputs import RecordBatch
+from .._core.bindings.values import floats
 from . import frames
 
 VALUES_PER_CHUNK = 200_000  # Larger chunks need fewer calls, but hold more Python objects in memory at once.
@@ -35,7 +35,7 @@ def values_of(column: nw.Series[Any]) -> list[Any]:
     return [None if is_missing else next(arrays) for is_missing in column.is_null().to_list()]
 
 
-def parts_of(X: Any) -> Iterator[tuple[list[Any], list[list[Any]], int]]:
+def table_chunks(X: Any) -> Iterator[tuple[list[Any], list[list[Any]], int]]:
     """Yield a table in chunks of rows, each as the column names, a list of values per column, and the row count."""
     is_pandas = nw.dependencies.is_pandas_like_dataframe(X)
     table: Any = X if is_pandas or isinstance(X, np.ndarray) else nw.from_native(X, eager_only=True)
@@ -58,7 +58,7 @@ def rows_of(X: Any, columns: Any = None) -> Iterable[Any]:
     if is_table(X):
         return (
             dict(zip(names, row, strict=True))
-            for names, values, n_rows in parts_of(X)
+            for names, values, n_rows in table_chunks(X)
             for row in (zip(*values, strict=True) if names else [()] * n_rows)
         )
     if frames.is_sparse(X):
@@ -70,16 +70,16 @@ def rows_of(X: Any, columns: Any = None) -> Iterable[Any]:
     return ["" if x is None or (type(x) is float and x != x) else x for x in frames.as_list(X, "X")]
 
 
-def as_records(X: Any, columns: Any, recipe: Recipe) -> Records:
+def as_records(X: Any, columns: Any, recipe: Recipe) -> RecordBatch:
     if hasattr(X, "__array__") and len(getattr(X, "shape", ())) == 2 and not (is_table(X) or frames.is_sparse(X)):
         X = np.asarray(X)  # X is a tensor of another library, such as PyTorch.
-    records = Records(columns)
+    records = RecordBatch(columns)
     if recipe is not None:
         records.add_rows(frames.map_rows(recipe, rows_of(X, columns)))
     elif are_vectors(X, columns):
         records.add_vectors(floats(X))
     elif is_table(X):
-        for part in parts_of(X):
+        for part in table_chunks(X):
             records.add_table(*part)
     else:
         records.add_rows(rows_of(X))

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping
 from typing import Any
 
-from .._core.python.engine import ASSIGNMENTS, LOSSES
+from .._core.bindings.engine.engine import ASSIGNMENTS, LOSSES
 from .losses import is_river_loss
 
 STRING_KINDS = ("auto", "text", "words", "category")

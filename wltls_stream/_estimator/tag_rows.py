@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.python.errors import in_row
+from .._core.bindings.errors import in_row
 from . import frames
 
 TABLE_HINT = "a table y has a column of zeros and ones for each tag"

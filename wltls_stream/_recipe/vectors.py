@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._core.python.values import SHORTEST_VECTOR_LIST, as_numbers
+from .._core.bindings.values import SHORTEST_VECTOR_LIST, as_numbers
 from .cells import quote
 from .numbers import is_missing_marker
 

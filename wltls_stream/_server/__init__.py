@@ -3,5 +3,5 @@
 `app` and `auth` admit a request, and `routes` parses it with `schemas`. A prediction goes straight to `model_adapter`.
 A change goes through `group_commit` to the one `writer` thread, which validates it and appends it to the `log` (SQLite
 or Redis). The `replica` applies only what it reads back from the log, and only then is the request answered.
-`snapshots` saves the model, so that a start (`opening`) or an `undo` replays only the entries after a snapshot.
+`snapshots` saves the model, so that a start (`startup`) or an `undo` replays only the entries after a snapshot.
 """

@@ -44,7 +44,7 @@ class ModelAdapter:
         if not isinstance(y, list | dict):
             raise Refused("y must be a list of tags, because the model is a tagger")
         distinct: dict[Any, Any] = {}  # The new tags 5 and "5" in one list must become one class.
-        for tag in map(self._match_label, internal_api.tags_of(y)):
+        for tag in map(self._match_label, internal_api.parse_tags(y)):
             distinct.setdefault(tag if internal_api.has_class(self.model, tag) else label_text(tag), tag)
         return list(distinct.values())
 

@@ -7,9 +7,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from .._core.python.engine import Engine
-from .._core.python.snapshot.export import export
-from .._core.python.snapshot.restore import restore
+from .._core.bindings.engine.engine import Engine
+from .._core.bindings.serialization.serialization import export_model, restore_model
 from . import schema
 from .migrations import Chunks, Stored, types_of, upgraded
 
@@ -24,7 +23,7 @@ class State:
 
     @classmethod
     def of(cls, engine: Engine) -> Self:
-        return cls(*export(engine, schema.TYPES))
+        return cls(*export_model(engine, schema.TYPES))
 
     def array(self, name: str) -> np.ndarray:
         return np.frombuffer(self.arrays[name], schema.TYPES[name])
@@ -72,4 +71,4 @@ def checked_bytes(name: str, chunks: Chunks) -> Iterator[np.ndarray]:
 def fill(engine: Engine, stored: Stored) -> None:
     """Load a model of the current format version into a new engine. Invalid contents raise ValueError or TypeError."""
     arrays = {name: functools.partial(checked_bytes, name, stored.arrays[name]) for name in schema.FIELDS}
-    restore(engine, schema.TYPES, stored.labels, arrays)
+    restore_model(engine, schema.TYPES, stored.labels, arrays)

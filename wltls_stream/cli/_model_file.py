@@ -89,7 +89,7 @@ def locked_for_writing(path: str) -> Iterator[None]:
     check_writable(path)
     with locked(path):
         if os.path.isdir(os.path.realpath(path) + ".log"):
-            from .._server.opening import bring_up_to_date
+            from .._server.startup import bring_up_to_date
 
             bring_up_to_date(Path(path), note)
         yield

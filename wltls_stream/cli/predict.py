@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from .._estimator.explanation import described
+from .._estimator.explanation import format_part
 from .._estimator.json_output import json_answer, json_label
 from . import _options
 from ._adapt_rows import adapt_rows, open_inputs
@@ -147,7 +147,7 @@ def _csv_ranking(line: dict[str, Any]) -> list[str]:
 
 
 def _csv_reasons(explanation: list[dict[str, Any]]) -> list[str]:
-    return [_csv_label(", ".join(map(described, best["for"] + best["against"]))) for best in explanation[:1]]
+    return [_csv_label(", ".join(map(format_part, best["for"] + best["against"]))) for best in explanation[:1]]
 
 
 def _json_line(label: Any) -> str:

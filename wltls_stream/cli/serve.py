@@ -67,8 +67,8 @@ def serve(
             "--log must start with redis://, rediss:// or unix://; without it, the log is beside the model"
         )
     from .._server.auth import AccessPolicy
-    from .._server.opening import open_writer
     from .._server.snapshots import SnapshotPolicy
+    from .._server.startup import open_writer
 
     parameters = _options.given(**{name: options[name] for name in _options.PARAMETERS})
     model_type = WLTLSTagger if options["tags"] else WLTLSClassifier

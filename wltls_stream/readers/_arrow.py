@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from .._estimator.raw_batches import parts_of
+from .._estimator.raw_batches import table_chunks
 from .._extras import optional
 from .._recipe import Recipe, column_name, quote, to_text
 from ._errors import ReadError
@@ -90,7 +90,7 @@ class Arrow(Format):
                 if self._options.recipe and self._options.recipe.makes_features:  # Such a recipe takes plain lists.
                     parts: Any = [(table.column_names, table.to_pydict().values(), 0)]
                 else:
-                    parts = list(parts_of(table))
+                    parts = list(table_chunks(table))
             for names, columns, _ in parts:
                 yield from map(dict, map(zip, repeat(names), zip(*columns, strict=True)))
 

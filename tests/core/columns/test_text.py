@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from streams import state, teach
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._core.python.naming import split_into_words
+from wltls_stream._core.bindings.engine.engine import split_into_words
 
 AUTO, WORDS = WLTLSClassifier(columns="auto"), WLTLSClassifier(columns="words")
 on_unicode_14 = pytest.mark.skipif(unicodedata.unidata_version != "14.0.0", reason="the twin needs the table's Unicode")

@@ -8,7 +8,7 @@ from river import optim
 from streams import paths, state, topics, trained
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._core.python.inspection import decode
+from wltls_stream._core.bindings.engine.engine import decode_margins
 
 LOSSES = {
     "exponential": lambda z: np.exp(-z),
@@ -54,7 +54,7 @@ def test_the_k_cheapest_paths_have_the_least_total_loss(model, loss, k, seed):
     model.loss = loss
     margins = np.random.default_rng(seed).normal(-0.5, 1.5, model.stats()["edges"]).astype(np.float32)
     totals = dict(zip(model.classes, LOSSES[loss](code_matrix(model) * margins).sum(axis=1), strict=True))
-    found, _ = decode(model._engine, margins, k)
+    found, _ = decode_margins(model._engine, margins, k)
     assert len(set(found)) == len(found) == min(k, len(totals))
     np.testing.assert_allclose([totals[y] for y in found], sorted(totals.values())[:k], rtol=0, atol=2e-3)
 
@@ -64,17 +64,20 @@ def test_the_k_cheapest_paths_have_the_least_total_loss(model, loss, k, seed):
 def test_the_straight_scan_agrees_with_the_search_and_with_brute_force(loss, k):
     model = with_classes(WLTLSClassifier(seed=0, loss=loss, assignment="random"), 2049)
     margins = np.random.default_rng(k).normal(-0.5, 1.5, 544).astype(np.float32)
-    searched, expansions = decode(model._engine, margins, k + 1)
+    searched, expansions = decode_margins(model._engine, margins, k + 1)
     assert expansions > 0
     model.remove_class(searched[0])
-    assert decode(model._engine, margins, k) == (searched[1:], 0)
+    assert decode_margins(model._engine, margins, k) == (searched[1:], 0)
     totals = dict(zip(model.classes, LOSSES[loss](code_matrix(model) * margins).sum(axis=1), strict=True))
     np.testing.assert_allclose([totals[y] for y in searched[1:]], sorted(totals.values())[:k], rtol=0, atol=2e-3)
 
 
 def test_more_ties_than_the_scan_has_room_for():
     model = with_classes(WLTLSClassifier(seed=0), 2000)
-    assert decode(model._engine, np.zeros(544, np.float32), 3)[0] == sorted(model.classes, key=paths(model).get)[:3]
+    assert (
+        decode_margins(model._engine, np.zeros(544, np.float32), 3)[0]
+        == sorted(model.classes, key=paths(model).get)[:3]
+    )
 
 
 @given(models(), st.integers(0, 999))
@@ -82,14 +85,16 @@ def test_squared_loss_finds_the_heaviest_paths(model, seed):
     model.loss = "squared"
     margins = np.random.default_rng(seed).integers(-2000, 2000, model.stats()["edges"]).astype(np.float32) / 64
     weights = {y: margins[edges].sum() for y, edges in paths(model).items()}
-    assert [weights[y] for y in decode(model._engine, margins, 5)[0]] == sorted(weights.values(), reverse=True)[:5]
+    assert [weights[y] for y in decode_margins(model._engine, margins, 5)[0]] == sorted(weights.values(), reverse=True)[
+        :5
+    ]
 
 
 @given(models(), st.sampled_from([1, 7, 32, 100]), st.integers(0, 999))
 def test_ties_do_not_depend_on_k(model, k, seed):
     model.loss = "hamming"
     margins = np.random.default_rng(seed).choice([-1, -1, -1, 0, 1], model.stats()["edges"]).astype(np.float32)
-    assert decode(model._engine, margins, k)[0] == decode(model._engine, margins, 1000)[0][:k]
+    assert decode_margins(model._engine, margins, k)[0] == decode_margins(model._engine, margins, 1000)[0][:k]
 
 
 @pytest.mark.parametrize(
@@ -127,7 +132,7 @@ def test_the_search_expands_few_prefixes(case, tied):
     for label in range(n - 300) if case == "mass removal" else ():
         model.remove_class(label)
     margins = np.random.default_rng(0).normal(0, 1 - tied, model.stats()["edges"]).astype(np.float32)
-    found, expansions = decode(model._engine, margins, 5)
+    found, expansions = decode_margins(model._engine, margins, 5)
     assert len(found) == 5
     assert expansions < 250
 
@@ -146,4 +151,4 @@ def test_a_river_loss_may_weigh_the_sides_differently():
     margins = np.random.default_rng(0).normal(0, 2, 544).astype(np.float32)
     matrix = code_matrix(model)
     totals = (np.log1p(np.exp(-matrix * margins)) * np.where(matrix > 0, 5, 1)).sum(axis=1)
-    assert decode(model._engine, margins, 10)[0] == list(np.argsort(totals)[:10])
+    assert decode_margins(model._engine, margins, 10)[0] == list(np.argsort(totals)[:10])

@@ -13,7 +13,7 @@ from streams import accuracy, margins, paths, run_python, state, teach, topics, 
 
 from wltls_stream import WLTLSClassifier
 from wltls_stream._core import kernels
-from wltls_stream._core.python.inspection import decode
+from wltls_stream._core.bindings.engine.engine import decode_margins
 
 MOST_EDGES = 1100
 
@@ -76,7 +76,7 @@ def test_learning_equals_numpy_arow(width, recipe, seed):
     stream = topics(150, 40, seed, noise=20, signed=True)
     for (x, y), w in zip(stream, itertools.cycle([1, 0.5, 1, 3])):
         before = margins(model, x).copy()
-        ranking = decode(model._engine, before, 11)[0]
+        ranking = decode_margins(model._engine, before, 11)[0]
         model.learn_one(x, y, w)
         sides, edges = np.zeros(MOST_EDGES), paths(model)
         for rival in [label for label in ranking if label != y][:10]:

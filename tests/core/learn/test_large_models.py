@@ -10,7 +10,7 @@ import pytest
 from streams import accuracy, restored, state, teach, topics
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._core.python.inspection import count_features
+from wltls_stream._core.bindings.engine.engine import count_features
 
 
 def wordy(n, seed=0, n_classes=60):

@@ -13,7 +13,7 @@ from river import datasets, evaluate, linear_model, metrics, preprocessing
 from streams import accuracy, margins, paths, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._core.python.inspection import decode
+from wltls_stream._core.bindings.engine.engine import decode_margins
 from wltls_stream._estimator import explanation
 
 FIRST_WEIGHTS = np.array([1, 0.1, 8, -6, 0, 10, 10, 0.8, -2, 1.6, 7, 0.3, 0.1])
@@ -43,7 +43,7 @@ class Twin:
 
     def shortlist(self, x):
         length, classes = self.model.rerank, self.model.classes
-        ranking = decode(self.model._engine, margins(self.model, x).copy(), length)[0]
+        ranking = decode_margins(self.model._engine, margins(self.model, x).copy(), length)[0]
         if len(classes) <= length:
             return ranking
         votes = collections.Counter()
@@ -236,7 +236,7 @@ def test_debug_one_names_the_features_for_and_against():
 
 
 def test_debug_one_tries_few_features_of_a_wide_example(monkeypatch):
-    model, calls, odds = trained(), [], explanation.shortlist_odds
-    monkeypatch.setattr(explanation, "shortlist_odds", lambda *arguments: calls.append(1) or odds(*arguments))
+    model, calls, odds = trained(), [], explanation.shortlist_scores
+    monkeypatch.setattr(explanation, "shortlist_scores", lambda *arguments: calls.append(1) or odds(*arguments))
     assert "'w3_1' +" in model.debug_one(dict.fromkeys(range(100_000), 0.001) | {"w3_1": 1})
     assert len(calls) < 12

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from streams import margins, paths, state, tagged
 
 from wltls_stream import WLTLSTagger
-from wltls_stream._core.python.inspection import decode
+from wltls_stream._core.bindings.engine.engine import decode_margins
 
 FIRST_WEIGHTS = [0.7, 0.1, 1.5, -1.2, 2, 1, 0, 0.7, 0, 0, 0.6, 0.1, 1, -1.6, 3, 0.4]
 
@@ -115,7 +115,7 @@ def test_all_right_paths_learn_yes_and_the_cheapest_others_no(width, seed):
     model.learn_one({"first": 1}, [f"t{tag}" for tag in range(25)])
     for x, tags in stream:
         before, edges = margins(model, x).copy(), paths(model)
-        ranking = decode(model._engine, before.copy(), len(model.rank_one(x)))[0]
+        ranking = decode_margins(model._engine, before.copy(), len(model.rank_one(x)))[0]
         right = {edge for tag in tags for edge in edges[tag]}
         rivals = [tag for tag in ranking if tag not in tags][: 10 + len(tags)]
         wrong = {edge for tag in rivals for edge in edges[tag]} - right

@@ -3,7 +3,7 @@
 from streams import restored, run_python, state
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._core.python import inspection
+from wltls_stream._core.bindings.engine import engine as core
 
 WORD = 2**64
 FACTORS = 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
@@ -40,7 +40,7 @@ def test_hashes_that_share_bits_do_not_pile_up():
         model = WLTLSClassifier(seed=0)
         model.learn_one({bytes_with(n << shift): 1 for n in range(10_000)}, "a")
         assert model.stats()["features"] == 10_000
-        assert inspection.longest_run(model._engine) < 500
+        assert core.longest_probe_sequence(model._engine) < 500
 
 
 def test_each_process_has_its_own_layout_and_the_same_bits():
@@ -49,11 +49,11 @@ def test_each_process_has_its_own_layout_and_the_same_bits():
     code = f"""
 import hashlib, pickle
 from wltls_stream import WLTLSClassifier
-from wltls_stream._core.python import inspection
+from wltls_stream._core.bindings.engine import engine as core
 keys, model, runs = {keys!r}, WLTLSClassifier(seed=0), []
 for n in range(1500):
     model.learn_one({{keys[(n // 50 * 10 + n * step % 17) % 300]: 1 for step in (1, 3, 7)}}, n // 50)
-    runs.append(inspection.longest_run(model._engine))
+    runs.append(core.longest_probe_sequence(model._engine))
     if n == 700 and len(__import__("sys").argv) > 1:
         model = pickle.loads(pickle.dumps(model))
 print(hashlib.sha256(repr(model.__getstate__()).encode()).hexdigest(), hash(tuple(runs)))

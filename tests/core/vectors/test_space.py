@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from streams import accuracy, blobs, state, teach
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._core.python import inspection
+from wltls_stream._core.bindings.engine import engine as core
 
 LENGTHS = st.sampled_from([2, 5, 31, 32, 33, 70, 200])
 
@@ -58,7 +58,7 @@ class Twin:
 def test_the_listed_classes_and_their_odds_are_the_twins(length, n_classes, rerank, seed):
     *stream, (x, _) = blobs(300, n_classes, seed, length, noise=1.5)
     model = teach(auto(rerank=rerank), stream)
-    twin, odds = Twin(model), inspection.shortlist_odds(model._engine, x)
+    twin, odds = Twin(model), core.shortlist_scores(model._engine, x)
     listed = [model.classes.index(label) for label in odds]
     scores = np.array([twin.score(x, k) for k in listed])
     assert np.log(list(odds.values())) == pytest.approx(

@@ -1,1 +1,1 @@
-"""Memory, portable maths, time, and what differs between compilers."""
+"""What every part builds on: memory, keys, the hash table, portable maths, and the table of classes."""

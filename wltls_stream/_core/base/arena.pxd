@@ -4,12 +4,20 @@ from .platform cimport GUARD_BYTES, line_aligned, poison
 
 
 cdef struct Arena:
-    char* start  # On a cache line, or NULL while measuring.
+    char* start  # It lies on a cache line, or is NULL while the size is being measured.
     size_t used
 
 
+# What the arrays of a workspace have room for.
+cdef struct Capacity:
+    int edges
+    Py_ssize_t features  # Of one example, with the constant feature.
+    Py_ssize_t classes  # On a shortlist, or in a ranking.
+    bint has_vectors
+
+
 cdef inline void* take(Arena* arena, size_t n, size_t item_size) noexcept nogil:
-    """An array of exactly n items, which starts on a cache line."""
+    """Return an array of exactly n items, which starts on a cache line."""
     cdef size_t first = arena.used, end = first + n * item_size
     arena.used = <size_t>line_aligned(<void*>(end + GUARD_BYTES))
     if arena.start == NULL:
@@ -18,6 +26,6 @@ cdef inline void* take(Arena* arena, size_t n, size_t item_size) noexcept nogil:
     return arena.start + first
 
 
-cdef inline void* take_loose(Arena* arena, size_t n, size_t item_size) noexcept nogil:
-    """The same with a vector of slack, for kernels that load or store sixteen items from any place."""
+cdef inline void* take_with_slack(Arena* arena, size_t n, size_t item_size) noexcept nogil:
+    """Return an array with sixteen spare items, for kernels that load or store a whole chunk at any index."""
     return take(arena, n + 16, item_size)

@@ -1,4 +1,4 @@
-/* What differs between compilers. */
+/* Bit operations, prefetching and processor features, for each compiler. platform.pxd declares them to Cython. */
 #ifndef WLTLS_PLATFORM_H
 #define WLTLS_PLATFORM_H
 
@@ -21,7 +21,7 @@ ALWAYS_INLINE int lowest_long_bit(unsigned long long bits) { int n = 0; while (!
 ALWAYS_INLINE int highest_bit(unsigned bits) { int n = 0; while (bits >>= 1) n++; return n; }
 #endif
 
-/* Without the instruction, the builtin would be a library call. */
+/* Without the popcnt instruction, the builtin would be a library call. */
 ALWAYS_INLINE int count_bits(unsigned bits) {
 #if defined(__POPCNT__)
     return __builtin_popcount(bits);
@@ -43,10 +43,11 @@ ALWAYS_INLINE int count_bits(unsigned bits) {
 #endif
 
 #if defined(__GNUC__) && defined(__x86_64__)
-#define cpu_has_avx2() (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2"))
+#define cpu_has_avx2() \
+    (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2"))
 #define cpu_has_avx512() (cpu_has_avx2() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") \
                           && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl"))
-/* Before Ice Lake, which brought this extension, the wide registers slow the clock by more than they gain. */
+/* VBMI2 came with Ice Lake. On older processors, AVX-512 lowers the clock speed by more than it gains. */
 #define cpu_likes_avx512() __builtin_cpu_supports("avx512vbmi2")
 #else
 #define cpu_has_avx2() 0

@@ -1,9 +1,11 @@
-"""Chooses the instruction set. Only that module is imported: its compiler flags reach its start-up code too."""
+"""Chooses the instruction set. No other set's module is imported, since even its start-up code may not run here."""
 
 import importlib
 import os
 
-from .cpu import supported
+from ..base.base import supported_instruction_sets as supported
+
+__all__ = ["NAME", "chosen", "supported"]
 
 NAME = os.environ.get("WLTLS_SIMD") or supported()[0]
 if NAME not in supported():

@@ -1,152 +1,92 @@
-cdef enum:
-    AHEAD = 4  # How many rows ahead to prefetch.
+# One step of diagonal AROW (Crammer, Kulesza and Dredze, 2009) on each edge that learns. For the values x:
+#   rate = 1 / (sum(variance * x ** 2) + regulariser)    step = (y - f) * rate
+#   mean += step * variance * x                          variance -= rate * (variance * x) ** 2
+# `plan_update` finds the rates and steps, and how many weights each row gains. The caller then makes room for those.
 
-
-cdef void compute_margins(const Inputs* inputs, float offset, int n_edges, float* margins) noexcept nogil:
-    cdef Py_ssize_t i, j, n_dense = 0
-    cdef const Row* row
-    cdef const float* means
-    cdef const uint16_t* edges
-    cdef float value
-    cdef int edge
-    cdef const Row** dense = inputs.dense_rows
-    cdef float* dense_values = inputs.dense_values
-    for edge in range(0, n_edges, 16):
-        store(margins + edge, splat(offset))
-    # Dense rows go first, so that no vector load waits for the sparse rows' single stores.
-    for i in range(inputs.n):
-        dense[n_dense] = inputs.rows[i]
-        dense_values[n_dense] = inputs.values[i]
-        n_dense += inputs.rows[i].vectors != 0
-    for i in range(8 if n_dense else 0):  # Fill the last four, and the four that they prefetch.
-        dense[n_dense + i] = dense[n_dense - 1]
-        dense_values[n_dense + i] = 0
-    for i in range(0, n_dense, 4):
-        add_four_rows(dense + i, dense_values + i, margins)
-    for i in range(inputs.n):
-        row = inputs.rows[min(i + AHEAD, inputs.n - 1)]
-        if row.vectors == 0:
-            prefetch_bytes(row.block, 10 * row_capacity(row.n))
-        row = inputs.rows[i]
-        if row.vectors == 0 and row.n:
-            edges = sparse_edges(row)
-            means = sparse_means(row, row_capacity(row.n))
-            value = inputs.values[i]
-            for j in range(row.n):
-                margins[edges[j]] += means[j] * value
-    for edge in range(0, n_edges, 16):
-        store(margins + edge, clamp(load(margins + edge), margin_limit()))
-
-
-cdef inline void add_four_rows(const Row** rows, const float* values, float* margins) noexcept nogil:
-    """Meanwhile, prefetch the four rows that follow."""
-    cdef int i, edge, shared = 16 * min(rows[0].vectors, rows[1].vectors, rows[2].vectors, rows[3].vectors)
-    cdef const float* means[8]
-    cdef Floats factors[4]
-    cdef Floats margin
-    for i in range(8):
-        means[i] = dense_means(rows[i])
-    for i in range(4):
-        factors[i] = splat(values[i])
-    for edge in range(0, shared, 16):
-        margin = load(margins + edge)
-        for i in range(4):
-            prefetch(means[i + 4] + edge)
-            margin = add(margin, mul(load(means[i] + edge), factors[i]))
-        store(margins + edge, margin)
-    for i in range(4):
-        for edge in range(shared, 16 * rows[i].vectors, 16):
-            accumulate(margins + edge, mul(load(means[i] + edge), factors[i]))
-
-
-cdef inline Py_ssize_t add_unknown(Update* update, float least_pull, double square) noexcept nogil:
-    """Count a row as if it had no weight yet. Returns how many edges pull hard enough to give it one."""
+cdef inline Py_ssize_t plan_new_weights(Update* update, float min_error, double square) noexcept nogil:
+    """Count a sparse row's variance as if it had no weights yet, and return on how many edges it would get one."""
     cdef Py_ssize_t first, n = 0
-    cdef double* unknown
-    cdef const float* shortfalls
-    cdef Floats shortfall
-    cdef int lane
+    cdef double* variances
+    cdef const float* residuals
+    cdef Floats residual
     for first in range(0, update.n_edges, 16):
-        unknown, shortfalls = update.unknown + first, update.shortfalls + first
-        shortfall = load(shortfalls)
+        variances, residuals = update.new_variances + first, update.residuals + first
+        residual = load(residuals)
         n += count_bits(
-            ~less_bits(maximum(shortfall, sub(splat(0), shortfall)), splat(least_pull))
-            & first_lanes(update.n_edges - first)
+            ~less_bits(maximum(residual, negate(residual)), splat(min_error)) & first_lanes(update.n_edges - first)
         )
         for lane in range(16):
-            unknown[lane] += square if fabsf(shortfalls[lane]) >= least_pull else 0
+            variances[lane] += square if fabsf(residuals[lane]) >= min_error else 0
     return n
 
 
 cdef inline void plan_sparse(
     Update* update, Py_ssize_t i, const Row* row, double square, uint16_t* hits
 ) noexcept nogil:
+    """List the row's weights on edges that learn, and add its part to those edges' variances."""
     cdef const uint16_t* edges = sparse_edges(row)
     cdef const float* variances = sparse_means(row, row_capacity(row.n)) + row_capacity(row.n)
     cdef const uint8_t* is_learning = update.is_learning
-    cdef float least_pull = update.least_pulls[i]
-    cdef Py_ssize_t j, n_hits = 0, n_new = add_unknown(update, least_pull, square) if least_pull < INFINITY else 0
-    cdef int edge, was_counted
+    cdef float min_error = update.min_errors[i]
+    cdef Py_ssize_t j, n_hits = 0, n_new = plan_new_weights(update, min_error, square) if min_error < INFINITY else 0
+    cdef int edge, was_counted_as_new
     for j in range(row.n):
         hits[n_hits] = j
         n_hits += is_learning[edges[j]]
     for j in range(n_hits):
         edge = edges[hits[j]]
-        was_counted = update.pulls[edge] >= least_pull
-        update.known[edge] += (<double>variances[hits[j]] - was_counted) * square
-        n_new -= was_counted
+        was_counted_as_new = update.errors[edge] >= min_error
+        update.variance_changes[edge] += (<double>variances[hits[j]] - was_counted_as_new) * square
+        n_new -= was_counted_as_new
     update.n_hits[i], update.n_new[i] = n_hits, n_new
 
 
 cdef void plan_update(Update* update, const Inputs* inputs, double regulariser) noexcept nogil:
-    """Find the weights that will move, and from their variances the size of each edge's step. Writes to no row."""
-    cdef Py_ssize_t i, j, n_dense = 0, n_vectors = update.n_vectors
+    """Find the weights that will move, and from their variances each edge's rate and step. No row is changed."""
+    cdef Py_ssize_t i, j, n_dense = 0, n_chunks = update.n_chunks
     cdef const Row* row
     cdef const float* variances
-    cdef const float* later
-    cdef const int32_t* vectors = update.vectors
+    cdef const float* prefetched
+    cdef const int32_t* chunks = update.chunks
     cdef uint16_t* hits = update.hits
-    cdef float* spreads = update.spreads
-    cdef double square
+    cdef float* dense_sums = update.dense_variances
+    cdef double square, sparse_sum
     cdef int edge, length
     cdef Floats squares
-    memset(update.unknown, 0, 8 * padded(update.n_edges))
+    memset(update.new_variances, 0, padded(update.n_edges) * sizeof(double))
     for i in range(inputs.n):
         row = inputs.rows[i]
         square = <double>inputs.values[i] * inputs.values[i]
-        if row.vectors == 0:
+        if row.n_chunks == 0:
             plan_sparse(update, i, row, square, hits)
             hits += update.n_hits[i]
             continue
         variances = dense_variances(row)
-        length = 16 * row.vectors
+        length = 16 * row.n_chunks
         squares = splat(square)
-        later = dense_variances(inputs.dense_rows[n_dense + AHEAD])
+        prefetched = dense_variances(inputs.dense_rows[n_dense + PREFETCHED_ROWS])
         n_dense += 1
-        for j in range(n_vectors):
-            edge = vectors[j]
-            prefetch(later + edge)
-            accumulate(spreads + edge, mul(load(variances + edge), squares) if edge < length else squares)
+        for j in range(n_chunks):
+            edge = chunks[j]
+            prefetch(prefetched + edge)
+            accumulate(dense_sums + edge, mul(load(variances + edge), squares) if edge < length else squares)
         update.n_hits[i] = update.n_new[i] = 0
     for j in range(update.n_edges):
         edge = update.edges[j]
-        update.rates[edge] = 1 / (spreads[edge] + max(update.unknown[j] + update.known[edge], 0.0) + regulariser)
-        update.steps[edge] = update.shortfalls[j] * update.rates[edge]
-
-
-cdef inline float shrunk(float variance, float scaled, float rate) noexcept nogil:
-    return min(max(variance - rate * scaled * scaled, smallest_variance()), largest_variance())
+        sparse_sum = max(update.new_variances[j] + update.variance_changes[edge], 0.0)
+        update.rates[edge] = 1 / (dense_sums[edge] + sparse_sum + regulariser)
+        update.steps[edge] = update.residuals[j] * update.rates[edge]
 
 
 cdef Py_ssize_t apply_update(Update* update, const Inputs* inputs) noexcept nogil:
-    """Take the planned step on rows that have room for it. Returns the number of new weights."""
+    """Take the planned step, and return the number of new weights. The rows must have room for them."""
     cdef Py_ssize_t i, added = 0
     cdef const uint16_t* hits = update.hits
     cdef Row* row
     for i in range(inputs.n):
         row = inputs.rows[i]
         added -= row.n
-        if row.vectors:
+        if row.n_chunks:
             step_dense(update, row, inputs.values[i], inputs.rows[min(i + 2, inputs.n - 1)])
         elif update.n_hits[i] | update.n_new[i]:
             step_sparse(update, i, row, inputs.values[i], hits)
@@ -155,59 +95,65 @@ cdef Py_ssize_t apply_update(Update* update, const Inputs* inputs) noexcept nogi
     return added
 
 
-cdef inline void step_dense(const Update* update, Row* row, float value, const Row* later) noexcept nogil:
+cdef inline void step_dense(const Update* update, Row* row, float value, const Row* later_row) noexcept nogil:
+    """Update a dense row by whole chunks, and prefetch a later row. An edge that does not learn has a step of 0."""
     cdef float* means = dense_means(row)
-    cdef const float* later_means = dense_means(later if later.vectors else row)
+    cdef const float* prefetched = dense_means(later_row if later_row.n_chunks else row)
     cdef float* variances = dense_variances(row)
     cdef const float* rates = update.rates
     cdef const float* steps = update.steps
-    cdef const int32_t* vectors = update.vectors
-    cdef Floats variance, scaled, rate, smaller, ceiling, one = splat(1)
-    cdef Py_ssize_t j, n_vectors = update.n_vectors
-    cdef int edge, length = 16 * row.vectors, added = 0
-    cdef bint has_gaps = row.n < length
-    for j in range(n_vectors):
-        edge = vectors[j]
+    cdef const int32_t* chunks = update.chunks
+    cdef Floats variance, scaled, rate, new_variance, ceiling, one = splat(1)
+    cdef Py_ssize_t j, n_chunks = update.n_chunks
+    cdef int edge, length = 16 * row.n_chunks, added = 0
+    cdef bint has_absent_weights = row.n < length
+    for j in range(n_chunks):
+        edge = chunks[j]
         if edge >= length:
             continue
-        prefetch(later_means + edge)
+        prefetch(prefetched + edge)
         variance = load(variances + edge)
         rate = load(rates + edge)
         scaled = mul(variance, splat(value))
         accumulate(means + edge, mul(load(steps + edge), scaled))
-        smaller = maximum(sub(variance, mul(mul(rate, scaled), scaled)), splat(smallest_variance()))
-        if has_gaps:  # A weight that learns must end below 1, which is what marks it as present.
-            ceiling = where_less(splat(0), rate, splat(largest_variance()), one)
-            smaller = minimum(smaller, ceiling)
+        new_variance = maximum(sub(variance, mul(mul(rate, scaled), scaled)), splat(MIN_VARIANCE))
+        if has_absent_weights:  # A weight that learns must get a variance below 1, which marks it as present.
+            ceiling = where_less(splat(0), rate, splat(MAX_VARIANCE), one)
+            new_variance = minimum(new_variance, ceiling)
             added += count_bits(less_bits(ceiling, variance))
-        store(variances + edge, smaller)
+        store(variances + edge, new_variance)
     row.n += added
 
 
+cdef inline float variance_after(float variance, float scaled, float rate) noexcept nogil:
+    return min(max(variance - rate * scaled * scaled, MIN_VARIANCE), MAX_VARIANCE)
+
+
 cdef inline void step_sparse(Update* update, Py_ssize_t i, Row* row, float value, const uint16_t* hits) noexcept nogil:
-    cdef Py_ssize_t j, place, n = row.n, n_after = n + update.n_new[i], n_hits = update.n_hits[i]
-    cdef int32_t stamp = i + 1
+    """Update the weights that a sparse row has on edges that learn, and append its new ones."""
+    cdef Py_ssize_t j, hit, n = row.n, n_after = n + update.n_new[i], n_hits = update.n_hits[i]
+    cdef int32_t this_input = i + 1
     cdef uint16_t* edges = sparse_edges(row)
     cdef float* means = sparse_means(row, row_capacity(n_after))
     cdef float* variances = means + row_capacity(n_after)
     cdef const float* rates = update.rates
     cdef const float* steps = update.steps
     cdef const int32_t* learning = update.edges
-    cdef int32_t* last_holder = update.last_holder
-    cdef float scaled, least_pull = update.least_pulls[i]
+    cdef int32_t* last_input = update.last_input
+    cdef float scaled, min_error = update.min_errors[i]
     cdef int edge
     for j in range(n_hits):
-        place = hits[j]
-        edge = edges[place]
-        scaled = variances[place] * value
-        means[place] += steps[edge] * scaled
-        variances[place] = shrunk(variances[place], scaled, rates[edge])
-        last_holder[edge] = stamp
-    while n < n_after:  # Write every edge, and move on only after one that gets a new weight.
+        hit = hits[j]
+        edge = edges[hit]
+        scaled = variances[hit] * value
+        means[hit] += steps[edge] * scaled
+        variances[hit] = variance_after(variances[hit], scaled, rates[edge])
+        last_input[edge] = this_input
+    while n < n_after:  # To avoid a branch, every edge is written, and is overwritten unless it gets a new weight.
         edge = learning[0]
         learning += 1
         edges[n] = edge
         means[n] = steps[edge] * value
-        variances[n] = shrunk(1, value, rates[edge])
-        n += (last_holder[edge] != stamp) & (update.pulls[edge] >= least_pull)
+        variances[n] = variance_after(1, value, rates[edge])
+        n += (last_input[edge] != this_input) & (update.errors[edge] >= min_error)
     row.n = n

@@ -1,82 +1,80 @@
-# One set of loops. portable.pyx, avx2.pyx and avx512.pyx each include it, and differ only in compiler flags.
+# The SIMD loops. portable.pyx, avx2.pyx and avx512.pyx each include this file, and differ only in compiler flags.
+# The loops work on chunks of sixteen lanes, and give the same bits on every instruction set.
 
 from libc.math cimport INFINITY, fabs, fabsf, sqrtf
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
+from .. cimport tuning
+from ..base.classes cimport ClassTotals
 from ..base.platform cimport count_bits, lowest_bit, lowest_long_bit, padded, prefetch, prefetch_bytes
-from ..graph.paths cimport FULL_BEYOND, TAKEN, USED_BEYOND, Paths, Roster
-from ..graph.trellis cimport SECOND_EDGES, THIRD_EDGES, Slice, Trellis, is_first_size, quotient, remainder
-from ..store.classes cimport ClassTotals
-from ..store.rows cimport (
-    Row, dense_means, dense_variances, largest_variance, row_capacity, smallest_variance, sparse_edges, sparse_means,
-)
-from ..store.space cimport (
-    WEIGHT_UNITS, Kept, Profile, Space, bias_of, bytes_of, kept_at, lift_height, mean_of, profile_of, weights_of,
-)
-from ..store.sums cimport *
-from .arow cimport Inputs, Update
-from .costs cimport EXPONENTIAL, HAMMING, HINGE, LOG, SQUARED, Loss, margin_limit
-from .joint cimport *
-from .lanes cimport *
-from .nominees cimport BALLOT, Ballot
-from .search cimport Search, batch_limit, beam_for
-from .selection cimport Candidates, Sorter
-from .shorts cimport *
-from .sigmoids cimport Marks, TagJudge
-from .softmax cimport MAX_JOINT, Reranker, Shortlist
-from .table cimport Kernels
-from .vectors cimport Nearness, Point, least_distance, mean_share, wide_blur
+from ..base.selection cimport Candidates, Sorter
+from ..dense.index cimport *
+from ..rerank.inverted_index cimport *
+from ..rerank.pair_features cimport *
+from ..rerank.shortlist cimport *
+from ..trellis.arow cimport *
+from ..trellis.graph cimport SECOND_EDGES, THIRD_EDGES, Graph, Slice, is_default_graph, quotient, remainder
+from ..trellis.paths cimport FULL_BEYOND, TAKEN, USED_BEYOND, PathList, Paths
+from ..trellis.search cimport Search, batch_limit, beam_for
+from ..trellis.weights cimport *
+from ..tuning cimport N_CORRECTED_RIVALS
+from .dispatch cimport Kernels
+from .simd_f32 cimport *
+from .simd_i16 cimport *
 
-include "functions.pxi"
-include "arow.pxi"
-include "costs.pxi"
-include "viterbi.pxi"
+include "exp_log.pxi"
 include "selection.pxi"
+include "margins.pxi"
+include "arow.pxi"
+include "edge_losses.pxi"
+include "viterbi.pxi"
 include "scan.pxi"
 include "search.pxi"
-include "nominees.pxi"
-include "joint.pxi"
+include "postings.pxi"
+include "candidate_votes.pxi"
+include "pair_features.pxi"
 include "softmax.pxi"
-include "corrections.pxi"
-include "sigmoids.pxi"
-include "directions.pxi"
-include "vectors.pxi"
+include "sigmoid.pxi"
+include "term_adagrad.pxi"
+include "quantize.pxi"
+include "dense_scores.pxi"
 
 cdef Kernels table = Kernels(
+    sort_candidates=sort_candidates,
+    keep_cheapest=keep_cheapest,
     compute_margins=compute_margins,
     plan_update=plan_update,
     apply_update=apply_update,
-    edge_costs=edge_costs,
+    edge_losses=edge_losses,
     viterbi=viterbi,
     find_cheapest=find_cheapest,
-    put_in_order=put_in_order,
-    keep_cheapest=keep_cheapest,
-    score_shortlist=score_shortlist,
-    step_reranker=step_reranker,
-    nominate=nominate,
-    joint_features=joint_features,
-    add_to_sums=add_to_sums,
-    find_held=find_held,
-    step_bonuses=step_bonuses,
-    step_corrections=step_corrections,
-    score_tags=score_tags,
-    find_errors=find_errors,
-    step_tag_judge=step_tag_judge,
-    step_tag_bonuses=step_tag_bonuses,
-    step_tag_corrections=step_tag_corrections,
+    vote_candidates=vote_candidates,
+    term_features=term_features,
+    term_coverage=term_coverage,
+    add_to_postings=add_to_postings,
+    softmax_scores=softmax_scores,
+    softmax_step=softmax_step,
+    softmax_step_term_weights=softmax_step_term_weights,
+    softmax_step_postings=softmax_step_postings,
+    sigmoid_scores=sigmoid_scores,
+    sigmoid_residuals=sigmoid_residuals,
+    sigmoid_step=sigmoid_step,
+    sigmoid_step_term_weights=sigmoid_step_term_weights,
+    sigmoid_step_postings=sigmoid_step_postings,
+    scaled_logs=scaled_logs,
     dot_floats=dot_floats,
-    aim=aim,
-    encode=encode,
-    decode=decode,
-    lean=lean,
-    score_classes=score_classes,
-    step_classes=step_classes,
-    find_nearness=find_nearness,
-    take_logs=take_logs,
+    normalize_quantize=normalize_quantize,
+    encode_exemplar=encode_exemplar,
+    decode_exemplar=decode_exemplar,
+    add_mean_direction=add_mean_direction,
+    linear_scores=linear_scores,
+    step_class_weights=step_class_weights,
+    neighbor_stats=neighbor_stats,
 )
 
 
 def table_address():
+    """Return the address of this module's `Kernels`, for `chosen_kernels` in dispatch.pxd."""
     return <size_t>&table

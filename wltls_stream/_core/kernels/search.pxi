@@ -1,45 +1,47 @@
-# Branch and bound down the trie, a batch of prefixes at a time. Viterbi's bounds make it exact; the first batches
-# act as a beam, which finds a limit that prunes nearly all the rest. It visits far more prefixes a second than a heap.
+# Finds the k cheapest paths by branch and bound down the trie of paths, a batch of prefixes at a time. Viterbi's costs
+# are lower bounds, so the search is exact. The first batches act as a beam search, whose k-th path sets a limit that
+# prunes nearly all the rest. Batches fill SIMD lanes, so this is much faster than a best-first search with a heap.
+# A candidate's id is its prefix's rank, which trellis/graph.pxd defines.
 
 cdef enum:
-    STAGED = 32
+    MAX_STAGED = 32
 
-# Vectors of children that wait to be appended. Appending each at once would make the next one's loads wait for it,
-# on processors that let no load pass a store whose address is still unknown.
+# Chunks of children that wait to be appended. Some processors let no load pass a store whose address is still unknown,
+# so appending each chunk at once would make the next chunk's loads wait.
 cdef struct Stage:
-    int32_t costs[STAGED][16]
-    int32_t first_ranks[STAGED]
-    unsigned wanted[STAGED]
+    int32_t costs[MAX_STAGED][16]
+    int32_t first_ranks[MAX_STAGED]
+    unsigned wanted[MAX_STAGED]  # A bit for each lane that is to be appended.
 
 
 cdef void find_cheapest(Search* search, Py_ssize_t k, bint wants_free) noexcept nogil:
     """After `viterbi`, leave the k cheapest taken paths, or free ones, in `search.found`."""
     search.k = k
     search.wants_free = wants_free
-    search.limit_cost = LARGEST_FINITE
-    search.limit_rank = NEVER
+    search.limit_cost = MAX_FINITE_COST
+    search.limit_rank = MAX_INT
     search.found.n = 0
     search.expansions = 0
-    if not wants_free and scan_roster(search):
+    if not wants_free and scan_taken_paths(search):
         return
-    search.batch.costs[0] = search.batch.ranks[0] = 0
+    search.batch.costs[0] = search.batch.ids[0] = 0
     search.batch.n = 1
     descend(search, 0)
     if search.found.n < k:
-        put_in_order(&search.found, &search.sorter)
+        sort_candidates(&search.found, &search.sorter)
 
 
 cdef void descend(Search* search, int depth) noexcept nogil:
     """Search everything that follows the batch, whose prefixes lead into slice `depth`."""
-    cdef const Trellis* trellis = &search.paths.trellis
+    cdef const Graph* graph = &search.paths.graph
     cdef Py_ssize_t found_before = search.found.n
-    cdef int full_mark = trellis.n_slices << 2
+    cdef int full_mark = graph.n_slices << lowest_bit(FULL_BEYOND)  # The flags of a prefix with no free path.
     search.expansions += search.batch.n
-    if trellis.slices[depth].exits:
+    if graph.slices[depth].exits:
         expand(search, depth, search.exit_costs[depth], TAKEN, TAKEN if search.wants_free else 0, &search.found)
         if search.found.n > found_before and search.found.n >= search.k:
-            tighten(search)
-    if depth + 1 == trellis.n_slices:
+            tighten_limit(search)
+    if depth + 1 == graph.n_slices:
         return
     cdef Candidates* frontier = &search.frontiers[depth]
     frontier.n = 0
@@ -52,78 +54,83 @@ cdef void descend(Search* search, int depth) noexcept nogil:
 
 
 cdef inline Py_ssize_t append_staged(
-    Candidates to, Py_ssize_t n, const Stage* stage, unsigned rows, Ints offsets
+    Candidates to, Py_ssize_t n, const Stage* stage, unsigned chunks, Ints offsets
 ) noexcept nogil:
-    cdef int row
-    while rows:
-        row = lowest_bit(rows)
-        rows &= rows - 1
-        n = append(
-            to, n, int_load(stage.costs[row]), int_add(int_splat(stage.first_ranks[row]), offsets), stage.wanted[row]
-        )
+    """Append the staged chunks whose bits are set in `chunks`, and return the new number of candidates."""
+    cdef int i
+    cdef Ints ranks
+    while chunks:
+        i = lowest_bit(chunks)
+        chunks &= chunks - 1
+        ranks = int_add(int_splat(stage.first_ranks[i]), offsets)
+        n = append_lanes(to, n, int_load(stage.costs[i]), ranks, stage.wanted[i])
     return n
 
 
 cdef inline void expand(
     Search* search, int depth, const float* remaining, int mask, int unwanted, Candidates* children
 ) noexcept nogil:
-    """Append each child of the batch that has the wanted flags and is within the limit."""
-    cdef Slice layer = search.paths.trellis.slices[depth]
+    """Append each child of the batch that is within the limit, unless its flags under `mask` equal `unwanted`.
+
+    `remaining` has each vertex's cheapest cost from there to the sink.
+    """
+    cdef Slice layer = search.paths.graph.slices[depth]
     cdef const uint8_t* flags = search.paths.flags[depth]
     cdef const float* edges = search.costs + layer.first_edge
-    cdef const float* promised = search.onward_costs[depth - 1] if depth else &search.cheapest
+    cdef const float* best_costs = search.onward_costs[depth - 1] if depth else &search.cheapest
     cdef Candidates batch = search.batch, out = children[0]
     cdef Py_ssize_t i, n = out.n
     cdef int32_t prefix, tail, head, stride = layer.stride * layer.heads
-    cdef Ints costs, beyond = int_splat(search.limit_cost + 1)
+    cdef Ints costs, too_costly = int_splat(search.limit_cost + 1)
     cdef Ints offsets = int_add(int_mul(lane_numbers(), int_splat(layer.stride)), int_splat(depth))
     cdef Floats excess
     cdef Stage stage
-    cdef unsigned wanted, n_staged = 0, useful = 0
+    cdef unsigned wanted, n_staged = 0, wanted_chunks = 0
     for i in range(batch.n):
-        prefix = quotient(batch.ranks[i], stride)
+        prefix = quotient(batch.ids[i], stride)
         tail = remainder(prefix, layer.tails)
         prefix *= layer.heads
         for head in range(0, layer.heads, 16):
-            excess = excess_of(edges + tail * layer.heads + head, remaining + head, promised[tail])
+            excess = excess_costs(edges + tail * layer.heads + head, remaining + head, best_costs[tail])
             costs = as_ints(add(as_floats(int_splat(batch.costs[i])), excess))
-            wanted = flag_bits(flags + prefix + head, mask, unwanted) & int_less_bits(costs, beyond)
+            wanted = flag_bits(flags + prefix + head, mask, unwanted) & int_less_bits(costs, too_costly)
             int_store(stage.costs[n_staged], costs)
             stage.first_ranks[n_staged] = (prefix + head) * layer.stride
             stage.wanted[n_staged] = wanted
-            useful |= <unsigned>(wanted != 0) << n_staged
+            wanted_chunks |= <unsigned>(wanted != 0) << n_staged
             n_staged += 1
-            if n_staged == STAGED:
-                n = append_staged(out, n, &stage, useful, offsets)
-                n_staged = useful = 0
-    children.n = append_staged(out, n, &stage, useful, offsets)
+            if n_staged == MAX_STAGED:
+                n = append_staged(out, n, &stage, wanted_chunks, offsets)
+                n_staged = wanted_chunks = 0
+    children.n = append_staged(out, n, &stage, wanted_chunks, offsets)
 
 
 cdef bint take_batch(Search* search, Candidates* frontier) noexcept nogil:
-    """Move the cheapest prefixes that are still within the limit from the frontier to the batch."""
-    if search.limit_rank != NEVER:
+    """Move the cheapest prefixes that are still within the limit to the batch, and return whether there were any."""
+    if search.limit_rank != MAX_INT:  # There is a limit only once k paths have been found.
         keep_within(frontier, search.limit_cost, search.limit_rank)
-    cdef Candidates own = frontier[0], batch = search.batch
-    cdef Py_ssize_t i, left = 0, taken = 0, most = batch_limit(search.k)
-    cdef int32_t pivot = LARGEST_FINITE
+    cdef Candidates waiting = frontier[0], batch = search.batch
+    cdef Py_ssize_t i, n_wanted, left = 0, taken = 0, max_taken = batch_limit(search.k)
+    cdef int32_t pivot = MAX_FINITE_COST
     cdef Ints costs, ranks
     cdef unsigned present, chosen
-    if own.n > most:
-        pivot = kth_bound(own.costs, own.n, beam_for(search.k) if search.limit_rank == NEVER else most * 2 // 3)
-    for i in range(0, own.n, 16):
-        costs = int_load(own.costs + i)
-        ranks = int_load(own.ranks + i)
-        present = first_lanes(own.n - i)
-        chosen = int_less_bits(costs, int_splat(pivot + 1)) & present if taken < most else 0
-        taken = append(batch, taken, costs, ranks, chosen)
-        left = append(own, left, costs, ranks, present & ~chosen)
+    if waiting.n > max_taken:
+        n_wanted = beam_for(search.k) if search.limit_rank == MAX_INT else max_taken * 2 // 3
+        pivot = kth_bound(waiting.costs, waiting.n, n_wanted)
+    for i in range(0, waiting.n, 16):
+        costs = int_load(waiting.costs + i)
+        ranks = int_load(waiting.ids + i)
+        present = first_lanes(waiting.n - i)
+        chosen = int_less_bits(costs, int_splat(pivot + 1)) & present if taken < max_taken else 0
+        taken = append_lanes(batch, taken, costs, ranks, chosen)
+        left = append_lanes(waiting, left, costs, ranks, present & ~chosen)
     frontier.n = left
     search.batch.n = taken
     return taken > 0
 
 
-cdef void tighten(Search* search) noexcept nogil:
+cdef void tighten_limit(Search* search) noexcept nogil:
     """Keep the k cheapest paths found so far, in order, and make the last of them the limit."""
     keep_cheapest(&search.found, &search.sorter, search.k)
     search.limit_cost = search.found.costs[search.k - 1]
-    search.limit_rank = search.found.ranks[search.k - 1]
+    search.limit_rank = search.found.ids[search.k - 1]

@@ -1,59 +1,62 @@
-cdef void score_shortlist(const Reranker* reranker, Shortlist* shortlist) noexcept nogil:
-    """A softmax over the weighted joint features. The first of equals is the best."""
+# The softmax ranker: a linear score of each listed class's pair features, and the second-order step that trains it.
+
+cdef void softmax_scores(const SoftmaxRanker* ranker, Shortlist* shortlist) noexcept nogil:
+    """Set `probs` to exp(score - highest score), `normaliser` to their sum, and `best` to the first highest."""
     cdef Py_ssize_t i, n = shortlist.n
-    cdef int feature
-    cdef float* odds = shortlist.odds
-    cdef Floats score, lowest = splat(INFINITY), zero = splat(0)
-    for i in range(0, n, 16):
-        score = sub(zero, load(shortlist.priors + i))
-        for feature in range(shortlist.n_joint):
-            score = sub(score, mul(load(shortlist.joint[feature] + i), splat(reranker.weights[feature])))
-        store(odds + i, score)
-        lowest = minimum(lowest, where_less(to_floats(lane_numbers()), splat(n - i), score, splat(INFINITY)))
+    cdef unsigned best_lanes
+    cdef float* probs = shortlist.probs
+    cdef Floats cost, prob, lowest = splat(INFINITY)
+    for i in range(0, n, 16):  # This pass stores costs, which are negated scores, because `least` finds a minimum.
+        cost = negate(load(shortlist.priors + i))
+        for feature in range(shortlist.n_features):
+            cost = sub(cost, mul(load(shortlist.features[feature] + i), splat(ranker.weights[feature])))
+        store(probs + i, cost)
+        lowest = minimum(lowest, where_first(n - i, cost, splat(INFINITY)))
     lowest = splat(least(lowest))
-    cdef unsigned best
     for i in range(padded(n) - 16, -1, -16):
-        score = minimum(lanes_exp(clamp(sub(lowest, load(odds + i)), 60), False), splat(1))
-        score = where_less(to_floats(lane_numbers()), splat(n - i), score, zero)
-        store(odds + i, score)
-        best = less_bits(score, splat(1)) ^ 0xFFFF
-        if best:
-            shortlist.best = i + lowest_bit(best)
-    cdef double even = 0, odd = 0  # In double precision, so that the probabilities add up to 1.
+        prob = minimum(chunk_exp(clamp(sub(lowest, load(probs + i)), MAX_EXPONENT), False), splat(1))
+        prob = where_first(n - i, prob, splat(0))
+        store(probs + i, prob)
+        best_lanes = less_bits(prob, splat(1)) ^ ALL_LANES
+        if best_lanes:
+            shortlist.best = i + lowest_bit(best_lanes)
+    cdef double even = 0, odd = 0  # The sum is in double precision, so that the probabilities add up to 1.
     for i in range(0, n, 2):
-        even += odds[i]
-        odd += odds[i + 1]
-    shortlist.total_odds = even + odd
+        even += probs[i]
+        odd += probs[i + 1]
+    shortlist.normaliser = even + odd
 
 
-cdef double step_reranker(Reranker* reranker, const Shortlist* shortlist, Py_ssize_t right, double w) noexcept nogil:
-    """One second-order step along the right class's features less the expected ones. Returns that gap's score."""
-    cdef double gradient[MAX_JOINT]
-    cdef double direction[MAX_JOINT]
-    cdef double curvature = 0, lead = 0, share = 1 / shortlist.total_odds
-    cdef int a, b, n = shortlist.n_joint
-    cdef Py_ssize_t i
+cdef double softmax_step(SoftmaxRanker* ranker, const Shortlist* shortlist, Py_ssize_t right, double lr) noexcept nogil:
+    """Take an online Newton step on the log loss. Return the right class's score less the expected score.
+
+    The covariance is the inverse of the summed outer products of the gradients, kept up by a rank-one update.
+    """
+    cdef double gradient[MAX_PAIR_FEATURES]  # The right class's features less the expected ones.
+    cdef double direction[MAX_PAIR_FEATURES]  # The covariance times the gradient.
+    cdef double variance = 0, score_residual = 0, to_probability = 1 / shortlist.normaliser
+    cdef int a, b, n = shortlist.n_features
     cdef const float* values
-    cdef Floats gap
-    for b in range(MAX_JOINT):
+    cdef Floats gaps
+    for b in range(MAX_PAIR_FEATURES):
         direction[b] = 0
     for a in range(n):
-        values = shortlist.joint[a]
-        gap = splat(0)
+        values = shortlist.features[a]
+        gaps = splat(0)
         for i in range(0, shortlist.n, 16):
-            gap = add(gap, mul(sub(splat(values[right]), load(values + i)), load(shortlist.odds + i)))
-        gradient[a] = total(gap) * share
+            gaps = add(gaps, mul(sub(splat(values[right]), load(values + i)), load(shortlist.probs + i)))
+        gradient[a] = total(gaps) * to_probability
     for a in range(n):
-        for b in range(MAX_JOINT):
-            direction[b] += reranker.covariance[a][b] * gradient[a]
+        for b in range(MAX_PAIR_FEATURES):
+            direction[b] += ranker.covariance[a][b] * gradient[a]
     for a in range(n):
-        curvature += gradient[a] * direction[a]
-        lead += gradient[a] * reranker.weights[a]
-    if not curvature > 1e-30:
-        return lead
-    cdef double scale = 1 / (1 / w + curvature)
+        variance += gradient[a] * direction[a]
+        score_residual += gradient[a] * ranker.weights[a]
+    if not variance > 1e-30:  # This form of the test also catches NaN.
+        return score_residual
+    cdef double scale = 1 / (1 / lr + variance)
     for a in range(n):
-        reranker.weights[a] += 5 * scale * direction[a]
-        for b in range(MAX_JOINT):
-            reranker.covariance[a][b] -= direction[a] * direction[b] * scale
-    return lead
+        ranker.weights[a] += tuning.SOFTMAX_STEP * scale * direction[a]
+        for b in range(MAX_PAIR_FEATURES):
+            ranker.covariance[a][b] -= direction[a] * direction[b] * scale
+    return score_residual

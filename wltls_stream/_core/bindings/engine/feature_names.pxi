@@ -1,0 +1,135 @@
+# Readable names for the features and columns of raw input. The model itself knows such a feature only by its hash.
+
+cdef tuple WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+cdef tuple VOICING_MARKS = ("", "\u3099", "\u309a")  # The combining marks of Japanese kana.
+
+
+cdef str substring(const uint32_t* text, Py_ssize_t start, Py_ssize_t end):
+    """Convert a part of normalized text back to a string."""
+    return "".join([chr(text[i] & CODE_MASK) + VOICING_MARKS[text[i] >> VOICING_SHIFT & 3] for i in range(start, end)])
+
+
+cdef str feature_name(const Origin* origin, const uint32_t* text, str column):
+    """Name a feature by where it came from. `column` is empty for a string that is the whole example."""
+    if origin.type == DISTANCE or origin.type == NESTED_NUMBER:
+        return column
+    if origin.type == BIN:
+        return f"{column} in [{origin.low:.15g}, {origin.high:.15g})"
+    if origin.type == WEEKDAY:
+        return f"{column}.weekday={WEEKDAYS[<int>origin.low - 1]}"
+    if origin.type == MONTH or origin.type == DAY:
+        return f"{column}.{'month' if origin.type == MONTH else 'day'}={<int>origin.low}"
+    if origin.type == HOUR:
+        return f"{column}.hour={<int>origin.low - 1}"
+    if origin.type == BOOLEAN_VALUE:
+        return f"{column}={'true' if <int>origin.low else 'false'}"
+    if origin.type == WHOLE_VALUE:
+        return f"{column}={' '.join(substring(text, origin.start, origin.end).split())}"
+    if origin.type == PAIR:
+        words = f"{substring(text, origin.start, origin.first_end)} {substring(text, origin.last_start, origin.end)}"
+    elif origin.type == NGRAM:  # The signs < and > show that the n-gram includes the start or the end of its word.
+        inside = substring(text, max(origin.start, origin.last_start), min(origin.end, origin.first_end))
+        words = f"~{'<' * (origin.start < origin.last_start)}{inside}{'>' * (origin.end > origin.first_end)}"
+    else:
+        words = substring(text, origin.start, origin.end)
+    return f"{column}:{words}" if column else words
+
+
+cdef inline str column_name(RecordParser parser, const Cell* cell):
+    return f"{parser.name_objects[cell.name]!s:.80}"
+
+
+cdef dict named_axes(Call call):
+    """Return the example's standardised values on the dense axes. A new vector column has no scale yet, and gets 0."""
+    cdef const ColumnBinding* binding
+    cdef const Cell* cell
+    cdef const float* z
+    cdef Py_ssize_t i, j
+    cdef dict features = {}
+    for i in range(call.work.featuriser.n_bindings):
+        binding = call.work.featuriser.bindings + i
+        cell = call.work.featuriser.record.cells + binding.first_cell
+        has_axes = binding.column != NULL and binding.column.n_axes > 0
+        z = call.work.dense.direction.z + binding.column.first_axis if has_axes else NULL
+        name = "x" if call.work.featuriser.record.is_plain else column_name(call.records.parser, cell)
+        if binding.kind == VECTOR:
+            for j in range(cell.value.numbers.length):
+                features[f"{name}[{j}]"] = z[j] if z else 0.0
+        elif z:
+            features[f"{name}[0]"] = z[0]
+    return features
+
+
+def named_features(Engine engine, x):
+    """Return the features that the model makes of a raw example, as a dict from readable names to values."""
+    cdef Call call = engine.new_call(READING | RELEASES_GIL)
+    cdef const Origin* origin
+    cdef const Cell* cell
+    cdef Py_ssize_t i
+    cdef dict features = {}
+    call.records = RecordBatch(engine.columns)
+    cdef RecordParser parser = call.records.parser
+    parser.cell_paths = []
+    call.read_record(x, engine.columns)
+    call.work.featuriser.accumulator.keeps_origins = True
+    with call:
+        engine.ensure_forward(call, 1)
+        for i in range(call.work.example.n_items):
+            origin = call.work.featuriser.accumulator.origins + i
+            cell = parser.cells + origin.cell
+            if cell.type >= INNER_STRING:
+                column = parser.cell_paths[origin.cell]
+            elif has_numbers(cell):
+                column = f"{column_name(parser, cell)}.{origin.start}"
+            else:
+                column = "" if isinstance(x, str) else column_name(parser, cell)
+            name = feature_name(origin, call.work.featuriser.normalized.characters, column)
+            while name in features:  # Two features can get one name, for example when long names are cut short.
+                name += f"'{i}"
+            features[name] = call.work.example.items[i].value
+        return features | named_axes(call)
+
+
+def split_into_words(str text):
+    """Split normalized text into separators and words, in turn. A script with no spaces is cut into short pieces."""
+    cdef RecordParser parser = RecordParser(None)
+    cdef NormalizedText normalized = NormalizedText(characters=NULL, capacity=0, n=0)
+    cdef Word word
+    cdef Py_ssize_t start, step, done = 0
+    cdef list parts = []
+    parser.start_example()
+    if not parser.add_plain_string(text):
+        return [text]
+    try:
+        if not normalize(&normalized, &parser.cells[0].value.text):
+            raise MemoryError
+        word.end = 0
+        while next_word(normalized.characters, normalized.n, &word):
+            step = 1 if word.role == SYLLABLE else 3 if word.role == UNSPACED else word.end - word.start
+            for start in range(word.start, word.end, step):
+                parts.append(substring(normalized.characters, done, start))
+                done = min(start + step, word.end)
+                parts.append(substring(normalized.characters, start, done))
+        return [*parts, substring(normalized.characters, done, normalized.n)]
+    finally:
+        release(normalized.characters)
+
+
+def column_kinds(Engine engine):
+    """Return the kind of each column that a string or an integer names. None names plain strings, and () arrays."""
+    cdef const Column* column
+    cdef size_t i
+    cdef dict kinds = {}
+    with engine.lock.guard(READING):
+        for i in range(engine.model.columns.table.n):
+            column = column_at(&engine.model.columns, i)
+            data = (<const char*>key_bytes(&column.key))[:key_length(&column.key)]
+            if key_kind(&column.key) == TEXT:
+                kinds[data.decode("utf-8", "surrogatepass")] = KINDS[column.kind]
+            elif key_kind(&column.key) == INTEGER:
+                kinds[int.from_bytes(data, "little", signed=True)] = KINDS[column.kind]
+            elif key_kind(&column.key) == NOTHING:
+                kinds[None] = KINDS[column.kind]
+            elif names_plain_arrays(&column.key):
+                kinds[()] = KINDS[column.kind]
+    return kinds

@@ -1,0 +1,191 @@
+# Predicting a batch. It takes the lock for one chunk of rows at a time, and scores them without the GIL.
+
+
+cdef enum AnswerKind:
+    BEST_CLASS
+    TOP_CLASSES
+    CHOSEN_TAGS
+
+
+# What is asked of each row of a chunk, and where the answers go. A row has `width` items in the last two arrays.
+cdef struct ChunkAnswers:
+    AnswerKind kind
+    double min_probability
+    Py_ssize_t width
+    int32_t* counts  # How many answers each row got.
+    int32_t* classes
+    double* probabilities  # It is NULL unless the kind is TOP_CLASSES.
+
+
+cdef inline Status forward_row(
+    const Model* model, Workspace* work, BatchSource source, Py_ssize_t row, Py_ssize_t k
+) noexcept nogil:
+    return forward(model, work, k) if source.read_row(row, work) else NO_MEMORY
+
+
+cdef Status answer_rows(
+    const Model* model, Workspace* work, BatchSource source, Py_ssize_t first, Py_ssize_t n_rows, ChunkAnswers answers
+) noexcept nogil:
+    cdef Py_ssize_t i, n, width = answers.width
+    cdef Status status
+    # A tagger can have columns before it has tags, so its rows are checked against them even then.
+    if model.context.classes.n == 0 and answers.kind != CHOSEN_TAGS:
+        return DONE
+    for i in range(n_rows):
+        status = forward_row(model, work, source, first + i, 1 if answers.kind == CHOSEN_TAGS else width)
+        if status != DONE:
+            return status
+        if answers.kind == BEST_CLASS:
+            answers.classes[i * width] = best_class(model, work, answers.min_probability)
+            answers.counts[i] = answers.classes[i * width] != NO_CLASS
+        elif model.context.classes.n:
+            if answers.kind == TOP_CLASSES:
+                n = top_classes(model, work, width)
+                memcpy(answers.probabilities + i * width, work.rerank.top.probabilities, 8 * n)
+            else:
+                make_shortlist(model, work)
+                n = top_listed(&work.rerank, ALL_LISTED, answers.min_probability)
+            memcpy(answers.classes + i * width, work.rerank.top.classes, 4 * n)
+            answers.counts[i] = n
+    return DONE
+
+
+cdef int append_labels(list results, LabelTable labels, const ChunkAnswers* answers, Py_ssize_t n_rows) except -1:
+    """Append a list of tags for each row, or for a classifier `width` labels, padded with None."""
+    cdef Py_ssize_t i, j
+    cdef const int32_t* classes
+    for i in range(n_rows):
+        classes = answers.classes + i * answers.width
+        if answers.kind == CHOSEN_TAGS:
+            results.append([labels.by_id[classes[j]] for j in range(answers.counts[i])])
+        else:
+            for j in range(answers.width):
+                results.append(labels.by_id[classes[j]] if j < answers.counts[i] else None)
+    return 0
+
+
+cdef list predict_chunks(
+    Engine engine, BatchSource source, object rows, AnswerKind kind, Py_ssize_t k, double* table, double precision
+):
+    """Answer a range of rows. For TOP_CLASSES, `table` gets the probabilities, and has k for each row of the batch."""
+    cdef const Model* model = &engine.model
+    cdef Call call = engine.new_call(READING | RELEASES_GIL, source)
+    cdef Py_ssize_t n_rows, first = max(rows.start, 0), stop = min(rows.stop, source.n_rows)
+    cdef ChunkAnswers answers = ChunkAnswers(kind, 0, k, NULL, NULL, NULL)
+    cdef Status status
+    cdef list keep_alive, results = []
+    if k == 0:
+        return results
+    while first < stop:
+        n_rows = min(source.chunk_end(first), stop) - first
+        with call:
+            if kind == CHOSEN_TAGS:
+                answers.min_probability = min_tag_probability_for(model, precision)
+                answers.width = min(longest_shortlist(model), model.context.classes.n)
+            else:
+                answers.min_probability = min_probability_for(model, precision)
+            keep_alive = []
+            answers.counts = <int32_t*>zeroed_array(keep_alive, n_rows, 4)
+            answers.classes = <int32_t*>zeroed_array(keep_alive, n_rows * answers.width, 4)
+            answers.probabilities = table + first * k if table else NULL
+            with nogil:
+                status = answer_rows(model, &call.work, source, first, n_rows, answers)
+            engine.raise_for(status, call)
+            append_labels(results, engine.labels, &answers, n_rows)
+        first += n_rows
+        PyErr_CheckSignals()
+    return results
+
+
+cdef list rank_rows_among(
+    Engine engine, BatchSource source, object rows, object among, Py_ssize_t k, double precision, bint chooses_tags
+):
+    """Return each row's ranking of the allowed labels. That needs the GIL, so it takes the lock for each row."""
+    cdef Call call = engine.new_call(READING | RELEASES_GIL, source)
+    cdef Py_ssize_t row, first = max(rows.start, 0), stop = min(rows.stop, source.n_rows)
+    cdef double min_probability
+    cdef list rankings = []
+    allowed = allowed_set(among)
+    for row in range(first, stop):
+        with call:
+            call.version = 0
+            engine.raise_for(DONE if source.read_row(row, &call.work) else NO_MEMORY, call)
+            if chooses_tags:
+                min_probability = min_tag_probability_for(&engine.model, precision)
+            else:
+                min_probability = min_probability_for(&engine.model, precision)
+            ranked = rank_allowed(engine, call, allowed, k, min_probability)
+        rankings.append([answer[0] for answer in ranked] if chooses_tags else ranked)
+        PyErr_CheckSignals()
+    return rankings
+
+
+def predict_batch_labels(Engine engine, BatchSource source, rows, Py_ssize_t k, probabilities=None, double precision=0):
+    """Return the k best labels of each row in a range as one flat list, with None where there is no answer.
+
+    If k is above 1, `probabilities` must be an array with k columns and a row for each row of the batch, to be filled.
+    """
+    cdef list keep_alive = []
+    cdef double* table = NULL
+    if probabilities is not None:
+        if probabilities.shape != (source.n_rows, k) or not probabilities.flags.writeable:
+            raise ValueError("the probabilities do not have a row for each row and a column for each answer")
+        table = <double*>borrow_array(keep_alive, probabilities, "d", 8, 2)
+    return predict_chunks(engine, source, rows, TOP_CLASSES if table else BEST_CLASS, k, table, precision)
+
+
+def predict_batch_tags(Engine engine, BatchSource source, rows, double precision, among):
+    """Return, for each row in a range, a list of the tags that are sure enough."""
+    if among is None:
+        return predict_chunks(engine, source, rows, CHOSEN_TAGS, ALL_LISTED, NULL, precision)
+    return rank_rows_among(engine, source, rows, among, 0, precision, True)
+
+
+def rank_batch_among(Engine engine, BatchSource source, among, Py_ssize_t k, double precision):
+    """Return, for each row, what `Engine.rank_among` would."""
+    return rank_rows_among(engine, source, range(source.n_rows), among, k, precision, False)
+
+
+cdef Status fill_probabilities(
+    const Model* model, Workspace* work, BatchSource source, int32_t* columns, double* table
+) noexcept nogil:
+    """Fill a table that has a column for each label. `columns` is scratch memory, with an item for each class id."""
+    cdef const Class* records = model.context.classes.records
+    cdef Py_ssize_t row, j, n_columns = 0
+    cdef Status status
+    for j in range(model.context.classes.id_bound):
+        columns[j] = n_columns
+        n_columns += records[j].path != NO_PATH and not records[j].merged_into
+    if n_columns == 0:
+        return DONE
+    for row in range(source.n_rows):
+        status = forward_row(model, work, source, row, 1)
+        if status != DONE:
+            return status
+        make_shortlist(model, work)
+        unlisted = work.rerank.probabilities.unlisted
+        for j in range(n_columns):
+            table[j] = unlisted
+        for j in range(top_listed(&work.rerank, ALL_LISTED)):
+            table[columns[work.rerank.top.classes[j]]] = work.rerank.top.probabilities[j]
+        table += n_columns
+    return DONE
+
+
+def predict_batch_probabilities(Engine engine, BatchSource source):
+    """Return the labels, and an array with a column for each. The lock is held throughout, so that they agree."""
+    import numpy as np
+
+    cdef Call call = engine.new_call(READING | RELEASES_GIL, source)
+    cdef list keep_alive = []
+    cdef double* table
+    cdef int32_t* columns
+    cdef Status status
+    with call:
+        probabilities = np.empty((source.n_rows, n_labels(&engine.model.context.classes)))
+        table = <double*>borrow_array(keep_alive, probabilities, "d", 8, 2)
+        columns = <int32_t*>zeroed_array(keep_alive, engine.model.context.classes.id_bound, 4)
+        with nogil:
+            status = fill_probabilities(&engine.model, &call.work, source, columns, table)
+        engine.raise_for(status, call)
+        return engine.labels.in_use(), probabilities

@@ -1,0 +1,1 @@
+"""Checks Python values, and converts them to examples, batches and class ids."""

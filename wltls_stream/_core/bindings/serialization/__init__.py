@@ -1,0 +1,1 @@
+"""Converts a model to and from flat arrays. `_storage/schema.py` says which arrays there are."""

@@ -1,0 +1,159 @@
+# Writes the model as flat arrays. It goes over the model twice: first to measure each array, and then to fill it.
+
+
+cdef inline void* advance(Cursor* array, size_t size) noexcept nogil:
+    """Return the address of the array's next `size` bytes, or NULL while it is only being measured."""
+    array.at += size
+    return array.data + array.at - size if array.data else NULL
+
+
+cdef inline void write(Cursor* array, const void* source, size_t size) noexcept nogil:
+    cdef void* target = advance(array, size)
+    if target:
+        memcpy(target, source, size)
+
+
+cdef inline void write_fields(const Fields* fields, const void* source) noexcept nogil:
+    cdef int i
+    for i in range(fields.n):
+        write(fields.fields[i].array, <const char*>source + fields.fields[i].offset, fields.fields[i].size)
+
+
+cdef int compare_class_ids(const void* a, const void* b) noexcept nogil:
+    return (<const int32_t*>a)[0] - (<const int32_t*>b)[0]
+
+
+cdef void write_term(Layout layout, const Term* term) noexcept nogil:
+    """Write a term's postings in the order of their class ids, because their slots depend on the term's history."""
+    cdef uint32_t slot, n_written = 0, n = term.n if term else 0
+    cdef int i
+    write(layout.term_sizes, &n, 4)
+    if n == 0:
+        return
+    cdef uint32_t dense_slots = term_slots(term) if is_dense(term) else 0
+    write(layout.term_dense_slots, &dense_slots, 4)
+    write_fields(&layout.term, term)
+    cdef int32_t* class_ids = <int32_t*>advance(layout.posting_classes, 4 * <size_t>n)
+    if class_ids == NULL:
+        for i in range(layout.posting.n):
+            advance(layout.posting.fields[i].array, n * layout.posting.fields[i].size)
+        return
+    for slot in range(term_slots(term)):
+        if class_at(term, slot) != VACANT:
+            class_ids[n_written] = class_at(term, slot)
+            n_written += 1
+    if not dense_slots:
+        qsort(class_ids, n, 4, compare_class_ids)
+    for slot in range(n):
+        write_fields(&layout.posting, term_find(term, class_ids[slot]))
+
+
+cdef void write_row(Layout layout, const Row* row) noexcept nogil:
+    write_fields(&layout.row, row)
+    cdef uint16_t* edges = <uint16_t*>advance(layout.weight_edges, 2 * row.n)
+    cdef float* means = <float*>advance(layout.weight_means, 4 * row.n)
+    cdef float* variances = <float*>advance(layout.weight_variances, 4 * row.n)
+    if edges:
+        row_copy_out(row, edges, means, variances)
+
+
+cdef void write_key(const KeyArrays* keys, const Key* key) noexcept nogil:
+    cdef uint8_t kind = key_kind(key)
+    cdef uint32_t length = key_length(key)
+    write(keys.kinds, &kind, 1)
+    write(keys.lengths, &length, 4)
+    write(keys.data, key_bytes(key), length)
+
+
+cdef void write_fingerprints(Layout layout, const FingerprintTable* table) noexcept nogil:
+    """Write the table. While it is doubling it has a range of uninitialised buckets, which are written as zeros."""
+    cdef size_t n_unsplit = BUCKET * table.unsplit
+    cdef uint64_t* entries = <uint64_t*>advance(layout.fingerprints, 8 * table.size)
+    if entries:
+        memcpy(entries, fingerprint_entries(table), 8 * table.size)
+        memset(entries + n_unsplit, 0, 8 * n_unsplit)
+
+
+cdef void write_tagger(Layout layout, const Model* model) noexcept nogil:
+    cdef const SigmoidHead* head = model.reranker.sigmoid
+    cdef int i
+    write_fields(&layout.sigmoid_head, head)
+    write_fields(&layout.tag_results, &model.stream.results)
+    for i in range(<int>N_RANKERS):
+        write_fields(&layout.sigmoid_ranker, &head.rankers[i])
+    for i in range(model.context.classes.id_bound):
+        write_fields(&layout.tag_bias, head.biases + i)
+
+
+cdef void write_dense_index(Layout layout, const Model* model) noexcept nogil:
+    cdef const DenseIndex* index = &model.dense
+    cdef const Prototype* prototype
+    cdef int32_t class_id
+    cdef size_t i
+    write_fields(&layout.dense_index, index)
+    write_fields(&layout.softmax_ranker, &model.reranker.softmax[<int>BY_VECTOR])
+    write_fields(&layout.softmax_ranker, &model.reranker.softmax[<int>BY_BOTH])
+    for i in range(index.n_axes):
+        write_fields(&layout.axis, axes_of(index) + i)
+    for class_id in range(index.n_rows):
+        prototype = prototype_of(index, class_id)
+        write_fields(&layout.prototype, prototype)
+        write(layout.prototype_weights, weights_of(index, class_id), 2 * index.n_axes)
+        write(layout.prototype_biases, bias_of(index, class_id), 4)
+        write(layout.prototype_means, mean_of(index, class_id), 4 * index.n_axes)
+        write(layout.prototype_links, links_of(index, class_id), 4 * N_LINKS)
+        for i in range(prototype.n_exemplars):
+            write_fields(&layout.exemplar, exemplar_at(index, prototype, i))
+            write(layout.exemplar_bytes, bytes_of(exemplar_at(index, prototype, i)), index.n_axes)
+            write(layout.exemplar_rivals, rivals_at(prototype, i), 4 * N_EXEMPLAR_RIVALS)
+
+
+cdef void write_model(Layout layout, const Model* model) noexcept nogil:
+    cdef const Holdout* holdout = &model.stream.holdout
+    cdef const Feature* feature
+    cdef const Column* column
+    cdef size_t i, j
+    write(layout.n_slices, &model.trellis.paths.graph.n_slices, 4)
+    write_fields(&layout.model, model)
+    for i in range(<size_t>model.context.classes.id_bound):
+        write_fields(&layout.class_record, &model.context.classes.records[i])
+    if model.settings.is_multilabel:
+        write_tagger(layout, model)
+    if model.stream.fingerprints.size:
+        write_fingerprints(layout, &model.stream.fingerprints)
+    for i in range(holdout.n):
+        write_fields(&layout.held_out, &holdout.examples[i])
+        for j in range(holdout.examples[i].n):
+            write_fields(&layout.held_out_feature, &holdout.examples[i].features[j])
+    for i in range(model.columns.table.n):
+        column = column_at(&model.columns, i)
+        write_key(&layout.column_keys, &column.key)
+        write_fields(&layout.column, column)
+        if column.n_sampled:
+            write(layout.column_samples, column.sample, 8 * column.n_sampled)
+    if model.dense.n_axes:
+        write_dense_index(layout, model)
+    write_row(layout, &model.trellis.constant_row)
+    for i in range(model.features.n):
+        feature = feature_at(&model.features, i)
+        write_key(&layout.feature_keys, &feature.key)
+        write_fields(&layout.feature, feature)
+        write_row(layout, &feature.row)
+        write_term(layout, feature.terms[0])
+        write_term(layout, feature.terms[1])
+
+
+def export_model(Engine engine, dict types):
+    """Return the settings, the label of each class id and the bytes of each array, all from the same moment."""
+    cdef Layout layout = Layout(types)
+    cdef dict arrays = {}
+    cdef int i
+    with engine.lock.guard(READING | RELEASES_GIL):
+        with nogil:
+            write_model(layout, &engine.model)  # The arrays have no data yet, so this only measures them.
+        for i, name in enumerate(layout.names):
+            arrays[name] = PyBytes_FromStringAndSize(NULL, layout.arrays[i].at)
+            layout.arrays[i].data, layout.arrays[i].at = PyBytes_AS_STRING(arrays[name]), 0
+        with nogil:
+            write_model(layout, &engine.model)
+        return engine.settings.copy(), engine.labels.by_id[:engine.model.context.classes.id_bound], arrays

@@ -1,0 +1,226 @@
+# The stored name of each field. The names and their order are those of file format 2, and must not change.
+
+
+cdef int bind_all(Layout layout) except -1:
+    bind_model(layout)
+    bind_classes(layout)
+    bind_tagger(layout)
+    bind_stream(layout)
+    bind_columns(layout)
+    bind_dense_index(layout)
+    bind_prototypes(layout)
+    bind_features(layout)
+    bind_terms(layout)
+    return 0
+
+
+cdef int bind_model(Layout layout) except -1:
+    cdef Model model
+    cdef SoftmaxRanker* ranker = &model.reranker.softmax[<int>BY_TERMS]
+    start_struct(layout, &layout.model, &model)
+    bind(layout, "epoch", &model.context.clock.epoch)
+    bind(layout, "epoch_phase", &model.context.clock.phase)
+    bind(layout, "examples", &model.context.n_examples)
+    bind(layout, "evictions", &model.budget.evictions)
+    bind(layout, "random_state", &model.context.random_state)
+    bind(layout, "latest_class", &model.stream.runs.latest_class)
+    bind(layout, "latest_run", &model.stream.runs.run_length)
+    bind(layout, "burst_examples", &model.stream.runs.n_examples_in_runs)
+    bind(layout, "edits", &model.edits)
+    bind(layout, "weighted_examples", &model.context.weighted_examples)
+    bind(layout, "shortlist_recall", &model.stream.results.shortlist_recall)
+    bind(layout, "burstiness", &model.stream.runs.early_share)
+    bind(layout, "eviction_level", &model.budget.pruning_level)
+    bind(layout, "judged_examples", &model.context.n_scored)
+    bind(layout, "repeated_examples", &model.stream.results.n_duplicates)
+    bind(layout, "next_discount", &model.gc.next_decay)
+    bind(layout, "unsplit_buckets", &model.stream.fingerprints.unsplit)
+    bind(layout, "once_bytes", &model.budget.singleton_bytes)
+    bind(layout, "sweep_left", &model.gc.features_left)
+    bind(layout, "sweep_class", &model.gc.decaying_class)
+    bind(layout, "sweep_share", &model.gc.decay)
+    bind_many(layout, "sweep_old_totals", &model.gc.old_totals.examples, 3)
+    bind_many(layout, "sweep_new_totals", &model.gc.new_totals.examples, 3)
+    bind(layout, "sparse_numbers", &model.columns.numbers_stay_sparse)
+    bind(layout, "recent_accuracy", &model.context.accuracy)
+    bind(layout, "repeat_share", &model.stream.results.duplicate_share)
+    bind(layout, "recorded_repeat_share", &model.stream.results.histogram_duplicate_share)
+    bind(layout, "mean_weight", &model.context.mean_weight)
+    bind(layout, "usual_size", &model.stream.class_sizes.usual_log_count)
+    bind(layout, "small_share", &model.stream.class_sizes.rare_share)
+    bind(layout, "mean_lead", &ranker.mean_score_residual)
+    bind(layout, "surprises", &model.stream.duplicates.label_conflict_rate)
+    bind(layout, "echoes", &model.stream.duplicates.near_duplicate_rate)
+    bind(layout, "staleness", &model.stream.duplicates.duplicate_rate)
+    bind_many(layout, "copy_rates", &model.stream.duplicates.match_rates[0], N_MATCH_GRADES)
+    bind_many(layout, "copy_counts", &model.stream.duplicates.match_counts[0], N_MATCH_GRADES)
+    bind_many(layout, "band_answers", &model.stream.results.histogram.answers[0], N_CONFIDENCE_BINS)
+    bind_many(layout, "band_mistakes", &model.stream.results.histogram.mistakes[0], N_CONFIDENCE_BINS)
+    bind_many(layout, "band_fresh_answers", &model.stream.results.fresh_histogram.answers[0], N_CONFIDENCE_BINS)
+    bind_many(layout, "band_fresh_mistakes", &model.stream.results.fresh_histogram.mistakes[0], N_CONFIDENCE_BINS)
+    bind_many(layout, "listed_weights", &ranker.recall_weights[0], N_RECALL_FEATURES)
+    bind_many(layout, "listed_covariance", &ranker.recall_covariance[0][0], N_RECALL_FEATURES * N_RECALL_FEATURES)
+    bind_many(layout, "reranker_weights", &ranker.weights[0], MAX_PAIR_FEATURES)
+    bind_many(layout, "reranker_covariance", &ranker.covariance[0][0], MAX_PAIR_FEATURES * MAX_PAIR_FEATURES)
+    layout.n_slices = add_array(layout, "slices", "u", 4)
+    return 0
+
+
+cdef int bind_classes(Layout layout) except -1:
+    cdef Class record
+    start_struct(layout, &layout.class_record, &record)
+    bind(layout, "class_paths", &record.path)
+    bind(layout, "class_examples", &record.totals.examples)
+    bind(layout, "class_sums", &record.totals.sum)
+    bind(layout, "class_squares", &record.totals.squares)
+    bind(layout, "class_last_seen", &record.last_seen)
+    bind(layout, "class_epochs", &record.epoch)
+    bind(layout, "class_heirs", &record.merged_into)
+    bind(layout, "class_rows", &record.n_examples)
+    bind(layout, "class_recalls", &record.recall)
+    bind(layout, "class_precisions", &record.precision)
+    bind(layout, "class_alarms", &record.cusum)
+    bind(layout, "class_laps", &record.gc_passes_left)
+    bind(layout, "class_recall_counts", &record.n_recall_results)
+    bind(layout, "class_precision_counts", &record.n_precision_results)
+    return 0
+
+
+cdef int bind_tagger(Layout layout) except -1:
+    cdef SigmoidHead head
+    cdef Results results
+    cdef SigmoidRanker ranker
+    cdef TagBias bias
+    start_struct(layout, &layout.sigmoid_head, &head)
+    bind_many(layout, "tag_commonest", &head.frequent_tags[0], MAX_FREQUENT_TAGS)
+    start_struct(layout, &layout.tag_results, &results)
+    bind(layout, "tag_mean", &results.mean_tags)
+    bind(layout, "tag_recorded", &results.histogram_tags)
+    bind_many(layout, "tag_counts", &results.tag_counts.hits, 3)
+    start_struct(layout, &layout.tag_bias, &bias)
+    bind(layout, "tag_biases", &bias.value)
+    bind(layout, "tag_bias_squares", &bias.squares)
+    start_struct(layout, &layout.sigmoid_ranker, &ranker)
+    bind_many(layout, "tag_weights", &ranker.weights[0], MAX_PAIR_FEATURES)
+    bind_many(layout, "tag_curvatures", &ranker.curvature[0][0], MAX_PAIR_FEATURES * MAX_PAIR_FEATURES)
+    return 0
+
+
+cdef int bind_stream(Layout layout) except -1:
+    cdef HoldoutExample example
+    cdef HoldoutFeature feature
+    start_struct(layout, &layout.held_out, &example)
+    bind(layout, "probe_classes", &example.class_id)
+    bind(layout, "probe_weights", &example.weight)
+    bind(layout, "probe_sizes", &example.n)
+    bind(layout, "probe_epochs", &example.epoch)
+    start_struct(layout, &layout.held_out_feature, &feature)
+    bind(layout, "trace_hashes", &feature.hash)
+    bind(layout, "trace_values", &feature.value)
+    bind(layout, "trace_sums", &feature.added)
+    layout.fingerprints = add_array(layout, "prints", "u", 8)
+    return 0
+
+
+cdef int bind_columns(Layout layout) except -1:
+    cdef Column column
+    start_struct(layout, &layout.column, &column)
+    bind(layout, "column_kinds", &column.kind)
+    bind(layout, "column_standings", &column.text_role)
+    bind(layout, "column_values", &column.n_values)
+    bind(layout, "column_last_seen", &column.last_seen)
+    bind(layout, "column_credits", &column.id_budget)
+    bind(layout, "column_sample_sizes", &column.n_sampled)
+    bind(layout, "column_lengths", &column.n_axes)
+    bind(layout, "column_axes", &column.first_axis)
+    bind(layout, "column_presences", &column.presence)
+    layout.column_keys = add_key_arrays(layout, "column_key")
+    layout.column_samples = add_array(layout, "column_samples", "f", 8)
+    return 0
+
+
+cdef int bind_dense_index(Layout layout) except -1:
+    cdef DenseIndex index
+    cdef SoftmaxRanker ranker
+    cdef Axis axis
+    start_struct(layout, &layout.dense_index, &index)
+    bind(layout, "space_examples", &index.n_examples)
+    bind(layout, "space_age", &index.age)
+    bind(layout, "space_next_check", &index.next_scale_check)
+    bind(layout, "space_blur", &index.bandwidth)
+    start_struct(layout, &layout.softmax_ranker, &ranker)
+    bind_many(layout, "judge_weights", &ranker.weights[0], MAX_PAIR_FEATURES)
+    bind_many(layout, "judge_covariances", &ranker.covariance[0][0], MAX_PAIR_FEATURES * MAX_PAIR_FEATURES)
+    bind_many(layout, "judge_listed_weights", &ranker.recall_weights[0], N_RECALL_FEATURES)
+    bind_many(
+        layout, "judge_listed_covariances", &ranker.recall_covariance[0][0], N_RECALL_FEATURES * N_RECALL_FEATURES
+    )
+    bind(layout, "judge_leads", &ranker.mean_score_residual)
+    start_struct(layout, &layout.axis, &axis)
+    bind(layout, "axis_centres", &axis.centre)
+    bind(layout, "axis_inverses", &axis.inverse)
+    bind(layout, "axis_means", &axis.running.mean)
+    bind(layout, "axis_variances", &axis.running.variance)
+    bind(layout, "axis_counts", &axis.running.count)
+    bind(layout, "axis_late_means", &axis.window.mean)
+    bind(layout, "axis_late_variances", &axis.window.variance)
+    bind(layout, "axis_late_counts", &axis.window.count)
+    return 0
+
+
+cdef int bind_prototypes(Layout layout) except -1:
+    cdef Prototype prototype
+    cdef Exemplar exemplar
+    start_struct(layout, &layout.prototype, &prototype)
+    bind(layout, "profile_examples", &prototype.examples)
+    bind(layout, "profile_mean_units", &prototype.mean_scale)
+    bind(layout, "profile_sizes", &prototype.n_exemplars)
+    bind(layout, "profile_offers", &prototype.n_offered)
+    bind(layout, "profile_epochs", &prototype.epoch)
+    layout.prototype_weights = add_array(layout, "profile_weights", "i", 2)
+    layout.prototype_biases = add_array(layout, "profile_biases", "f", 4)
+    layout.prototype_means = add_array(layout, "profile_means", "f", 4)
+    layout.prototype_links = add_array(layout, "profile_links", "i", 4)
+    start_struct(layout, &layout.exemplar, &exemplar)
+    bind(layout, "kept_units", &exemplar.scale)
+    bind(layout, "kept_lifts", &exemplar.bias)
+    bind(layout, "kept_epochs", &exemplar.epoch)
+    bind(layout, "kept_probes", &exemplar.is_held_out)
+    layout.exemplar_bytes = add_array(layout, "kept_bytes", "i", 1)
+    layout.exemplar_rivals = add_array(layout, "kept_rivals", "i", 4)
+    return 0
+
+
+cdef int bind_features(Layout layout) except -1:
+    cdef Feature feature
+    cdef Row row
+    start_struct(layout, &layout.feature, &feature)
+    bind(layout, "feature_examples", &feature.examples)
+    bind(layout, "feature_last_seen", &feature.last_seen)
+    layout.feature_keys = add_key_arrays(layout, "key")
+    start_struct(layout, &layout.row, &row)
+    bind(layout, "row_epochs", &row.epoch)
+    bind(layout, "row_sizes", &row.n)
+    bind(layout, "row_vectors", &row.n_chunks)
+    layout.weight_edges = add_array(layout, "weight_edges", "u", 2)
+    layout.weight_means = add_array(layout, "weight_means", "f", 4)
+    layout.weight_variances = add_array(layout, "weight_variances", "f", 4)
+    return 0
+
+
+cdef int bind_terms(Layout layout) except -1:
+    cdef Term term
+    cdef Posting posting
+    start_struct(layout, &layout.term, &term)
+    bind(layout, "term_examples", &term.totals.examples)
+    bind(layout, "term_sums", &term.totals.sum)
+    bind(layout, "term_bonuses", &term.weight.value)
+    bind(layout, "term_bonus_squares", &term.weight.squares)
+    bind(layout, "term_correction_squares", &term.weight.posting_squares)
+    layout.term_sizes = add_array(layout, "term_sizes", "u", 4)
+    layout.term_dense_slots = add_array(layout, "term_dense_slots", "u", 4)
+    start_struct(layout, &layout.posting, &posting)
+    bind(layout, "posting_sums", &posting.sum)
+    bind(layout, "posting_corrections", &posting.weight)
+    layout.posting_classes = add_array(layout, "posting_classes", "i", 4)
+    return 0

@@ -1,0 +1,52 @@
+# From a record's dense columns to its direction.
+
+cdef inline double clip_huge(double value) noexcept nogil:
+    """Clip a value so that its square is finite."""
+    return 1e150 if value > 1e150 else -1e150 if value < -1e150 else value
+
+
+cdef void gather_values(const DenseIndex* index, DenseWorkspace* work, const Featuriser* featuriser) noexcept nogil:
+    """Write each axis's raw value, and the fingerprint of them all."""
+    cdef double* values
+    cdef const ColumnBinding* binding
+    cdef const Cell* cell
+    cdef Numbers numbers
+    cdef uint64_t bits, fingerprint = 0
+    for i in range(index.n_axes):
+        work.values[i] = NAN
+    for i in range(<size_t>featuriser.n_bindings):
+        binding = featuriser.bindings + i
+        if binding.column == NULL or binding.column.n_axes == 0:
+            continue
+        cell, values = featuriser.record.cells + binding.first_cell, work.values + binding.column.first_axis
+        # Adding zero turns a negative zero into the usual one, so that both have one fingerprint.
+        if binding.kind == VECTOR:
+            numbers = cell.value.numbers
+            for j in range(numbers.length):
+                values[j] = clip_huge(number_at(&numbers, j)) + 0.0
+        else:
+            values[0] = clip_huge(cell.value.number) + 0.0
+        for j in range(binding.column.n_axes):
+            memcpy(&bits, values + j, 8)
+            fingerprint += mix(bits + (binding.column.first_axis + j) * 0x9E3779B97F4A7C15ULL)
+    work.fingerprint = fingerprint
+
+
+cdef void standardize(const DenseIndex* index, DenseWorkspace* work) noexcept nogil:
+    """Turn the raw values into z-scores, and those into the direction. A missing value lies at the centre."""
+    cdef const Axis* axes = axes_of(index)
+    cdef const double* values = work.values
+    cdef float* scores = work.direction.z
+    cdef double z, limit = tuning.MAX_Z_SCORE
+    for i in range(index.n_axes):
+        z = (values[i] - axes[i].centre) * axes[i].inverse
+        z = limit if z > limit else -limit if z < -limit else z
+        scores[i] = z if z * z > 1e-24 else 0  # The test fails for NaN, and keeps slow subnormal numbers away.
+    for i in range(index.n_axes, index.stride):
+        scores[i] = 0
+    kernels.normalize_quantize(&work.direction, index.stride)
+
+
+cdef void read_vector(const DenseIndex* index, DenseWorkspace* work, const Featuriser* featuriser) noexcept nogil:
+    gather_values(index, work, featuriser)
+    standardize(index, work)

@@ -1,0 +1,124 @@
+# What the model knows about each column of its raw input.
+
+from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
+
+from ..base.hash_table cimport HashTable, record_at, record_bytes, table_find
+from ..base.keys cimport TUPLE, Key, key_hash, key_kind, key_length
+from ..base.sizes cimport BLOCK_OVERHEAD, capacity_for
+
+
+cdef enum ColumnKind:  # The order is that of the bindings' `KINDS`, and is part of the file format.
+    AUTO
+    TEXT_COLUMN
+    WORDS
+    CATEGORY
+    NUMBER
+    DATE
+    NESTED
+    BOOLEAN
+    VECTOR
+    IGNORE
+
+
+cdef enum TextRole:  # The order is part of the file format.
+    NO_TEXT
+    MAIN_TEXT  # It has the same features as a plain string, which stands for it while there is no other text column.
+    OTHER_TEXT
+
+
+cdef enum:
+    MAX_SAMPLED = 63
+    MAX_VECTOR_AXES = 32768  # Of all vector columns together.
+
+
+# A record of the columns' hash table. A column that has axes in the dense index is dense, and is never dropped.
+cdef struct Column:
+    Key key
+    uint64_t n_values
+    uint64_t last_seen  # The number of the latest example that had it.
+    double id_budget  # How many more new id-like values the column may turn into features.
+    double* sample  # A sorted sample of a number column's values.
+    uint32_t n_sampled
+    uint8_t kind
+    uint8_t text_role
+    uint16_t n_axes
+    uint32_t first_axis
+    float presence  # It rises while most records have this number column, which then gets an axis.
+
+
+# All but the first two fields are totals over the columns. `count_column` and `uncount_column` keep them true.
+cdef struct Columns:
+    HashTable table
+    uint64_t numbers_stay_sparse  # It is set in copies that are to be merged, which could not agree on new axes.
+    size_t sparse_bytes
+    size_t dense_bytes
+    size_t n_dense
+    ColumnKind main_text_kind  # It is AUTO while no named column is the main text.
+    size_t n_other_texts
+    size_t n_vectors
+    size_t vector_axes
+    Key vector_name  # It means something only while there is exactly one vector column.
+
+
+cdef inline Column* column_at(const Columns* columns, size_t index) noexcept nogil:
+    return <Column*>record_at(&columns.table, index)
+
+
+cdef inline Column* find_column(const Columns* columns, const Key* key, uint64_t hashed) noexcept nogil:
+    return <Column*>table_find(&columns.table, key, hashed) if columns.table.n else NULL
+
+
+cdef inline Column* only_vector_column(const Columns* columns) noexcept nogil:
+    if columns.n_vectors != 1:
+        return NULL
+    return find_column(columns, &columns.vector_name, key_hash(&columns.vector_name))
+
+
+cdef inline bint names_plain_arrays(const Key* key) noexcept nogil:
+    """Return whether this is the empty tuple, which names the column of arrays that come without a record."""
+    return key_kind(key) == TUPLE and key_length(key) == 0
+
+
+cdef inline size_t dense_column_bytes(const Key* key, ColumnKind kind) noexcept nogil:
+    """Return the most that the column will ever take, since the budget cannot drop it later."""
+    return record_bytes(key) + (8 * capacity_for(MAX_SAMPLED) + BLOCK_OVERHEAD if kind == NUMBER else 0)
+
+
+cdef inline size_t sparse_column_bytes(const Column* column) noexcept nogil:
+    return record_bytes(&column.key) + (8 * capacity_for(column.n_sampled) + BLOCK_OVERHEAD if column.n_sampled else 0)
+
+
+cdef inline double inner_half_spread(const Column* column) noexcept nogil:
+    """Estimate half a standard deviation by quantiles, which outliers do not move. Dividing first avoids overflow."""
+    return column.sample[column.n_sampled - 1 - column.n_sampled // 6] / 4 - column.sample[column.n_sampled // 6] / 4
+
+
+cdef inline void count_column(Columns* columns, const Column* column) noexcept nogil:
+    """Add a column to the totals, after it was made or changed."""
+    if column.n_axes:
+        columns.n_dense += 1
+        columns.dense_bytes += dense_column_bytes(&column.key, <ColumnKind>column.kind)
+    else:
+        columns.sparse_bytes += sparse_column_bytes(column)
+    if column.kind == VECTOR:
+        columns.n_vectors += 1
+        columns.vector_axes += column.n_axes
+        columns.vector_name = column.key
+    columns.n_other_texts += column.text_role == OTHER_TEXT
+    if column.text_role == MAIN_TEXT:
+        columns.main_text_kind = <ColumnKind>column.kind
+
+
+cdef inline void uncount_column(Columns* columns, const Column* column) noexcept nogil:
+    """Take a column out of the totals, before it is changed or dropped."""
+    if column.n_axes:
+        columns.n_dense -= 1
+        columns.dense_bytes -= dense_column_bytes(&column.key, <ColumnKind>column.kind)
+    else:
+        columns.sparse_bytes -= sparse_column_bytes(column)
+    if column.kind == VECTOR:
+        columns.n_vectors -= 1
+        columns.vector_axes -= column.n_axes
+    columns.n_other_texts -= column.text_role == OTHER_TEXT
+    if column.text_role == MAIN_TEXT:
+        columns.main_text_kind = AUTO

@@ -1,0 +1,126 @@
+# The one way from a record to an example. It only reads the model; column_update.pxi changes the columns.
+#
+# A function that adds a column's features returns the mass, or squared length, to which they are then scaled. In a
+# record, a category has the mass 1 and a text the root of its number of words, so a long text does not drown the rest.
+
+cdef inline Span normalize_cell(Featuriser* work, const Cell* cell) noexcept nogil:
+    """Normalize a string. It overwrites the previous one, unless origins are kept that point into that."""
+    cdef Py_ssize_t start = work.normalized.n if work.accumulator.keeps_origins else 0
+    work.normalized.n = start
+    work.accumulator.has_failed |= not normalize(&work.normalized, &cell.value.text)
+    return Span(text=work.normalized.characters, start=start, end=work.normalized.n)
+
+
+cdef double add_string(Featuriser* work, FeatureCounts counts, ColumnBinding* binding, const Cell* cell) noexcept nogil:
+    cdef Accumulator* accumulator = &work.accumulator
+    cdef Span span = normalize_cell(work, cell)
+    cdef Py_ssize_t n_words = 0
+    cdef uint64_t hashed
+    cdef int feature_type
+    if needs_id_budget(work, cell, span):
+        return add_id_like_value(work, counts, binding, span)
+    if binding.kind != CATEGORY:
+        n_words = add_text(accumulator, span, WORDS_PAIRS_AND_NGRAMS if binding.kind == TEXT_COLUMN else ALL_WORDS)
+    cdef bint is_short_text = binding.kind == TEXT_COLUMN and n_words <= tuning.MAX_WHOLE_VALUE_WORDS
+    if binding.kind == CATEGORY or is_short_text and not work.record.is_plain:
+        feature_type = WHOLE_VALUE + ID_LIKE * (is_short_text and has_id_like_word(span))
+        hashed = hash_whole_value(span.text, span.start, span.end)
+        add_whole_value(accumulator, span, feature_type, hashed, whole_value_mass(accumulator))
+    return accumulator.mass if work.record.is_plain else sqrt(max(n_words, 1))
+
+
+cdef double add_date(Accumulator* accumulator, Date date) noexcept nogil:
+    """Add each part as a category. The parts are id-like, because a duplicate may come with another date."""
+    cdef uint8_t[4] parts = [date.weekday, date.month, date.day, date.hour]  # In the order of their feature types.
+    for i in range(4):
+        if parts[i]:
+            accumulator.origin.low = parts[i]
+            add_feature(accumulator, WEEKDAY + i + ID_LIKE, parts[i], 1)
+    return tuning.DATE_MASS * accumulator.mass
+
+
+cdef inline void add_nested_number(Accumulator* accumulator, uint64_t path, double number) noexcept nogil:
+    """Add a feature whose value is ln(1 + |number|), with the number's sign. Zero and NaN add nothing."""
+    cdef double size = log_one_plus(min(fabs(number), DBL_MAX)) if number == number else 0
+    if size > 1e-12:
+        add_feature(accumulator, NESTED_NUMBER, path, copysign(size * size, number))
+
+
+cdef double add_nested(Featuriser* work, FeatureCounts counts, ColumnBinding* binding) noexcept nogil:
+    """Add a feature for each value inside a list or a dict. A string there is a category."""
+    cdef Accumulator* accumulator = &work.accumulator
+    cdef const Cell* cell
+    cdef Span span
+    cdef uint64_t hashed
+    for i in range(binding.first_cell, binding.end_cell):
+        cell, accumulator.origin.cell = work.record.cells + i, i
+        if has_numbers(cell):
+            for index in range(cell.value.numbers.length):
+                accumulator.origin.start = index
+                add_nested_number(accumulator, mix(index + 1), number_at(&cell.value.numbers, index))
+        elif cell.type == INNER_NUMBER:
+            add_nested_number(accumulator, cell.path, cell.value.number)
+        else:
+            span = normalize_cell(work, cell)
+            hashed = hash_whole_value(span.text, span.start, span.end) ^ cell.path
+            if not needs_id_budget(work, cell, span) or admit_id(work, counts, binding, hashed):
+                add_whole_value(accumulator, span, WHOLE_VALUE, hashed, 1)
+    return min(accumulator.mass, sqrt(accumulator.mass))
+
+
+cdef void add_column(
+    Featuriser* work, FeatureCounts counts, ColumnBinding* binding, ColumnKind string_kind
+) noexcept nogil:
+    cdef Accumulator* accumulator = &work.accumulator
+    cdef const Cell* cell = work.record.cells + binding.first_cell
+    cdef const Name* name = work.record.names + cell.name
+    cdef size_t size = cell.value.text.length if cell.type == A_STRING else binding.end_cell - binding.first_cell
+    cdef double mass = 1
+    # The main text has no seed, so that it has the same features as a plain string.
+    open_column(accumulator, 0 if binding.text_role == MAIN_TEXT or work.record.is_plain else mix(name.hash), size)
+    accumulator.origin.cell = binding.first_cell
+    if binding.kind == NUMBER:
+        add_number(accumulator, binding.column, cell.value.number, work.n_bindings > tuning.MANY_COLUMNS)
+        mass = tuning.NUMBER_MASS * accumulator.mass
+    elif binding.kind == BOOLEAN:
+        accumulator.origin.low = cell.value.number
+        add_feature(accumulator, BOOLEAN_VALUE, cell.value.number != 0, 1)
+    elif binding.kind == NESTED:
+        mass = add_nested(work, counts, binding)
+    elif binding.kind == DATE or has_date(cell) and name.declared == AUTO and string_kind == AUTO:
+        mass = add_date(accumulator, cell.date)
+    else:
+        mass = add_string(work, counts, binding, cell)
+    close_column(accumulator, mass)
+
+
+cdef FeaturiseStatus featurise(
+    Featuriser* work, const Columns* columns, FeatureCounts counts, ColumnKind string_kind, bint trusts_dense_index,
+    Example* example,
+) noexcept nogil:
+    """Make a sealed example of `work.record`.
+
+    Vectors get no features here. Nor do numbers that have axes, if there are many and the dense index is trusted.
+    """
+    cdef FeaturiseStatus status = bind_columns(work, columns, string_kind)
+    cdef ColumnBinding* binding
+    if status != FEATURISED:
+        return status
+    cdef bint skips_dense = trusts_dense_index and work.n_dense > tuning.MANY_COLUMNS
+    work.accumulator.example, work.accumulator.has_failed = example, False
+    example.n_items = work.normalized.n = 0
+    for i in range(work.n_bindings):
+        binding = work.bindings + i
+        if not (binding.kind == VECTOR or skips_dense and binding.column and binding.column.n_axes):
+            add_column(work, counts, binding, string_kind)
+    if work.accumulator.has_failed:
+        return OUT_OF_MEMORY
+    example_seal(example, NULL)
+    return FEATURISED
+
+
+cdef void featuriser_free(Featuriser* work) noexcept nogil:
+    release(work.bindings)
+    release(work.normalized.characters)
+    release(work.accumulator.slots)
+    release(work.accumulator.origins)

@@ -1,0 +1,78 @@
+# The features of normalized text: words, pairs of adjacent words, and character 4-grams.
+
+cdef enum TextFeatures:
+    WORDS_WITHOUT_DIGITS
+    ALL_WORDS
+    WORDS_PAIRS_AND_NGRAMS
+
+cdef struct Span:  # One string of a normalized text, with the spaces before and after it.
+    const uint32_t* text
+    Py_ssize_t start
+    Py_ssize_t end
+
+
+cdef inline void add_character_ngrams(Accumulator* accumulator, const uint32_t* text, const Word* word) noexcept nogil:
+    """Add the 4-grams of "<word>", which still match after a typo or with another ending."""
+    cdef uint64_t first = ord("<"), last, hashed
+    accumulator.origin.last_start, accumulator.origin.first_end = word.start, word.end
+    for at in range(word.start, min(word.end - 1, word.start + tuning.MAX_NGRAM_LETTERS)):
+        last = text[at + 2] if at + 2 < word.end else ord(">")
+        accumulator.origin.start, accumulator.origin.end = at - 1, at + 3
+        hashed = extend_hash(extend_hash(0, first << 32 | text[at]), last << 32 | text[at + 1])
+        add_feature(accumulator, NGRAM, hashed, tuning.NGRAM_MASS)
+        first = text[at]
+
+
+cdef inline void add_unspaced_run(Accumulator* accumulator, const uint32_t* text, const Word* run) noexcept nogil:
+    """Add overlapping pieces as the words of a script without spaces: 1 and 2 syllables, or 2 and 3 letters."""
+    cdef Py_ssize_t at, size, shortest = min(1 if run.role == SYLLABLE else 2, run.end - run.start)
+    for size in range(shortest, shortest + 2):
+        for at in range(run.start, run.end - size + 1):
+            accumulator.origin.start, accumulator.origin.end = at, at + size
+            add_feature(accumulator, WORD, hash_word(text, at, at + size), 1)
+
+
+cdef Py_ssize_t add_text(Accumulator* accumulator, Span span, TextFeatures wanted) noexcept nogil:
+    """Add a text's features, and return its number of words. Two characters of an unspaced script count as one."""
+    cdef Word word, previous
+    cdef uint64_t hashed, previous_hash = 0
+    cdef Py_ssize_t n_words = 0
+    cdef int pair_type
+    word.end = previous.start = previous.end = span.start
+    previous.n_digits = 0
+    while next_word(span.text, span.end, &word):
+        if word.role >= SYLLABLE:
+            add_unspaced_run(accumulator, span.text, &word)
+            n_words += (word.end - word.start + 1) // 2
+            previous_hash = 0
+            continue
+        if word.n_digits and wanted == WORDS_WITHOUT_DIGITS:
+            continue
+        hashed = hash_word(span.text, word.start, word.end)
+        accumulator.origin.start, accumulator.origin.end = word.start, word.end
+        add_feature(accumulator, WORD + ID_LIKE * is_id_like_word(&word), hashed, 1)
+        n_words += 1
+        if wanted != WORDS_PAIRS_AND_NGRAMS:
+            continue
+        if previous_hash and n_words <= tuning.MAX_PAIRED_WORDS:
+            accumulator.origin.start, accumulator.origin.first_end = previous.start, previous.end
+            accumulator.origin.last_start = word.start
+            pair_type = PAIR + ID_LIKE * (is_id_like_word(&word) or is_id_like_word(&previous))
+            add_feature(accumulator, pair_type, extend_hash(extend_hash(0, previous_hash), hashed), tuning.PAIR_MASS)
+        # A word gets no 4-grams if it is very short or at least half digits, since near misses then mean nothing.
+        if n_words <= tuning.MAX_NGRAM_WORDS and word.end - word.start > max(2, 2 * word.n_digits):
+            add_character_ngrams(accumulator, span.text, &word)
+        previous, previous_hash = word, hashed
+    return n_words
+
+
+cdef inline void add_whole_value(
+    Accumulator* accumulator, Span span, int feature_type, uint64_t hashed, double mass
+) noexcept nogil:
+    accumulator.origin.start, accumulator.origin.end = span.start, span.end
+    add_feature(accumulator, feature_type, hashed, mass)
+
+
+cdef inline double whole_value_mass(const Accumulator* accumulator) noexcept nogil:
+    """Return the mass of a string as a category: a share of its other features' mass, or 1 if it has none."""
+    return tuning.WHOLE_VALUE_SHARE * accumulator.mass or 1

@@ -1,1 +1,0 @@
-"""The trellis, and which class has which path."""

@@ -1,0 +1,1 @@
+"""The whole model: the forward pass, the update, the budget, and changes to classes."""

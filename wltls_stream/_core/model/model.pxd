@@ -1,0 +1,185 @@
+# The whole model, and one call's working memory. Only this folder and bindings/ see either.
+#
+# A call first puts a sealed example, or a record, into its workspace and runs `forward`. It can then ask for answers,
+# or `learn` the example. Predicting only reads the model, so any number of threads can predict at once.
+
+from libc.stdint cimport int32_t, int64_t, uint64_t
+
+from .. cimport tuning
+from ..base.arena cimport Capacity
+from ..base.classes cimport ClassTotals
+from ..base.context cimport Context
+from ..base.hash_table cimport HashTable
+from ..base.keys cimport Key
+from ..base.platform cimport padded
+from ..dense.dense cimport DenseWorkspace, Growth
+from ..dense.index cimport DenseIndex
+from ..features.columns cimport ColumnKind, Columns
+from ..features.example cimport Entry, Example
+from ..features.features cimport Featuriser
+from ..rerank.inverted_index cimport Posting, Term, TermTotals
+from ..rerank.labels cimport MAX_TAGS, LabelSet
+from ..rerank.rerank cimport Reranker, RerankWorkspace
+from ..stream.stream cimport Stream, StreamWorkspace
+from ..trellis.graph cimport Graph
+from ..trellis.trellis cimport Assignment, Trellis, TrellisWorkspace
+from .feature_table cimport Feature
+
+
+cdef enum Status:
+    DONE
+    NO_MEMORY
+    LOSS_RAISED
+    NO_FREE_PATH  # The graph cannot have another path, or at the start cannot be made at all.
+    OVER_BUDGET  # Another class does not fit in the budget.
+    VECTOR_OVER_BUDGET  # A new vector column does not fit in the budget.
+    WRONG_TYPE  # A value does not fit its column. The featuriser's `schema_error` says why.
+
+
+# The settings that never change. The budget, the context's forgetting and the trellis's loss may change at any time.
+cdef struct Settings:
+    int width
+    int64_t paper_classes  # It is 0 unless this is the paper's recipe.
+    Py_ssize_t rerank  # The length of the shortlist, or 0 for no reranker.
+    bint idf
+    bint is_multilabel
+    bint is_raw  # Examples come as strings and records, and not as features.
+    ColumnKind string_kind
+    Assignment assignment
+
+
+cdef struct Budget:
+    size_t max_bytes  # It is 0 for no budget.
+    uint64_t evictions  # The features that were dropped.
+    double pruning_level  # The logarithm of the importance below which weights and postings are dropped.
+    double singleton_bytes  # The mean size of lately visited features, counting 0 for those that came more than once.
+
+
+# Postings are stored by term, so removing or decaying a class has to visit every feature. The garbage collector does
+# that a step at a time, from the last feature to the first.
+cdef struct GarbageCollector:
+    uint64_t features_left  # In this pass, plus one. It is 0 at rest.
+    uint64_t decaying_class  # Its id plus one, or 0 for none.
+    double decay
+    ClassTotals old_totals  # That class's, when the pass began.
+    ClassTotals new_totals  # Over its postings that have been decayed so far.
+    uint64_t next_decay  # No class is decayed before this many examples.
+
+
+cdef struct Model:
+    Settings settings
+    Context context
+    Columns columns
+    HashTable features
+    Trellis trellis
+    Reranker reranker
+    DenseIndex dense
+    Stream stream
+    Budget budget
+    GarbageCollector gc
+    uint64_t edits  # It rises whenever something is dropped, which copies that are to be merged must not do.
+    # These two are not saved.
+    size_t feature_bytes
+    uint64_t version  # It rises with every change, so that a call can tell whether its scores still hold.
+
+
+# What scoring a held-out example has taken out of one feature, and must put back.
+cdef struct UndoRecord:
+    Feature* feature
+    double examples
+    Term* term
+    TermTotals totals
+    Posting* address
+    Posting posting
+
+
+cdef struct Workspace:
+    Featuriser featuriser
+    Example example
+    Py_ssize_t n_new_labels  # A caller that is to learn sets this before `forward`, to make room for their paths.
+
+    # These have an item for each entry of the example.
+    Feature** features  # It points at `unknown` where the model does not have the feature.
+    double* feature_counts  # The features' `examples` before this example.
+    Key* reserved_keys  # An unknown feature takes its key over when the example is committed.
+    Feature unknown  # It stays empty.
+    Py_ssize_t n_unknown
+
+    TrellisWorkspace trellis
+    RerankWorkspace rerank
+    DenseWorkspace dense
+    StreamWorkspace stream
+    LabelSet labels
+    Entry* held_out_entries
+    UndoRecord* undo_records
+
+    Capacity capacity
+    void* block  # Most of the arrays of all parts lie in this allocation.
+    size_t block_size
+
+
+cdef Status model_init(Model* model, Settings settings, uint64_t seed) noexcept nogil
+cdef void model_free(Model* model) noexcept nogil
+cdef bint reserve_classes(Model* model, size_t id_bound) noexcept nogil
+cdef bint reserve_workspace(const Model* model, Workspace* work, Py_ssize_t k) noexcept nogil
+cdef void workspace_free(Workspace* work) noexcept nogil
+
+# Prediction. Each function after the first needs an example that has been through `forward`.
+cdef Status forward(const Model* model, Workspace* work, Py_ssize_t k) noexcept nogil
+cdef void make_shortlist(const Model* model, Workspace* work) noexcept nogil
+cdef bint score_given_classes(const Model* model, Workspace* work, Py_ssize_t n) noexcept nogil
+cdef const int32_t* first_stage_ranking(const Model* model, Workspace* work, Py_ssize_t k) noexcept nogil
+cdef double first_stage_cost(const Model* model, const Workspace* work, int32_t class_id) noexcept nogil
+cdef int32_t best_class(const Model* model, Workspace* work, double min_probability) noexcept nogil
+cdef Py_ssize_t top_classes(const Model* model, Workspace* work, Py_ssize_t k) noexcept nogil
+
+# Learning, and other changes.
+cdef Status learn(Model* model, Workspace* work, int32_t* class_ids, Py_ssize_t n, double weight) noexcept nogil
+cdef Status admit_class(const Model* model, Graph* graph, int32_t n_classes) noexcept nogil
+cdef void remove_class(Model* model, int32_t class_id) noexcept nogil
+cdef void merge_class(Model* model, int32_t class_id, int32_t into) noexcept nogil
+cdef void prune_weights(Model* model, float threshold) noexcept nogil
+
+# The budget.
+cdef size_t model_bytes(const Model* model) noexcept nogil
+cdef size_t min_bytes(const Model* model, const Graph* graph, int32_t n_classes, Growth growth) noexcept nogil
+cdef void cut_to_budget(Model* model) noexcept nogil
+
+
+cdef inline bint is_vector_alone(const Workspace* work) noexcept nogil:
+    """Return whether the example has a vector and no features, and so no use for the trellis or the postings."""
+    return work.dense.is_present and work.example.n == 0
+
+
+cdef inline Py_ssize_t shortlist_length(const Model* model) noexcept nogil:
+    """Return how many classes an example's features put on the shortlist."""
+    cdef Py_ssize_t length = model.settings.rerank or tuning.N_RIVALS + 1
+    if not model.settings.is_multilabel:
+        return length
+    return padded(length + <Py_ssize_t>min(tuning.POSITIONS_PER_MEAN_TAG * model.stream.results.mean_tags, 1000.0))
+
+
+cdef inline Py_ssize_t n_vector_positions(const Model* model) noexcept nogil:
+    """Return how many classes a vector puts on the shortlist. Each costs a pass over its exemplars."""
+    cdef Py_ssize_t length = shortlist_length(model)
+    return length - length // tuning.POSITIONS_PER_VOTED_CLASS if model.settings.rerank else length
+
+
+cdef inline Py_ssize_t longest_shortlist(const Model* model) noexcept nogil:
+    return shortlist_length(model) + (n_vector_positions(model) if model.dense.n_axes else 0)
+
+
+cdef inline Py_ssize_t learning_depth(const Model* model) noexcept nogil:
+    """Return how many classes the trellis must rank for an example to be learned."""
+    return max(shortlist_length(model), tuning.N_RIVALS + 1)
+
+
+cdef inline Py_ssize_t classes_needed(const Model* model, Py_ssize_t k) noexcept nogil:
+    """Return for how many classes a workspace needs room, to find k answers and then to learn new labels."""
+    cdef Py_ssize_t n = model.context.classes.n
+    k = min(k, n) + model.context.classes.n_merged if k > 1 else 1
+    return min(max(k, tuning.N_RIVALS + 1, longest_shortlist(model)), n + max_labels(model))
+
+
+cdef inline Py_ssize_t max_labels(const Model* model) noexcept nogil:
+    return MAX_TAGS if model.settings.is_multilabel else 1

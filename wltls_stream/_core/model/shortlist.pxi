@@ -1,0 +1,165 @@
+# The second stage of the forward pass. The shortlist has the best classes of the trellis and of the dense index, and a
+# few that those would overlook. The reranker then scores it.
+
+cdef inline Py_ssize_t n_trellis_positions(const Model* model) noexcept nogil:
+    """Return how many of the trellis's best are always listed. Its next best get only what the others leave."""
+    cdef Py_ssize_t length = shortlist_length(model)
+    if model.settings.is_multilabel and model.context.has_reranker:
+        return length // tuning.POSITIONS_PER_TRELLIS_TAG
+    return length - min(model.settings.rerank // tuning.POSITIONS_PER_VOTED_CLASS, tuning.MAX_VOTED_CLASSES)
+
+
+cdef inline bint is_listed_from(const Shortlist* shortlist, Py_ssize_t first, int32_t class_id) noexcept nogil:
+    """Return whether the class is listed at position `first` or later."""
+    cdef bint found = False
+    for i in range(first, shortlist.n):
+        found |= shortlist.classes[i] == class_id
+    return found
+
+
+cdef void gather_terms(const Model* model, Workspace* work) noexcept nogil:
+    """Write the example as the reranker sees it."""
+    cdef ExampleTerms* terms = &work.rerank.terms
+    cdef const Feature* feature
+    terms.n = work.example.n
+    for i in range(work.example.n):
+        feature = work.features[i]
+        terms.terms[i] = feature.terms[work.example.entries[i].value < 0]
+        terms.values[i] = fabsf(work.trellis.decoding.inputs.values[i])
+        terms.decays[i] = count_decay(&model.context.clock, feature.row.epoch, feature.examples)
+
+
+cdef void list_likely_anyway(const Model* model, Workspace* work, Py_ssize_t length) noexcept nogil:
+    """List the classes that are likely whatever the scores say, as far as the shortlist is shorter than `length`."""
+    cdef Shortlist* shortlist = &work.rerank.shortlist
+    cdef Py_ssize_t n_frequent
+    # The latest class is listed so that a correction always shows in the next prediction.
+    add_to_shortlist(shortlist, stream.latest_class(&model.stream), length)
+    if work.rerank.hints.n:
+        rerank.add_hinted_classes(&work.rerank, length)
+    if model.settings.is_multilabel and shortlist.n < length:
+        n_frequent = length // tuning.POSITIONS_PER_FREQUENT_TAG + <Py_ssize_t>model.stream.results.mean_tags
+        rerank.add_frequent_tags(&model.reranker, shortlist, n_frequent, length)
+
+
+cdef void list_by_terms(const Model* model, Workspace* work) noexcept nogil:
+    cdef const int32_t* ranking = work.trellis.decoding.classes
+    cdef Shortlist* shortlist = &work.rerank.shortlist
+    cdef Py_ssize_t length = min(shortlist_length(model), model.context.classes.n), n_best = n_trellis_positions(model)
+    shortlist.n = n_best if model.context.classes.n > length else length
+    memcpy(shortlist.classes, ranking, 4 * shortlist.n)
+    list_likely_anyway(model, work, length)
+    if shortlist.n < length:
+        rerank.add_voted_classes(&work.rerank, &model.context, length)
+    cdef Py_ssize_t rank = n_best
+    while shortlist.n < length:
+        shortlist.classes[shortlist.n] = ranking[rank]
+        shortlist.n += not is_listed_from(shortlist, n_best, ranking[rank])
+        rank += 1
+
+
+cdef void list_neighbors_alone(const Model* model, Workspace* work) noexcept nogil:
+    work.rerank.shortlist.n = min(n_vector_positions(model), model.context.classes.n)
+    memcpy(work.rerank.shortlist.classes, work.dense.neighbors, 4 * work.rerank.shortlist.n)
+
+
+cdef void list_by_vector(const Model* model, Workspace* work) noexcept nogil:
+    cdef Py_ssize_t i, n_classes = model.context.classes.n
+    dense.find_neighbors(&model.dense, &work.dense, &model.context, &work.dense.direction, n_vector_positions(model))
+    if is_vector_alone(work):
+        list_neighbors_alone(model, work)
+        list_likely_anyway(model, work, shortlist_length(model))
+    elif work.rerank.shortlist.n < n_classes:
+        for i in range(min(n_vector_positions(model), n_classes)):
+            add_to_shortlist(&work.rerank.shortlist, work.dense.neighbors[i], n_classes)
+
+
+cdef void write_cost_features(const Model* model, Workspace* work, bint is_trellis_order) noexcept nogil:
+    """Without the reranker, describe each listed class by how much more its path costs than the cheapest listed one."""
+    cdef Shortlist* shortlist = &work.rerank.shortlist
+    cdef double excess, cheapest = 1e300, max_excess = 1e4
+    cdef float found_excess
+    if is_trellis_order and not model.settings.is_multilabel:  # The search has left those very costs.
+        for i in range(shortlist.n):
+            memcpy(&found_excess, work.trellis.decoding.search.found.costs + i, 4)
+            shortlist.features[pair.PATH_SCORE][i] = -min(found_excess, <float>max_excess)
+        return
+    for i in range(shortlist.n):
+        cheapest = min(cheapest, class_path_cost(model, work, shortlist.classes[i]))
+    for i in range(padded(shortlist.n)):
+        excess = min(class_path_cost(model, work, shortlist.classes[i]) - cheapest, max_excess)
+        if model.settings.is_multilabel:
+            shortlist.features[pair.LOG_EXCESS_COST][i] = 1 + excess
+        else:
+            shortlist.features[pair.PATH_SCORE][i] = -excess
+
+
+cdef inline void score_by(const Model* model, Workspace* work, Shortlist* shortlist) noexcept nogil:
+    cdef double usual_log_count = model.stream.class_sizes.usual_log_count
+    rerank.score_shortlist(&model.reranker, &work.rerank, shortlist, &model.context, usual_log_count)
+
+
+cdef void score_by_terms(const Model* model, Workspace* work, bint is_trellis_order) noexcept nogil:
+    cdef Shortlist* shortlist = &work.rerank.shortlist
+    if model.context.has_reranker or model.settings.is_multilabel:  # Their first feature is the path's mean margin.
+        trellis.mean_margins(
+            &model.trellis, &work.trellis.decoding, &model.context, shortlist.classes, padded(shortlist.n),
+            shortlist.features[0],
+        )
+    if model.context.has_reranker:
+        rerank.find_term_features(&work.rerank, &model.context)
+    else:
+        write_cost_features(model, work, is_trellis_order)
+    score_by(model, work, shortlist)
+
+
+cdef void score_listed(const Model* model, Workspace* work, bint is_trellis_order) noexcept nogil:
+    """Score the shortlist by the example's terms, by its vector, or by both, and turn that into probabilities."""
+    rerank.start_scoring(&work.rerank)
+    if not is_vector_alone(work):
+        score_by_terms(model, work, is_trellis_order)
+    if work.dense.is_present:
+        dense.find_vector_features(
+            &model.dense, &work.dense, &model.context, &work.dense.direction, &work.rerank.by_vector,
+            ExemplarRef(class_id=NO_CLASS, slot=-1),
+        )
+        score_by(model, work, &work.rerank.by_vector)
+        if work.n_unknown < work.example.n:  # Features that are all unknown have nothing to add to the vector.
+            score_by(model, work, &work.rerank.by_both)
+    model.reranker.head.find_probabilities(&work.rerank, &model.context)
+
+
+cdef inline void start_second_stage(const Model* model, Workspace* work) noexcept nogil:
+    stream.fingerprint_example(
+        &model.stream, &work.stream, &model.context, &work.example, work.feature_counts, &work.dense
+    )
+    if model.context.has_reranker:
+        gather_terms(model, work)
+
+
+cdef void make_shortlist(const Model* model, Workspace* work) noexcept nogil:
+    """List and score the likely classes, unless that has been done for this example."""
+    if work.rerank.shortlist.n:
+        return
+    start_second_stage(model, work)
+    if not is_vector_alone(work):
+        rank_by_trellis(model, work, learning_depth(model))
+    stream.find_hints(&model.stream, &work.stream, &model.context, &work.rerank.hints)
+    if model.context.classes.n == 0:
+        return
+    if not is_vector_alone(work):
+        list_by_terms(model, work)
+    if work.dense.is_present:
+        list_by_vector(model, work)
+    score_listed(model, work, not work.dense.is_present)
+
+
+cdef bint score_given_classes(const Model* model, Workspace* work, Py_ssize_t n) noexcept nogil:
+    """Score the n classes that the caller has put on the shortlist. It must empty that before anything is learned."""
+    if not rerank.reserve_matches(&work.rerank, work.example.n, n):
+        return False
+    work.rerank.shortlist.n = n
+    start_second_stage(model, work)
+    stream.find_hints(&model.stream, &work.stream, &model.context, &work.rerank.hints)
+    score_listed(model, work, False)
+    return True

@@ -1,0 +1,123 @@
+# The one update path, for a classifier's single label and for a tagger's list.
+#
+# Learning is all or nothing. The example is first scored, which only reads. Each part then reserves the memory that
+# it needs, which can fail but changes nothing that the model has learned. Last, each part commits, which cannot fail.
+
+cdef Status learn(Model* model, Workspace* work, int32_t* class_ids, Py_ssize_t n, double weight) noexcept nogil:
+    """Learn an example that has been through `forward`, with n labels.
+
+    A class id of NO_CLASS asks for a new class, and on success is replaced by that class's id.
+    """
+    cdef LabelSet* labels = &work.labels
+    cdef ClassCheckpoint checkpoint
+    cdef Observation seen
+    cdef Plan plan
+    cdef Status status = DONE
+    cdef Py_ssize_t i, n_new = 0
+
+    make_shortlist(model, work)
+    labels.n = n
+    for i in range(n):
+        labels.labels[i] = Label(class_id=class_ids[i], position=-1, is_new=class_ids[i] == NO_CLASS)
+        n_new += class_ids[i] == NO_CLASS
+    rerank.match_labels(labels, &work.rerank, &model.context)
+
+    if n_new:
+        checkpoint = ClassCheckpoint(
+            graph=model.trellis.paths.graph, id_bound=model.context.classes.id_bound,
+            random_state=model.context.random_state,
+        )
+        status = make_room_for_classes(model, n_new)
+    if status == DONE:
+        seen = observe(model, work, max(weight, 1e-12))
+        for i in range(n):
+            if labels.labels[i].is_new:
+                class_ids[i] = labels.labels[i].class_id = add_class(model, work)
+        if n > 1:  # The order in which the caller gave the tags must not change the model.
+            qsort(labels.labels, n, sizeof(Label), compare_class_ids)
+        plan = stream.plan_example(&model.stream, &work.stream, &model.context, &seen)
+        status = reserve(model, work, &plan)
+
+    if status == DONE:
+        commit(model, work, &seen, &plan)
+    elif n_new:
+        take_back_classes(model, labels, &checkpoint)
+    return status
+
+
+cdef int compare_class_ids(const void* a, const void* b) noexcept nogil:
+    return (<const Label*>a).class_id - (<const Label*>b).class_id
+
+
+cdef inline Observation observe(const Model* model, Workspace* work, double weight) noexcept nogil:
+    """Return what the stream's heuristics may see of the example. Call it before new classes are added."""
+    return Observation(
+        example=&work.example, feature_counts=work.feature_counts, labels=&work.labels, rerank=&work.rerank,
+        dense=&work.dense, is_all_dense=work.featuriser.n_dense == work.featuriser.n_bindings,
+        bandwidth=model.dense.bandwidth, weight=weight, n_classes=model.context.classes.n,
+        random_state=model.context.random_state, spare_bytes=stream_allowance(model),
+    )
+
+
+cdef Status reserve(Model* model, Workspace* work, const Plan* plan) noexcept nogil:
+    """Reserve in each part. If one fails, cancel what the earlier ones have reserved."""
+    cdef bint has_postings = model.context.has_reranker
+    cdef Status status = reserve_dense(model, work, &plan.dense) if model.settings.is_raw else DONE
+    if status != DONE:
+        return status
+    if stream.reserve_stream(&model.stream, &work.stream, work.example.n, stream_allowance(model)):
+        if reserve_edge_weights(model, work, plan):
+            if not has_postings or rerank.reserve_postings(&work.rerank, &work.labels, &model.context):
+                if features.reserve_columns(&model.columns, &work.featuriser):
+                    if reserve_new_features(model, work):
+                        return DONE
+                    features.cancel_columns(&work.featuriser, work.featuriser.n_bindings)
+            if has_postings:
+                rerank.cancel_postings(&work.rerank)
+        trellis.cancel_edges(&work.trellis)
+    stream.cancel_stream(&work.stream)
+    return NO_MEMORY
+
+
+cdef inline void count_example(Context* context, const Plan* plan) noexcept nogil:
+    cdef double window = min(context.n_scored + 1.0, tuning.MEAN_WEIGHT_WINDOW)
+    context.n_examples += 1
+    context.weighted_examples += plan.count_weight
+    context.mean_weight += (plan.user_weight - context.mean_weight) / window
+
+
+cdef void commit(Model* model, Workspace* work, const Observation* seen, const Plan* plan) noexcept nogil:
+    """Let each part learn what the plan allows. The order matters, because later parts read the new counts."""
+    cdef Context* context = &model.context
+    cdef bint has_postings = context.has_reranker
+    model.version += 1
+    count_example(context, plan)
+    features.commit_columns(&model.columns, &work.featuriser, context, plan.user_weight)
+    commit_features(model, work, plan.count_weight)
+    cdef size_t allowance = stream_allowance(model)
+    cdef int32_t drifted = stream.commit_stream(&model.stream, &work.stream, context, seen, plan, allowance)
+    if has_postings:
+        commit_postings(model, work, plan.count_weight)
+    if work.rerank.shortlist.n:
+        model.reranker.head.update(&model.reranker, &work.rerank, &work.labels, context, &plan.rerank)
+    if model.settings.is_raw:
+        commit_dense(model, work, plan)
+    if plan.replays_other_classes and has_postings and work.labels.n and not is_vector_alone(work):
+        replay_random_class(model, work, plan.count_weight)
+        score_held_out_example(model, work)
+    if context.is_multilabel:  # This can lengthen the shortlist beyond the workspace, so it comes last.
+        stream.count_tags(&model.stream, context, work.labels.n)
+    maintain(model, drifted, plan.user_weight)
+
+
+cdef void maintain(Model* model, int32_t drifted, double weight) noexcept nogil:
+    """Do the work that follows every example, and decay the class that has drifted, if there is one."""
+    gc_step(model)
+    if drifted != NO_CLASS:
+        decay_class(model, drifted)
+    if model.context.n_examples == tuning.NUMBER_TRIAL_EXAMPLES:
+        dense.end_number_trial(&model.dense, &model.columns)
+    if model.context.forgetting:
+        pass_time(model, weight)
+    if model.budget.max_bytes:
+        keep_within_budget(model)

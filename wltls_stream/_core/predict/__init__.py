@@ -1,1 +1,0 @@
-"""From an example to answers. Nothing here changes the model."""

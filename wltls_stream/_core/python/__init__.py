@@ -1,1 +1,0 @@
-"""The only compiled code that sees Python objects."""

@@ -1,6 +1,0 @@
-from typing import Any
-
-from .engine import Engine
-
-def threshold(engine: Engine, precision: float) -> tuple[float, float] | None: ...
-def class_stats(engine: Engine) -> dict[Any, dict[str, Any]]: ...

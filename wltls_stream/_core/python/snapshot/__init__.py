@@ -1,1 +1,0 @@
-"""The model to and from flat arrays. `_storage/schema.py` says which arrays there are."""

@@ -1,2 +1,0 @@
-cpdef list tags_of(object y)
-cdef list in_fixed_order(list tags)

@@ -1,3 +1,0 @@
-from typing import Any
-
-def tags_of(y: Any) -> list[Any]: ...

@@ -1,0 +1,166 @@
+# The reranker scores a shortlist of classes by pair features, and turns the scores into probabilities.
+
+from libc.stdint cimport int32_t
+
+from ..base.arena cimport Arena, Capacity
+from ..base.classes cimport Class, ClassTotals
+from ..base.context cimport Context
+from ..base.decay cimport Clock, count_decay
+from ..base.selection cimport Candidates, Sorter
+from .inverted_index cimport Term
+from .labels cimport LabelSet
+from .shortlist cimport (
+    N_RANKERS, ExampleTerms, RankerKind, Residuals, Shortlist, SigmoidRanker, SoftmaxRanker, Votes, position_of,
+)
+
+
+cdef enum:
+    MAX_FREQUENT_TAGS = 128
+    MAX_HINTED = 32
+
+
+cdef struct TagBias:
+    float value
+    float squares  # AdaGrad's sum of squared gradients.
+
+
+cdef struct SigmoidHead:
+    SigmoidRanker rankers[<int>N_RANKERS]
+    int32_t frequent_tags[MAX_FREQUENT_TAGS]  # Class ids plus one, in about the order of their frequency, then zeros.
+    TagBias* biases  # For each class id.
+    size_t biases_capacity
+
+
+cdef struct Reranker:
+    const Head* head
+    SoftmaxRanker softmax[<int>N_RANKERS]  # A tagger has these too, because its files do, but it never scores by them.
+    SigmoidHead* sigmoid  # It is NULL in a classifier.
+
+
+# What the caller knows about an example's answer before it is scored.
+cdef struct Hints:
+    int32_t classes[MAX_HINTED]  # These should be listed.
+    int n
+    bint is_mixed_in  # If set, a probability is `model_share` of the head's, plus the class's item of `shares`.
+    double model_share
+    double shares[MAX_HINTED]
+    double missed_tags  # How many right tags a shortlist is expected to miss.
+
+
+# The answer to an example. A label's probability is `probability_at` its position, or `unlisted` if it has none.
+cdef struct Probabilities:
+    int32_t* classes  # For each position, the canonical class, or NO_CLASS if an earlier position has that too.
+    float* shares
+    double scale
+    double unlisted
+    Py_ssize_t best  # The position of the highest probability.
+
+
+# The best classes, in order.
+cdef struct TopClasses:
+    int32_t* classes
+    double* probabilities
+    Candidates candidates  # Their ids are positions.
+    Sorter sorter
+
+
+# Which of the reranker's weights learn from an example, and how fast.
+cdef struct RerankPlan:
+    bint updates_rankers  # The tags' biases learn with them.
+    bint updates_term_weights
+    double global_lr  # For those weights, which all classes share.
+    bint updates_term_class_weights
+    double local_lr  # For the term-class weights.
+    bint damps_absent_tags  # A wrong tag is lowered less for each example by which it is overdue.
+
+
+cdef struct RerankWorkspace:
+    ExampleTerms terms
+    Term** reserved_terms  # For each term, the larger block that it moves into when the example is committed, if any.
+    Votes votes
+    Shortlist shortlist  # It has the listed classes, and their scores by terms. It is empty until it is made.
+    Shortlist by_vector
+    Shortlist by_both
+    const Shortlist* scored[<int>N_RANKERS]  # The shortlists that were scored for this example, in that order.
+    int n_scored
+    const Shortlist* final_scores  # The last of them, which gives the answer.
+    Hints hints
+    Probabilities probabilities
+    TopClasses top
+    Residuals residuals
+
+
+# A head turns pair features into probabilities: a softmax for classes, or a sigmoid for each tag.
+cdef struct Head:
+    void (*score)(
+        const Reranker* reranker, RerankWorkspace* work, Shortlist* shortlist, const Context* context,
+        double usual_log_count,
+    ) noexcept nogil
+    void (*find_probabilities)(RerankWorkspace* work, const Context* context) noexcept nogil
+    void (*update)(
+        Reranker* reranker, RerankWorkspace* work, const LabelSet* labels, const Context* context,
+        const RerankPlan* plan,
+    ) noexcept nogil
+
+
+cdef bint reranker_init(Reranker* reranker, const Context* context) noexcept nogil
+cdef void reset_ranker(Reranker* reranker, RankerKind kind) noexcept nogil
+cdef void inflate_covariance(Reranker* reranker, RankerKind kind, double decay) noexcept nogil
+cdef bint reranker_reserve_classes(Reranker* reranker, size_t id_bound) noexcept nogil
+cdef void reranker_reset_class(Reranker* reranker, int32_t class_id) noexcept nogil
+cdef size_t reranker_bytes(const Reranker* reranker, bint has_vectors) noexcept nogil
+cdef void reranker_free(Reranker* reranker) noexcept nogil
+cdef void lay_out_rerank(RerankWorkspace* work, Arena* arena, const Context* context, Capacity capacity) noexcept nogil
+cdef bint reserve_matches(RerankWorkspace* work, Py_ssize_t n_terms, Py_ssize_t n_listed) noexcept nogil
+
+# Prediction.
+cdef void add_hinted_classes(RerankWorkspace* work, Py_ssize_t length) noexcept nogil
+cdef void add_frequent_tags(const Reranker* reranker, Shortlist* shortlist, int n, Py_ssize_t length) noexcept nogil
+cdef void add_voted_classes(RerankWorkspace* work, const Context* context, Py_ssize_t length) noexcept nogil
+cdef void start_scoring(RerankWorkspace* work) noexcept nogil
+cdef void find_term_features(RerankWorkspace* work, const Context* context) noexcept nogil
+cdef void score_shortlist(
+    const Reranker* reranker, RerankWorkspace* work, Shortlist* shortlist, const Context* context,
+    double usual_log_count,
+) noexcept nogil
+cdef void restrict_probabilities(RerankWorkspace* work, const Context* context, double unlisted_share) noexcept nogil
+cdef Py_ssize_t top_listed(RerankWorkspace* work, Py_ssize_t k, double min_probability=*) noexcept nogil
+
+# Learning: match the labels, reserve, and then commit or cancel. The head updates after the commit.
+cdef void match_labels(LabelSet* labels, const RerankWorkspace* work, const Context* context) noexcept nogil
+cdef bint reserve_postings(RerankWorkspace* work, const LabelSet* labels, const Context* context) noexcept nogil
+cdef void cancel_postings(RerankWorkspace* work) noexcept nogil
+cdef Py_ssize_t move_terms(RerankWorkspace* work) noexcept nogil
+cdef Py_ssize_t commit_postings(
+    Reranker* reranker, RerankWorkspace* work, const LabelSet* labels, Context* context, double weight
+) noexcept nogil
+
+# One term.
+cdef Term* term_allocate(unsigned n, unsigned dense_slots) noexcept nogil
+cdef void term_decay(Term* term, float decay) noexcept nogil
+cdef void term_decay_class(
+    Term* term, const Context* context, int32_t class_id, float decay, ClassTotals* totals
+) noexcept nogil
+cdef void term_drop_tombstoned(Term** term, const Context* context) noexcept nogil
+cdef void term_prune(Term** term, float threshold) noexcept nogil
+cdef size_t pruned_term_bytes(const Term* term, float threshold) noexcept nogil
+
+
+cdef inline double probability_at(const Probabilities* probabilities, Py_ssize_t position) noexcept nogil:
+    return min(1.0, probabilities.scale * probabilities.shares[position] + probabilities.unlisted)
+
+
+cdef inline void add_to_shortlist(Shortlist* shortlist, int32_t class_id, Py_ssize_t length) noexcept nogil:
+    """List the class, unless it is listed already or the shortlist has reached that length."""
+    if class_id >= 0 and shortlist.n < length and position_of(shortlist, class_id) < 0:
+        shortlist.classes[shortlist.n] = class_id
+        shortlist.n += 1
+
+
+cdef inline void apply_class_decay(Class* record, const Clock* clock) noexcept nogil:
+    """Apply the forgetting since the class's epoch to its totals."""
+    cdef double decay = count_decay(clock, record.epoch, record.totals.examples)
+    record.epoch = clock.epoch
+    record.totals.examples *= decay
+    record.totals.sum *= decay
+    record.totals.squares *= decay * decay

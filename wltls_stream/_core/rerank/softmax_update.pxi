@@ -1,0 +1,119 @@
+# How the softmax head learns. `right` is the right class's position on the shortlist, or -1 if it is not listed.
+
+cdef inline double initial_weight(RankerKind kind, int feature) noexcept nogil:
+    if kind == BY_TERMS:
+        return tuning.SOFTMAX_TERM_WEIGHTS[feature]
+    return tuning.SOFTMAX_VECTOR_WEIGHTS[feature] if kind == BY_VECTOR else tuning.SOFTMAX_COMBINED_WEIGHTS[feature]
+
+
+cdef void reset_ranker(Reranker* reranker, RankerKind kind) noexcept nogil:
+    """Give a softmax ranker its starting weights, and a unit covariance."""
+    cdef SoftmaxRanker* ranker = &reranker.softmax[<int>kind]
+    memset(ranker, 0, sizeof(SoftmaxRanker))
+    for i in range(MAX_PAIR_FEATURES):
+        ranker.weights[i], ranker.covariance[i][i] = initial_weight(kind, i), 1
+    ranker.recall_weights[0] = 1
+    for i in range(N_RECALL_FEATURES):
+        ranker.recall_covariance[i][i] = 1
+
+
+cdef void inflate_covariance(Reranker* reranker, RankerKind kind, double decay) noexcept nogil:
+    """Decay a softmax ranker's precision so that it learns faster. No weight gets less certain than at the start."""
+    cdef SoftmaxRanker* ranker = &reranker.softmax[<int>kind]
+    cdef double scales[MAX_PAIR_FEATURES]
+    for a in range(MAX_PAIR_FEATURES):
+        scales[a] = 1 / sqrt(max(decay, ranker.covariance[a][a]))
+    for a in range(MAX_PAIR_FEATURES):
+        for b in range(MAX_PAIR_FEATURES):
+            ranker.covariance[a][b] *= scales[a] * scales[b]
+
+
+cdef void update_recall(SoftmaxRanker* ranker, const Shortlist* shortlist, bint is_listed, double lr) noexcept nogil:
+    """Take an extended Kalman filter's step on the logistic regression that gives `p_in_shortlist`."""
+    cdef const double* features = &shortlist.recall_features[0]
+    cdef double direction[N_RECALL_FEATURES]
+    cdef double p = shortlist.p_in_shortlist, variance = 0
+    cdef double curvature = lr * max(p * (1 - p), tuning.MIN_RECALL_CURVATURE)
+    for a in range(N_RECALL_FEATURES):
+        direction[a] = 0
+        for b in range(N_RECALL_FEATURES):
+            direction[a] += ranker.recall_covariance[a][b] * features[b]
+        variance += direction[a] * features[a]
+    cdef double gain = 1 / (1 + curvature * max(variance, 0.0))
+    for a in range(N_RECALL_FEATURES):
+        ranker.recall_weights[a] += lr * (is_listed - p) * gain * direction[a]
+        for b in range(N_RECALL_FEATURES):
+            ranker.recall_covariance[a][b] -= direction[a] * direction[b] * (curvature * gain)
+        if ranker.recall_covariance[a][a] < 1:
+            ranker.recall_covariance[a][a] += tuning.RECALL_DRIFT * curvature
+
+
+cdef bint update_exemplar_match(
+    SoftmaxRanker* ranker, const Shortlist* shortlist, Py_ssize_t right, double lr
+) noexcept nogil:
+    """Take a gradient step on the weight of EXEMPLAR_MATCH alone. Return whether any listed class had a match."""
+    cdef const float* matches = shortlist.features[pair.EXEMPLAR_MATCH]
+    cdef double expected = 0, highest = 0
+    for i in range(shortlist.n):
+        expected += matches[i] * shortlist.probs[i] / shortlist.normaliser
+        highest = max(highest, matches[i])
+    ranker.weights[pair.EXEMPLAR_MATCH] += tuning.EXEMPLAR_MATCH_LR * lr * (matches[right] - expected)
+    return highest > 0
+
+
+cdef inline double lr_scale(const Context* context, RankerKind kind) noexcept nogil:
+    """Return a factor below 1 while one early mistake could reverse all the answers.
+
+    That is so among few classes, until many mistakes have shrunk the covariance. It is always so for a vector's
+    large features.
+    """
+    cdef double classes = context.classes.n / tuning.FULL_RATE_CLASSES
+    cdef double mistakes = min((1 - context.accuracy) * context.n_scored / tuning.FULL_RATE_MISTAKES, 1.0)
+    cdef double floor = max(tuning.MIN_LR_SCALE, mistakes * mistakes * (classes < 1))
+    return max(floor, min(classes * classes * classes, 1.0 if kind == BY_TERMS else tuning.MAX_VECTOR_LR_SCALE))
+
+
+cdef void pull_towards_start(SoftmaxRanker* ranker, const Shortlist* shortlist, double lr) noexcept nogil:
+    """Move diverged weights a little towards their starting values, and make them less certain."""
+    for i in range(shortlist.n_features):
+        ranker.weights[i] += tuning.RESET_RATE * lr * (initial_weight(shortlist.kind, i) - ranker.weights[i])
+        ranker.covariance[i][i] += tuning.RESET_RATE * lr * (ranker.covariance[i][i] < 1)
+
+
+cdef void update_softmax_ranker(
+    SoftmaxRanker* ranker, const Shortlist* shortlist, const Context* context, Py_ssize_t right, double lr
+) noexcept nogil:
+    cdef bint is_cost_alone = shortlist.kind == BY_TERMS and not context.has_reranker
+    update_recall(ranker, shortlist, right >= 0, lr)
+    if right < 0:
+        return
+    # A vector that matches an exemplar is decided by that match, and says nothing about the other features.
+    if shortlist.kind == BY_VECTOR and update_exemplar_match(ranker, shortlist, right, lr):
+        return
+    cdef double scaled_lr = lr if is_cost_alone else lr * lr_scale(context, shortlist.kind)
+    cdef double residual = kernels.softmax_step(ranker, shortlist, right, scaled_lr)
+    if is_cost_alone or shortlist.examples[right] >= tuning.MIN_DIVERGENCE_EXAMPLES:
+        residual = max(-10.0, min(residual, 10.0))
+        ranker.mean_score_residual += min(lr, 1.0) * (residual - ranker.mean_score_residual) / tuning.DIVERGENCE_WINDOW
+    if ranker.mean_score_residual < tuning.DIVERGENCE_THRESHOLD:
+        pull_towards_start(ranker, shortlist, lr)
+    if is_cost_alone:
+        ranker.weights[0] = max(ranker.weights[0], 1e-3)  # A negative weight would reverse the trellis's order.
+
+
+cdef void softmax_update(
+    Reranker* reranker, RerankWorkspace* work, const LabelSet* labels, const Context* context, const RerankPlan* plan
+) noexcept nogil:
+    """Update each ranker that scored the example, and its terms. The example must be in the postings by now."""
+    cdef Py_ssize_t right = labels.labels[0].position
+    cdef const Shortlist* scores
+    if plan.updates_rankers:
+        for i in range(work.n_scored):
+            scores = work.scored[i]
+            update_softmax_ranker(&reranker.softmax[<int>scores.kind], scores, context, right, plan.global_lr)
+    if right < 0 or not has_terms(work, context):
+        return
+    if plan.updates_term_class_weights:
+        kernels.softmax_step_postings(&work.terms, &work.shortlist, right, plan.local_lr)
+    if plan.updates_term_weights:
+        kernels.softmax_step_term_weights(&work.terms, &work.shortlist, right, plan.global_lr)

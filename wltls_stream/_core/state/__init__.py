@@ -1,1 +1,0 @@
-"""The whole model, and each stage's working memory."""

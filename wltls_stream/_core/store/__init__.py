@@ -1,1 +1,0 @@
-"""The containers: an example, and what the model keeps of each feature and class."""

@@ -1,0 +1,1 @@
+"""What the order of the stream means for learning: duplicates, runs of one label, drift, and recent results."""

@@ -1,0 +1,108 @@
+# The stream's entry points. `plan_example` is where all the heuristics meet.
+
+cdef Plan plan_example(
+    const Stream* stream, StreamWorkspace* work, const Context* context, const Observation* seen
+) noexcept nogil:
+    """Decide how much a scored example counts, and which parts learn from it. Its labels must have their classes."""
+    cdef Plan plan
+    work.label_key = label_key_of(seen.labels, context)
+
+    # A duplicate counts for little, or the model would overfit it, and the rankers would take memory for skill.
+    cdef double share = weigh_duplicate(stream, work, context, seen)
+    cdef bint is_mostly_new = share > 0.5
+    plan.user_weight = plan.dense.user_weight = seen.weight
+    plan.count_weight = max(seen.weight * share, 1e-12) if context.has_reranker else seen.weight
+    plan.dense.count_weight, plan.dense.is_stored = plan.count_weight, is_mostly_new
+    plan.rerank.local_lr = local_learning_rate(stream, context, seen.weight)
+    plan.rerank.global_lr = plan.dense.lr = plan.rerank.local_lr * max(work.novelty, 1e-9)
+    plan.corrects_old_labels = seen.dense.is_present and is_repeated_correction(stream, work, context, seen)
+
+    # A run flatters its own class, so it teaches nothing that all classes share. Replays stand in for the other
+    # classes, and a few of its examples are held out, to test the rankers later.
+    cdef bint was_in_run = is_in_long_run(&stream.runs), may_hold_out = was_in_run and not work.is_duplicate
+    work.next_runs = stream.runs
+    work.is_in_run = advance_runs(&work.next_runs, context, seen.labels, plan.count_weight, is_mostly_new)
+    work.is_held_out = may_hold_out and should_hold_out(stream, context, seen)
+    plan.updates_edges = plan.rerank.updates_term_class_weights = not work.is_held_out
+    plan.rerank.updates_term_weights = not (work.is_in_run or work.is_held_out)
+    plan.rerank.damps_absent_tags = plan.replays_other_classes = work.is_in_run
+    plan.dense.updates_weights = not work.is_in_run
+    plan.dense.holdout_spacing = tuning.VECTOR_HOLDOUT_SPACING if may_hold_out else 0
+    plan.dense.trusts_new_columns = not was_in_run  # The column may belong to the run's class alone.
+    plan.dense.trusts_recent_scale = not is_in_long_run(&work.next_runs)  # One class's values have a narrow spread.
+
+    # A wave of rare classes would teach the rankers that small classes are right.
+    work.next_class_sizes = stream.class_sizes
+    if context.has_reranker and not context.is_multilabel and not work.is_in_run and work.p_duplicate < 0.5:
+        advance_class_sizes(&work.next_class_sizes, context, work.label_key)
+    plan.rerank.updates_rankers = not (work.is_in_run or is_in_rare_wave(&work.next_class_sizes))
+    return plan
+
+
+cdef bint reserve_stream(Stream* stream, StreamWorkspace* work, Py_ssize_t n_features, size_t spare) noexcept nogil:
+    """Make room to commit the example. The fingerprints may take `spare` bytes. Cancel after a failure too."""
+    work.reserved_features, work.reserved_examples = NULL, NULL
+    if work.is_held_out and not reserve_held_out(&stream.holdout, work, n_features):
+        return False
+    return fingerprints_reserve(&stream.fingerprints, wanted_size(&stream.fingerprints, spare))
+
+
+cdef void cancel_stream(StreamWorkspace* work) noexcept nogil:
+    release(work.reserved_features)
+    release(work.reserved_examples)
+
+
+cdef int32_t commit_stream(
+    Stream* stream, StreamWorkspace* work, Context* context, const Observation* seen, const Plan* plan, size_t spare
+) noexcept nogil:
+    """Record an example that the context has just counted. Return a class that has drifted, or NO_CLASS."""
+    grow_fingerprints(&stream.fingerprints, spare)
+    remember_example(stream, work, context, seen)
+    record_match(&stream.duplicates, work)
+    stream.runs, stream.class_sizes = work.next_runs, work.next_class_sizes
+    for i in range(seen.labels.n):
+        context.classes.records[seen.labels.labels[i].class_id].last_seen = context.n_examples
+    if work.is_held_out:
+        hold_out(&stream.holdout, work, context, seen, plan.count_weight)
+    cdef int32_t drifted = detect_drift(stream, work, context, seen)
+    record_result(stream, work, context, seen)
+    return drifted
+
+
+cdef void stream_init(Stream* stream) noexcept nogil:
+    """Set up a zeroed stream. It is assumed to start in a run, so that a sorted file does no harm at its start."""
+    stream.runs.early_share = 1
+
+
+cdef size_t stream_bytes(const Stream* stream) noexcept nogil:
+    return fingerprint_bytes(stream.fingerprints.size) + holdout_bytes(&stream.holdout)
+
+
+cdef void stream_shrink(Stream* stream, size_t spare_bytes, uint64_t* random_state) noexcept nogil:
+    """Bring the fingerprints, and the held-out examples, each within so many bytes."""
+    while fingerprint_bytes(stream.fingerprints.size) > spare_bytes:
+        halve_fingerprints(&stream.fingerprints)
+    while holdout_bytes(&stream.holdout) > spare_bytes:
+        holdout_remove(&stream.holdout, random_below(random_state, stream.holdout.n))
+
+
+cdef void stream_forget_class(Stream* stream, const Context* context, int32_t class_id) noexcept nogil:
+    """Forget which examples had the class."""
+    if context.is_multilabel:  # A label key does not say which tags are in its set.
+        clear_fingerprints(&stream.fingerprints)
+    drop_label_key(&stream.fingerprints, class_id)
+    for end in range(stream.holdout.n, 0, -1):
+        if stream.holdout.examples[end - 1].class_id == class_id:
+            holdout_remove(&stream.holdout, end - 1)
+
+
+cdef void stream_remove_class(Stream* stream, int32_t class_id) noexcept nogil:
+    """End the present run if it is of a class that is being removed."""
+    if latest_class(stream) == class_id:
+        stream.runs.latest_class = stream.runs.run_length = 0
+
+
+cdef void stream_free(Stream* stream) noexcept nogil:
+    clear_fingerprints(&stream.fingerprints)
+    while stream.holdout.n:
+        holdout_remove(&stream.holdout, 0)

@@ -1,0 +1,140 @@
+# Prequential evaluation: recording the answer that the model gave each example just before it learned it.
+
+# The positions of the shortlist that make up an answer: those in a range whose probability is high enough.
+cdef struct Answer:
+    Py_ssize_t first
+    Py_ssize_t end
+    double min_probability
+
+
+cdef inline Answer answer_among(
+    const Context* context, Py_ssize_t n_listed, Py_ssize_t best, double min_tag_probability
+) noexcept nogil:
+    """Return a classifier's one best position, or all of a tagger's that reach the probability."""
+    if context.is_multilabel or n_listed == 0:
+        return Answer(first=0, end=n_listed, min_probability=min_tag_probability)
+    return Answer(first=best, end=best + 1, min_probability=0)
+
+
+cdef inline Answer usual_answer(const Stream* stream, const Context* context, const Observation* seen) noexcept nogil:
+    """Return what `predict_one` would have answered."""
+    cdef double threshold = tag_threshold(stream) if context.is_multilabel else 0
+    return answer_among(context, seen.rerank.shortlist.n, seen.rerank.probabilities.best, threshold)
+
+
+cdef inline bint is_in_answer(Answer answer, const Probabilities* probabilities, Py_ssize_t position) noexcept nogil:
+    if not answer.first <= position < answer.end or probabilities.classes[position] == NO_CLASS:
+        return False
+    return probability_at(probabilities, position) >= answer.min_probability
+
+
+cdef bint is_mispredicted(const Stream* stream, const Context* context, const Observation* seen) noexcept nogil:
+    """Return whether the model's answer differs in any way from the example's labels."""
+    cdef Answer answer = usual_answer(stream, context, seen)
+    cdef Py_ssize_t position, n_right = 0
+    for position in range(answer.first, answer.end):
+        if is_in_answer(answer, &seen.rerank.probabilities, position):
+            if seen.labels.targets[position] == 0:
+                return True
+            n_right += 1
+    return n_right < seen.labels.n
+
+
+cdef inline void update_share(double* share, double value, double window) noexcept nogil:
+    share[0] += (value - share[0]) / window
+    share[0] = share[0] if share[0] > 1e-20 else 0  # This keeps slow subnormal numbers away.
+
+
+cdef inline void update_class_share(float* share, uint8_t* n_results, bint is_hit) noexcept nogil:
+    cdef double wide = share[0]
+    n_results[0] += n_results[0] < tuning.CLASS_STATS_WINDOW
+    update_share(&wide, is_hit, n_results[0])
+    share[0] = wide
+
+
+cdef TagCounts record_class_stats(const Stream* stream, Context* context, const Observation* seen) noexcept nogil:
+    """Update the precision of each class in the answer and the recall of each label, and return the counts of both."""
+    cdef const Probabilities* probabilities = &seen.rerank.probabilities
+    cdef const LabelSet* labels = seen.labels
+    cdef Answer answer = usual_answer(stream, context, seen)
+    cdef TagCounts counts = TagCounts(hits=0, chosen=0, given=labels.n)
+    cdef Class* record
+    cdef Py_ssize_t i, position
+    cdef int32_t canonical
+    for position in range(answer.first, answer.end):
+        if is_in_answer(answer, probabilities, position):
+            record = context.classes.records + probabilities.classes[position]
+            update_class_share(&record.precision, &record.n_precision_results, labels.targets[position] != 0)
+            counts.chosen += 1
+            counts.hits += labels.targets[position] != 0
+    for i in range(labels.n):
+        canonical, position = canonical_class(&context.classes, labels.labels[i].class_id), labels.labels[i].position
+        # Of merged classes, the one that is listed first has the label's probability.
+        while position > 0 and probabilities.classes[position] != canonical:
+            position -= 1
+        record = context.classes.records + canonical
+        record.n_examples += record.n_examples < 0xFFFFFFFFU
+        update_class_share(&record.recall, &record.n_recall_results, is_in_answer(answer, probabilities, position))
+    return counts
+
+
+cdef void record_answers(
+    ConfidenceHistogram* histogram, const Context* context, const Observation* seen
+) noexcept nogil:
+    cdef const Probabilities* probabilities = &seen.rerank.probabilities
+    cdef Answer answer = answer_among(
+        context, seen.rerank.shortlist.n, probabilities.best, tuning.MIN_RECORDED_TAG_PROBABILITY
+    )
+    decay_histogram(histogram)
+    for position in range(answer.first, answer.end):
+        if is_in_answer(answer, probabilities, position):
+            add_to_histogram(histogram, probability_at(probabilities, position), seen.labels.targets[position] != 0)
+
+
+cdef void record_shortlist_recall(Results* results, const Context* context, const LabelSet* labels) noexcept nogil:
+    cdef double n_listed = 0, window = min(<double>context.n_examples, tuning.STATS_WINDOW)
+    if context.is_multilabel:  # Only the examples that have a tag say anything of the recall.
+        window *= min(results.mean_tags, 1.0)
+    for i in range(labels.n):
+        n_listed += labels.labels[i].position >= 0
+    if labels.n:
+        update_share(&results.shortlist_recall, n_listed / labels.n, max(window, 1.0))
+
+
+cdef void record_result(
+    Stream* stream, const StreamWorkspace* work, Context* context, const Observation* seen
+) noexcept nogil:
+    """Add the example to all the recent figures.
+
+    It counts as right if its likeliest class is one of its labels, or if it has no tags and the model gave it none.
+    """
+    cdef Results* results = &stream.results
+    cdef const LabelSet* labels = seen.labels
+    cdef TagCounts counts = record_class_stats(stream, context, seen)
+    cdef bint has_answer = seen.rerank.shortlist.n > 0
+    cdef bint is_best_right = has_answer and labels.targets[seen.rerank.probabilities.best] != 0
+    context.n_scored += 1
+    cdef double window = min(<double>context.n_scored, tuning.STATS_WINDOW), decay = 1 - 1 / tuning.STATS_WINDOW
+    results.n_duplicates += work.is_duplicate and work.match.source == SAME_FINGERPRINT
+    record_shortlist_recall(results, context, labels)
+    update_share(&context.accuracy, is_best_right if labels.n else counts.chosen == 0, window)
+    update_share(&results.duplicate_share, work.is_duplicate, window)
+    if work.is_in_run or not has_answer:  # A run's answers are too good to say what precision later ones will have.
+        return
+    record_answers(&results.histogram, context, seen)
+    window = min(<double>context.n_scored, tuning.HISTOGRAM_WINDOW)
+    update_share(&results.histogram_duplicate_share, work.is_duplicate, window)
+    if not work.is_duplicate:
+        record_answers(&results.fresh_histogram, context, seen)
+    if not context.is_multilabel:
+        return
+    results.histogram_tags = results.histogram_tags * histogram_decay() + labels.n + 1e-20
+    if not work.is_duplicate:
+        results.tag_counts.hits = decay * results.tag_counts.hits + counts.hits + 1e-20
+        results.tag_counts.chosen = decay * results.tag_counts.chosen + counts.chosen + 1e-20
+        results.tag_counts.given = decay * results.tag_counts.given + counts.given + 1e-20
+
+
+cdef void count_tags(Stream* stream, const Context* context, Py_ssize_t n_tags) noexcept nogil:
+    cdef double window = min(<double>context.n_examples, tuning.STATS_WINDOW)
+    stream.results.mean_tags += (n_tags - stream.results.mean_tags) / window + 1e-30

@@ -1,0 +1,188 @@
+# Real streams are untidy: they repeat examples, come sorted by label, and drift. An online learner believes whatever
+# its latest examples reward, so this part watches the stream and returns a plan for each example. The plan says how
+# much the example counts and which parts learn from it. No other part knows why.
+
+from libc.stdint cimport int32_t, uint64_t
+
+from ..base.context cimport Context
+from ..dense.dense cimport DensePlan, DenseWorkspace
+from ..features.example cimport Example
+from ..rerank.labels cimport LabelSet
+from ..rerank.rerank cimport Hints, RerankPlan, RerankWorkspace
+from .fingerprint_table cimport MAX_LABEL_KEYS, FingerprintTable
+from .holdout cimport Holdout, HoldoutExample, HoldoutFeature
+
+
+cdef enum:  # These are part of the file format.
+    N_MATCH_GRADES = 44
+    N_CONFIDENCE_BINS = 80
+
+
+cdef struct Plan:
+    double user_weight  # The weight that the example came with.
+    double count_weight  # Its weight in the edges, the postings and the counts of features.
+    bint updates_edges
+    RerankPlan rerank
+    DensePlan dense
+    bint corrects_old_labels  # Exemplars of this very example go from the classes that `was_labelled` names.
+    bint replays_other_classes  # The edges replay another class, and exemplars are replayed with a fresh search.
+
+
+cdef struct DuplicateStats:
+    # For each grade of match with an earlier example, the share that proved to be duplicates, and how many were seen.
+    float match_rates[N_MATCH_GRADES]
+    float match_counts[N_MATCH_GRADES]
+    # These are shares of the very latest examples.
+    double label_conflict_rate  # Of those that had come before, the ones with a label that was new to them.
+    double near_duplicate_rate
+    double duplicate_rate
+
+
+cdef struct LabelRuns:
+    uint64_t latest_class  # Its id plus one, or 0 for none.
+    uint64_t run_length  # The examples in a row that it has had.
+    uint64_t n_examples_in_runs
+    double early_share  # The share of the latest labels that came back far sooner than their frequency predicts.
+
+
+cdef struct ClassSizes:
+    double usual_log_count  # A class with a lower logarithm of its examples is rare.
+    double rare_share  # The share of the latest examples that were of rare classes.
+
+
+# Recent answers by their confidence. The bins are finer towards 1, and all counts decay with each example.
+cdef struct ConfidenceHistogram:
+    float answers[N_CONFIDENCE_BINS]
+    float mistakes[N_CONFIDENCE_BINS]
+
+
+# Decaying counts of a tagger's tags, over the examples that were not duplicates.
+cdef struct TagCounts:
+    double hits
+    double chosen
+    double given
+
+
+# The results of predicting each example just before it was learned. The accuracy is in the model's context.
+cdef struct Results:
+    double shortlist_recall
+    uint64_t n_duplicates
+    double duplicate_share
+    ConfidenceHistogram histogram
+    ConfidenceHistogram fresh_histogram  # It leaves out the duplicates.
+    double histogram_duplicate_share  # Over the longer time that the histogram covers.
+    # Only a tagger has the rest.
+    double mean_tags
+    double histogram_tags  # The tags that were given over the time that the histogram covers.
+    TagCounts tag_counts
+
+
+cdef struct Stream:
+    FingerprintTable fingerprints
+    DuplicateStats duplicates
+    LabelRuns runs
+    ClassSizes class_sizes
+    Holdout holdout
+    Results results
+
+
+# The lowest confidence at which recent answers had a wanted precision.
+cdef struct Threshold:
+    bint has_evidence
+    double confidence  # It is infinite if no confidence will do.
+    double coverage
+    double hits  # The right answers that reach it.
+
+
+cdef enum MatchSource:
+    NO_MATCH
+    SAME_FINGERPRINT
+    RESEMBLANCE  # It has no known fingerprint, but is much like one earlier example of one class.
+
+
+# How an example matches an earlier one.
+cdef struct DuplicateMatch:
+    MatchSource source
+    int grade  # The index of the statistics for such matches.
+    # For the same fingerprint, these are the label keys that the example has had.
+    int n
+    int32_t label_keys[MAX_LABEL_KEYS]
+    int counts[MAX_LABEL_KEYS]
+    int total_count
+    int32_t latest_key
+    # These are for a resemblance.
+    bint is_close
+    bint has_same_label
+
+
+# What the stream may read of the example that is to be learned.
+cdef struct Observation:
+    const Example* example
+    const double* feature_counts  # For each entry, the weighted examples that have had it.
+    const LabelSet* labels
+    RerankWorkspace* rerank  # Only its scratch memory is written.
+    const DenseWorkspace* dense
+    bint is_all_dense  # Every column of the record has axes.
+    float bandwidth
+    double weight
+    # These are as they were before the example's new classes were added.
+    int32_t n_classes
+    uint64_t random_state
+    size_t spare_bytes  # The most that the held-out examples may take.
+
+
+cdef struct StreamWorkspace:
+    uint64_t exact_fingerprint  # Of the features and their values.
+    uint64_t loose_fingerprint  # Of the features alone, less the id-like ones. It is 0 if those would say too little.
+    DuplicateMatch match
+
+    # `plan_example` writes the rest, and `commit_stream` uses it.
+    int32_t label_key
+    bint is_duplicate  # It has come before with these labels.
+    double p_duplicate  # The probability that it was copied from an earlier example, and not drawn anew.
+    double novelty  # The share of a new example that it is worth.
+    bint is_in_run
+    bint is_held_out
+    LabelRuns next_runs
+    ClassSizes next_class_sizes
+    HoldoutFeature* reserved_features
+    HoldoutExample* reserved_examples
+
+
+cdef void stream_init(Stream* stream) noexcept nogil
+cdef size_t stream_bytes(const Stream* stream) noexcept nogil
+cdef void stream_shrink(Stream* stream, size_t spare_bytes, uint64_t* random_state) noexcept nogil
+cdef void stream_forget_class(Stream* stream, const Context* context, int32_t class_id) noexcept nogil
+cdef void stream_remove_class(Stream* stream, int32_t class_id) noexcept nogil
+cdef void stream_free(Stream* stream) noexcept nogil
+cdef bint fingerprints_reserve(FingerprintTable* table, size_t size) noexcept nogil
+
+# Prediction. The first function starts a cache miss that the second waits for, so other work should come between them.
+cdef void fingerprint_example(
+    const Stream* stream, StreamWorkspace* work, const Context* context, const Example* example, const double* counts,
+    const DenseWorkspace* dense,
+) noexcept nogil
+cdef void find_hints(const Stream* stream, StreamWorkspace* work, const Context* context, Hints* hints) noexcept nogil
+cdef Threshold threshold_for(const Stream* stream, const Context* context, double precision) noexcept nogil
+cdef double tag_threshold(const Stream* stream) noexcept nogil
+
+# Learning: plan, reserve, and then commit or cancel.
+cdef Plan plan_example(
+    const Stream* stream, StreamWorkspace* work, const Context* context, const Observation* seen
+) noexcept nogil
+cdef bint reserve_stream(Stream* stream, StreamWorkspace* work, Py_ssize_t n_features, size_t spare) noexcept nogil
+cdef void cancel_stream(StreamWorkspace* work) noexcept nogil
+cdef int32_t commit_stream(
+    Stream* stream, StreamWorkspace* work, Context* context, const Observation* seen, const Plan* plan, size_t spare
+) noexcept nogil
+cdef bint was_labelled(
+    const StreamWorkspace* work, const Context* context, const LabelSet* labels, int32_t class_id
+) noexcept nogil
+cdef const HoldoutExample* draw_held_out(const Stream* stream, Context* context) noexcept nogil
+cdef double held_out_decay(const Stream* stream) noexcept nogil
+cdef void count_tags(Stream* stream, const Context* context, Py_ssize_t n_tags) noexcept nogil
+
+
+cdef inline int32_t latest_class(const Stream* stream) noexcept nogil:
+    """Return the class of the latest example, or NO_CLASS."""
+    return <int32_t>stream.runs.latest_class - 1

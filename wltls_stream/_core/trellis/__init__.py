@@ -1,0 +1,1 @@
+"""The W-LTLS trellis: its graph, the classes' paths, the edges' AROW weights, and decoding."""

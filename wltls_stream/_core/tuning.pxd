@@ -1,0 +1,355 @@
+# The core's tuned constants, each with what it trades. Limits of the file format and sizes that affect only speed stay
+# beside the code that needs them.
+#
+# The quoted text is the constant's value in C, so that the compiler sees a literal. Write a double as "2.0" and a float
+# as "2.0f": the type decides how a sum is rounded, and so which bits a model gets.
+
+
+# Features of text and records. A saved model depends on these, so a change to one needs a migration.
+cdef extern from *:
+    # Pairs and character 4-grams come from a text's first words. Later ones cost time, and on long texts accuracy.
+    Py_ssize_t MAX_PAIRED_WORDS "64"
+    Py_ssize_t MAX_NGRAM_WORDS "12"
+    Py_ssize_t MAX_NGRAM_LETTERS "32"
+    # A feature's value is the root of its mass, and a word has the mass 1. More mass makes word order, or tolerance
+    # of typos, count for more against the words themselves.
+    double PAIR_MASS "0.4"
+    double NGRAM_MASS "0.35"
+    # A short text in a record is also a category. A larger share favours exact matches over shared words.
+    Py_ssize_t MAX_WHOLE_VALUE_WORDS "8"
+    double WHOLE_VALUE_SHARE "0.2"
+    # Numbers and dates give several common features each. These factors keep them from drowning a category.
+    double NUMBER_MASS "0.5"
+    double DATE_MASS "0.25"
+    # A number's distance from its column's median generalises better than its bins, which share a mass of 1.
+    double DISTANCE_MASS "2.0"
+    # Past this many columns a number gets one bin and not three, or no feature if the dense index has it.
+    Py_ssize_t MANY_COLUMNS "32"
+    # A column pays 1 for each new id-like value, and is rewarded when one comes again. A larger budget learns real
+    # codes sooner, and stores more ids that never return. The refill lets a column that has run out try again.
+    double INITIAL_ID_BUDGET "32.0"
+    double ID_BUDGET_REWARD "16.0"
+    double ID_BUDGET_REFILL "(1.0 / 256)"
+    double MAX_ID_BUDGET "1024.0"
+
+
+# The trellis.
+cdef extern from *:
+    # Every example gets this feature before it is scaled to unit length. It keeps the magnitude of a few numeric
+    # features visible; a larger one leaves less weight to the real features.
+    double CONSTANT_FEATURE "0.3"
+    # A replayed class is scaled in the same way. These are 1 and CONSTANT_FEATURE at unit length, rounded.
+    double REPLAYED_FEATURE_SCALE "0.958"
+    double REPLAYED_CONSTANT_FEATURE "0.287"
+    # With -1 an edge says no to features that it has never seen, so most negative updates are not needed.
+    float MARGIN_OFFSET "(-1.0f)"
+    # The edges learn against this many of the best wrong paths. More are slightly more accurate, and slower.
+    int N_RIVALS "10"
+    # The smallest update that creates a weight, for a feature of typical size that has come once before. A higher
+    # bar saves memory, and leaves more of the work on rare features to the reranker.
+    float MIN_NEW_WEIGHT_UPDATE "1.2f"
+    float MIN_NEW_WEIGHT_UPDATE_WITHOUT_VOTES "0.4f"
+    # The bar falls in proportion to a feature's count once it has come about this often.
+    double COMMON_FEATURE_COUNT "256.0"
+
+
+# The shortlist.
+cdef extern from *:
+    # A term of up to this many classes votes for them. A higher limit finds more classes, and reads more postings.
+    unsigned MAX_VOTING_TERM_CLASSES "32"
+    unsigned MAX_VOTING_TERM_TAGS "128"
+    # One position in this many is open to votes. More positions help rare classes and push out the trellis's best.
+    Py_ssize_t POSITIONS_PER_VOTED_CLASS "4"
+    Py_ssize_t MAX_VOTED_CLASSES "16"
+    # With fewer open positions, votes cannot be relied on to find a class by a feature that has no weight.
+    Py_ssize_t MIN_RELIABLE_VOTED_CLASSES "4"
+    # A tagger's shortlist grows by this much for each tag of the mean example, which trades time for recall.
+    double POSITIONS_PER_MEAN_TAG "4.0"
+    # A tagger keeps one position in so many for the trellis's best, and for the most frequent tags. Votes get the rest.
+    Py_ssize_t POSITIONS_PER_TRELLIS_TAG "3"
+    Py_ssize_t POSITIONS_PER_FREQUENT_TAG "8"
+
+
+# What terms learn from the reranker's mistakes.
+cdef enum:
+    N_CORRECTED_RIVALS = 3  # So many wrong classes are lowered on each term. Each costs a look-up in every term.
+
+cdef extern from *:
+    # AdaGrad's starting sums of squares. A larger one makes a term's first steps smaller.
+    float TERM_WEIGHT_DAMPING "0.03f"
+    float TERM_CLASS_WEIGHT_DAMPING "0.3f"
+    # A tag's smaller errors are not worth a look-up in every term.
+    float MIN_TAG_ERROR "0.03f"
+    # This is added before the logarithm of a class's share is taken. A smaller floor punishes no match more harshly.
+    float SHARE_FLOOR "0.005f"
+
+
+# The softmax head.
+cdef extern from *:
+    # The starting weights, in the order of the pair features in rerank/pair_features.pxd. They decide the answers
+    # until a few hundred examples have come.
+    double* SOFTMAX_TERM_WEIGHTS "((double[16]){1, 0.1, 8, -6, 0, 10, 10, 0.8, -2, 1.6, 7, 0.3, 0.1})"
+    double* SOFTMAX_VECTOR_WEIGHTS "((double[16]){0.5, 0, 0, 0.2, 1, 2, -1, 2})"
+    double* SOFTMAX_COMBINED_WEIGHTS "((double[16]){0.5, 0, 0, 0.5, 0})"
+    # The second-order step is multiplied by this. A larger one adapts sooner, and is noisier.
+    double SOFTMAX_STEP "5.0"
+    # A full step on one early mistake can reverse all answers of a small model. The learning rate therefore grows to
+    # 1 with the number of classes, or of mistakes. Higher counts are safer and learn more slowly.
+    double FULL_RATE_CLASSES "32.0"
+    double FULL_RATE_MISTAKES "200.0"
+    double MIN_LR_SCALE "0.002"
+    # A vector's pair features are large, so its ranker stays below this rate among many classes.
+    double MAX_VECTOR_LR_SCALE "0.01"
+    # The learning rate of the one weight for a vector that matches an exemplar. It must follow each stream quickly.
+    double EXEMPLAR_MATCH_LR "0.3"
+    # While the right class's score is on average this far from the expected score, the weights have diverged, and
+    # move back towards their start at the reset rate. A threshold nearer 0 would also reset sound weights.
+    double DIVERGENCE_THRESHOLD "(-0.7)"
+    double DIVERGENCE_WINDOW "1000.0"
+    double RESET_RATE "3e-3"
+    # Smaller classes score low even under sound weights, so they are no evidence of divergence.
+    double MIN_DIVERGENCE_EXAMPLES "8.0"
+    # The process noise and the least curvature of the filter that learns the shortlist's recall. Larger values follow
+    # a changing stream sooner, and give noisier probabilities.
+    double RECALL_DRIFT "1e-4"
+    double MIN_RECALL_CURVATURE "0.01"
+    # A class loses this much score for each factor of e by which it is smaller than usual, and this share of what a
+    # negative weight of its log count would give it. More protects old classes, and makes new ones slower to win.
+    float RARE_CLASS_PENALTY "1.3f"
+    float RARE_CLASS_WEIGHT_SHARE "0.3f"
+    # The penalty is halved this many examples after the class last came, when the ranker has had time to judge it.
+    float PRIOR_HALF_LIFE "2000.0f"
+    # A class with this log count, about 67 examples, has no penalty however large the others are.
+    double MAX_LOG_COUNT "4.2"
+
+
+# The sigmoid head.
+cdef extern from *:
+    # The starting weights, in the order of the pair features. They trust similarity, so one example is a start.
+    double* SIGMOID_TERM_WEIGHTS "((double[16]){0.7, 0.1, 1.5, -1.2, 2, 1, 0, 0.7, 0, 0, 0.6, 0.1, 1, -1.6, 3, 0.4})"
+    double* SIGMOID_PATH_WEIGHTS "((double[16]){1.5, 1, -1, 0.3, 1.2})"
+    double* SIGMOID_VECTOR_WEIGHTS "((double[16]){0, 0.3, 0, 0.5, 0, 0, 0, 0, 0, 0, 0, 1, -1.5, 0.3, 1, 0.5})"
+    double* SIGMOID_COMBINED_WEIGHTS "((double[16]){0.6, 0.6, 0, 0, 0})"
+    # Newton's method takes the starting weights to have this curvature, gives a sure mistake this much slope for
+    # each unit of error, and shortens a step to this L1 length. All three trade speed of learning for no overshoot.
+    double NEWTON_DAMPING "3.0"
+    float MIN_SLOPE_PER_ERROR "0.125f"
+    double MAX_NEWTON_STEP "2.0"
+    # The curvature remembers this share of the stream, within these numbers of examples. A longer memory is steadier,
+    # but what the pair features are worth changes as the model learns.
+    double CURVATURE_MEMORY_SHARE "0.25"
+    double MIN_CURVATURE_MEMORY "20.0"
+    double MAX_CURVATURE_MEMORY "4000.0"
+    # The first examples' tags are mostly new, which would teach that no listed tag is right. So steps start small.
+    double SIGMOID_WARM_UP "100.0"
+    # AdaGrad's rate and starting sum of squares for a tag's bias. Faster biases follow bursts, and overfit rare tags.
+    float TAG_BIAS_LR "0.3f"
+    double TAG_BIAS_DAMPING "3.0"
+    # With forgetting, the sum of squares stays below 1 / (this * forgetting), so that a bias can still move.
+    double TAG_BIAS_FORGETTING "64.0"
+    # In a run of labels, a right tag is raised by this share of its error, to balance the damped lowering of others.
+    double DAMPED_RAISE "0.5"
+
+
+# Vectors.
+cdef enum:
+    N_REPLAYED_EXEMPLARS = 8  # After each example. More fit the classes' weights better, and cost time in proportion.
+
+cdef extern from *:
+    # A standardised vector gets one more coordinate of this value, so that its length still shows in its direction.
+    # That matters in few dimensions. A larger value makes all directions more alike.
+    float BIAS_COORDINATE "2.0f"
+    # Standardised values are clipped to this, so that one outlier cannot dominate a direction.
+    float MAX_Z_SCORE "8.0f"
+    # A class's weights are what it has learned, plus this many times the direction of its mean. A larger factor suits
+    # few examples, and a smaller one leaves more to learning.
+    float MEAN_WEIGHT "10.0f"
+    # The rate of the softmax step on the classes' weights, and the error below which a step is not worth its time.
+    float PROTOTYPE_LR "1.5f"
+    double MIN_PROTOTYPE_ERROR "0.02"
+    # The bandwidth is this share of the usual squared distance to the nearest exemplar. A smaller one trusts the
+    # nearest exemplar more, and with it noise. The Cauchy kernel is wider, so that many exemplars have a say.
+    double BANDWIDTH_SHARE "0.05"
+    double BANDWIDTH_WINDOW "1000.0"
+    double CAUCHY_WIDTH "600.0"
+    # With fewer axes a linear score cannot tell many classes apart, so half of the shortlist is chosen by means.
+    size_t MIN_LINEAR_AXES "32"
+    # An example becomes an exemplar if its class had a lower probability, or has fewer exemplars. The reservoir of a
+    # class has a limit. All three trade memory and time for accuracy.
+    double MAX_EXEMPLAR_PROBABILITY "0.99"
+    unsigned MIN_EXEMPLARS "8"
+    unsigned EXEMPLAR_RESERVOIR "256"
+    # With forgetting, an exemplar goes after this many epochs. A lower age follows drift sooner, with fewer exemplars.
+    unsigned MAX_EXEMPLAR_AGE "24"
+    # The graph search expands at least this many classes, and then stops at those that score this far below the best.
+    # Larger values find more of the true neighbours, and take longer.
+    Py_ssize_t MIN_EXPANDED_CLASSES "24"
+    float MAX_EXPANDED_SCORE_GAP "3.0f"
+    Py_ssize_t MIN_BEAM "64"
+    # A class that the search missed is linked with up to this many of those that it found: more on its first example.
+    Py_ssize_t FIRST_LINKS "16"
+    Py_ssize_t LATER_LINKS "4"
+    # A replay with a fresh search is slower than a plain one, so there are fewer. Each takes this many Metropolis
+    # steps to find a class: with none, small classes would be replayed as often as large ones.
+    int N_SEARCHED_REPLAYS "2"
+    int N_METROPOLIS_STEPS "4"
+    # The vectors' ranker remembers about this many held-out exemplars. Dropping exemplars makes it less certain, as a
+    # change to no fewer examples than this. Larger values are steadier, and slower to adapt.
+    double VECTOR_RANKER_MEMORY "4096.0"
+    # The first example's number columns get axes on trial for this many examples, so that a few are enough to learn.
+    unsigned NUMBER_TRIAL_EXAMPLES "16"
+    # Any other number column gets an axis at this presence, which gains 1 for a record that has the column and loses
+    # the penalty for one that has not. A higher bar wastes fewer axes, and leaves numbers sparse for longer.
+    float MIN_PRESENCE "32.0f"
+    double ABSENCE_PENALTY "1.5"
+    double MAX_PRESENCE "64.0"
+    # Once an axis has had this many values, a new one counts as at most so many standard deviations from the mean.
+    # A tighter limit resists outliers, and follows a real change of scale more slowly.
+    double MIN_SCALER_VALUES "16.0"
+    double MAX_DEVIATIONS "16.0"
+    # Without forgetting, an axis's moments can be replaced only this early. Later, too much is stored in their scale.
+    double MAX_RESET_VALUES "64.0"
+    unsigned MAX_RESET_AGE "1024"
+    # A number column's standard deviation is at most this many times the one that its quantiles suggest.
+    double MAX_SPREAD_RATIO "16.0"
+    # The scale is compared with the moments each time that the stream has grown by this share. All that is stored is
+    # converted if z would change by this mean square. Smaller values keep the scale truer, and pause more often.
+    double SCALE_CHECK_GROWTH "0.125"
+    double MIN_SCALE_CHANGE "0.01"
+    # However fast the forgetting, the moments remember this many values. Fewer would make the scale jitter.
+    double MIN_SCALER_MEMORY "1000.0"
+
+
+# Duplicates.
+cdef extern from *:
+    # A duplicate counts this much in the edges and sums. More would let a file that is learned twice overfit.
+    double DUPLICATE_WEIGHT "0.01"
+    # A near duplicate is less certainly one, and has a little that is new.
+    double NEAR_DUPLICATE_WEIGHT "0.15"
+    # A gradient step is scaled by an example's relative weight up to this, so that one heavy example does no harm.
+    double MAX_LR "3.0"
+    # Between these rates of conflicting labels, repeated inputs go from being duplicates to being how the stream is,
+    # as in next-word prediction. Lower bounds count more of them in full.
+    double LOW_LABEL_CONFLICT_RATE "0.2"
+    double HIGH_LABEL_CONFLICT_RATE "0.4"
+    # A weak resemblance counts only between these rates of near duplicates. A tidy stream stays under the first.
+    double LOW_NEAR_DUPLICATE_RATE "0.25"
+    double HIGH_NEAR_DUPLICATE_RATE "0.4"
+    # A resemblance counts between these rates at which such resemblances have had the same label.
+    double LOW_SAME_LABEL_RATE "0.5"
+    double HIGH_SAME_LABEL_RATE "0.75"
+    # Past this rate of duplicates the rest are probably duplicates that were missed, and the reranker learns less
+    # from all examples. A lower limit is safer on a replayed file, and slower on a stream with real repeats.
+    double MAX_DUPLICATE_RATE "0.6"
+    # The windows of those rates, in examples. Short ones notice a replayed file soon, and are noisy.
+    double DUPLICATE_RATE_WINDOW "30.0"
+    double NEAR_DUPLICATE_RATE_WINDOW "50.0"
+    double LABEL_CONFLICT_WINDOW "100.0"
+    float MATCH_RATE_WINDOW "64.0f"
+    # A text resembles an earlier one if one class has this much of its squared length, and has had this much in a
+    # single example. Lower bounds catch more altered copies, and more honest examples with them.
+    double MIN_COVERAGE "0.6"
+    double MIN_SINGLE_COVERAGE "0.05"
+    # A sum of less than this many examples' worth is taken to come from a single example.
+    double MAX_SINGLE_EXAMPLES "1.6"
+    # A vector resembles an exemplar within this many bandwidths, if its class's next one is this many times as far.
+    double MAX_NEAR_BANDWIDTHS "3.0"
+    double MIN_NEXT_DISTANCE_RATIO "6.0"
+    # When forgetting times the number of classes reaches this, every class looks like a single example. The search
+    # for near duplicates would then always fire, so it is off.
+    double MAX_CLASS_FORGETTING "0.01"
+    # An example with fewer features says nothing about whether they come together by chance.
+    Py_ssize_t MIN_COINCIDENCE_FEATURES "4"
+    # An example is answered from its earlier labels once it has come this often with one label, or with several.
+    # Lower counts answer sooner from memory, and repeat more wrong labels.
+    int MIN_COUNT_OF_ONE_LABEL "4"
+    int MIN_COUNT_OF_MIXED_LABELS "8"
+    # Past this rate of conflicting labels it is usual for an example's tags to vary, so none are answered from memory.
+    double MAX_TAG_CONFLICT_RATE "0.3"
+
+
+# Runs of one label, and waves of new classes.
+cdef extern from *:
+    # A label is early if it returns within this many examples, and this many times as soon as its frequency predicts.
+    double MAX_EARLY_GAP "64.0"
+    double EARLY_RATIO "2.0"
+    # The stream is in a run while the running share of early labels is above the threshold. A faster rate or a lower
+    # threshold notices a sorted file sooner, and takes more chance clusters for one.
+    double EARLY_SHARE_RATE "0.1"
+    double RUN_THRESHOLD "0.7"
+    # A stream is assumed to start in a run, so fewer examples in runs than this are no sign of a sorted file.
+    unsigned MIN_RUN_EXAMPLES "16"
+    # The weight at which the edges replay another class. More keeps old classes, and slows the present one.
+    double REPLAY_WEIGHT "4.0"
+    # At most one example of a run in this many is held out. It never teaches the edges, which is what it costs.
+    unsigned HOLDOUT_SPACING "4"
+    unsigned VECTOR_HOLDOUT_SPACING "16"
+    # A stream that is all runs scores this many held-out examples for each example, and fewer until it holds this
+    # many. More teach the ranker sooner, and cost a prediction each.
+    double HOLDOUT_SCORING_RATE "0.5"
+    double FULL_HOLDOUT "256.0"
+    # The ranker remembers about this many scorings of each held-out example. More would make it too sure of them.
+    double HOLDOUT_MEMORY "4.0"
+    # The usual size of a class is this quantile over the examples. A higher one counts more classes as rare.
+    double USUAL_SIZE_QUANTILE "0.1"
+    # The quantile moves at this numerator over the number of examples, within these rates: young classes grow faster.
+    double USUAL_SIZE_RATE_EXAMPLES "30.0"
+    double MIN_USUAL_SIZE_RATE "0.005"
+    double MAX_USUAL_SIZE_RATE "0.05"
+    # While more than this share of recent examples are of rare classes, the ranker does not learn, and the quantile
+    # moves this much more slowly. A wave that lasts still becomes what is usual.
+    double MAX_RARE_SHARE "0.5"
+    double RARE_SHARE_WINDOW "64.0"
+    double RARE_WAVE_SLOWDOWN "0.1"
+
+
+# Drift, and the record of recent results.
+cdef extern from *:
+    # The CUSUM test asks whether a class is right this many times less often than it claims, and fires at this many
+    # nats, which takes eight confident mistakes. A lower threshold reacts sooner, and to more noise.
+    double CUSUM_RATIO "8.0"
+    double CUSUM_THRESHOLD "18.0"
+    double MAX_CUSUM_CLAIM "0.9"
+    # A class that has drifted keeps this many examples' worth of its past, if that is at most this share of it.
+    # Fewer let new examples win sooner, and lose more after a false alarm.
+    double EXAMPLES_AFTER_DRIFT "32.0"
+    double MAX_DRIFT_DECAY "0.25"
+    # Decaying a class visits every feature, so two decays are one example apart for each so many features.
+    unsigned DECAY_FEATURES_PER_EXAMPLE "1024"
+    # The windows of the recent figures, in examples. Longer ones are steadier, and slower to show a change.
+    double MEAN_WEIGHT_WINDOW "30.0"
+    int CLASS_STATS_WINDOW "50"
+    double STATS_WINDOW "1000.0"
+    double HISTOGRAM_WINDOW "3000.0"
+    # A threshold needs this many answers, and so many that its precision allows this many mistakes. More evidence
+    # makes it safer, and later.
+    double MIN_THRESHOLD_ANSWERS "30.0"
+    double MIN_ALLOWED_MISTAKES "2.0"
+    # The record is taken to hold a replayed file above this share of duplicates, or if its share exceeds the recent
+    # one by this much. Lower values distrust ordinary repeats, and answer fewer of them.
+    double REPLAYED_DUPLICATE_SHARE "0.75"
+    double REPLAYED_DUPLICATE_EXCESS "0.1"
+    # A less likely tag is no answer at any precision, so it is not recorded.
+    double MIN_RECORDED_TAG_PROBABILITY "0.02"
+    # A tagger's threshold starts here, with the weight of so many tags or examples, whichever is more. It never falls
+    # below the minimum, or a weak model would answer with most of its shortlist.
+    double INITIAL_TAG_THRESHOLD "0.4"
+    double TAG_THRESHOLD_PRIOR_TAGS "30.0"
+    double TAG_THRESHOLD_PRIOR_EXAMPLES "10.0"
+    double MIN_TAG_THRESHOLD "0.05"
+
+
+# The budget.
+cdef extern from *:
+    # The fingerprints, and the held-out examples, may each take one part in this many of the room beside the classes.
+    size_t STREAM_BUDGET_PARTS "16"
+    # Features that came once may hold this share of the features' bytes. More gives new features longer to return,
+    # and takes weights from the established ones.
+    double MAX_SINGLETON_SHARE "0.15"
+    # The pruning level adapts until a visit frees this share of a feature's bytes. A smaller share prunes more
+    # evenly, and takes more visits.
+    double FREED_SHARE "0.15"
+    # A posting is pruned at this share of the threshold for weights. More favours the trellis over the reranker.
+    double POSTING_THRESHOLD_SHARE "0.06"
+    # The logarithm of the first threshold. It is low, so that the first visits drop nothing that matters.
+    double INITIAL_PRUNING_LEVEL "(-5.0)"

@@ -109,7 +109,7 @@ def scores(model, stream):
 
 
 def blobs(n, n_classes=30, seed=0, length=40, noise=0.6):
-    """Each class is two lumps, the same for every seed, so its mean alone does not describe it."""
+    """Each class is two clusters, the same for every seed, so its mean alone does not describe it."""
     centres = np.random.default_rng(length).standard_normal((1000, 2, length))
     rng = np.random.default_rng([seed, 1])
     y = rng.integers(n_classes, size=n)

@@ -15,10 +15,10 @@ def auto(**parameters):
     return WLTLSClassifier(columns="auto", seed=0, **parameters)
 
 
-@pytest.mark.parametrize("place", [0, 1, 10, 20, 40])
+@pytest.mark.parametrize("row", [0, 1, 10, 20, 40])
 @pytest.mark.parametrize("value", [-9999, 1e30])
-def test_one_wild_row_does_no_lasting_harm(place, value):
-    stream = [*TRAIN[:place], (np.full(40, value), "c0"), *TRAIN[place:]]
+def test_one_outlier_does_no_lasting_harm(row, value):
+    stream = [*TRAIN[:row], (np.full(40, value), "c0"), *TRAIN[row:]]
     assert accuracy(teach(auto(), stream), TEST) > 0.97
 
 
@@ -30,14 +30,14 @@ def test_with_forgetting_a_change_of_unit_passes(old):
     assert state(resumed) == state(teach(model, stream[1500:])) and accuracy(model, TEST) > 0.95
 
 
-def test_a_burst_of_one_tight_class_leaves_the_scale():
+def test_a_run_of_one_tight_class_leaves_the_scale():
     rng = np.random.default_rng(0)
-    burst = [(TRAIN[0][0] + 0.01 * rng.standard_normal(40), "tight") for _ in range(2100)]
-    model = teach(auto(forgetting=0.001), TRAIN + burst)
+    run = [(TRAIN[0][0] + 0.01 * rng.standard_normal(40), "tight") for _ in range(2100)]
+    model = teach(auto(forgetting=0.001), TRAIN + run)
     assert state(model).array("axis_variances").min() > 0.01
 
 
-def test_kept_examples_are_forgotten_while_one_class_comes():
+def test_exemplars_are_forgotten_while_one_class_comes():
     model = teach(auto(forgetting=0.01), TRAIN + [(x, "only") for x, _ in blobs(2000, 1, seed=3)])
     assert state(model).array("profile_sizes")[:20].tolist() == [1] * 20
 
@@ -52,7 +52,7 @@ def test_no_moment_keeps_a_removed_classs_only_vector(before):
     assert accuracy(teach(copy.deepcopy(model), TRAIN), TEST) > 0.97
 
 
-def test_a_copy_with_no_reranker_keeps_no_examples():
+def test_a_copy_with_no_reranker_has_no_exemplars():
     model = teach(auto(), TRAIN)
     bare = model.clone({"rerank": 0}, include_attributes=True)
     assert bare.stats()["kept_examples"] == 0 < model.stats()["kept_examples"] and accuracy(bare, TEST) > 0.9

@@ -138,7 +138,7 @@ def test_the_search_expands_few_prefixes(case, tied):
 
 
 @pytest.mark.parametrize("name", list(LOSSES)[:6])
-def test_a_function_decodes_like_its_built_in_twin_on_a_trained_model(name):
+def test_a_function_decodes_like_the_built_in_loss_on_a_trained_model(name):
     model, stream = trained(rerank=0), topics(100, seed=1)
     model.loss = name
     expected = [model.predict_one(x) for x, _ in stream]

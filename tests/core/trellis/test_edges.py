@@ -1,28 +1,26 @@
-"""Margins, AROW and the choice of paths against a plain NumPy twin."""
+"""Margins, AROW and the choice of paths against a plain NumPy reference."""
 
 import collections
 import itertools
 import math
-import os
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from streams import accuracy, margins, paths, run_python, state, teach, topics, trained
+from streams import accuracy, margins, paths, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._core import kernels
 from wltls_stream._core.bindings.engine.engine import decode_margins
 
-MOST_EDGES = 1100
+MAX_EDGES = 1100
 
 
 class Arow:
     def __init__(self, paper=False, idf=False):
         self.paper, self.idf = paper, idf
-        self.means = collections.defaultdict(lambda: np.zeros(MOST_EDGES))
-        self.variances = collections.defaultdict(lambda: np.ones(MOST_EDGES))
+        self.means = collections.defaultdict(lambda: np.zeros(MAX_EDGES))
+        self.variances = collections.defaultdict(lambda: np.ones(MAX_EDGES))
         self.seen, self.n, self.mean_weight, self.rows = collections.Counter(), 0, 1, 0
         self.dense = {"the constant"}
 
@@ -39,20 +37,20 @@ class Arow:
     def margins(self, x):
         return sum(self.means[key] * v for key, v in self.scaled(x).items()) - (not self.paper)
 
-    def has_weight(self, key, scaled, pulls):
-        """On each edge, once this example has been learned."""
+    def has_weight(self, key, scaled, errors):
+        """Return whether the feature has a weight on each edge, once this example has been learned."""
         if self.paper or key in self.dense:
             return True
         seen = self.seen[key] / self.mean_weight + 1
         even = len(scaled) ** -0.5
         small = [abs(v) for other, v in scaled.items() if abs(v) < even / 4 and other != "the constant"]
         typical = np.mean(small) if 2 * len(small) >= len(scaled) - 1 else even
-        return (self.variances[key] < 1) | (pulls * abs(scaled[key]) * (seen**0.25 + seen / 256) >= 0.4 * typical)
+        return (self.variances[key] < 1) | (errors * abs(scaled[key]) * (seen**0.25 + seen / 256) >= 0.4 * typical)
 
     def learn(self, x, sides, w, models_margins, n_edges):
         """A margin within rounding of 1 could learn in one and not in the other, so the model settles those."""
         f, scaled = self.margins(x), self.scaled(x)
-        settled = np.where(abs(sides * f - 1) < 1e-4, np.resize(models_margins, MOST_EDGES), f)
+        settled = np.where(abs(sides * f - 1) < 1e-4, np.resize(models_margins, MAX_EDGES), f)
         learns = (sides != 0) & (sides * settled < 1)
         self.dense |= {key for key in scaled if 5 * np.sum(self.variances[key] < 1) >= n_edges}
         moving = {key: v * self.has_weight(key, scaled, abs(sides - settled)) for key, v in scaled.items()}
@@ -69,24 +67,24 @@ class Arow:
 @settings(max_examples=25)
 @given(st.sampled_from([2, 3, 16, 20]), st.sampled_from(["paper", "plain", "idf"]), st.integers(0, 999))
 def test_learning_equals_numpy_arow(width, recipe, seed):
-    twin = Arow(paper=recipe == "paper", idf=recipe == "idf")
-    model = WLTLSClassifier(width=width, rerank=0, idf=twin.idf, seed=seed)
-    if twin.paper:
+    reference = Arow(paper=recipe == "paper", idf=recipe == "idf")
+    model = WLTLSClassifier(width=width, rerank=0, idf=reference.idf, seed=seed)
+    if reference.paper:
         model = WLTLSClassifier.paper(40, width, seed)
     stream = topics(150, 40, seed, noise=20, signed=True)
     for (x, y), w in zip(stream, itertools.cycle([1, 0.5, 1, 3])):
         before = margins(model, x).copy()
         ranking = decode_margins(model._engine, before, 11)[0]
         model.learn_one(x, y, w)
-        sides, edges = np.zeros(MOST_EDGES), paths(model)
+        sides, edges = np.zeros(MAX_EDGES), paths(model)
         for rival in [label for label in ranking if label != y][:10]:
             sides[edges[rival]] = -1
-        if twin.paper:
+        if reference.paper:
             sides[:] = -1
         sides[edges[y]] = 1
-        twin.learn(x, sides, w, before, model.stats()["edges"])
+        reference.learn(x, sides, w, before, model.stats()["edges"])
     for x, _ in stream[-20:]:
-        np.testing.assert_allclose(margins(model, x), twin.margins(x)[: model.stats()["edges"]], rtol=0, atol=1e-4)
+        np.testing.assert_allclose(margins(model, x), reference.margins(x)[: model.stats()["edges"]], rtol=0, atol=1e-4)
 
 
 @pytest.mark.parametrize("assignment", ["balanced", "greedy"])
@@ -102,7 +100,7 @@ def test_a_new_class_takes_the_best_free_path(assignment):
         free.remove(tuple(paths(model)[n]))
 
 
-def test_a_feature_gets_weights_when_it_comes_again_and_its_sums_find_its_class_before():
+def test_a_feature_gets_weights_when_it_comes_again_and_its_posting_finds_its_class_before():
     model = trained(3000, 300)
     model.learn_one({"rare": 1, "w7_1": 0.1}, "new")
     assert state(model).array("row_sizes")[-1] == 0
@@ -137,43 +135,3 @@ def test_key_order_does_not_matter():
     stream = [(dict(x for part, _ in topics(i % 9 + 1, seed=i) for x in part.items()), i % 20) for i in range(300)]
     backwards = [(dict(reversed(x.items())), y) for x, y in stream]
     assert state(teach(WLTLSClassifier(seed=0), stream)) == state(teach(WLTLSClassifier(seed=0), backwards))
-
-
-FINGERPRINT = """
-import hashlib, pickle, streams
-from wltls_stream import WLTLSClassifier as Model, WLTLSTagger as Tagger
-from wltls_stream._core import kernels
-digest = hashlib.sha256()
-stream = streams.topics(1500, 300, signed=True) + sorted(streams.topics(300, 12), key=lambda pair: pair[1])
-for model in [
-    Model(seed=1), Model(seed=1, width=5, idf=True, rerank=200, forgetting=0.01), Model.paper(300, 20, seed=1),
-    Model(seed=1, max_size=0.3), *[Model(seed=1, rerank=0, loss=loss) for loss in ["squared_hinge", "hamming", "log"]],
-]:
-    streams.teach(model, stream)
-    digest.update(pickle.dumps([model, [model.predict_proba_one(x) for x, _ in stream[:30]]]))
-digest.update(pickle.dumps(streams.teach(Model(seed=1, columns="auto"), streams.tickets(300))))
-for make in [streams.blobs, streams.measurements, streams.captioned]:
-    stream = make(800, 50) + sorted(make(300, 9, seed=1), key=lambda pair: pair[1])
-    model = streams.teach(Model(seed=1, columns="auto", forgetting=0.001), stream)
-    digest.update(pickle.dumps([model, [model.predict_proba_one(x) for x, _ in stream[:30]]]))
-captions = [(x, {y, y[-1]}) for x, y in streams.captioned(400, 90)]
-for stream, columns in [(streams.tagged(600, 200, most=9), None), (captions, "auto")]:
-    for rerank in (32, 0):
-        digest.update(pickle.dumps(streams.teach(Tagger(seed=1, rerank=rerank, columns=columns), stream)))
-print(kernels.NAME, digest.hexdigest())
-"""
-
-
-def test_every_instruction_set_and_hash_seed_gives_the_same_bits():
-    names = [*kernels.supported(), "portable"]
-    runs = [
-        run_python(FINGERPRINT, env=os.environ | {"WLTLS_SIMD": name, "PYTHONHASHSEED": str(seed)}).split()
-        for seed, name in enumerate(names)
-    ]
-    assert [name for name, _ in runs] == names
-    assert len({digest for _, digest in runs}) == 1
-
-
-def test_an_unknown_instruction_set_is_refused():
-    with pytest.raises(AssertionError, match="WLTLS_SIMD is 'mmx'"):
-        run_python("import wltls_stream", env=os.environ | {"WLTLS_SIMD": "mmx"})

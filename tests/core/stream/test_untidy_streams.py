@@ -1,4 +1,4 @@
-"""Repeats, heavy weights, newcomers, swaps and sorted files, each beside the same rows in a tidy stream."""
+"""Duplicates, heavy weights, new classes, drift and sorted files, each beside the same rows in a tidy stream."""
 
 import collections
 import contextlib
@@ -32,7 +32,7 @@ def copy_of(model):
     return restored(state(model))
 
 
-def with_repeats(stream):
+def with_duplicates(stream):
     rng = random.Random(0)
     return [one for n, row in enumerate(stream, 1) for one in (row, stream[int(n ** rng.random()) - 1])]
 
@@ -45,14 +45,14 @@ def numbered(stream):
     "stream",
     [
         TRAIN * 2,
-        with_repeats(TRAIN),
+        with_duplicates(TRAIN),
         numbered(TRAIN * 2),
         TRAIN + [(x | {"re": 1}, y) for x, y in TRAIN],
         [row for row in TRAIN for _ in range(4)],
         BY_LABEL,
         TRAIN[:3000] + sorted(TRAIN[3000:], key=lambda row: row[1]),
     ],
-    ids=["twice", "repeats", "ticket numbers", "another word", "four in a row", "sorted", "then sorted"],
+    ids=["twice", "duplicates", "ticket numbers", "another word", "four in a row", "sorted", "then sorted"],
 )
 def test_it_stays_accurate_and_calibrated(tidy, stream):
     right, overrating = scores(teach(new(), stream), TEST)
@@ -60,7 +60,7 @@ def test_it_stays_accurate_and_calibrated(tidy, stream):
 
 
 @pytest.mark.parametrize("form", ["{} #{}", {"text": "{} ticket {}"}])
-def test_raw_repeats_may_differ_by_a_ticket_number(form):
+def test_raw_duplicates_may_differ_by_a_ticket_number(form):
     def example(x, n):
         return form.format(" ".join(x), n) if isinstance(form, str) else {"text": form["text"].format(" ".join(x), n)}
 
@@ -68,12 +68,12 @@ def test_raw_repeats_may_differ_by_a_ticket_number(form):
     assert 480 < model.stats()["repeats"] <= 500
 
 
-def test_numbers_under_the_same_keys_are_no_repeats():
+def test_numbers_under_the_same_keys_are_no_duplicates():
     rng = random.Random(0)
     assert teach(new(), [({"a": rng.random(), "b": rng.random()}, n % 2) for n in range(300)]).stats()["repeats"] == 0
 
 
-def test_where_repeats_are_the_signal_the_commonest_label_wins():
+def test_where_repeated_inputs_are_the_signal_the_most_frequent_label_wins():
     rng = random.Random(0)
     stream = [({f"after {x}": 1}, 3 * x + rng.choices(range(3), [6, 3, 1])[0]) for x in rng.choices(range(40), k=8000)]
     model = teach(new(), stream)
@@ -89,7 +89,7 @@ def test_heavy_weights(tidy, heavy, seed):
     assert accuracy(model, TEST) > accuracy(tidy, TEST) - 0.06
 
 
-def test_shared_weights_that_were_thrown_off_recover(tidy):
+def test_shared_weights_that_have_diverged_recover(tidy):
     saved = state(tidy)
     weights = saved.array("reranker_weights") * np.resize([-30, 30], 16)
     model = restored(saved.with_arrays(reranker_weights=weights, reranker_covariance=1e-7 * np.eye(16)))
@@ -97,7 +97,7 @@ def test_shared_weights_that_were_thrown_off_recover(tidy):
     assert accuracy(teach(model, hard(3000, seed=2)), TEST) > accuracy(tidy, TEST) - 0.03
 
 
-def test_a_wave_of_small_classes_leaves_the_old_ones_alone():
+def test_a_wave_of_rare_classes_leaves_the_old_ones_alone():
     def is_late(row):
         return int(row[1][1:]) % 5 == 0
 
@@ -107,7 +107,7 @@ def test_a_wave_of_small_classes_leaves_the_old_ones_alone():
     assert accuracy(model, old) > before - 0.02 and set(model.classes) == {y for _, y in TRAIN}
 
 
-def test_a_wave_too_wide_to_be_a_burst_does_not_unsettle_the_shared_weights():
+def test_a_wave_too_wide_to_be_a_label_run_does_not_unsettle_the_shared_weights():
     rows, test = hard(20_000, 600), [row for row in hard(2000, 600, seed=1) if int(row[1][1:]) % 3]
     model = teach(new(), [row for row in rows if int(row[1][1:]) % 3])
     before = accuracy(model, test)
@@ -127,7 +127,7 @@ def test_an_example_that_always_had_one_label_is_certain():
     assert model.predict_proba_one(x)["password"] > 0.97
 
 
-def test_a_correction_that_is_insisted_on_wins(tidy):
+def test_a_repeated_correction_wins(tidy):
     for x, y in TRAIN[:20]:
         other = "c7" if y != "c7" else "c8"
         assert teach(copy_of(tidy), [(x, y)] * 3 + [(x, other)] * 6).predict_one(x) == other
@@ -152,7 +152,7 @@ def test_old_classes_that_trade_labels_follow(forgetting):
     np.testing.assert_allclose(saved.array("class_squares"), squares, rtol=0.15 if forgetting else 1e-3)
 
 
-def test_reviews_put_back_all_that_they_borrow():
+def test_scoring_held_out_examples_leaves_the_postings_as_they_were():
     rows = sorted(topics(1500, 20, signed=True), key=lambda row: row[1])
     rows = [(x | {f"only here {n:b}".replace("0", "o").replace("1", "i"): 5}, y) for n, (x, y) in enumerate(rows)]
     saved, sums = state(teach(WLTLSClassifier(seed=0), rows)), collections.Counter()
@@ -165,7 +165,7 @@ def test_reviews_put_back_all_that_they_borrow():
     assert saved.array("class_examples").sum() == len(rows)
 
 
-MIXED = BY_LABEL[:900] + with_repeats(TRAIN[:400]) + BY_LABEL[-900:]
+MIXED = BY_LABEL[:900] + with_duplicates(TRAIN[:400]) + BY_LABEL[-900:]
 
 
 @pytest.mark.parametrize("parameters", [{}, {"max_size": 1.5}, {"forgetting": 0.002}, {"rerank": 0}])
@@ -179,7 +179,7 @@ def test_resuming_and_batches_keep_the_same_bits(parameters):
     assert state(resumed) == state(teach(new(**parameters), MIXED))
 
 
-def test_prints_and_probes_count_in_the_budget_and_go_with_their_class():
+def test_fingerprints_and_held_out_examples_count_in_the_budget_and_go_with_their_class():
     model = teach(new(), MIXED)
     saved, y = state(model), MIXED[-1][1]
     bare = saved.with_arrays(**{name: [] for name in saved.arrays if name.startswith(("print", "probe", "trace"))})
@@ -193,7 +193,7 @@ def test_prints_and_probes_count_in_the_budget_and_go_with_their_class():
     assert teach(model, MIXED[:300]).stats()["bytes"] <= 0.3 * 2**20
 
 
-def test_a_failed_allocation_in_a_burst_changes_nothing(fail_after):
+def test_a_failed_allocation_in_a_label_run_changes_nothing(fail_after):
     model = new()
     for x, y in BY_LABEL[:120]:
         before = state(model)
@@ -210,24 +210,26 @@ def test_a_failed_allocation_in_a_burst_changes_nothing(fail_after):
 
 @settings(max_examples=5)
 @given(st.integers(0, 99))
-def test_altered_copies_are_found_as_a_naive_search_finds_them(seed):
-    model, sums, kinds = WLTLSClassifier(seed=0), collections.defaultdict(collections.Counter), collections.Counter()
+def test_near_duplicates_are_found_as_a_naive_search_finds_them(seed):
+    model, sums, grades = WLTLSClassifier(seed=0), collections.defaultdict(collections.Counter), collections.Counter()
     rows = hard(60, 20, seed, words=9)
-    rows = [row for row in rows if len(row[0]) == 9]  # So that every term of every example has one size.
+    rows = [row for row in rows if len(row[0]) == 9]  # Every term then has the same scaled value.
     for n, (x, y) in enumerate(rows * 2):
         x = dict.fromkeys([*list(x)[: 9 - n // len(rows) * (1 + n % 4)], *("x" * n + c for c in "abcd")][:9], 1)
         held = {label: [own[key] for key in x if own[key]] for label, own in sums.items()}
         counts = max(held.values(), key=len, default=[])
         if len(counts) > 0.6 * 9 and (once := counts.count(1) / 9) > 0.05:
-            kinds[
+            grades[
                 4 * ((len(counts) > 0.75 * 9) + (len(counts) > 0.9 * 9)) + (once > 0.15) + (once > 0.3) + (once > 0.5)
             ] += 1
         model.learn_one(x, y)
         sums[y].update(x)
-    assert kinds.total() > 10 and state(model).array("copy_counts")[32:].tolist() == [kinds[kind] for kind in range(12)]
+    assert grades.total() > 10 and state(model).array("copy_counts")[32:].tolist() == [
+        grades[grade] for grade in range(12)
+    ]
 
 
-def test_a_model_that_has_probes_can_be_cloned_without_its_reranker():
+def test_a_model_that_has_held_out_examples_can_be_cloned_without_its_reranker():
     model = teach(WLTLSClassifier(seed=0), sorted(topics(2000, 20), key=lambda pair: pair[1]))
     assert len(state(model).array("probe_classes"))
     assert model.clone({"rerank": 0}, include_attributes=True).stats()["weights"] == model.stats()["weights"]
@@ -235,7 +237,7 @@ def test_a_model_that_has_probes_can_be_cloned_without_its_reranker():
 
 @pytest.mark.parametrize("is_sorted", [False, True])
 @pytest.mark.parametrize("load", [datasets.load_iris, datasets.load_wine, datasets.load_breast_cancer])
-def test_an_early_mistake_does_not_turn_a_small_model_round(load, is_sorted):
+def test_an_early_mistake_does_not_reverse_a_small_models_answers(load, is_sorted):
     X, y = load(return_X_y=True)
     for seed in range(60):
         rows = np.random.default_rng(seed).permutation(len(y))[: 50 + seed]

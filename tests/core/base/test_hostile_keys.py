@@ -44,7 +44,7 @@ def test_hashes_that_share_bits_do_not_pile_up():
 
 
 def test_each_process_has_its_own_layout_and_the_same_bits():
-    """A sorted stream is reviewed by its features' hashes, which here have one top half."""
+    """A held-out example finds its features by their hashes, which here all have the same top half."""
     keys = [bytes_with(n) for n in range(300)]
     code = f"""
 import hashlib, pickle

@@ -158,11 +158,11 @@ def test_the_papers_recipe_refuses_what_would_overflow():
 
 def test_labels_compare_as_in_a_dict():
     labels = [1, "1", b"1", (1,), frozenset([1]), int, -1, -2, 1.5]
-    model = teach(WLTLSClassifier(), [({place: 1}, label) for place, label in enumerate(labels)] * 3)
+    model = teach(WLTLSClassifier(), [({index: 1}, label) for index, label in enumerate(labels)] * 3)
     for same in [True, 1.0, np.int64(1), decimal.Decimal(1)]:
         model.learn_one({0: 1}, same)
     assert model.classes == labels
-    assert [model.predict_one({place: 1}) for place in range(len(labels))] == labels
+    assert [model.predict_one({index: 1}) for index in range(len(labels))] == labels
 
 
 def test_a_weight_of_zero_registers_nothing():

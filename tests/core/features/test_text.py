@@ -1,11 +1,11 @@
-"""The tokeniser against its twin, and what it makes of text as people type it."""
+"""The tokeniser against its reference implementation, and what it makes of text as people type it."""
 
 import hashlib
 import sys
 import unicodedata
 
 import pytest
-import text_twin
+import text_reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from streams import state, teach
@@ -14,7 +14,7 @@ from wltls_stream import WLTLSClassifier
 from wltls_stream._core.bindings.engine.engine import split_into_words
 
 AUTO, WORDS = WLTLSClassifier(columns="auto"), WLTLSClassifier(columns="words")
-on_unicode_14 = pytest.mark.skipif(unicodedata.unidata_version != "14.0.0", reason="the twin needs the table's Unicode")
+on_unicode_14 = pytest.mark.skipif(unicodedata.unidata_version != "14.0.0", reason="the reference needs Unicode 14")
 PIECES = [
     *"aB1 +#_-.'\n\0\ud800\udc00",
     *"\xe9\u0301\xdf\u0130\u200d\u200b\u2122\ufdfa\U0001f44d\uff21\uff0b\u0663",
@@ -27,9 +27,9 @@ texts = st.lists(st.sampled_from(PIECES) | OLD_CHARACTERS, max_size=30).map("".j
 
 @settings(max_examples=1500)
 @given(texts)
-def test_the_features_equal_the_twins(text):
-    assert AUTO.features_one(text) == pytest.approx(text_twin.features(text))
-    assert WORDS.features_one(text) == pytest.approx(text_twin.features(text, words_alone=True))
+def test_the_features_equal_the_reference(text):
+    assert AUTO.features_one(text) == pytest.approx(text_reference.features(text))
+    assert WORDS.features_one(text) == pytest.approx(text_reference.features(text, words_alone=True))
 
 
 @given(texts)
@@ -42,10 +42,10 @@ def every_character():
 
 
 @on_unicode_14
-def test_every_character_follows_the_twins_rules():
+def test_every_character_follows_the_reference_rules():
     for text in every_character()[:8] + every_character()[28:29]:
-        assert "".join(split_into_words(text))[1:-1] == "".join(text_twin.units(text))
-        assert WORDS.features_one(text).keys() == text_twin.features(text, words_alone=True).keys()
+        assert "".join(split_into_words(text))[1:-1] == "".join(text_reference.units(text))
+        assert WORDS.features_one(text).keys() == text_reference.features(text, words_alone=True).keys()
 
 
 def test_the_features_that_saved_models_depend_on():
@@ -79,7 +79,7 @@ def test_every_unicode_form_of_a_text_is_the_same(text):
 
 
 @pytest.mark.parametrize(
-    ("lessons", "questions"),
+    ("examples", "queries"),
     [
         (["café crème", "péage autoroute", "électricité"], ["CAFE CREME", "PEAGE", "ELECTRICITE"]),
         (["C++ developer", "C# developer", "C developer"], ["C++ developer", "C# developer", "C developer"]),
@@ -87,9 +87,9 @@ def test_every_unicode_form_of_a_text_is_the_same(text):
         (["我的卡被扣款两次", "应用启动时崩溃", "我的包裹迟到了"], ["扣款错误", "应用崩溃", "包裹"]),
     ],
 )
-def test_one_lesson_is_enough(lessons, questions):
-    model = teach(AUTO.clone(), zip(lessons, range(3), strict=True))
-    assert [model.predict_one(text) for text in questions] == [0, 1, 2]
+def test_one_example_is_enough(examples, queries):
+    model = teach(AUTO.clone(), zip(examples, range(3), strict=True))
+    assert [model.predict_one(text) for text in queries] == [0, 1, 2]
 
 
 def test_huge_texts_have_few_features_or_are_refused():

@@ -109,11 +109,11 @@ def test_columns_are_saved_cloned_and_fixed(tmp_path):
     model = teach(auto(given), tickets(200))
     given["text"] = model.columns["text"] = "ignore"
     model.save(tmp_path / "model")
-    twins = [WLTLSClassifier.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))]
-    assert [twin.columns for twin in [*twins, model.clone()]] == [{"id": "ignore", 3: "category"}] * 3
+    copies = [WLTLSClassifier.load(tmp_path / "model"), pickle.loads(pickle.dumps(model))]
+    assert [copy.columns for copy in [*copies, model.clone()]] == [{"id": "ignore", 3: "category"}] * 3
     assert all(
-        state(teach(twin, tickets(99, seed=1))) == state(teach(model.clone(), tickets(200) + tickets(99, seed=1)))
-        for twin in twins
+        state(teach(copy, tickets(99, seed=1))) == state(teach(model.clone(), tickets(200) + tickets(99, seed=1)))
+        for copy in copies
     )
     with pytest.raises(AttributeError, match="columns is fixed"):
         model.columns = None
@@ -138,10 +138,10 @@ def test_neither_the_order_of_columns_nor_predicting_first_matters():
 
 
 def test_a_plain_string_stands_for_the_only_column_of_text():
-    lessons = [("card charged twice", "billing"), ("the app crashes", "bugs")]
-    assert teach(auto(), lessons).predict_one({"body": "it crashes", "age": 3}) == "bugs"
-    assert teach(auto(), [({"body": x, "age": 3}, y) for x, y in lessons]).predict_one("it crashes") == "bugs"
-    records = [{"subject": x, "body": x} for x, _ in lessons]
+    examples = [("card charged twice", "billing"), ("the app crashes", "bugs")]
+    assert teach(auto(), examples).predict_one({"body": "it crashes", "age": 3}) == "bugs"
+    assert teach(auto(), [({"body": x, "age": 3}, y) for x, y in examples]).predict_one("it crashes") == "bugs"
+    records = [{"subject": x, "body": x} for x, _ in examples]
     with pytest.raises(TypeError, match="no single column of text"):
         teach(auto(), zip(records, "ab", strict=True)).predict_one("it crashes")
     model = auto()
@@ -153,9 +153,9 @@ def test_a_plain_string_stands_for_the_only_column_of_text():
 def test_a_second_column_of_text_ends_that_but_a_date_in_a_string_does_not():
     records = [{"id": "T1", "body": None}, {"id": "T2", "body": "the app crashes"}]
     model = teach(auto(), zip(records, "ab", strict=True))
-    for twin in model, restored(state(model)):
+    for copy in model, restored(state(model)):
         with pytest.raises(TypeError, match="no single column of text"):
-            twin.predict_one("it crashes")
+            copy.predict_one("it crashes")
     with pytest.raises(TypeError, match=r"row 2: .*no single column of text"):
         auto().learn_many([*records, "it crashes"], list("abc"))
     model = auto()

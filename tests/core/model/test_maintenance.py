@@ -37,10 +37,10 @@ def test_the_budget_holds_on_endless_new_features_and_learning_goes_on():
 
 def test_a_dropped_feature_leaves_nothing_behind():
     model = trained(2000, max_size=0.1)
-    probe = copy.deepcopy(model)
-    probe.max_size = None
+    snapshot = copy.deepcopy(model)
+    snapshot.max_size = None
     teach(model, topics(500, noise=10**9))
-    assert model.stats()["evictions"] > probe.stats()["evictions"] > 0
+    assert model.stats()["evictions"] > snapshot.stats()["evictions"] > 0
     model.max_size = None
     before = state(model).array("row_sizes")
     model.learn_one({"never seen": 1}, "c1")
@@ -108,9 +108,9 @@ def test_pruning_drops_exactly_the_small_weights(threshold, width):
     report = model.prune(threshold)
     own = before.array("row_sizes")[0]  # The constant feature's row stays.
     means = before.array("weight_means")
-    kept = np.concatenate([means[:own], means[own:][abs(means[own:]) > np.float32(threshold)]])
-    assert sorted(state(model).array("weight_means")) == sorted(kept)
-    assert (report["weights_before"], report["weights_after"]) == (len(means), len(kept))
+    remaining = np.concatenate([means[:own], means[own:][abs(means[own:]) > np.float32(threshold)]])
+    assert sorted(state(model).array("weight_means")) == sorted(remaining)
+    assert (report["weights_before"], report["weights_after"]) == (len(means), len(remaining))
     assert restored(state(model)).stats() == model.stats()
 
 
@@ -137,21 +137,21 @@ def test_bad_pruning_is_refused(arguments):
 
 
 def postings(model):
-    """Every class's sum of every term, by label."""
+    """Return each posting's sum and weight, by its term and label."""
     saved = state(model)
     terms = np.repeat(np.arange(len(saved.array("term_sizes"))), saved.array("term_sizes"))
     values = zip(saved.array("posting_sums"), saved.array("posting_corrections"), strict=True)
     return {(t, saved.labels[c]): v for t, c, v in zip(terms, saved.array("posting_classes"), values, strict=True)}
 
 
-def test_removing_classes_frees_their_sums_and_no_others():
+def test_removing_classes_frees_their_postings_and_no_others():
     model = trained(4000, 600)
     expected = postings(model)
-    doomed = set(model.classes[::2] + model.classes[1::4])
-    for label in doomed:
+    removed = set(model.classes[::2] + model.classes[1::4])
+    for label in removed:
         model.remove_class(label)
-    assert postings(model) == {key: value for key, value in expected.items() if key[1] not in doomed}
-    assert doomed.isdisjoint(model.predict_proba_one({"w0_0": 1}))
+    assert postings(model) == {key: value for key, value in expected.items() if key[1] not in removed}
+    assert removed.isdisjoint(model.predict_proba_one({"w0_0": 1}))
     assert restored(state(model)).stats() == model.stats()
     with pytest.raises(KeyError, match="no class"):
         model.remove_class(label)
@@ -231,7 +231,7 @@ def test_one_heavy_example_does_not_age_the_model():
     assert accuracy(model, topics(300, seed=1)) > 0.9
 
 
-def test_light_examples_are_not_drowned_by_rehearsal():
+def test_light_examples_are_not_outweighed_by_replay():
     models = [WLTLSClassifier(seed=0, rerank=rerank) for rerank in (0, 1)]
     for model, (x, y) in itertools.product(models, topics(4000)):
         model.learn_one(x, y, w=0.01)

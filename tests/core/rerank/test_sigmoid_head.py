@@ -1,4 +1,4 @@
-"""A tagger's steps against a NumPy twin of the formulas in docs/how-it-works.md."""
+"""The sigmoid head and a tagger's edges against a NumPy reference of the formulas in docs/how-it-works.md."""
 
 import collections
 import math
@@ -12,30 +12,30 @@ from streams import margins, paths, state, tagged
 from wltls_stream import WLTLSTagger
 from wltls_stream._core.bindings.engine.engine import decode_margins
 
-FIRST_WEIGHTS = [0.7, 0.1, 1.5, -1.2, 2, 1, 0, 0.7, 0, 0, 0.6, 0.1, 1, -1.6, 3, 0.4]
+INITIAL_WEIGHTS = [0.7, 0.1, 1.5, -1.2, 2, 1, 0, 0.7, 0, 0, 0.6, 0.1, 1, -1.6, 3, 0.4]
 
 
 class Term:
     def __init__(self, total):
-        self.sums, self.corrections = collections.Counter(), collections.Counter()
-        self.total, self.examples, self.bonus, self.bonus_squares, self.correction_squares = total, 0, 0, 0, 0
+        self.sums, self.class_weights = collections.Counter(), collections.Counter()
+        self.total, self.examples, self.weight, self.weight_squares, self.class_weight_squares = total, 0, 0, 0, 0
 
 
-class Twin:
+class Reference:
     """Takes the margins and the shortlist from the model, and does the rest itself."""
 
     def __init__(self, model):
         self.model, self.terms, self.now = model, {}, 0
         self.seen, self.examples, self.biases, self.bias_squares = (collections.Counter() for _ in range(4))
-        self.weights, self.curvature = np.array(FIRST_WEIGHTS, float), np.zeros((16, 16))
+        self.weights, self.curvature = np.array(INITIAL_WEIGHTS, float), np.zeros((16, 16))
 
-    def sizes(self, x):
+    def scaled(self, x):
         return {key: value / math.hypot(0.3, *x.values()) for key, value in x.items()}
 
-    def joint(self, x, tag, margin):
-        own, sizes, n = np.array([term.sums[tag] for term in self.terms.values()]), self.sizes(x), self.examples[tag]
+    def pair_features(self, x, tag, margin):
+        own, scaled, n = np.array([term.sums[tag] for term in self.terms.values()]), self.scaled(x), self.examples[tag]
         terms = [self.terms.get(key, Term(0)) for key in x]
-        v, total = np.array(list(sizes.values())), np.array([term.sums[tag] for term in terms])
+        v, total = np.array(list(scaled.values())), np.array([term.sums[tag] for term in terms])
         share = total / [term.total + 1 for term in terms]
         repetition = np.array([max(0, 1 - len(+term.sums) / (term.examples + 1)) for term in terms])
         cosine = v @ total / np.linalg.norm(v) / np.linalg.norm(own)
@@ -43,15 +43,15 @@ class Twin:
             *[margin, math.log(n / self.now), 1 / n, own @ own / n**2, cosine**0.5, cosine],
             *[v @ np.sqrt(total / own.sum()), math.log(0.005 + v @ share), v @ np.sqrt(share)],
             *[v @ (repetition * np.sqrt(share)), v @ (repetition * (total > 0)) / v.sum()],
-            *[v @ ([term.bonus for term in terms] * (total > 0).astype(float))],
-            *[v @ [term.corrections[tag] for term in terms], 1, cosine, self.biases[tag]],
+            *[v @ ([term.weight for term in terms] * (total > 0).astype(float))],
+            *[v @ [term.class_weights[tag] for term in terms], 1, cosine, self.biases[tag]],
         ]
 
     def score(self, x):
         self.listed, f, edges = list(self.model.rank_one(x)), margins(self.model, x), paths(self.model)
         if not self.listed:
             return {}
-        self.features = np.array([self.joint(x, tag, f[edges[tag]].mean()) for tag in self.listed])
+        self.features = np.array([self.pair_features(x, tag, f[edges[tag]].mean()) for tag in self.listed])
         self.features[:, 0] -= self.features[:, 0].max()
         self.features[:, 14] /= self.features[:, 14].max() + 0.01
         self.p = 1 / (1 + np.exp(-self.features @ self.weights))
@@ -60,7 +60,7 @@ class Twin:
     def learn(self, x, tags):
         self.now += 1
         held = {key: {*+self.terms[key].sums} if key in self.terms else set() for key in x}
-        for key, v in self.sizes(x).items():
+        for key, v in self.scaled(x).items():
             if tags and key not in self.terms:
                 self.terms[key] = Term(self.seen[key] * v)
             if term := self.terms.get(key):
@@ -81,28 +81,28 @@ class Twin:
         for tag, error in zip(self.listed, errors, strict=True):
             self.bias_squares[tag] += error**2
             self.biases[tag] += 0.3 * error / math.sqrt(self.bias_squares[tag] + 3)
-        for key, v in self.sizes(x).items():
+        for key, v in self.scaled(x).items():
             if term := self.terms.get(key):
                 gradient = v * errors @ [tag in held[key] for tag in self.listed]
-                term.bonus_squares += gradient**2
-                term.bonus += gradient / math.sqrt(term.bonus_squares + 0.03)
-                term.correction_squares += v * v * errors @ errors
+                term.weight_squares += gradient**2
+                term.weight += gradient / math.sqrt(term.weight_squares + 0.03)
+                term.class_weight_squares += v * v * errors @ errors
                 for tag, error in zip(self.listed, errors, strict=True):
                     if error > 0.03 or (error < -0.03 and tag in held[key]):
-                        term.corrections[tag] += v * error / math.sqrt(term.correction_squares + 0.3)
+                        term.class_weights[tag] += v * error / math.sqrt(term.class_weight_squares + 0.3)
 
 
 @settings(max_examples=5)
 @given(st.sampled_from([1, 32]), st.sampled_from([12, 150]), st.integers(0, 999))
-def test_probabilities_equal_the_twins(rerank, n_tags, seed):
+def test_probabilities_equal_the_reference(rerank, n_tags, seed):
     model = WLTLSTagger(rerank=rerank, seed=seed)
     model.__setstate__(state(model).with_arrays(burstiness=0).pickled(None) | {"attributes": {}})
-    twin = Twin(model)
+    reference = Reference(model)
     for row, (x, tags) in enumerate(tagged(130, n_tags, seed, most=4)):
-        x = x | {f"own {chr(0x4E00 + row)}": 4}  # So that it is like no earlier example.
-        assert model.rank_one(x) == pytest.approx(twin.score(x), abs=2e-3)
+        x = x | {f"own {chr(0x4E00 + row)}": 4}  # This feature keeps it from being a near duplicate.
+        assert model.rank_one(x) == pytest.approx(reference.score(x), abs=2e-3)
         model.learn_one(x, tags)
-        twin.learn(x, tags)
+        reference.learn(x, tags)
         if state(model).scalar("burst_examples"):
             break
     assert row > 30

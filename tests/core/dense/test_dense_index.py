@@ -1,4 +1,4 @@
-"""The vector kernels, against NumPy in double precision, from a model's saved state."""
+"""The dense index, against NumPy in double precision, from a model's saved state."""
 
 import numpy as np
 import pytest
@@ -16,74 +16,89 @@ def auto(**parameters):
     return WLTLSClassifier(columns="auto", seed=0, **parameters)
 
 
-def lifted(z):
+def direction(z):
     z = np.concatenate([z, np.full((*z.shape[:-1], 1), 2.0)], axis=-1)
     return z / np.linalg.norm(z, axis=-1, keepdims=True)
 
 
-class Twin:
+class Reference:
     def __init__(self, model):
         self.saved = saved = state(model)
         length = len(saved.array("axis_counts"))
         self.weights = np.c_[saved.array("profile_weights").reshape(-1, length) / 1024, saved.array("profile_biases")]
         self.means = saved.array("profile_means").reshape(-1, length).astype(float)
         self.examples = saved.array("profile_examples")
-        codes = saved.array("kept_bytes").reshape(-1, length) * saved.array("kept_units")[:, None].astype(float)
-        self.kept = np.split(np.c_[codes, saved.array("kept_lifts")], np.cumsum(saved.array("profile_sizes"))[:-1])
+        decoded = saved.array("kept_bytes").reshape(-1, length) * saved.array("kept_units")[:, None].astype(float)
+        self.exemplars = np.split(
+            np.c_[decoded, saved.array("kept_lifts")], np.cumsum(saved.array("profile_sizes"))[:-1]
+        )
 
     def standard(self, x):
         return ((x - self.saved.array("axis_centres")) * self.saved.array("axis_inverses")).clip(-8, 8)
 
     def features(self, x, k):
-        own = lifted(self.standard(x))
-        cosine, n, n_kept = lifted(self.means[k]) @ own, max(self.examples[k], 1), len(self.kept[k])
+        own = direction(self.standard(x))
+        cosine, n, n_exemplars = direction(self.means[k]) @ own, max(self.examples[k], 1), len(self.exemplars[k])
         to_mean = 2 - 2 * cosine + 2e-5
-        blur = self.saved.scalar("space_blur")
-        D = ((self.kept[k] - own) ** 2).sum(axis=1) + 2e-5 if n_kept else np.array([to_mean])
-        likeness = 1 - D.min() / blur if n_kept and D.min() < blur else 0
-        wide = np.log(((1 + D / (600 * blur + 2e-5)) ** -3).sum())
-        D, to_mean = D + blur, to_mean + blur
-        crowds = [np.log((D**-power).sum()) / power for power in (2, 6)]
+        bandwidth = self.saved.scalar("space_blur")
+        D = ((self.exemplars[k] - own) ** 2).sum(axis=1) + 2e-5 if n_exemplars else np.array([to_mean])
+        exemplar_match = 1 - D.min() / bandwidth if n_exemplars and D.min() < bandwidth else 0
+        cauchy = np.log(((1 + D / (600 * bandwidth + 2e-5)) ** -3).sum())
+        D, to_mean = D + bandwidth, to_mean + bandwidth
+        kernel_sums = [np.log((D**-power).sum()) / power for power in (2, 6)]
         of_class = [self.weights[k] @ own, np.log(n), 1 / n, 10 * cosine, -np.log(to_mean)]
-        return np.array([*of_class, -np.log(D.min()), *crowds, wide, np.log(max(n_kept, 1)), n_kept == 0, likeness])
+        return np.array(
+            [
+                *of_class,
+                -np.log(D.min()),
+                *kernel_sums,
+                cauchy,
+                np.log(max(n_exemplars, 1)),
+                n_exemplars == 0,
+                exemplar_match,
+            ]
+        )
 
     def score(self, x, k):
         weights, features = self.saved.array("judge_weights")[:12], self.features(x, k)
         absence = self.saved.scalar("examples") - int(self.saved.array("class_last_seen")[k])
-        youth = min(0, features[1] - min(self.saved.scalar("usual_size"), 4.2)) * np.sqrt(features[2])
-        return weights @ features + (1.3 + 0.3 * max(0, -weights[1])) * 2000 / (2000 + absence) * youth
+        rarity = min(0, features[1] - min(self.saved.scalar("usual_size"), 4.2)) * np.sqrt(features[2])
+        return weights @ features + (1.3 + 0.3 * max(0, -weights[1])) * 2000 / (2000 + absence) * rarity
 
 
 @given(LENGTHS, st.sampled_from([2, 7, 60]), st.sampled_from([0, 32]), st.integers(0, 99))
-def test_the_listed_classes_and_their_odds_are_the_twins(length, n_classes, rerank, seed):
+def test_the_listed_classes_and_their_scores_equal_the_reference(length, n_classes, rerank, seed):
     *stream, (x, _) = blobs(300, n_classes, seed, length, noise=1.5)
     model = teach(auto(rerank=rerank), stream)
-    twin, odds = Twin(model), core.shortlist_scores(model._engine, x)
-    listed = [model.classes.index(label) for label in odds]
-    scores = np.array([twin.score(x, k) for k in listed])
-    assert np.log(list(odds.values())) == pytest.approx(
+    reference, exp_scores = Reference(model), core.shortlist_scores(model._engine, x)
+    listed = [model.classes.index(label) for label in exp_scores]
+    scores = np.array([reference.score(x, k) for k in listed])
+    assert np.log(list(exp_scores.values())) == pytest.approx(
         (scores - scores.max()).clip(-60), abs=0.25 if length < 9 else 0.03
     )
-    linear, n_best = twin.weights @ lifted(twin.standard(x)), (24 if rerank else 11) // (2 if length < 32 else 1)
+    linear, n_best = (
+        reference.weights @ direction(reference.standard(x)),
+        (24 if rerank else 11) // (2 if length < 32 else 1),
+    )
     assert set(np.flatnonzero(linear > np.sort(linear)[-min(n_best, len(linear))] + 0.01)) <= set(listed)
 
 
 @given(LENGTHS.filter(lambda length: length >= 32), st.integers(0, 99))
-def test_a_step_is_the_twins(length, seed):
+def test_a_step_equals_the_reference(length, seed):
     *stream, (x, y) = blobs(400, 40, seed, length, noise=3)
     model = teach(auto(rerank=0), stream)
-    before, k = Twin(model), model.classes.index(y)
+    before, k = Reference(model), model.classes.index(y)
     model.learn_one(x, y)
-    after, z = Twin(model), before.standard(x)
+    after, z = Reference(model), before.standard(x)
     if before.saved.arrays["axis_centres"] != after.saved.arrays["axis_centres"]:
         return
-    scores = before.weights @ lifted(z)
+    scores = before.weights @ direction(z)
     rivals = [k, *[other for other in np.argsort(-scores) if other != k][:16]]
     errors = np.eye(17)[0] - np.exp(scores[rivals]) / np.exp(scores[rivals]).sum()
     mean = before.means[k] + (z - before.means[k]) / (before.examples[k] + 1)
     expected = before.weights.copy()
-    expected[rivals] += 1.5 * np.outer(np.where(abs(errors) > 0.02, errors, 0), lifted(z))
-    expected[k] += 10 * (lifted(mean) - lifted(before.means[k]))
+    expected[rivals] += 1.5 * np.outer(np.where(abs(errors) > 0.02, errors, 0), direction(z))
+    expected[k] += 10 * (direction(mean) - direction(before.means[k]))
     is_clear = np.ones(len(scores), bool)
     is_clear[rivals] = abs(abs(errors) - 0.02) > 5e-4
     is_clear[abs(scores - scores[rivals[-1]]) < 0.01] = False  # Rounding decides which is the last rival.
@@ -100,22 +115,24 @@ def test_the_moments_are_numpys_and_the_scale_stays_near_them(length, seed):
     assert np.mean((saved.array("axis_inverses") * X.std(axis=0) - 1) ** 2) < 0.03
 
 
-def test_kept_examples_and_means_follow_every_change_of_scale():
+def test_exemplars_and_means_follow_every_change_of_scale():
     rng = np.random.default_rng(0)
     X = rng.standard_normal((400, 50)) * np.linspace(1, 3, 400)[:, None] + np.linspace(0, 4, 400)[:, None]
     model = teach(auto(), zip(X, range(400), strict=True))
-    twin = Twin(model)
-    assert twin.means[20:] == pytest.approx(twin.standard(X[20:]), abs=1e-3)
+    reference = Reference(model)
+    assert reference.means[20:] == pytest.approx(reference.standard(X[20:]), abs=1e-3)
     for k in range(20, 400, 20):
         best = model.explain_one(X[k])[0]
         assert best["label"] == k and best["nearest"] < 0.05
 
 
-def test_nearest_is_the_distance_to_the_nearest_kept_example_of_any_part():
+def test_nearest_is_the_distance_to_the_nearest_exemplar_of_any_subclass():
     *stream, (x, _) = blobs(300, 5)
     model = teach(auto(), stream)
-    twin, own = Twin(model), lifted(Twin(model).standard(x))
-    nearest = {y: np.linalg.norm(kept - own, axis=1).min() for y, kept in zip(model.classes, twin.kept, strict=True)}
+    reference, own = Reference(model), direction(Reference(model).standard(x))
+    nearest = {
+        y: np.linalg.norm(rows - own, axis=1).min() for y, rows in zip(model.classes, reference.exemplars, strict=True)
+    }
     model.merge_classes("c0", "c1")
     nearest["c1"] = min(nearest.pop("c0"), nearest["c1"])
     assert {one["label"]: one["nearest"] for one in model.explain_one(x)} == pytest.approx(nearest, abs=2e-3)
@@ -123,7 +140,7 @@ def test_nearest_is_the_distance_to_the_nearest_kept_example_of_any_part():
     assert {one["nearest"] for one in teach(auto(rerank=0), stream).explain_one(x)} == {None}
 
 
-def test_kept_examples_tell_apart_what_means_cannot():
+def test_exemplars_tell_apart_what_means_cannot():
     rng = np.random.default_rng(0)
     X = rng.uniform(-1, 1, (3000, 2))
     rings = list(zip(X, (np.hypot(*X.T) * 4).astype(int) % 2, strict=True))

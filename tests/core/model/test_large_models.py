@@ -1,4 +1,4 @@
-"""Work that a large model spreads over many calls: growing its tables, and sweeping a class out of its sums."""
+"""Work that a large model spreads over many calls: growing its tables, and collecting a removed class's postings."""
 
 import copy
 import functools
@@ -14,7 +14,7 @@ from wltls_stream._core.bindings.engine.engine import count_features
 
 
 def wordy(n, seed=0, n_classes=60):
-    """The topics, with ten more words that never come again."""
+    """Return the topics, with ten more words that never come again."""
     stream = enumerate(topics(n, n_classes, seed))
     return [(x | {f"{seed} {i} {j}": 0.3 for j in range(10)}, y) for i, (x, y) in stream]
 
@@ -29,7 +29,7 @@ def large():
     return restored(saved_large())
 
 
-def classes_with_sums(model):
+def classes_with_postings(model):
     return set(state(model).array("posting_classes").tolist())
 
 
@@ -45,7 +45,7 @@ def test_every_feature_is_found_while_the_table_grows_and_shrinks():
         assert count_features(model._engine, everything)[1] == model.stats()["features"]
 
 
-def test_a_model_saved_while_its_prints_double_resumes_with_the_same_bits_and_knows_its_examples():
+def test_a_model_saved_while_its_fingerprint_table_doubles_resumes_with_the_same_bits_and_finds_duplicates():
     model, stream = WLTLSClassifier(seed=0), topics(20_000, noise=10**4)
     rows = iter(stream)
     teach(model, itertools.islice(rows, 8000))
@@ -57,28 +57,28 @@ def test_a_model_saved_while_its_prints_double_resumes_with_the_same_bits_and_kn
     assert model.stats()["repeats"] > repeats + 195
 
 
-def test_a_removed_class_is_gone_at_once_and_its_sums_soon(large):
-    number = large.classes.index("c3")
+def test_a_removed_class_is_gone_at_once_and_its_postings_soon(large):
+    class_id = large.classes.index("c3")
     own = [x for x, y in wordy(5000) if y == "c3"]
     large.remove_class("c3")
-    assert number in classes_with_sums(large)
+    assert class_id in classes_with_postings(large)
     assert all(None not in ranked and "c3" not in ranked for ranked in (large.predict_proba_one(x, 40) for x in own))
     later = [(x, y) for x, y in topics(30, 60, seed=1) if y != "c3"]
     assert state(teach(restored(state(large)), later)) == state(teach(large, later))
-    assert number not in classes_with_sums(large)
+    assert class_id not in classes_with_postings(large)
     large.learn_one({"new": 1}, "new")
-    assert state(large).labels[number] == "new"
+    assert state(large).labels[class_id] == "new"
 
 
 def test_pruning_finishes_a_removal(large):
-    number = large.classes.index("c3")
+    class_id = large.classes.index("c3")
     large.remove_class("c3")
     large.prune(0)
-    assert number not in classes_with_sums(large)
+    assert class_id not in classes_with_postings(large)
 
 
 @pytest.mark.parametrize("in_a_batch", [False, True])
-def test_a_new_class_inherits_nothing_from_one_that_lingers(large, in_a_batch):
+def test_a_new_class_inherits_nothing_from_a_tombstoned_one(large, in_a_batch):
     large.remove_class("c3")
     if in_a_batch:
         large.learn_many(np.eye(3), ["a", "b", "c"])
@@ -90,7 +90,7 @@ def test_a_new_class_inherits_nothing_from_one_that_lingers(large, in_a_batch):
 
 
 @pytest.mark.parametrize("max_size", [None, 7])
-def test_removals_amid_learning_and_eviction_leave_no_sum_behind(large, max_size):
+def test_removals_amid_learning_and_eviction_leave_no_posting_behind(large, max_size):
     large.max_size, rng = max_size, random.Random(0)
     for i, (x, y) in enumerate(wordy(150, seed=1)):
         large.learn_one(x, y)
@@ -100,10 +100,11 @@ def test_removals_amid_learning_and_eviction_leave_no_sum_behind(large, max_size
             assert restored(state(large)).stats() == large.stats()
     teach(large, wordy(40, seed=2))
     assert not state(large).array("class_laps").any()
-    assert restored(state(large)).stats() == large.stats()  # This refuses a sum of a class that no longer lingers.
+    # Restoring refuses a posting of a removed class that is no longer tombstoned.
+    assert restored(state(large)).stats() == large.stats()
 
 
-def test_a_discount_in_steps_follows_swapped_labels_and_resumes_with_the_same_bits():
+def test_a_class_decay_in_steps_follows_swapped_labels_and_resumes_with_the_same_bits():
     def swapped(stream):
         return [(x, {"c0": "c1", "c1": "c0"}.get(y, y)) for x, y in stream]
 
@@ -119,7 +120,7 @@ def test_a_discount_in_steps_follows_swapped_labels_and_resumes_with_the_same_bi
     np.testing.assert_allclose(saved.array("class_sums"), sums, rtol=0.05)
 
 
-def test_features_that_come_once_do_not_crowd_out_weights():
+def test_features_that_come_once_do_not_displace_weights():
     model = teach(WLTLSClassifier(seed=0), topics(6000, 200))
     model.max_size, weights = 1.3 * model.stats()["bytes"] / 2**20, model.stats()["weights"]
     for i in range(5000):

@@ -172,11 +172,11 @@ def test_units_and_offsets_do_not_matter(length):
     assert np.mean(same[1000:]) > 0.95
 
 
-@pytest.mark.parametrize("place", [0, 3, 500])
-def test_one_wild_number_does_not_flatten_its_column(place):
+@pytest.mark.parametrize("row", [0, 3, 500])
+def test_one_outlier_does_not_flatten_its_column(row):
     stream = measurements(1500, length=3)
     clean = accuracy(teach(auto(), stream[:1000]), stream[1000:])
-    stream[place][0]["m1"] = 1e300
+    stream[row][0]["m1"] = 1e300
     assert accuracy(teach(auto(), stream[:1000]), stream[1000:]) > clean - 0.04
 
 
@@ -218,17 +218,17 @@ def test_a_vector_that_comes_late_does_not_hide_the_classes_that_lack_one():
     assert accuracy(model, stream[1500:]) > 0.9
 
 
-def test_removing_a_class_deletes_its_kept_examples():
+def test_removing_a_class_deletes_its_exemplars():
     model = teach(auto(), STREAM)
-    number, before = model.classes.index("c3"), state(model)
+    class_id, before = model.classes.index("c3"), state(model)
     model.remove_class("c3")
     after, sizes = state(model), before.array("profile_sizes")
-    others = np.repeat(np.arange(len(sizes)) != number, 20 * sizes)
-    assert sizes[number] and after.arrays["kept_bytes"] == before.array("kept_bytes")[others].tobytes()
-    assert not after.array("profile_means").reshape(-1, 20)[number].any()
+    others = np.repeat(np.arange(len(sizes)) != class_id, 20 * sizes)
+    assert sizes[class_id] and after.arrays["kept_bytes"] == before.array("kept_bytes")[others].tobytes()
+    assert not after.array("profile_means").reshape(-1, 20)[class_id].any()
 
 
-def test_the_budget_takes_kept_examples_before_features():
+def test_the_budget_takes_exemplars_before_features():
     model = teach(auto(), captioned(2000, 100))
     before = model.stats()
     model.max_size = (before["bytes"] - 50 * before["kept_examples"]) / 2**20

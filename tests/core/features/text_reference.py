@@ -41,7 +41,7 @@ def plain(character):
 
 
 @functools.cache
-def folded(character):
+def normalized(character):
     if "\uac00" <= character <= "\ud7a3":
         return character
     parts = unicodedata.normalize("NFKD", character)
@@ -52,9 +52,9 @@ def folded(character):
 
 
 def units(text):
-    """The folded characters. A voiced kana is one unit of two, and Korean letters are joined."""
+    """Return the normalized characters. A voiced kana is one unit of two, and Korean letters are joined."""
     found = [" "]
-    for character in "".join(map(folded, text)):
+    for character in "".join(map(normalized, text)):
         last, voicing = found[-1][0], found[-1][1:]
         if character in VOICING:
             found[-1] = last + character if role(last) == "syllable" else last

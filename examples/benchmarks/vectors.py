@@ -48,10 +48,14 @@ def is_unseen(X_test: np.ndarray, X: np.ndarray) -> np.ndarray:
 
 
 def quality(model, X, y) -> dict:
-    labels, chances = model.predict_proba_many(X, top_k=1)
+    labels, probabilities = model.predict_proba_many(X, top_k=1)
     right = labels[:, 0] == y
     size = model.stats()["bytes"] / 2**20
-    return {"accuracy": 100 * right.mean(), "calibration_error": calibration_error(chances[:, 0], right), "mib": size}
+    return {
+        "accuracy": 100 * right.mean(),
+        "calibration_error": calibration_error(probabilities[:, 0], right),
+        "mib": size,
+    }
 
 
 def of_ours(name: str, options) -> dict:

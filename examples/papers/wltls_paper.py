@@ -72,7 +72,7 @@ def accuracy_by_loss(model: WLTLSClassifier, corpus: corpora.Corpus) -> dict[str
 
 
 def prune_by_steps(model: WLTLSClassifier, corpus: corpora.Corpus) -> list[dict[str, float]]:
-    """Prune the model ever harder. The even test rows choose the threshold, and the odd ones judge it."""
+    """Prune the model ever harder. The even test rows choose the threshold, and the odd ones evaluate it."""
     curve = []
     for threshold in THRESHOLDS:
         report = model.prune(threshold)

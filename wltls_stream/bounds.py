@@ -61,9 +61,7 @@ def error_bound(
 
 
 def compare_widths(
-    examples: Iterable[tuple[Any, Hashable]],
-    widths: Iterable[int] = (4, 8, 16, 32, 64),
-    **model_parameters: Any,
+    examples: Iterable[tuple[Any, Hashable]], widths: Iterable[int] = (4, 8, 16, 32, 64), **model_parameters: Any
 ) -> list[dict[str, Any]]:
     """Train a `WLTLSClassifier(width, **model_parameters)` for each width, and return a row for each, in order.
 

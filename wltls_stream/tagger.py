@@ -6,7 +6,6 @@ from typing import Any
 from river import base
 
 from ._core.bindings.engine import engine as core
-from ._core.bindings.engine.engine import allowed_set
 from ._estimator.estimator import Estimator
 from ._estimator.settings import checked_precision
 from ._estimator.tag_answers import Probabilities, Tags
@@ -72,7 +71,7 @@ class WLTLSTagger(Estimator, base.MultiLabelClassifier, base.Classifier):
         Looking up any other tag in it gives that tag's probability, which is small if it is not on the shortlist.
         """
         x, top_k = self._features(x), self._resolve_top_k(top_k)
-        among = None if among is None else allowed_set(among)
+        among = None if among is None else core.allowed_set(among)
         probabilities, default = core.rank_tags(self._engine, x, None, among)
         if top_k and top_k > len(probabilities) and among is None:
             probabilities, default = core.rank_tags(self._engine, x, top_k, None)

@@ -12,7 +12,7 @@ from test_cli import ROWS, folder, report, table, wltls, write  # noqa: F401
 
 from wltls_stream import WLTLSClassifier
 from wltls_stream.cli._model_file import ModelFile
-from wltls_stream.cli._shuffling import shuffled
+from wltls_stream.cli._resume import shuffled
 
 MANY = [(y, f"{as_text(x)} n{n}") for n, (x, y) in enumerate(topics(3000, 30))]
 

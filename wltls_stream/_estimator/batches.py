@@ -14,7 +14,6 @@ from .._core.bindings.inputs.inputs import BatchSource, check_example
 from . import batch_output, frames
 from .packed_batch import FeatureRows, RawRows, pack
 from .raw_batches import Recipe, as_records
-from .tag_rows import tag_rows
 
 MAX_CHUNK_ROWS = 2000  # Smaller chunks balance the threads better and stop sooner on Ctrl-C, but cost more calls.
 
@@ -38,7 +37,7 @@ def learn(engine: Engine, recipe: Recipe, X: Any, y: Any, w: Any) -> None:
     lesson = None
     try:
         source = as_source(engine, recipe, X)
-        labels = tag_rows(y) if "tags" in engine.settings else frames.as_list(y, "y")
+        labels = frames.as_tags(y) if "tags" in engine.settings else frames.as_list(y, "y")
         lesson = BatchLearner(engine, source, labels, frames.as_weights(w, source.n_rows))
         lesson.learn()
     except BaseException as error:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import os
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from .._core.bindings.engine.engine import Engine
-from .losses import compile_loss
 from .settings import checked_settings
 
 if TYPE_CHECKING:  # Storage needs NumPy, which is slow to import.
@@ -22,6 +23,13 @@ RERANKER_COUNTERS = (
     *("term_sizes", "class_examples", "class_sums", "class_squares", "class_laps"),
     *("profile_sizes", "profile_offers", "tag_commonest", "tag_biases", "tag_bias_squares"),
 )
+
+
+def compile_loss(loss: Any) -> Callable[[bytes], bytes]:
+    """Wrap a custom loss as the core's callback."""
+    from .losses import edge_costs
+
+    return functools.partial(edge_costs, loss)
 
 
 def new_engine(**parameters: Any) -> Engine:

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from river import base
 
 from .._core.bindings.engine import engine as core
-from .._core.bindings.engine.engine import named_features
 from .._core.bindings.inputs.inputs import check_example
 from . import engine_factory
 from .settings import MUTABLE, Setting, checked, checked_precision, real_number, whole_number
@@ -105,7 +104,7 @@ class Estimator(base.Estimator):
         """Return the features that the model extracts from `x`, by readable names, before IDF weighting."""
         x = self._features(x)
         if self.columns is not None:
-            return named_features(self._engine, x)
+            return core.named_features(self._engine, x)
         check_example(x, self._engine.max_value)
         return {key: float(value) for key, value in x.items() if value}
 

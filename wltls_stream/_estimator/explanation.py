@@ -6,15 +6,8 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from .._core.bindings.engine.engine import (
-    Engine,
-    allowed_set,
-    column_kinds,
-    count_features,
-    nearest_exemplar_distances,
-    shortlist_scores,
-    split_into_words,
-)
+from .._core.bindings.engine import engine as core
+from .._core.bindings.engine.engine import Engine, allowed_set, shortlist_scores
 from .._core.bindings.values import as_numbers, as_record
 
 SHOWN_CLASSES = 5
@@ -39,7 +32,7 @@ def without_each_feature(x: Any, n: int) -> Ablations:
 
 
 def without_each_word(text: str) -> Ablations:
-    parts = split_into_words(text)
+    parts = core.split_into_words(text)
     for word in dict.fromkeys(parts[1::2]):
         yield {"word": word}, "".join(" " if part == word else part for part in parts)
 
@@ -55,12 +48,12 @@ def without_each_column_and_word(record: dict[Any, Any], texts: dict[Any, str]) 
 
 def ablations_of(engine: Engine, x: Any) -> Ablations:
     """Choose the parts to remove by the kind of example. A bare vector has none."""
-    size = count_features(engine, x)[0]
+    size = core.count_features(engine, x)[0]
     if engine.settings["columns"] is None:
         return without_each_feature(x, max_ablations(size))
     if isinstance(x, str):
         return itertools.islice(without_each_word(x), max_ablations(size + len(x) // 10))
-    kinds = column_kinds(engine)
+    kinds = core.column_kinds(engine)
     if not hasattr(x, "items") and "vector" in kinds.values() and as_numbers(x) is not None:
         return iter(())
     record = as_record(x)
@@ -99,7 +92,7 @@ def explain(engine: Engine, x: Any, among: Any = None) -> list[dict[str, Any]]:
     if not best:
         return []
     exp_scores, ablations = exp_scores_of(x), [(part, exp_scores_of(rest)) for part, rest in ablations_of(engine, x)]
-    explained, nearest = [], nearest_exemplar_distances(engine, x, list(best))
+    explained, nearest = [], core.nearest_exemplar_distances(engine, x, list(best))
     score = tag_log_odds if "tags" in engine.settings else log_odds
     for label, probability in best.items():
         parts = [part | {"effect": score(exp_scores, label) - score(without, label)} for part, without in ablations]

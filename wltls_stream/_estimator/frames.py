@@ -1,9 +1,8 @@
-"""Converts data frames, SciPy matrices and NumPy arrays of numeric features to the core's `FeatureMatrix`."""
-
-from __future__ import annotations
+"""Converts a batch's numeric features, labels, tags and weights from frames, matrices and arrays to the core's form."""
 
 import collections
 import functools
+import itertools
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from typing import Any
@@ -15,6 +14,7 @@ from .._core.bindings.errors import in_row
 from .._core.bindings.inputs.inputs import FeatureMatrix, parse_feature_value, parse_weight
 
 NUMERIC_KINDS = "biuf"
+TABLE_HINT = "a table y has a column of zeros and ones for each tag"
 
 
 def is_sparse(X: Any) -> bool:
@@ -146,3 +146,34 @@ def as_weights(w: Any, n_rows: int) -> np.ndarray:
     if not hasattr(w, "__len__"):
         return np.full(n_rows, parse_weight(w))
     return np.fromiter(map_rows(parse_weight, as_list(w, "w")), np.float64)
+
+
+def as_tags(y: Any) -> list[Any]:
+    """Return each row's tags, given as a collection for each row or as a table with a column for each tag."""
+    if is_frame(y):
+        try:
+            table, names = frame_values(y)
+        except (TypeError, ValueError):
+            raise ValueError(f"{TABLE_HINT}; for a column of lists, give that column itself") from None
+        return tags_from_indicators(table, names)
+    if getattr(y, "ndim", 1) != 2:
+        return as_list(y, "y")
+    if y.dtype.kind not in NUMERIC_KINDS:
+        return y.tolist()
+    return tags_from_indicators(y, list(range(y.shape[1])))
+
+
+def tags_from_indicators(table: Any, names: list[Any]) -> list[list[Any]]:
+    from scipy import sparse  # SciPy is slow to import.
+
+    check_distinct(names, "y")
+    matrix = sparse.csr_array(table, dtype=np.float64, copy=True)
+    matrix.sum_duplicates()
+    matrix.eliminate_zeros()
+    if (matrix.data != 1).any():
+        position = np.argmax(matrix.data != 1)
+        found = f"{matrix.data[position]:g} for {names[matrix.indices[position]]!r:.80}"
+        cause = f"{TABLE_HINT}, and this has {found}; or give a list of sets"
+        raise in_row(ValueError(cause), int(np.searchsorted(matrix.indptr, position, "right")) - 1)
+    tags = [names[column] for column in matrix.indices.tolist()]
+    return [tags[start:end] for start, end in itertools.pairwise(matrix.indptr.tolist())]

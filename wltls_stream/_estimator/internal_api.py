@@ -5,23 +5,22 @@ Nothing else outside the estimators touches their private attributes or the core
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .._core import kernels
 from .._core.bindings.engine import engine as core
-from .._core.bindings.errors import in_row, located
-from .._core.bindings.inputs.inputs import parse_tags
+from .._core.bindings.errors import located
+from .._core.bindings.inputs.inputs import check_labels, parse_tags
 from . import engine_factory
 
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from pathlib import Path
-
     from .._recipe import Recipe
     from .._storage.state import State
     from .packed_batch import FeatureRows, RawRows
 
-__all__ = ["in_row", "located", "parse_tags"]
+__all__ = ["located", "parse_tags"]
 
 Model = TypeVar("Model", bound=Any)
 INSTRUCTION_SET = kernels.NAME
@@ -113,7 +112,6 @@ def largest_value(model: Any) -> float:
 
 def packed(model: Any, X: Any, y: list[Any]) -> FeatureRows | RawRows:
     """Check a frame or a list of examples as `learn_many` would, and return a compact batch that it accepts."""
-    from .._core.bindings.inputs.inputs import check_labels
     from .packed_batch import pack
 
     rows = pack(model._engine, model._recipe, X)

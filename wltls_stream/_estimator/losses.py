@@ -1,49 +1,32 @@
 """Decoding losses as functions of NumPy arrays. Decoding itself uses compiled versions of the built-in ones."""
 
-from __future__ import annotations
+from typing import Any
 
-import sys
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+import numpy as np
 
-if TYPE_CHECKING:
-    import numpy as np
+from .settings import is_river_loss
 
 MAX_COST = 1e30  # With this cap, the costs along a path cannot overflow single precision.
-
-
-def is_river_loss(loss: object) -> bool:
-    # Importing River's losses takes most of a second, and a caller who has one has imported them already.
-    module = sys.modules.get("river.optim.losses")
-    return module is not None and isinstance(loss, module.BinaryLoss)
-
-
-def loss_function(loss: Any) -> Callable[[np.ndarray], np.ndarray]:
-    """Return the loss as a function L(z) of the signed margin, which is positive where the edge is correct."""
-    import numpy as np
-
-    if not isinstance(loss, str):
-        return loss
-    return {
-        "exponential": lambda z: np.exp(-z),
-        "squared": lambda z: (1 - z) ** 2,
-        "log": lambda z: np.logaddexp(0, -z),
-        "hinge": lambda z: np.maximum(0, 1 - z),
-        "squared_hinge": lambda z: np.maximum(0, 1 - z) ** 2,
-        "hamming": lambda z: (1 - np.sign(z)) / 2,
-    }[loss]
+# Each is a function L(z) of the signed margin, which is positive where the edge is correct.
+NAMED_LOSSES = {
+    "exponential": lambda z: np.exp(-z),
+    "squared": lambda z: (1 - z) ** 2,
+    "log": lambda z: np.logaddexp(0, -z),
+    "hinge": lambda z: np.maximum(0, 1 - z),
+    "squared_hinge": lambda z: np.maximum(0, 1 - z) ** 2,
+    "hamming": lambda z: (1 - np.sign(z)) / 2,
+}
 
 
 def sided_losses(loss: Any, margins: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return each edge's loss if it is on the class's path, and if it is off it."""
-    import numpy as np
-
     try:
         with np.errstate(over="ignore"):
             if is_river_loss(loss):  # A River loss may weigh positive and negative targets differently.
                 sides = [loss(np.full_like(margins, side), margins.copy()) for side in (1, 0)]
             else:
-                sides = [loss_function(loss)(side * margins) for side in (1, -1)]
+                function = NAMED_LOSSES[loss] if isinstance(loss, str) else loss
+                sides = [function(side * margins) for side in (1, -1)]
     except Exception as error:
         error.add_note("loss is called with a NumPy array of margins, and raised this")
         raise
@@ -55,12 +38,7 @@ def sided_losses(loss: Any, margins: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return on.clip(-MAX_COST, MAX_COST), off.clip(-MAX_COST, MAX_COST)
 
 
-def compile_loss(loss: Any) -> Callable[[bytes], bytes]:
-    """Wrap a custom loss as the core's callback, from the bytes of float32 margins to those of float32 edge costs."""
-    import numpy as np
-
-    def costs(margins: bytes) -> bytes:
-        on, off = sided_losses(loss, np.frombuffer(margins, np.float32).astype(np.float64))
-        return (on - off).astype(np.float32).tobytes()
-
-    return costs
+def edge_costs(loss: Any, margins: bytes) -> bytes:
+    """Convert the bytes of float32 margins to those of float32 edge costs."""
+    on, off = sided_losses(loss, np.frombuffer(margins, np.float32).astype(np.float64))
+    return (on - off).astype(np.float32).tobytes()

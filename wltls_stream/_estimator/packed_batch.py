@@ -42,9 +42,6 @@ class IdAssigner:
     def __call__(self, values: Iterable[Any]) -> np.ndarray:
         return np.fromiter(map(self.ids.__getitem__, values), np.int32)
 
-    def values(self) -> list[Any]:
-        return list(self.ids)
-
 
 def drop_unused(ids: np.ndarray, names: list[Any]) -> tuple[np.ndarray, list[Any]]:
     """Drop the names that no id refers to, and return the renumbered ids and the remaining names."""
@@ -67,7 +64,7 @@ class FeatureRows:
             indices.append(keys(itertools.chain.from_iterable(chunk)))
             values.append(np.fromiter(itertools.chain.from_iterable(map(dict.values, chunk)), np.float64))
         arrays = np.concatenate(values), np.concatenate(indices), np.cumsum(sizes)
-        return cls(csr(arrays, (len(sizes) - 1, len(keys.ids))), keys.values())
+        return cls(csr(arrays, (len(sizes) - 1, len(keys.ids))), list(keys.ids))
 
     @classmethod
     def concatenate(cls, parts: Sequence[FeatureRows]) -> FeatureRows:
@@ -79,7 +76,7 @@ class FeatureRows:
             csr((part.X.data, indices, part.X.indptr), (part.X.shape[0], len(keys.ids)))
             for part, indices in zip(parts, columns, strict=True)
         ]
-        return cls(sparse.vstack(matrices, "csr"), keys.values())
+        return cls(sparse.vstack(matrices, "csr"), list(keys.ids))
 
     def take(self, rows: np.ndarray) -> FeatureRows:
         X = self.X[rows]

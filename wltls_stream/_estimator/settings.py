@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._core.bindings.engine.engine import ASSIGNMENTS, LOSSES
-from .losses import is_river_loss
 
 STRING_KINDS = ("auto", "text", "words", "category")
 COLUMN_KINDS = (*STRING_KINDS, "number", "date", "nested", "vector", "ignore")
@@ -41,6 +40,12 @@ def one_of(name: str, value: Any, choices: tuple[str, ...]) -> str:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r:.80}")
     return choices[choices.index(value)]
+
+
+def is_river_loss(loss: object) -> bool:
+    # Importing River's losses takes most of a second, and a caller who has one has imported them already.
+    module = sys.modules.get("river.optim.losses")
+    return module is not None and isinstance(loss, module.BinaryLoss)
 
 
 def checked_loss(loss: Any) -> Any:

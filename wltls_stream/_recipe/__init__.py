@@ -3,6 +3,7 @@
 Saved models depend on every rule in this package. A change to what any row gives needs a new `Recipe.version`.
 """
 
+# ruff: noqa: F401
 from .cells import Features, column_name, fold, normalize, quote, to_text
 from .dates import DATE_ORDERS, date_candidates, describe_ambiguity
 from .features_v1 import word_counts
@@ -10,25 +11,3 @@ from .numbers import is_missing_marker, is_price, may_group_by_dots, number_cand
 from .parsing import KINDS
 from .recipe import Recipe
 from .vectors import is_spelled_vector, to_vector
-
-__all__ = [
-    "DATE_ORDERS",
-    "KINDS",
-    "Features",
-    "Recipe",
-    "column_name",
-    "date_candidates",
-    "describe_ambiguity",
-    "fold",
-    "is_missing_marker",
-    "is_price",
-    "is_spelled_vector",
-    "may_group_by_dots",
-    "normalize",
-    "number_candidates",
-    "quote",
-    "to_number",
-    "to_text",
-    "to_vector",
-    "word_counts",
-]

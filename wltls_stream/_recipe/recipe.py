@@ -85,7 +85,11 @@ class Recipe:
                 raise ValueError(f"column {quote(name)} cannot be {quote(kind)}; the kinds are {', '.join(kinds)}")
         if self.label in self.columns:
             raise ValueError(f"column {quote(self.label)} cannot be both the label and a feature")
-        self._check_columns()
+        if self.makes_features:
+            if (self.has_columns and not self.used) or (self.columns and not self.has_columns):
+                raise ValueError("a recipe needs a column to learn from, unless its format has no columns")
+        elif not self.used or (self.format == "libsvm" and not all(map(str.isdecimal, self.columns))):
+            raise ValueError("a recipe needs a column to learn from, and those of LIBSVM are whole numbers")
         for name, scale in self.scales.items():
             finite = isinstance(scale, list) and all(isinstance(v, float) and isfinite(v) for v in scale)
             ordered = finite and len(scale) >= 2 and scale[1] > 0 and scale[2:] == sorted(scale[2:])
@@ -93,13 +97,6 @@ class Recipe:
                 raise ValueError(f"the recipe's scale for {quote(name)} is impossible")
         object.__setattr__(self, "columns", dict(sorted(self.columns.items())))
         object.__setattr__(self, "scales", {name: list(scale) for name, scale in sorted(self.scales.items())})
-
-    def _check_columns(self) -> None:
-        if self.makes_features:
-            if (self.has_columns and not self.used) or (self.columns and not self.has_columns):
-                raise ValueError("a recipe needs a column to learn from, unless its format has no columns")
-        elif not self.used or (self.format == "libsvm" and not all(map(str.isdecimal, self.columns))):
-            raise ValueError("a recipe needs a column to learn from, and those of LIBSVM are whole numbers")
 
     @cached_property
     def makes_features(self) -> bool:
@@ -135,14 +132,9 @@ class Recipe:
     def to_json(self) -> dict[str, Any]:
         """Return the recipe as plain JSON data."""
         scales = {name: list(scale) for name, scale in self.scales.items()}
-        settings = {"decimal": self.decimal, "format": self.format, "idf": self.idf}
-        settings |= {name: getattr(self, name) for name in OPTIONAL_FIELDS if getattr(self, name)}
-        return {
-            "version": self.version,
-            "label": self.label,
-            "columns": dict(self.columns),
-            "scales": scales,
-        } | settings
+        data = {"version": self.version, "label": self.label, "columns": dict(self.columns), "scales": scales}
+        data |= {"decimal": self.decimal, "format": self.format, "idf": self.idf}
+        return data | {name: getattr(self, name) for name in OPTIONAL_FIELDS if getattr(self, name)}
 
     @classmethod
     def from_json(cls, data: Any) -> Self:

@@ -1,7 +1,6 @@
 """What a replica knows of the log besides the model. It follows from the entries alone, so all replicas agree."""
 
 import bisect
-import copy
 import dataclasses
 import itertools
 import math
@@ -53,7 +52,7 @@ class LogState:
         return {stored: getattr(self, field) for field, stored in STORED_NAMES.items()}
 
     def copy(self) -> Self:
-        return copy.copy(self)  # A shallow copy is enough, because the lists are replaced and never changed.
+        return dataclasses.replace(self)  # A shallow copy is enough, because the lists are replaced and never changed.
 
     def is_live(self, position: int) -> bool:
         """Whether the change at that position is in the model and within the retention."""

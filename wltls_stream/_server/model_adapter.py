@@ -1,6 +1,7 @@
 """Translate JSON requests to calls of a classifier or a tagger, and its errors to refusals."""
 
 import contextlib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,13 @@ from .._estimator.label_matching import MAX_INTEGER_LENGTH, LabelMatcher, label_
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
 from .log import Refused
-from .redaction import redacted_message
 
 Item = dict[str, Any]
 Model = WLTLSClassifier | WLTLSTagger
 INPUT_ERRORS = TypeError, ValueError, KeyError, OverflowError
+# This matches a string as `repr` writes it, or a list of numbers. Either may have been cut at 80 characters.
+_VALUE = re.compile(r"""(?<!\w)(['"])((?:\\.|(?!\1).){0,79})\1?(?:\.\.\.)?|\[[-\d][-+\d.e, ]{0,78}\]?""")
+_WORDS_BEFORE_A_NAME = "column ", "feature ", "the kind ", "such as "
 
 
 class PartlyApplied(Refused):
@@ -49,7 +52,16 @@ class ModelAdapter:
         return list(distinct.values())
 
     def _message(self, error: Exception, is_list: bool = False) -> str:
-        return redacted_message(error, internal_api.column_names(self.model), is_list)
+        """Return the error's message without the user's data: only names of columns, features and kinds stay quoted."""
+        columns = internal_api.column_names(self.model)
+        message = str(error.args[0]) if isinstance(error, KeyError) else str(error)
+        message = re.sub(r"^row (\d+): ", r"item \1: " if is_list else "", message)
+
+        def redact(value: re.Match[str]) -> str:
+            is_name = value[2] in columns or message.endswith(_WORDS_BEFORE_A_NAME, 0, value.start())
+            return value[0] if is_name else "(the value)"
+
+        return _VALUE.sub(redact, message)
 
     @contextlib.contextmanager
     def _refusing_bad_input(self, is_list: bool = False) -> Iterator[None]:

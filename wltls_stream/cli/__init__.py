@@ -11,8 +11,6 @@ from .prune import prune
 from .serve import serve
 from .widths import widths
 
-__all__ = ["main"]
-
 
 def _print_version(context: click.Context, option: click.Parameter, wanted: bool) -> None:
     if wanted:

@@ -11,6 +11,7 @@ N_THRESHOLDS = 1000  # The steps of the precision curve. More give a smoother pl
 REPORTED_THRESHOLDS = (0.0, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
 CONFUSIONS_SHOWN = 10
 MAX_CONFUSIONS = 200_000  # Past this many pairs the rarer half is dropped, which trades exact counts for memory.
+MIN_PROBABILITY = 0.02  # Less likely tags are not counted, since they are so many that they swamp the calibration.
 
 
 class EvalMetrics:
@@ -81,17 +82,64 @@ class EvalMetrics:
 
     def summary(self) -> dict[str, Any]:
         total = self.rows.total()
+        points = [point for point in self.curve() if point["threshold"] in REPORTED_THRESHOLDS]
         return {
             "classes": len(self.rows),
             "accuracy": self.correct.total() / total,
             "top_5_accuracy": self._in_top / total,
             "macro_f1": self._macro_f1(),
             "class_coverage": len(self.correct) / len(self.rows),
-            "precision_against_coverage": [
-                point for point in self.curve() if point["threshold"] in REPORTED_THRESHOLDS
-            ],
+            "precision_against_coverage": points,
             "confusions": [
                 {"label": json_label(label), "predicted": json_label(predicted), "rows": rows}
                 for (label, predicted), rows in self._confusions.most_common(CONFUSIONS_SHOWN)
+            ],
+        }
+
+
+class TagEvalMetrics(EvalMetrics):
+    """Counts a tagger's answers. The inherited counters count tags instead of rows."""
+
+    unit = "tags"
+
+    def __init__(self) -> None:
+        from ..metrics import NDCGAtK, PrecisionAtK  # River's metrics are slow to import.
+
+        super().__init__()
+        self.n_rows = self._exact = 0
+        self._metrics: dict[str, Any] = {f"precision_at_{k}": PrecisionAtK(k) for k in (1, 3, 5)}
+        self._metrics |= {f"ndcg_at_{k}": NDCGAtK(k) for k in (3, 5)}
+
+    def update_tags(self, tags: list[Any], chosen: dict[Any, bool], ranking: dict[Any, float]) -> None:
+        self.n_rows += 1
+        self._exact += chosen.keys() == set(tags)
+        self.rows.update(tags)
+        self._predicted.update(chosen.keys())
+        self.correct.update(chosen.keys() & tags)
+        best = dict(list(ranking.items())[:5])
+        for metric in self._metrics.values():
+            metric.update(set(tags), best)
+        for tag, probability in ranking.items():
+            if probability >= MIN_PROBABILITY:
+                self._count(probability, tag in tags)
+
+    def curve(self) -> list[dict[str, float]]:
+        """Return the classifier's curve, with the recall as its `coverage`."""
+        return [point | {"coverage": point["coverage"] * point["precision"]} for point in super().curve()]
+
+    def summary(self) -> dict[str, Any]:
+        given, chosen, hits = self.rows.total(), self._predicted.total(), self.correct.total()
+        points = [point for point in self.curve() if point["threshold"] in (0.1, 0.2, *REPORTED_THRESHOLDS[1:])]
+        return {
+            "classes": len(self.rows),
+            **{name: metric.get() for name, metric in self._metrics.items()},
+            "precision": hits / chosen if chosen else None,
+            "recall": hits / given,
+            "micro_f1": 2 * hits / (given + chosen),
+            "macro_f1": self._macro_f1(),
+            "exact_match": self._exact / self.n_rows,
+            "precision_against_recall": [
+                {"threshold": point["threshold"], "recall": point["coverage"], "precision": point["precision"]}
+                for point in points
             ],
         }

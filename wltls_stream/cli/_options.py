@@ -34,9 +34,9 @@ def _split_names(context: click.Context, option: click.Parameter, text: str | No
     return None if text is None else text.split(",")
 
 
-def given(**options: Any) -> dict[str, Any]:
-    """Return the options that the user set."""
-    return {name: value for name, value in options.items() if value is not None}
+def pop_parameters(options: dict[str, Any]) -> dict[str, Any]:
+    """Remove the model's parameters from the options, and return those that the user set."""
+    return {name: value for name in PARAMETERS if (value := options.pop(name, None)) is not None}
 
 
 model = click.option(

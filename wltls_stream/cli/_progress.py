@@ -21,11 +21,8 @@ class Progress:
         if self._bar is None:
             from tqdm import tqdm
 
-            layout = {
-                "bar_format": FORMAT_WITHOUT_BAR if share is None else FORMAT_WITH_BAR,
-                "ascii": "-#",
-                "leave": False,
-            }
+            bar_format = FORMAT_WITHOUT_BAR if share is None else FORMAT_WITH_BAR
+            layout = {"bar_format": bar_format, "ascii": "-#", "leave": False}
             # tqdm draws nothing on a terminal that gives its size as 0.
             layout |= {"ncols": (os.get_terminal_size(sys.stderr.fileno()).columns or 80) - 1, "nrows": 24}
             self._bar = tqdm(desc=self._title, total=1, initial=share or 0, unit=f"{rows:,} rows", miniters=0, **layout)

@@ -1,6 +1,10 @@
 """The rows that `wltls learn` takes, in their order, and a bookmark of how far it has come."""
 
 import collections
+import contextlib
+import pickle
+import random
+import sqlite3
 import zlib
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -8,7 +12,6 @@ from typing import Any
 
 from ._inputs import ROWS_PER_POLL, Inputs, Pair
 from ._model_file import Bookmark
-from ._shuffling import shuffled
 
 # For speed, the checksum covers every label but the features of only some rows. Stored bookmarks depend on these.
 CHECKSUM_FIRST_ROWS, CHECKSUM_INTERVAL = 64, 1024
@@ -94,3 +97,18 @@ def _canonical(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return list(map(_canonical, value))
     return value.tolist() if hasattr(value, "tolist") else str(value)
+
+
+@contextlib.contextmanager
+def shuffled(rows: Iterable[Any], seed: str) -> Iterator[tuple[int, Iterator[Any]]]:
+    """Yield the number of rows, and the rows in an order fixed by that and the seed. Sorting on disk saves memory."""
+    draw = random.Random(seed).random  # Only this method gives the same sequence in every version of Python.
+    try:
+        with contextlib.closing(sqlite3.connect("")) as scratch:
+            scratch.execute("CREATE TABLE rows (sort_key REAL, row BLOB)")
+            keyed_rows = ((draw(), pickle.dumps(row)) for row in rows)
+            n_rows = scratch.executemany("INSERT INTO rows VALUES (?, ?)", keyed_rows).rowcount
+            sorted_rows = scratch.execute("SELECT row FROM rows ORDER BY sort_key")
+            yield max(n_rows, 0), (pickle.loads(row) for (row,) in sorted_rows)
+    except sqlite3.Error as error:
+        raise OSError(f"--shuffle needs room in TMPDIR for about three times the rows: {error}") from None

@@ -16,9 +16,8 @@ def similar_label_notes(new: Iterable[Any], classes: Iterable[Any]) -> Iterator[
     new_labels = dict.fromkeys(label for label in new if isinstance(label, str))
     first_by_key: dict[str, str] = {}
     pairs = []
-    for label in (
-        [*(old for old in classes if isinstance(old, str) and old not in new_labels), *new_labels] if new_labels else ()
-    ):
+    old_labels = [old for old in classes if isinstance(old, str) and old not in new_labels] if new_labels else []
+    for label in [*old_labels, *new_labels]:
         key = fold(label).rstrip(END_MARKS).lstrip(END_MARKS.replace(".", "")) or label  # .NET differs from NET.
         if re.fullmatch(r"[-+]?[0-9]{1,20}(\.[0-9]{1,8})?", key):  # pandas writes 1.0 where a column has a gap.
             key = str(Decimal(key).normalize())

@@ -6,7 +6,7 @@ import click
 
 from . import _options, _plots
 from ._adapt_rows import adapt_rows, open_inputs
-from ._eval_metrics import TOP_K, EvalMetrics
+from ._eval_metrics import TOP_K, EvalMetrics, TagEvalMetrics
 from ._model_file import ModelFile
 from ._output import as_json, percent, print_table
 from ._similar_labels import similar_label_notes
@@ -32,8 +32,6 @@ TITLES = {
 @_options.shift_indices
 def evaluate(file: str, model_path: str, wants_json: bool, plot: str | None, by_class: bool, **options: Any) -> None:
     """Score a model on labelled rows, without learning them."""
-    from ._tag_eval_metrics import TagEvalMetrics  # River's metrics are slow to import.
-
     if plot is not None:
         _plots.check_drawable(plot)
     model_file = ModelFile.load(model_path)
@@ -76,9 +74,8 @@ def evaluate(file: str, model_path: str, wants_json: bool, plot: str | None, by_
 
 def _print(report: dict[str, Any]) -> None:
     shares = [(key, percent(value)) for key, value in report.items() if value is None or isinstance(value, float)]
-    counts = [
-        (key, report[key]) for key in ("classes", *(key for key in report if key.startswith(("rows", "tags", "bad"))))
-    ]
+    counted = ["classes", *(key for key in report if key.startswith(("rows", "tags", "bad")))]
+    counts = [(key, report[key]) for key in counted]
     print_table([(TITLES.get(key, key.replace("_", " ")), value) for key, value in shares + counts], "<>")
     print("\nAnswering only from a probability on")
     measure = "coverage" if "accuracy" in report else "recall"

@@ -58,7 +58,7 @@ def learn(
     """
     if resume and skip:
         raise click.UsageError("--resume finds its own place, so it takes no --skip")
-    parameters = _options.given(**{name: options.pop(name) for name in _options.PARAMETERS})
+    parameters = _options.pop_parameters(options)
     click.get_current_context().with_resource(locked_for_writing(model_path))
     model_file = _reopen(model_path, parameters) if os.path.exists(model_path) else None
     model_class = WLTLSTagger if options["tags"] or options["tag_separator"] is not None else WLTLSClassifier

@@ -55,7 +55,8 @@ def prune(
     model_file = ModelFile.load(model_path)
     check_replaceable(output)
     validation = None if file is None else _validation_rows(file, model_file, options)
-    report = model_file.model.prune(threshold, validation=validation, **_options.given(max_loss=max_loss))
+    limit = {} if max_loss is None else {"max_loss": max_loss}
+    report = model_file.model.prune(threshold, validation=validation, **limit)
     model_file.save(output)
     if validation and (n_correct := round(report["accuracy_before"] * len(validation))) < MIN_CORRECT_ROWS:
         note(f"Note: the model had only {n_correct} of these rows right, so it may have lost far more than they show")

@@ -23,7 +23,7 @@ from ._signals import deferred_signals
 SECONDS_PER_UNIT = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 
-def _parse_microseconds(context: click.Context, option: click.Parameter, text: str) -> int:
+def _microseconds(context: click.Context, option: click.Parameter, text: str) -> int:
     found = re.fullmatch(r"([0-9]{1,5}(?:\.[0-9]+)?) ?([smhd])", text.strip().lower())
     if not found or float(found[1]) * SECONDS_PER_UNIT[found[2]] < 1:
         raise click.BadParameter("give a time of a second or more, such as 90s, 30m, 12h or 7d")
@@ -36,12 +36,7 @@ def _parse_microseconds(context: click.Context, option: click.Parameter, text: s
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, metavar="N", help="0 is any.  [default: 8000]")
 @click.option("--log", "url", envvar="WLTLS_LOG", metavar="URL", help="A redis:// log that replicas share.")
 @click.option(
-    "--retain",
-    default="7d",
-    show_default=True,
-    callback=_parse_microseconds,
-    metavar="TIME",
-    help="How far an undo reaches.",
+    "--retain", default="7d", show_default=True, callback=_microseconds, metavar="TIME", help="How far an undo reaches."
 )
 @click.option(
     "--snapshot-every", type=click.IntRange(1), default=10_000, metavar="N", help="In changes.  [default: 10000]"
@@ -70,7 +65,7 @@ def serve(
     from .._server.snapshots import SnapshotPolicy
     from .._server.startup import open_writer
 
-    parameters = _options.given(**{name: options[name] for name in _options.PARAMETERS})
+    parameters = _options.pop_parameters(options)
     model_type = WLTLSTagger if options["tags"] else WLTLSClassifier
     blank = model_type(columns="auto", **dict[str, Any](seed=0) | parameters)
     access = AccessPolicy(*_read_tokens(), round(options["max_body"] * 2**20))

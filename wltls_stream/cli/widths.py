@@ -1,18 +1,43 @@
 """`wltls widths`."""
 
+import pickle
 import tempfile
-from typing import Any
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import IO, Any
 
 import click
 
 from ..classifier import WLTLSClassifier
 from . import _options, _plots
 from ._adapt_rows import new_model_parameters, open_inputs
+from ._inputs import Pair
 from ._output import as_json, mebibytes, print_table
 from ._progress import Progress
-from ._spool import Spool
 
 CAVEAT = "The bound on the training error is a heuristic, and is often above 1, where it promises nothing."
+ROWS_PER_BATCH = 256  # Larger batches pickle faster and take more memory.
+
+
+class Spool:
+    """Rows kept on disk, so that even a pipe's can be read many times in constant memory."""
+
+    def __init__(self, rows: Iterable[Pair], scratch: IO[bytes], progress: Progress, passes: int) -> None:
+        self.rows = self._replayed = 0
+        self._scratch, self._progress, self._passes = scratch, progress, passes
+        rows = iter(rows)
+        while batch := list(islice(rows, ROWS_PER_BATCH)):
+            data = pickle.dumps(batch)
+            scratch.write(len(data).to_bytes(8) + data)
+            self.rows += len(batch)
+
+    def __iter__(self) -> Iterator[Pair]:
+        self._scratch.seek(0)
+        while size := int.from_bytes(self._scratch.read(8)):
+            batch = pickle.loads(self._scratch.read(size))
+            yield from batch
+            self._replayed += len(batch)
+            self._progress.update(self._replayed, self._replayed / (self.rows * self._passes))
 
 
 def _whole_numbers(context: click.Context, option: click.Parameter, text: str) -> list[int]:
@@ -46,7 +71,7 @@ def widths(file: str, widths: list[int], wants_json: bool, plot: str | None, **o
     """
     from ..bounds import choose_width, compare_widths
 
-    parameters = _options.given(**{name: options.pop(name, None) for name in _options.PARAMETERS})
+    parameters = _options.pop_parameters(options)
     for width in widths:
         WLTLSClassifier(width, **parameters)  # This checks the parameters before any wait for rows.
     if plot is not None:
@@ -59,10 +84,9 @@ def widths(file: str, widths: list[int], wants_json: bool, plot: str | None, **o
             raise inputs.row_error("there is no row with a label")
         if inputs.unlabelled:
             inputs.log(f"Note: rows without a label were left out: {inputs.unlabelled:,}")
+        defaults = new_model_parameters(inputs.recipe, options["columns"])
         try:
-            rows = compare_widths(
-                examples, widths, **new_model_parameters(inputs.recipe, options["columns"]) | parameters
-            )
+            rows = compare_widths(examples, widths, **defaults | parameters)
         finally:
             progress.clear()
     chosen = choose_width(rows)

@@ -1,7 +1,5 @@
 """A block is a partition's validated examples, with their labels and their positions in the shuffled stream."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
@@ -33,7 +31,7 @@ class Block:
         """Estimate the memory use, which Dask reads to schedule tasks and to spill to disk."""
         return self.rows.estimated_bytes() + self.label_ids.nbytes + self.times.nbytes + 64 * len(self.labels)
 
-    def take(self, rows: np.ndarray) -> Block:
+    def take(self, rows: np.ndarray) -> "Block":
         return Block(self.rows.take(rows), *drop_unused(self.label_ids[rows], self.labels), self.times[rows])
 
 
@@ -44,7 +42,7 @@ def learn_blocks(model: WLTLSClassifier, blocks: Sequence[Block]) -> None:
     parts: list[Any] = [block.rows for block in blocks]
     rows = parts[0].concatenate(parts)
     label_ids = np.concatenate([labels(block.labels)[block.label_ids] for block in blocks])
-    label_of = labels.values().__getitem__
+    label_of = list(labels.ids).__getitem__
     step = ROWS_PER_BATCH if isinstance(rows, RawRows) else len(order) + 1  # Reordering makes a matrix contiguous.
     try:
         for first in range(0, len(order), step):
@@ -80,8 +78,8 @@ class PartitionReader:
         if (summary := rows.summary(np.argsort(times))).has_vector:
             raise ValueError(f"it has vectors, and {NO_VECTORS}")
         label_ids = labels(y)
-        check_portable(labels.values())
-        return Block(rows, label_ids, labels.values(), times, summary)
+        check_portable(labels.ids)
+        return Block(rows, label_ids, list(labels.ids), times, summary)
 
 
 def stringified_vector_error(model: WLTLSClassifier, frame: Any) -> str | None:

@@ -1,11 +1,9 @@
 """What the workers run. No task changes its arguments, so Dask can repeat any of them after losing a worker."""
 
-from __future__ import annotations
-
 import dataclasses
 import numbers
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, Self
 
 from .._estimator import internal_api
 from .._estimator.frames import map_rows
@@ -25,7 +23,7 @@ class Snapshot:
     n_edges: int
 
     @classmethod
-    def of(cls, model: WLTLSClassifier) -> Snapshot:
+    def of(cls, model: WLTLSClassifier) -> Self:
         return cls(internal_api.state_of(model), model.stats()["edges"])
 
     def __sizeof__(self) -> int:

@@ -13,7 +13,7 @@ Parser = Callable[[Any], tuple[dict[Any, Any], Any]]
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """The options of `Reader` that the formats need. `note` takes a sentence for the user."""
+    """The options of `Reader` that the formats and the recipe need. `note` takes a sentence for the user."""
 
     label: str
     labels: bool
@@ -22,10 +22,13 @@ class ReadOptions:
     delimiter: str | None
     note: Callable[[str], None]
     label_parser: SingleLabelParser | TagParser
-    names: list[str] | None = None  # The column names of a file that has no header.
-    weight: str | None = None
-    keep: tuple[str, ...] = ()
-    skips_bad_rows: bool = False
+    names: list[str] | None  # The column names of a file that has no header.
+    weight: str | None
+    keep: tuple[str, ...]
+    skips_bad_rows: bool
+    kinds: dict[str, str]
+    decimal: str | None
+    date_order: str | None
 
     @property
     def required(self) -> set[str]:

@@ -29,17 +29,14 @@ _LEADING_ZERO = re.compile(r"\s*0\d+\s*")  # A number such as 01234 is a code, a
 _WITH_UNIT = re.compile(r"-?[\d.,]+\s?(?:%|[^\W\d]{1,3})")
 
 
-def _is_nan(value: Any) -> bool:
-    return isinstance(value, float) and value != value
-
-
 def values_by_column(sample: Sample) -> dict[Any, list[Any]]:
     """Return the values that each column holds, without its empty cells."""
     columns: dict[Any, list[Any]] = defaultdict(list)
     for _, row in sample:
         for name, value in row.items():
             values = columns[name]
-            if value.strip() if isinstance(value, str) else value is not None and not _is_nan(value):
+            is_missing = value is None or (isinstance(value, float) and value != value)
+            if value.strip() if isinstance(value, str) else not is_missing:
                 values.append(value)
     return dict(columns)
 
@@ -136,11 +133,8 @@ def _infer_kind(values: list[Any]) -> str:
 
 
 def _is_number(text: str) -> bool:
-    return text.removeprefix("-").replace(".", "", 1).isdecimal() or _is_formatted_number(text)
-
-
-def _is_formatted_number(text: str) -> bool:
-    return fold(text).lstrip("+-") in ("inf", "infinity") or bool(number_candidates(text))
+    is_plain = text.removeprefix("-").replace(".", "", 1).isdecimal()
+    return is_plain or fold(text).lstrip("+-") in ("inf", "infinity") or bool(number_candidates(text))
 
 
 def infer_decimal(columns: list[list[Any]], delimiter: str | None, fallback: str | None) -> str | None:

@@ -94,7 +94,6 @@ def _parse_literal_list(cell: str) -> list[str] | None:
     return sorted(map(json_label_text, items))
 
 
-@dataclass(frozen=True)
 class SingleLabelParser:
     parse_cell = staticmethod(clean_label)
 

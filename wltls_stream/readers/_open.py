@@ -7,8 +7,7 @@ from ._detect import detect_format, format_by_suffix
 from ._encoding import decode
 from ._fasttext import FastText
 from ._format import Format, ReadOptions
-from ._json_array import ARRAY_START, JsonArray
-from ._jsonl import JsonLines
+from ._jsonl import ARRAY_START, JsonArray, JsonLines
 from ._libsvm import Libsvm
 from ._lines import MAX_HEAD_LINES, Lines
 from ._source import Source

@@ -11,7 +11,7 @@ from ._errors import MalformedRow, ReadError, RowError
 from ._format import Format, Parser, ReadOptions
 from ._labels import SingleLabelParser, TagParser, find_unsplit_label
 from ._open import FORMAT_NAMES, open_format
-from ._resolve_recipe import Overrides, resolve_recipe
+from ._resolve_recipe import resolve_recipe
 from ._row_metadata import RowMetadata
 from ._source import Openable, Source, source_name
 
@@ -145,9 +145,12 @@ class Reader:
             weight=None if weight is None else column_name(weight),
             keep=tuple(map(column_name, keep)),
             skips_bad_rows=on_bad_row is not None,
+            kinds={column_name(name): kind for name, kind in (columns or {}).items()},
+            decimal=decimal,
+            date_order=date_order,
         )
         try:
-            _check_options(options, skip, format, decimal, date_order)
+            _check_options(options, skip, format)
             self._source = Source(source)
         except (OSError, ValueError) as error:
             raise ReadError(self._name, None, getattr(error, "strerror", None) or str(error)) from None
@@ -155,9 +158,7 @@ class Reader:
         try:
             format, file, lines = open_format(self._source, self._name, options, format, encoding)
             self._n_rows, self._is_text = file.n_rows, format not in ("npz", "parquet", "arrow")
-            kinds = {column_name(name): kind for name, kind in (columns or {}).items()}
-            overrides = Overrides(kinds, decimal, date_order)
-            self.recipe, decimal = resolve_recipe(format, file, lines, options, overrides, self._source.is_pipe)
+            self.recipe, decimal = resolve_recipe(format, file, lines, options, self._source.is_pipe)
             self._add_to_recipe(tag_separator=tag_separator, weight=options.weight)
             self._checks_labels &= format not in ("libsvm", "fasttext", "vw")
             weight = ("weight" if format == "vw" else self.recipe.weight) if labels and file.has_columns else None
@@ -253,7 +254,7 @@ class Reader:
             self._note(f"{quote(label)} was read as one label; if it is several, {fix}")
 
 
-def _check_options(options: ReadOptions, skip: int, format: str | None, decimal: str | None, order: str | None) -> None:
+def _check_options(options: ReadOptions, skip: int, format: str | None) -> None:
     if not options.label:
         raise ValueError("the label's column needs a name")
     if options.recipe and options.label in options.recipe.used:
@@ -264,11 +265,11 @@ def _check_options(options: ReadOptions, skip: int, format: str | None, decimal:
         raise ValueError(f"column {quote(weight)} cannot be the weight: it is the label, or the model's feature")
     if options.names is not None and not any(map(column_name, options.names)):
         raise ValueError("the names must name a column")
-    if order not in (None, *DATE_ORDERS):
-        raise ValueError(f"the order of dates must be dmy or mdy, not {quote(order)}")
+    if options.date_order not in (None, *DATE_ORDERS):
+        raise ValueError(f"the order of dates must be dmy or mdy, not {quote(options.date_order)}")
     if format not in (None, *FORMAT_NAMES):
         raise ValueError(f"the format must be one of {', '.join(FORMAT_NAMES)}, not {quote(format)}")
     if (delimiter := options.delimiter) is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0'):
         raise ValueError(f"the delimiter must be one character, and no quote or line break, not {quote(delimiter)}")
-    if decimal not in (None, ".", ","):
-        raise ValueError(f"the decimal mark must be '.' or ',', not {quote(decimal)}")
+    if options.decimal not in (None, ".", ","):
+        raise ValueError(f"the decimal mark must be '.' or ',', not {quote(options.decimal)}")

@@ -1,9 +1,8 @@
 """Determine a file's recipe, decimal mark and order of dates, from as few rows as possible."""
 
 import dataclasses
-from collections.abc import Mapping
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._recipe import Recipe, quote
 from . import _infer
@@ -15,25 +14,17 @@ SAMPLE_ROWS = 1000  # More rows give better guesses, and delay the first row of 
 _FASTTEXT_KINDS = ({"text": "text"}, {"text": "words"})  # The kinds that fastText's one column can be given.
 
 
-class Overrides(NamedTuple):
-    """What the caller gives in place of a guess."""
-
-    kinds: Mapping[str, str]
-    decimal: str | None
-    date_order: str | None
-
-
 def resolve_recipe(
-    format: str, file: Format, lines: Lines, options: ReadOptions, overrides: Overrides, is_pipe: bool
+    format: str, file: Format, lines: Lines, options: ReadOptions, is_pipe: bool
 ) -> tuple[Recipe, str | None]:
     """Return the recipe and the decimal mark."""
     if recipe := options.recipe:
-        return _adapt_recipe(recipe, file, lines, options, overrides, is_pipe)
-    is_fasttext_kind = format == "fasttext" and overrides.kinds in _FASTTEXT_KINDS
-    if format in ("libsvm", "fasttext", "vw") and overrides.kinds and not is_fasttext_kind:
+        return _adapt_recipe(recipe, file, lines, options, is_pipe)
+    is_fasttext_kind = format == "fasttext" and options.kinds in _FASTTEXT_KINDS
+    if format in ("libsvm", "fasttext", "vw") and options.kinds and not is_fasttext_kind:
         raise ValueError(f"{format} files have no columns to give a kind to")
     if format == "fasttext":
-        kinds = {"text": "text", **overrides.kinds}
+        kinds = {"text": "text", **options.kinds}
         return Recipe(options.label, kinds, format=format, version=2), None
     if not (sample := _sample(file, lines, options)):
         raise ValueError("the file has no rows")
@@ -41,16 +32,16 @@ def resolve_recipe(
         return _infer.libsvm_recipe(sample, options.label, options.raw), None
     if format == "vw":
         return _infer.features_recipe(sample, options.label, format), None
-    return _infer_recipe(format, sample, file, lines, options, overrides)
+    return _infer_recipe(format, sample, file, lines, options)
 
 
 def _adapt_recipe(
-    recipe: Recipe, file: Format, lines: Lines, options: ReadOptions, overrides: Overrides, is_pipe: bool
+    recipe: Recipe, file: Format, lines: Lines, options: ReadOptions, is_pipe: bool
 ) -> tuple[Recipe, str | None]:
-    """Check a model's recipe against the overrides, and find this file's own decimal mark and order of dates."""
-    if changed := [name for name, kind in overrides.kinds.items() if recipe.columns.get(name, "ignore") != kind]:
+    """Check a model's recipe against the options, and find this file's own decimal mark and order of dates."""
+    if changed := [name for name, kind in options.kinds.items() if recipe.columns.get(name, "ignore") != kind]:
         raise ValueError(f"the kind of {quote_names(changed)} cannot change once a model has learned from it")
-    decimal, order = overrides.decimal, overrides.date_order
+    decimal, order = options.decimal, options.date_order
     kinds = set(recipe.used.values()) if recipe.has_columns else set()
     if order and "date" not in kinds:
         options.note(
@@ -67,7 +58,7 @@ def _adapt_recipe(
 
 
 def _infer_recipe(
-    format: str, sample: _infer.Sample, file: Format, lines: Lines, options: ReadOptions, overrides: Overrides
+    format: str, sample: _infer.Sample, file: Format, lines: Lines, options: ReadOptions
 ) -> tuple[Recipe, str | None]:
     columns = _infer.values_by_column(sample)
     if missing := sorted(options.required.difference(columns)):
@@ -75,16 +66,16 @@ def _infer_recipe(
     columns.pop(options.label, None)
     if columns.pop("", None):
         options.note("a column with no name was left out")
-    fixed = ({options.weight: "ignore"} if options.weight else {}) | dict(overrides.kinds)
+    fixed = ({options.weight: "ignore"} if options.weight else {}) | options.kinds
     kinds = _infer.infer_kinds(columns, fixed, options.note)
     numbers = _of_kind("number", columns, kinds)
     weights = {name: values for name, values in columns.items() if name == options.weight}
-    decimal = overrides.decimal or _infer_decimal(numbers | weights, sample, file, lines, None)
+    decimal = options.decimal or _infer_decimal(numbers | weights, sample, file, lines, None)
     texts = {name: values for name, values in _of_kind("text", columns, kinds).items() if name not in fixed}
     guessed = _infer.find_date_columns(texts, options.note)
     dates = _of_kind("date", columns, kinds | dict.fromkeys(guessed, "date"))
     found = _infer.infer_date_order(list(dates.values()))[0]
-    order = overrides.date_order or found
+    order = options.date_order or found
     if found not in (None, order):
         options.note(f"the dates show the order {found}, not {order}; one with dots is read day first where it can be")
     for name in guessed:

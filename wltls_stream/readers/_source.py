@@ -70,9 +70,7 @@ class Source(io.RawIOBase):
         self._unread = b""
         self._start = self._stream.tell() if _is_regular_file(self._stream) else None
         self.bytes_read = 0
-        self.size = None
-        if self._owned and stat.S_ISREG((status := os.fstat(self._stream.fileno())).st_mode):
-            self.size = status.st_size
+        self.size = os.fstat(self._stream.fileno()).st_size if self._owned and not self.is_pipe else None
 
     def readable(self) -> bool:
         return True

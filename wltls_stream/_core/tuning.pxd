@@ -18,14 +18,14 @@ cdef extern from *:
     # A short text in a record is also a category. A larger share favours exact matches over shared words.
     Py_ssize_t MAX_WHOLE_VALUE_WORDS "8"
     double WHOLE_VALUE_SHARE "0.2"
-    # Numbers and dates give several common features each. These factors keep them from drowning a category.
+    # Numbers and dates give several common features each. These factors keep them from outweighing a category.
     double NUMBER_MASS "0.5"
     double DATE_MASS "0.25"
     # A number's distance from its column's median generalises better than its bins, which share a mass of 1.
     double DISTANCE_MASS "2.0"
     # Past this many columns a number gets one bin and not three, or no feature if the dense index has it.
     Py_ssize_t MANY_COLUMNS "32"
-    # A column pays 1 for each new id-like value, and is rewarded when one comes again. A larger budget learns real
+    # A column's budget falls by 1 for each new id-like value, and rises when one comes again. A larger one learns real
     # codes sooner, and stores more ids that never return. The refill lets a column that has run out try again.
     double INITIAL_ID_BUDGET "32.0"
     double ID_BUDGET_REWARD "16.0"
@@ -41,15 +41,15 @@ cdef extern from *:
     # A replayed class is scaled in the same way. These are 1 and CONSTANT_FEATURE at unit length, rounded.
     double REPLAYED_FEATURE_SCALE "0.958"
     double REPLAYED_CONSTANT_FEATURE "0.287"
-    # With -1 an edge says no to features that it has never seen, so most negative updates are not needed.
+    # With -1 an edge's margin is negative for features that it has never seen, so most negative updates are spared.
     float MARGIN_OFFSET "(-1.0f)"
     # The edges learn against this many of the best wrong paths. More are slightly more accurate, and slower.
     int N_RIVALS "10"
     # The smallest update that creates a weight, for a feature of typical size that has come once before. A higher
-    # bar saves memory, and leaves more of the work on rare features to the reranker.
+    # value saves memory, and leaves more of the work on rare features to the reranker.
     float MIN_NEW_WEIGHT_UPDATE "1.2f"
     float MIN_NEW_WEIGHT_UPDATE_WITHOUT_VOTES "0.4f"
-    # The bar falls in proportion to a feature's count once it has come about this often.
+    # That minimum falls in proportion to a feature's count once it has come about this often.
     double COMMON_FEATURE_COUNT "256.0"
 
 
@@ -168,7 +168,7 @@ cdef extern from *:
     float PROTOTYPE_LR "1.5f"
     double MIN_PROTOTYPE_ERROR "0.02"
     # The bandwidth is this share of the usual squared distance to the nearest exemplar. A smaller one trusts the
-    # nearest exemplar more, and with it noise. The Cauchy kernel is wider, so that many exemplars have a say.
+    # nearest exemplar more, and with it noise. The Cauchy kernel is wider, so that many exemplars count.
     double BANDWIDTH_SHARE "0.05"
     double BANDWIDTH_WINDOW "1000.0"
     double CAUCHY_WIDTH "600.0"
@@ -199,7 +199,7 @@ cdef extern from *:
     # The first example's number columns get axes on trial for this many examples, so that a few are enough to learn.
     unsigned NUMBER_TRIAL_EXAMPLES "16"
     # Any other number column gets an axis at this presence, which gains 1 for a record that has the column and loses
-    # the penalty for one that has not. A higher bar wastes fewer axes, and leaves numbers sparse for longer.
+    # the penalty for one that has not. A higher one wastes fewer axes, and leaves numbers sparse for longer.
     float MIN_PRESENCE "32.0f"
     double ABSENCE_PENALTY "1.5"
     double MAX_PRESENCE "64.0"
@@ -268,7 +268,7 @@ cdef extern from *:
     double MAX_TAG_CONFLICT_RATE "0.3"
 
 
-# Runs of one label, and waves of new classes.
+# Runs of one label, and bursts of new classes.
 cdef extern from *:
     # A label is early if it returns within this many examples, and this many times as soon as its frequency predicts.
     double MAX_EARLY_GAP "64.0"
@@ -297,19 +297,19 @@ cdef extern from *:
     double MIN_USUAL_SIZE_RATE "0.005"
     double MAX_USUAL_SIZE_RATE "0.05"
     # While more than this share of recent examples are of rare classes, the ranker does not learn, and the quantile
-    # moves this much more slowly. A wave that lasts still becomes what is usual.
+    # moves this much more slowly. A burst that lasts still becomes what is usual.
     double MAX_RARE_SHARE "0.5"
     double RARE_SHARE_WINDOW "64.0"
-    double RARE_WAVE_SLOWDOWN "0.1"
+    double RARE_BURST_SLOWDOWN "0.1"
 
 
 # Drift, and the record of recent results.
 cdef extern from *:
-    # The CUSUM test asks whether a class is right this many times less often than it claims, and fires at this many
+    # The CUSUM test asks whether a class is right this many times less often than predicted, and fires at this many
     # nats, which takes eight confident mistakes. A lower threshold reacts sooner, and to more noise.
     double CUSUM_RATIO "8.0"
     double CUSUM_THRESHOLD "18.0"
-    double MAX_CUSUM_CLAIM "0.9"
+    double MAX_CUSUM_CONFIDENCE "0.9"
     # A class that has drifted keeps this many examples' worth of its past, if that is at most this share of it.
     # Fewer let new examples win sooner, and lose more after a false alarm.
     double EXAMPLES_AFTER_DRIFT "32.0"

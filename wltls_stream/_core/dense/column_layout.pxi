@@ -4,10 +4,11 @@ cdef inline size_t axes_needed(const Featuriser* featuriser, const ColumnBinding
     return featuriser.record.cells[binding.first_cell].value.numbers.length if binding.kind == VECTOR else 1
 
 
-cdef inline bint earns_an_axis(const Column* column, const Context* context, const DensePlan* plan) noexcept nogil:
+cdef inline bint should_get_axis(const Column* column, const Context* context, const DensePlan* plan) noexcept nogil:
     """Return whether a number column should get an axis now. `column` is NULL if it is new."""
     if column == NULL or column.n_axes:  # The very first example's numbers get theirs on trial.
         return context.n_examples == 0
+    # In a run of one label, a column must also have come in most of all the examples so far.
     if not plan.trusts_new_columns and 2 * column.n_values <= context.n_examples:
         return False
     return presence_after(column, context.n_examples + 1 - column.last_seen) >= tuning.MIN_PRESENCE
@@ -23,7 +24,7 @@ cdef Growth choose_new_axes(
     for i in range(featuriser.n_bindings):
         binding = featuriser.bindings + i
         if binding.kind == NUMBER:
-            binding.gets_axes = with_numbers and earns_an_axis(binding.column, context, plan)
+            binding.gets_axes = with_numbers and should_get_axis(binding.column, context, plan)
         else:
             binding.gets_axes = binding.kind == VECTOR and binding.column == NULL
         if binding.gets_axes:

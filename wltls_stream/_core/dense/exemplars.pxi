@@ -1,4 +1,7 @@
-# Which examples are stored as exemplars, and which exemplars go again.
+# Which examples are stored as exemplars, and which exemplars are dropped.
+#
+# Each class keeps a reservoir sample of the examples that were offered to it. An example is offered if the class has
+# few exemplars, if the ranker was not sure of it, or if it is to be held out.
 
 cdef double MAX_IDENTICAL_DISTANCE = 1e-3  # Rounding to bytes can explain a squared distance below this.
 
@@ -7,10 +10,10 @@ cdef bint choose_exemplar_slot(
     DenseIndex* index, const Context* context, const DensePlan* plan, int32_t class_id, double probability,
     size_t stride, ExemplarChoice* choice,
 ) noexcept nogil:
-    """Decide by reservoir sampling whether the class stores the example, and make room. Return False for no memory.
+    """Write to `choice` whether and where the class stores the example, and make room. Return False for no memory.
 
-    `probability` is what the vector's ranker gave the class. A failure must leave the model's random state as it
-    was, so the draws come from a local one.
+    `choice` must come in as "not stored". `probability` is what the vector's ranker gave the class. A failure must
+    leave the model's random state as it was, so the draws come from a local one.
     """
     cdef Prototype* prototype = prototype_of(index, class_id)
     cdef uint64_t state = mix(context.n_examples) ^ context.random_state
@@ -27,8 +30,10 @@ cdef bint choose_exemplar_slot(
     if n < max(tuning.EXEMPLAR_RESERVOIR, <uint32_t>(MAX_EXEMPLARS // max(context.classes.n, 1))):
         choice.slot = n
         return capacity_for(n) > n or reserve_exemplars(prototype, n + 1, stride)
-    cdef double memory = 1 / max(context.forgetting * context.classes.n, 1e-18)
-    cdef uint64_t slot = random_below(&state, <uint64_t>max(<double>n, min(prototype.n_offered + 1.0, memory)))
+    # A full reservoir takes the example with probability n / n_offered. With forgetting, only the offers that a class
+    # of usual size still remembers count, so that new examples keep replacing old ones.
+    cdef double max_offers = 1 / max(context.forgetting * context.classes.n, 1e-18)
+    cdef uint64_t slot = random_below(&state, <uint64_t>max(<double>n, min(prototype.n_offered + 1.0, max_offers)))
     choice.slot = <int>slot if slot < n else -1
     choice.is_held_out &= slot < n
     return True
@@ -38,6 +43,7 @@ cdef void store_exemplar(
     DenseIndex* index, const Context* context, int32_t class_id, const float* z, const int32_t* rivals,
     ExemplarChoice choice,
 ) noexcept nogil:
+    """Carry out the choice: count the offer, and write the example and its rivals into the chosen slot, if any."""
     cdef Prototype* prototype = prototype_of(index, class_id)
     prototype.n_offered += choice.is_offered and prototype.n_offered < 0xFFFFFFFFU
     if choice.slot < 0:
@@ -70,7 +76,7 @@ cdef void drop_identical_exemplar(DenseIndex* index, int32_t class_id, const Nei
 
 
 cdef void drop_old_exemplars(DenseIndex* index, const Context* context, int32_t class_id) noexcept nogil:
-    """Drop the exemplars that forgetting has outdated. The class keeps one, because rare is not outdated."""
+    """Drop the exemplars that forgetting has outdated. One stays, or a rare class would lose them all."""
     cdef Prototype* prototype = prototype_of(index, class_id)
     cdef uint32_t slot = 0
     while slot < prototype.n_exemplars and prototype.n_exemplars > 1:
@@ -88,6 +94,7 @@ cdef void decay_random_class(DenseIndex* index, Context* context) noexcept nogil
 
 
 cdef int32_t random_class_with_exemplars(const DenseIndex* index, uint64_t* random_state) noexcept nogil:
+    """Return the first class with an exemplar, counting on from a random one."""
     cdef int32_t class_id = random_below(random_state, index.n_rows)
     while prototype_of(index, class_id).n_exemplars == 0:
         class_id = (class_id + 1) % index.n_rows

@@ -11,6 +11,7 @@ cdef double MIN_PRUNING_LEVEL = -20, MAX_PRUNING_LEVEL = 80
 
 
 cdef inline bint is_singleton(const Model* model, const Feature* feature) noexcept nogil:
+    """Return whether the feature has come once. Its count is weighted, so the test lies between one and two."""
     return feature.examples < 1.5 * model.context.mean_weight
 
 
@@ -42,9 +43,11 @@ cdef void visit_feature(Model* model, size_t index) noexcept nogil:
     cdef size_t n_features = model.features.n, bytes_before = model.feature_bytes, size = feature_bytes(feature)
     cdef bint is_single = is_singleton(model, feature)
     cdef double shortfall, window = min(budget.max_bytes / 8.0, 262144.0)  # A shortfall of this adds 1 to the level.
-    budget.singleton_bytes += ((size if is_single else 0) - budget.singleton_bytes) / min(n_features, 1024) + 1e-30
+    cdef size_t n_averaged = min(n_features, <size_t>1024)
+    budget.singleton_bytes += ((size if is_single else 0) - budget.singleton_bytes) / n_averaged + 1e-30
     if budget.singleton_bytes * n_features <= tuning.MAX_SINGLETON_SHARE * bytes_before:
         prune_feature(model, index, thresholds_for(model, feature, exponential(budget.pruning_level), n_features))
+        # The level rises if the visit freed less than its target share of the feature, and falls if it freed more.
         shortfall = tuning.FREED_SHARE * size - (<double>bytes_before - model.feature_bytes)
         budget.pruning_level += max(-1.0, min(shortfall / window, 1.0))
         budget.pruning_level = max(MIN_PRUNING_LEVEL, min(budget.pruning_level, MAX_PRUNING_LEVEL))
@@ -69,7 +72,7 @@ cdef inline void prefetch_for_pruning(const Model* model, size_t index) noexcept
 cdef void visit_at_random(Model* model) noexcept nogil:
     """Visit a few random features and columns, until the model fits. Indices past the features' are columns'."""
     cdef size_t indices[VISITS_AT_ONCE]
-    cdef size_t i, n_features = model.features.n
+    cdef size_t n_features = model.features.n
     for i in range(VISITS_AT_ONCE):
         indices[i] = random_below(&model.context.random_state, n_features + model.columns.table.n)
         if indices[i] < n_features:
@@ -87,7 +90,7 @@ cdef void visit_at_random(Model* model) noexcept nogil:
 
 
 cdef void drop_stored_examples(Model* model) noexcept nogil:
-    """Shrink the stream's stores to their allowance, and drop exemplars until the model fits or has none."""
+    """Shrink the fingerprints and the holdout to their allowance, and drop exemplars until the model fits."""
     cdef size_t before = model.dense.n_exemplars
     cdef double memory = tuning.VECTOR_RANKER_MEMORY
     stream.stream_shrink(&model.stream, stream_allowance(model), &model.context.random_state)
@@ -106,7 +109,7 @@ cdef void keep_within_budget(Model* model) noexcept nogil:
 
 
 cdef double surviving_singleton_share(const Model* model, double target_bytes) noexcept nogil:
-    """Return the share of singletons that stay in a deep cut: their usual part, or whatever the others leave."""
+    """Return the share of singletons that `prune_all_features` keeps: their quota, or the room that others leave."""
     cdef double singleton_bytes = 0
     for i in range(model.features.n):
         if is_singleton(model, feature_at(&model.features, i)):
@@ -115,7 +118,7 @@ cdef double surviving_singleton_share(const Model* model, double target_bytes) n
     return min(1.0, max(tuning.MAX_SINGLETON_SHARE * target_bytes, left_over) / max(singleton_bytes, 1.0))
 
 
-cdef inline bint is_surplus(const Model* model, const Feature* feature, double surviving_share) noexcept nogil:
+cdef inline bint is_cut_singleton(const Model* model, const Feature* feature, double surviving_share) noexcept nogil:
     """Return whether this is a singleton that goes. Its hash decides, so that the estimate and the cut agree."""
     return is_singleton(model, feature) and mix(key_hash(&feature.key)) >> 11 >= surviving_share * 2.0**53
 
@@ -127,7 +130,7 @@ cdef double bytes_at_level(const Model* model, double level, double surviving_sh
     cdef const Feature* feature
     while i < n:
         feature, step = feature_at(&model.features, i), min(1 + i // FULLY_SAMPLED_FEATURES, n - i)
-        if not is_surplus(model, feature, surviving_share):
+        if not is_cut_singleton(model, feature, surviving_share):
             size += step * <double>pruned_feature_bytes(feature, thresholds_for(model, feature, base, n))
         i += step
     return size
@@ -146,7 +149,7 @@ cdef void prune_all_features(Model* model, double target_bytes) noexcept nogil:
     for end in range(n, 0, -1):
         prefetch_for_pruning(model, end - min(end, <size_t>VISITS_AT_ONCE))
         feature = feature_at(&model.features, end - 1)
-        if is_surplus(model, feature, surviving_share):
+        if is_cut_singleton(model, feature, surviving_share):
             drop_feature(model, end - 1)
         else:
             prune_feature(model, end - 1, thresholds_for(model, feature, base, n))
@@ -156,12 +159,12 @@ cdef void prune_all_features(Model* model, double target_bytes) noexcept nogil:
 
 
 cdef void cut_to_budget(Model* model) noexcept nogil:
-    """Apply a new budget. A deep cut takes one pass, because random visits would meet each feature many times."""
+    """Apply a new budget. A large cut takes one pass, because random visits would meet each feature many times."""
     cdef size_t budget = model.budget.max_bytes
-    cdef bint is_deep = model_bytes(model) > budget + budget // 8
+    cdef bint is_large_cut = model_bytes(model) > budget + budget // 8
     drop_stored_examples(model)
-    if is_deep and must_drop_features(model):
+    if is_large_cut and must_drop_features(model):
         prune_all_features(model, <double>budget + model.feature_bytes - model_bytes(model))
     keep_within_budget(model)
-    if is_deep:
+    if is_large_cut:
         compact(model)

@@ -31,6 +31,7 @@ cdef inline void free_class_record(Classes* classes, int32_t class_id) noexcept 
 
 
 cdef inline void pool_shares(float* share, uint8_t* n_results, float other_share, int other_results) noexcept nogil:
+    """Replace a share by its mean with another, each weighted by its number of results."""
     share[0] = min(1.0, (share[0] * n_results[0] + other_share * other_results) / max(n_results[0] + other_results, 1))
     n_results[0] = min(n_results[0] + other_results, tuning.CLASS_STATS_WINDOW)
 

@@ -1,5 +1,5 @@
-# Giving memory back after a deep cut. The system takes back only whole pages, and nearly every page still holds some
-# small block. So all blocks are copied into one buffer, freed, and allocated again side by side.
+# Giving memory back after the budget was lowered a lot. The system takes back only whole pages, and nearly every page
+# still holds some small block. So all blocks are copied into one buffer, freed, and allocated again side by side.
 
 cdef inline size_t row_contents(const Row* row) noexcept nogil:
     """Return the row's bytes, without the room for alignment."""

@@ -10,7 +10,7 @@ cdef void apply_lazy_decay(const Model* model, Feature* feature) noexcept nogil:
             rerank.term_decay(feature.terms[sign], decay)
 
 
-cdef void pass_time(Model* model, double weight) noexcept nogil:
+cdef void advance_forgetting(Model* model, double weight) noexcept nogil:
     """Advance the clock by one example, and at a new epoch decay what every example uses."""
     cdef Context* context = &model.context
     cdef uint32_t old_epoch = context.clock.epoch

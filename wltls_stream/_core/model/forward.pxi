@@ -74,7 +74,7 @@ cdef Status forward(const Model* model, Workspace* work, Py_ssize_t k) noexcept 
     work.dense.is_present = work.featuriser.n_dense > 0
     if work.dense.is_present:
         dense.read_vector(&model.dense, &work.dense, &work.featuriser)
-    if is_vector_alone(work):  # The edges are not asked, but a new class still needs margins to choose its path by.
+    if is_vector_alone(work):  # The edges score nothing, but a new class still needs margins to choose its path by.
         work.n_unknown = decoding.inputs.n = decoding.n_ranked = 0
         memset(decoding.margins, 0, 4 * padded(work.capacity.edges))
         return DONE

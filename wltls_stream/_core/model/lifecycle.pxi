@@ -61,7 +61,7 @@ cdef size_t model_bytes(const Model* model) noexcept nogil:
 
 
 cdef size_t stream_allowance(const Model* model) noexcept nogil:
-    """Return the bytes that each of the stream's stores may take."""
+    """Return the bytes that the fingerprints may take. The held-out examples may take as many again."""
     cdef size_t budget = model.budget.max_bytes
     if not budget:
         return <size_t>-1

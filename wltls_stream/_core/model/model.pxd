@@ -77,7 +77,7 @@ cdef struct Model:
     Stream stream
     Budget budget
     GarbageCollector gc
-    uint64_t edits  # It rises whenever something is dropped, which copies that are to be merged must not do.
+    uint64_t edits  # It rises whenever something is dropped. Copies of a model cannot be merged after that.
     # These two are not saved.
     size_t feature_bytes
     uint64_t version  # It rises with every change, so that a call can tell whether its scores still hold.

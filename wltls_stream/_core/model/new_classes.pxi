@@ -48,7 +48,7 @@ cdef int32_t add_class(Model* model, Workspace* work) noexcept nogil:
     return class_id
 
 
-cdef void take_back_classes(Model* model, const LabelSet* labels, const ClassCheckpoint* before) noexcept nogil:
+cdef void undo_new_classes(Model* model, const LabelSet* labels, const ClassCheckpoint* before) noexcept nogil:
     """Undo `make_room_for_classes` and any calls of `add_class`."""
     cdef Classes* classes = &model.context.classes
     cdef Graph grown = model.trellis.paths.graph

@@ -60,7 +60,7 @@ cdef void update_rankers_alone(Model* model, Workspace* work, int32_t class_id, 
 
 
 cdef void leave_out_posting(UndoRecord* undo, ClassTotals* totals, double added, double weight) noexcept nogil:
-    """Make one term look as if the held-out example, which added so much to its posting, had never come."""
+    """Take the held-out example out of one term. `added` is what it added to its class's posting there."""
     cdef Term* term = undo.term
     cdef double before = undo.address.sum, left = before - added if before > 1.001 * added else 0
     undo.totals, undo.posting = term.totals, undo.address[0]

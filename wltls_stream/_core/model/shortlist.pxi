@@ -2,7 +2,7 @@
 # few that those would overlook. The reranker then scores it.
 
 cdef inline Py_ssize_t n_trellis_positions(const Model* model) noexcept nogil:
-    """Return how many of the trellis's best are always listed. Its next best get only what the others leave."""
+    """Return how many of the trellis's best are always listed. Its next best fill any positions left over."""
     cdef Py_ssize_t length = shortlist_length(model)
     if model.settings.is_multilabel and model.context.has_reranker:
         return length // tuning.POSITIONS_PER_TRELLIS_TAG
@@ -29,8 +29,8 @@ cdef void gather_terms(const Model* model, Workspace* work) noexcept nogil:
         terms.decays[i] = count_decay(&model.context.clock, feature.row.epoch, feature.examples)
 
 
-cdef void list_likely_anyway(const Model* model, Workspace* work, Py_ssize_t length) noexcept nogil:
-    """List the classes that are likely whatever the scores say, as far as the shortlist is shorter than `length`."""
+cdef void list_prior_classes(const Model* model, Workspace* work, Py_ssize_t length) noexcept nogil:
+    """List the latest class, the example's earlier labels and the frequent tags, up to a total of `length`."""
     cdef Shortlist* shortlist = &work.rerank.shortlist
     cdef Py_ssize_t n_frequent
     # The latest class is listed so that a correction always shows in the next prediction.
@@ -43,12 +43,13 @@ cdef void list_likely_anyway(const Model* model, Workspace* work, Py_ssize_t len
 
 
 cdef void list_by_terms(const Model* model, Workspace* work) noexcept nogil:
+    """List the trellis's best, the prior classes, the classes that rare terms vote for, and the trellis's next best."""
     cdef const int32_t* ranking = work.trellis.decoding.classes
     cdef Shortlist* shortlist = &work.rerank.shortlist
     cdef Py_ssize_t length = min(shortlist_length(model), model.context.classes.n), n_best = n_trellis_positions(model)
     shortlist.n = n_best if model.context.classes.n > length else length
     memcpy(shortlist.classes, ranking, 4 * shortlist.n)
-    list_likely_anyway(model, work, length)
+    list_prior_classes(model, work, length)
     if shortlist.n < length:
         rerank.add_voted_classes(&work.rerank, &model.context, length)
     cdef Py_ssize_t rank = n_best
@@ -64,11 +65,12 @@ cdef void list_neighbors_alone(const Model* model, Workspace* work) noexcept nog
 
 
 cdef void list_by_vector(const Model* model, Workspace* work) noexcept nogil:
+    """Add the classes that are near the example's vector. For a vector alone, they start the shortlist."""
     cdef Py_ssize_t i, n_classes = model.context.classes.n
     dense.find_neighbors(&model.dense, &work.dense, &model.context, &work.dense.direction, n_vector_positions(model))
     if is_vector_alone(work):
         list_neighbors_alone(model, work)
-        list_likely_anyway(model, work, shortlist_length(model))
+        list_prior_classes(model, work, shortlist_length(model))
     elif work.rerank.shortlist.n < n_classes:
         for i in range(min(n_vector_positions(model), n_classes)):
             add_to_shortlist(&work.rerank.shortlist, work.dense.neighbors[i], n_classes)

@@ -14,7 +14,7 @@ cdef int32_t best_class(const Model* model, Workspace* work, double min_probabil
     return work.rerank.probabilities.classes[best]
 
 
-cdef bint is_covered(const Model* model, const Workspace* work, Py_ssize_t first, int32_t class_id) noexcept nogil:
+cdef bint is_answered(const Model* model, const Workspace* work, Py_ssize_t first, int32_t class_id) noexcept nogil:
     """Return whether the class is no new answer: it is listed from `first` on, or merged, or its label is listed."""
     cdef bint found = is_listed_from(&work.rerank.shortlist, first, class_id)
     if model.context.classes.n_merged:
@@ -35,7 +35,7 @@ cdef Py_ssize_t top_classes(const Model* model, Workspace* work, Py_ssize_t k) n
     make_shortlist(model, work)
     for i in range(rerank.top_listed(&work.rerank, k), k):
         ranking = first_stage_ranking(model, work, k + classes.n_merged)
-        while is_covered(model, work, first, ranking[rank]):
+        while is_answered(model, work, first, ranking[rank]):
             rank += 1
         work.rerank.top.classes[i] = ranking[rank]
         work.rerank.top.probabilities[i] = work.rerank.probabilities.unlisted

@@ -15,7 +15,7 @@ cdef Status learn(Model* model, Workspace* work, int32_t* class_ids, Py_ssize_t 
     cdef Status status = DONE
     cdef Py_ssize_t i, n_new = 0
 
-    make_shortlist(model, work)
+    make_shortlist(model, work)  # The example is scored before the model knows anything of its labels.
     labels.n = n
     for i in range(n):
         labels.labels[i] = Label(class_id=class_ids[i], position=-1, is_new=class_ids[i] == NO_CLASS)
@@ -29,7 +29,7 @@ cdef Status learn(Model* model, Workspace* work, int32_t* class_ids, Py_ssize_t 
         )
         status = make_room_for_classes(model, n_new)
     if status == DONE:
-        seen = observe(model, work, max(weight, 1e-12))
+        seen = observe(model, work, max(weight, 1e-12))  # The stream divides by the weight.
         for i in range(n):
             if labels.labels[i].is_new:
                 class_ids[i] = labels.labels[i].class_id = add_class(model, work)
@@ -41,7 +41,7 @@ cdef Status learn(Model* model, Workspace* work, int32_t* class_ids, Py_ssize_t 
     if status == DONE:
         commit(model, work, &seen, &plan)
     elif n_new:
-        take_back_classes(model, labels, &checkpoint)
+        undo_new_classes(model, labels, &checkpoint)
     return status
 
 
@@ -55,12 +55,15 @@ cdef inline Observation observe(const Model* model, Workspace* work, double weig
         example=&work.example, feature_counts=work.feature_counts, labels=&work.labels, rerank=&work.rerank,
         dense=&work.dense, is_all_dense=work.featuriser.n_dense == work.featuriser.n_bindings,
         bandwidth=model.dense.bandwidth, weight=weight, n_classes=model.context.classes.n,
-        random_state=model.context.random_state, spare_bytes=stream_allowance(model),
+        random_state=model.context.random_state, max_holdout_bytes=stream_allowance(model),
     )
 
 
 cdef Status reserve(Model* model, Workspace* work, const Plan* plan) noexcept nogil:
-    """Reserve in each part. If one fails, cancel what the earlier ones have reserved."""
+    """Reserve in each part. If one fails, cancel what has been reserved.
+
+    The stream, the edges and the postings must be cancelled after their own failure too. The dense index never is.
+    """
     cdef bint has_postings = model.context.has_reranker
     cdef Status status = reserve_dense(model, work, &plan.dense) if model.settings.is_raw else DONE
     if status != DONE:
@@ -80,6 +83,7 @@ cdef Status reserve(Model* model, Workspace* work, const Plan* plan) noexcept no
 
 
 cdef inline void count_example(Context* context, const Plan* plan) noexcept nogil:
+    """Count the example, and update the running mean of the weights, which is what one usual example weighs."""
     cdef double window = min(context.n_scored + 1.0, tuning.MEAN_WEIGHT_WINDOW)
     context.n_examples += 1
     context.weighted_examples += plan.count_weight
@@ -103,14 +107,15 @@ cdef void commit(Model* model, Workspace* work, const Observation* seen, const P
     if model.settings.is_raw:
         commit_dense(model, work, plan)
     if plan.replays_other_classes and has_postings and work.labels.n and not is_vector_alone(work):
+        # In a run of one label, the edges and the ranker get examples of the other classes only in these two ways.
         replay_random_class(model, work, plan.count_weight)
         score_held_out_example(model, work)
     if context.is_multilabel:  # This can lengthen the shortlist beyond the workspace, so it comes last.
         stream.count_tags(&model.stream, context, work.labels.n)
-    maintain(model, drifted, plan.user_weight)
+    run_maintenance(model, drifted, plan.user_weight)
 
 
-cdef void maintain(Model* model, int32_t drifted, double weight) noexcept nogil:
+cdef void run_maintenance(Model* model, int32_t drifted, double weight) noexcept nogil:
     """Do the work that follows every example, and decay the class that has drifted, if there is one."""
     gc_step(model)
     if drifted != NO_CLASS:
@@ -118,6 +123,6 @@ cdef void maintain(Model* model, int32_t drifted, double weight) noexcept nogil:
     if model.context.n_examples == tuning.NUMBER_TRIAL_EXAMPLES:
         dense.end_number_trial(&model.dense, &model.columns)
     if model.context.forgetting:
-        pass_time(model, weight)
+        advance_forgetting(model, weight)
     if model.budget.max_bytes:
         keep_within_budget(model)

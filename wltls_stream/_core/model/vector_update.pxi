@@ -8,6 +8,7 @@ cdef bint fits_with(const Model* model, Growth growth, size_t limit) noexcept no
 
 
 cdef inline Growth mark_axes(const Model* model, Workspace* work, const DensePlan* plan, bint numbers) noexcept nogil:
+    """Mark the new vector columns, and with `numbers` the number columns too. Each call replaces the earlier marks."""
     return dense.choose_new_axes(&model.columns, &work.featuriser, &model.context, plan, numbers)
 
 
@@ -42,7 +43,7 @@ cdef void drop_corrected_exemplars(Model* model, Workspace* work) noexcept nogil
     """Drop this very vector from the listed classes that it used to have, or they would go on winning by it."""
     cdef const Shortlist* shortlist = &work.rerank.shortlist
     for i in range(shortlist.n):
-        if stream.was_labelled(&work.stream, &model.context, &work.labels, shortlist.classes[i]):
+        if stream.is_old_label(&work.stream, &model.context, &work.labels, shortlist.classes[i]):
             dense.drop_identical_exemplar(&model.dense, shortlist.classes[i], work.dense.neighbor_stats + i)
 
 

@@ -3,6 +3,7 @@
 cdef void lay_out(
     const Model* model, Workspace* work, Arena* arena, const Graph* graph, Capacity capacity
 ) noexcept nogil:
+    """Point the workspace's arrays into the arena. An arena that has no memory yet only adds up their sizes."""
     cdef size_t n = capacity.features, n_held_out = min(n, <size_t>MAX_HELD_OUT_FEATURES)
     work.features = <Feature**>take(arena, n, sizeof(Feature*))
     work.feature_counts = <double*>take(arena, n, 8)

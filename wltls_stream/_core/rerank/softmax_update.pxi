@@ -1,4 +1,7 @@
 # How the softmax head learns. `right` is the right class's position on the shortlist, or -1 if it is not listed.
+#
+# A ranker has two models: a softmax over the listed classes, and a logistic regression for the shortlist's recall,
+# which is the probability that the right class is listed at all.
 
 cdef inline double initial_weight(RankerKind kind, int feature) noexcept nogil:
     if kind == BY_TERMS:
@@ -44,7 +47,7 @@ cdef void update_recall(SoftmaxRanker* ranker, const Shortlist* shortlist, bint 
         ranker.recall_weights[a] += lr * (is_listed - p) * gain * direction[a]
         for b in range(N_RECALL_FEATURES):
             ranker.recall_covariance[a][b] -= direction[a] * direction[b] * (curvature * gain)
-        if ranker.recall_covariance[a][a] < 1:
+        if ranker.recall_covariance[a][a] < 1:  # This process noise lets the weights follow a changing stream.
             ranker.recall_covariance[a][a] += tuning.RECALL_DRIFT * curvature
 
 
@@ -62,15 +65,16 @@ cdef bint update_exemplar_match(
 
 
 cdef inline double lr_scale(const Context* context, RankerKind kind) noexcept nogil:
-    """Return a factor below 1 while one early mistake could reverse all the answers.
+    """Return a factor on the learning rate that is below 1 while one full step could reverse all the answers.
 
-    That is so among few classes, until many mistakes have shrunk the covariance. It is always so for a vector's
-    large features.
+    It grows with the cube of the number of classes, but stays small for a vector, whose pair features are large. Among
+    few classes it also grows with the square of the number of mistakes, because those have shrunk the covariance.
     """
-    cdef double classes = context.classes.n / tuning.FULL_RATE_CLASSES
-    cdef double mistakes = min((1 - context.accuracy) * context.n_scored / tuning.FULL_RATE_MISTAKES, 1.0)
-    cdef double floor = max(tuning.MIN_LR_SCALE, mistakes * mistakes * (classes < 1))
-    return max(floor, min(classes * classes * classes, 1.0 if kind == BY_TERMS else tuning.MAX_VECTOR_LR_SCALE))
+    cdef double class_ratio = context.classes.n / tuning.FULL_RATE_CLASSES
+    cdef double mistake_ratio = min((1 - context.accuracy) * context.n_scored / tuning.FULL_RATE_MISTAKES, 1.0)
+    cdef double floor = max(tuning.MIN_LR_SCALE, mistake_ratio * mistake_ratio * (class_ratio < 1))
+    cdef double ceiling = 1.0 if kind == BY_TERMS else tuning.MAX_VECTOR_LR_SCALE
+    return max(floor, min(class_ratio * class_ratio * class_ratio, ceiling))
 
 
 cdef void pull_towards_start(SoftmaxRanker* ranker, const Shortlist* shortlist, double lr) noexcept nogil:
@@ -83,6 +87,12 @@ cdef void pull_towards_start(SoftmaxRanker* ranker, const Shortlist* shortlist, 
 cdef void update_softmax_ranker(
     SoftmaxRanker* ranker, const Shortlist* shortlist, const Context* context, Py_ssize_t right, double lr
 ) noexcept nogil:
+    """Update the ranker's recall model and its weights, and pull the weights back if they have diverged.
+
+    Under sound weights the right class's score is on average the expected score. A mean residual far below 0 shows
+    that the ranker is confidently wrong.
+    """
+    # Without the reranker, the only pair feature is the path's cost, and its weight is an inverse temperature.
     cdef bint is_cost_alone = shortlist.kind == BY_TERMS and not context.has_reranker
     update_recall(ranker, shortlist, right >= 0, lr)
     if right < 0:

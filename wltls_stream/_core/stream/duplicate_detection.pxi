@@ -1,5 +1,5 @@
-# Whether an example has come before. The postings and exemplars hold such an example already, so its scores would
-# pass memory off as skill.
+# Whether an example has come before. The postings and exemplars hold such an example already, so it scores far
+# better than a new example would.
 #
 # Matches are graded, and the model learns for each grade what share prove to be duplicates. The numbering of the
 # grades is part of the file format.
@@ -65,7 +65,7 @@ cdef void match_fingerprints(const Stream* stream, StreamWorkspace* work) noexce
     match.grade = count_level + MIXED_LABELS_GRADE * (match.n > 1) + LOOSE_GRADE * (n_exact == 0)
 
 
-cdef inline int count_of(const DuplicateMatch* match, int32_t label_key) noexcept nogil:
+cdef inline int times_labelled(const DuplicateMatch* match, int32_t label_key) noexcept nogil:
     """Return how often the fingerprint has had that label key."""
     cdef int i, count = 0
     for i in range(match.n):
@@ -80,11 +80,11 @@ cdef inline double match_rate(const Stream* stream, const DuplicateMatch* match)
 
 
 cdef void hint_classes(const Stream* stream, const DuplicateMatch* match, Hints* hints, bint mixes) noexcept nogil:
-    """Hint the classes that the example has had. If it came often, they get the share that duplicates usually have."""
+    """Hint the classes that the example has had. If it came often and `mixes` is set, they get probability too."""
     cdef int i, min_count = tuning.MIN_COUNT_OF_ONE_LABEL if match.n == 1 else tuning.MIN_COUNT_OF_MIXED_LABELS
     cdef double model_share = 1 - match_rate(stream, match)
     hints.n, hints.is_mixed_in = match.n, mixes and match.total_count >= min_count
-    hints.model_share = model_share if model_share <= 0.5 else 1  # Memory must be right more often than not.
+    hints.model_share = model_share if model_share <= 0.5 else 1  # Old labels must be right more often than not.
     for i in range(match.n):
         hints.classes[i] = match.label_keys[i]
         hints.shares[i] = (1 - hints.model_share) / match.total_count * match.counts[i]
@@ -94,7 +94,7 @@ cdef void hint_tags(
     const Stream* stream, const DuplicateMatch* match, const Context* context, Hints* hints
 ) noexcept nogil:
     """Hint the example's latest tags, if it has had them often, or twice after it had others."""
-    cdef int i, count = count_of(match, match.latest_key)
+    cdef int i, count = times_labelled(match, match.latest_key)
     if count < (2 if match.n > 1 else tuning.MIN_COUNT_OF_ONE_LABEL) or not context.has_reranker:
         return
     if stream.duplicates.label_conflict_rate > tuning.MAX_TAG_CONFLICT_RATE:

@@ -68,12 +68,12 @@ cdef bint fingerprints_reserve(FingerprintTable* table, size_t size) noexcept no
     return 8 * size <= table.buffer.size or buffer_resize(&table.buffer, 8 * size)
 
 
-cdef size_t wanted_size(const FingerprintTable* table, size_t spare_bytes) noexcept nogil:
+cdef size_t wanted_size(const FingerprintTable* table, size_t max_bytes) noexcept nogil:
     """Return twice the table's size if it is half full and may grow, and otherwise its size."""
     cdef size_t doubled = max(2 * table.size, <size_t>BUCKET)
     if 2 * table.used < table.size or table.unsplit or doubled > MAX_FINGERPRINTS:
         return table.size
-    return doubled if fingerprint_bytes(doubled) <= spare_bytes else table.size
+    return doubled if fingerprint_bytes(doubled) <= max_bytes else table.size
 
 
 cdef void split_buckets(FingerprintTable* table, size_t n_buckets) noexcept nogil:
@@ -87,9 +87,9 @@ cdef void split_buckets(FingerprintTable* table, size_t n_buckets) noexcept nogi
                 bucket_of(table, old[i])[i] = old[i]
 
 
-cdef void grow_fingerprints(FingerprintTable* table, size_t spare_bytes) noexcept nogil:
+cdef void grow_fingerprints(FingerprintTable* table, size_t max_bytes) noexcept nogil:
     """Take one step of the table's growth. `wanted_size` must have been reserved."""
-    cdef size_t size = wanted_size(table, spare_bytes)
+    cdef size_t size = wanted_size(table, max_bytes)
     if size > table.size:
         if table.size == 0:
             memset(fingerprint_entries(table), 0, 8 * BUCKET)

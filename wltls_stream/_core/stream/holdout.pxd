@@ -1,5 +1,5 @@
-# A reservoir of examples that came in a run of one label. The run flatters its own class, so such an example cannot
-# teach the ranker when it comes. A held-out one goes only into the postings, and is scored later without them.
+# A reservoir of examples that came in a run of one label. Their class is then too easy to predict, so they cannot
+# teach the ranker when they come. A held-out one goes only into the postings, and is scored later without them.
 
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 

@@ -7,7 +7,7 @@ cdef bint should_hold_out(const Stream* stream, const Context* context, const Ob
     cdef uint64_t n_candidates = max(stream.runs.n_examples_in_runs, <uint64_t>tuning.HOLDOUT_SPACING * MAX_HELD_OUT)
     if context.is_multilabel or not context.has_reranker or not 0 < n <= MAX_HELD_OUT_FEATURES:
         return False
-    if size + (MAX_HELD_OUT + 1) * sizeof(HoldoutExample) > seen.spare_bytes:
+    if size + (MAX_HELD_OUT + 1) * sizeof(HoldoutExample) > seen.max_holdout_bytes:
         return False
     return mix(context.n_examples ^ seen.random_state) % n_candidates < MAX_HELD_OUT
 

@@ -1,8 +1,8 @@
 # Two things that the order of the labels can do to a learner.
 #
 # In a run, a stream brings one label or a few at a time, as a sorted file does. The edges then forget the other
-# classes, and the ranker learns that the latest class is always right. In a wave of rare classes, it learns that being
-# small is what makes a class right.
+# classes, and the ranker learns that the latest class is always right. In a burst of rare classes, it learns that
+# being small is what makes a class right.
 #
 # These functions work on copies of the state, as it will be once the example is learned.
 
@@ -51,6 +51,7 @@ cdef bint is_early(
     cdef double gap = context.n_examples + 1 - context.classes.records[class_id].last_seen
     cdef double own = n_labels * examples_before_run(runs, context, class_id, weight)
     cdef double weighted = context.weighted_examples + weight
+    # The class's usual gap is `overall / own`, where both counts leave out its present run.
     cdef double overall = weighted / weight - 1 if context.has_reranker else context.n_scored
     overall += (3.0 if run_length else 0.0) - run_length  # With the 3, a stream that is one run so far counts as one.
     return gap <= tuning.MAX_EARLY_GAP and tuning.EARLY_RATIO * gap * own < overall
@@ -79,7 +80,7 @@ cdef bint advance_runs(
     return is_in_run
 
 
-cdef inline bint is_in_rare_wave(const ClassSizes* sizes) noexcept nogil:
+cdef inline bint is_in_rare_burst(const ClassSizes* sizes) noexcept nogil:
     return sizes.rare_share > tuning.MAX_RARE_SHARE
 
 
@@ -90,6 +91,6 @@ cdef void advance_class_sizes(ClassSizes* sizes, const Context* context, int32_t
     cdef double rate = tuning.USUAL_SIZE_RATE_EXAMPLES / (context.n_examples + 1)
     rate = max(tuning.MIN_USUAL_SIZE_RATE, min(rate, tuning.MAX_USUAL_SIZE_RATE))
     sizes.rare_share += (is_rare - sizes.rare_share) / tuning.RARE_SHARE_WINDOW + 1e-30
-    if is_in_rare_wave(sizes):
-        rate *= tuning.RARE_WAVE_SLOWDOWN
+    if is_in_rare_burst(sizes):
+        rate *= tuning.RARE_BURST_SLOWDOWN
     sizes.usual_log_count = max(0.0, sizes.usual_log_count + rate * (tuning.USUAL_SIZE_QUANTILE - is_rare))

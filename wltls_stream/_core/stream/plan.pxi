@@ -1,4 +1,4 @@
-# The stream's entry points. `plan_example` is where all the heuristics meet.
+# The stream's entry points. `plan_example` combines the tests for duplicates, runs and bursts of rare classes.
 
 cdef Plan plan_example(
     const Stream* stream, StreamWorkspace* work, const Context* context, const Observation* seen
@@ -7,18 +7,19 @@ cdef Plan plan_example(
     cdef Plan plan
     work.label_key = label_key_of(seen.labels, context)
 
-    # A duplicate counts for little, or the model would overfit it, and the rankers would take memory for skill.
-    cdef double share = weigh_duplicate(stream, work, context, seen)
-    cdef bint is_mostly_new = share > 0.5
+    # A duplicate counts for little, or the model would overfit it. It scores well only because it is stored already,
+    # so the weights that all classes share, which must suit new examples, learn from it at the lower `global_lr`.
+    cdef double kept_share = weigh_duplicate(stream, work, context, seen)
+    cdef bint is_mostly_new = kept_share > 0.5
     plan.user_weight = plan.dense.user_weight = seen.weight
-    plan.count_weight = max(seen.weight * share, 1e-12) if context.has_reranker else seen.weight
+    plan.count_weight = max(seen.weight * kept_share, 1e-12) if context.has_reranker else seen.weight
     plan.dense.count_weight, plan.dense.is_stored = plan.count_weight, is_mostly_new
     plan.rerank.local_lr = local_learning_rate(stream, context, seen.weight)
     plan.rerank.global_lr = plan.dense.lr = plan.rerank.local_lr * max(work.novelty, 1e-9)
     plan.corrects_old_labels = seen.dense.is_present and is_repeated_correction(stream, work, context, seen)
 
-    # A run flatters its own class, so it teaches nothing that all classes share. Replays stand in for the other
-    # classes, and a few of its examples are held out, to test the rankers later.
+    # In a run of one label the latest class is nearly always right, so the weights that all classes share do not learn.
+    # Replays supply the other classes, and a few of the run's examples are held out, to teach the rankers later.
     cdef bint was_in_run = is_in_long_run(&stream.runs), may_hold_out = was_in_run and not work.is_duplicate
     work.next_runs = stream.runs
     work.is_in_run = advance_runs(&work.next_runs, context, seen.labels, plan.count_weight, is_mostly_new)
@@ -31,20 +32,20 @@ cdef Plan plan_example(
     plan.dense.trusts_new_columns = not was_in_run  # The column may belong to the run's class alone.
     plan.dense.trusts_recent_scale = not is_in_long_run(&work.next_runs)  # One class's values have a narrow spread.
 
-    # A wave of rare classes would teach the rankers that small classes are right.
+    # A burst of rare classes would teach the rankers that small classes are right.
     work.next_class_sizes = stream.class_sizes
     if context.has_reranker and not context.is_multilabel and not work.is_in_run and work.p_duplicate < 0.5:
         advance_class_sizes(&work.next_class_sizes, context, work.label_key)
-    plan.rerank.updates_rankers = not (work.is_in_run or is_in_rare_wave(&work.next_class_sizes))
+    plan.rerank.updates_rankers = not (work.is_in_run or is_in_rare_burst(&work.next_class_sizes))
     return plan
 
 
-cdef bint reserve_stream(Stream* stream, StreamWorkspace* work, Py_ssize_t n_features, size_t spare) noexcept nogil:
-    """Make room to commit the example. The fingerprints may take `spare` bytes. Cancel after a failure too."""
+cdef bint reserve_stream(Stream* stream, StreamWorkspace* work, Py_ssize_t n_features, size_t limit) noexcept nogil:
+    """Make room to commit the example, with fingerprints of at most `limit` bytes. Cancel after a failure too."""
     work.reserved_features, work.reserved_examples = NULL, NULL
     if work.is_held_out and not reserve_held_out(&stream.holdout, work, n_features):
         return False
-    return fingerprints_reserve(&stream.fingerprints, wanted_size(&stream.fingerprints, spare))
+    return fingerprints_reserve(&stream.fingerprints, wanted_size(&stream.fingerprints, limit))
 
 
 cdef void cancel_stream(StreamWorkspace* work) noexcept nogil:
@@ -53,12 +54,12 @@ cdef void cancel_stream(StreamWorkspace* work) noexcept nogil:
 
 
 cdef int32_t commit_stream(
-    Stream* stream, StreamWorkspace* work, Context* context, const Observation* seen, const Plan* plan, size_t spare
+    Stream* stream, StreamWorkspace* work, Context* context, const Observation* seen, const Plan* plan, size_t limit
 ) noexcept nogil:
     """Record an example that the context has just counted. Return a class that has drifted, or NO_CLASS."""
-    grow_fingerprints(&stream.fingerprints, spare)
+    grow_fingerprints(&stream.fingerprints, limit)
     remember_example(stream, work, context, seen)
-    record_match(&stream.duplicates, work)
+    update_duplicate_stats(&stream.duplicates, work)
     stream.runs, stream.class_sizes = work.next_runs, work.next_class_sizes
     for i in range(seen.labels.n):
         context.classes.records[seen.labels.labels[i].class_id].last_seen = context.n_examples
@@ -78,11 +79,11 @@ cdef size_t stream_bytes(const Stream* stream) noexcept nogil:
     return fingerprint_bytes(stream.fingerprints.size) + holdout_bytes(&stream.holdout)
 
 
-cdef void stream_shrink(Stream* stream, size_t spare_bytes, uint64_t* random_state) noexcept nogil:
+cdef void stream_shrink(Stream* stream, size_t limit, uint64_t* random_state) noexcept nogil:
     """Bring the fingerprints, and the held-out examples, each within so many bytes."""
-    while fingerprint_bytes(stream.fingerprints.size) > spare_bytes:
+    while fingerprint_bytes(stream.fingerprints.size) > limit:
         halve_fingerprints(&stream.fingerprints)
-    while holdout_bytes(&stream.holdout) > spare_bytes:
+    while holdout_bytes(&stream.holdout) > limit:
         holdout_remove(&stream.holdout, random_below(random_state, stream.holdout.n))
 
 

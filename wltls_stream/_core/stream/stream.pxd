@@ -1,5 +1,5 @@
-# Real streams are untidy: they repeat examples, come sorted by label, and drift. An online learner believes whatever
-# its latest examples reward, so this part watches the stream and returns a plan for each example. The plan says how
+# Real streams are untidy: they repeat examples, come sorted by label, and drift. An online learner overfits its
+# latest examples, so this part keeps statistics of the stream and returns a plan for each example. The plan says how
 # much the example counts and which parts learn from it. No other part knows why.
 
 from libc.stdint cimport int32_t, uint64_t
@@ -20,11 +20,11 @@ cdef enum:  # These are part of the file format.
 
 cdef struct Plan:
     double user_weight  # The weight that the example came with.
-    double count_weight  # Its weight in the edges, the postings and the counts of features.
+    double count_weight  # Its weight in the edges, the postings and the counts of features. A duplicate has less.
     bint updates_edges
     RerankPlan rerank
     DensePlan dense
-    bint corrects_old_labels  # Exemplars of this very example go from the classes that `was_labelled` names.
+    bint corrects_old_labels  # Classes that pass `is_old_label` drop their exemplar of this very example.
     bint replays_other_classes  # The edges replay another class, and exemplars are replayed with a fresh search.
 
 
@@ -34,8 +34,8 @@ cdef struct DuplicateStats:
     float match_counts[N_MATCH_GRADES]
     # These are shares of the very latest examples.
     double label_conflict_rate  # Of those that had come before, the ones with a label that was new to them.
-    double near_duplicate_rate
-    double duplicate_rate
+    double near_duplicate_rate  # The mean of `p_duplicate`, counting 0 for all but close resemblances.
+    double duplicate_rate  # The mean of 1 - `novelty`.
 
 
 cdef struct LabelRuns:
@@ -103,9 +103,9 @@ cdef enum MatchSource:
 # How an example matches an earlier one.
 cdef struct DuplicateMatch:
     MatchSource source
-    int grade  # The index of the statistics for such matches.
+    int grade  # The kind and strength of the match, as an index into `match_rates` and `match_counts`.
     # For the same fingerprint, these are the label keys that the example has had.
-    int n
+    int n  # With more than one key, the example has had conflicting labels.
     int32_t label_keys[MAX_LABEL_KEYS]
     int counts[MAX_LABEL_KEYS]
     int total_count
@@ -128,7 +128,7 @@ cdef struct Observation:
     # These are as they were before the example's new classes were added.
     int32_t n_classes
     uint64_t random_state
-    size_t spare_bytes  # The most that the held-out examples may take.
+    size_t max_holdout_bytes  # The most that the held-out examples may take.
 
 
 cdef struct StreamWorkspace:
@@ -140,7 +140,7 @@ cdef struct StreamWorkspace:
     int32_t label_key
     bint is_duplicate  # It has come before with these labels.
     double p_duplicate  # The probability that it was copied from an earlier example, and not drawn anew.
-    double novelty  # The share of a new example that it is worth.
+    double novelty  # How much it has to teach, from 0 for a sure duplicate to 1 for a new example.
     bint is_in_run
     bint is_held_out
     LabelRuns next_runs
@@ -151,7 +151,7 @@ cdef struct StreamWorkspace:
 
 cdef void stream_init(Stream* stream) noexcept nogil
 cdef size_t stream_bytes(const Stream* stream) noexcept nogil
-cdef void stream_shrink(Stream* stream, size_t spare_bytes, uint64_t* random_state) noexcept nogil
+cdef void stream_shrink(Stream* stream, size_t limit, uint64_t* random_state) noexcept nogil
 cdef void stream_forget_class(Stream* stream, const Context* context, int32_t class_id) noexcept nogil
 cdef void stream_remove_class(Stream* stream, int32_t class_id) noexcept nogil
 cdef void stream_free(Stream* stream) noexcept nogil
@@ -170,12 +170,12 @@ cdef double tag_threshold(const Stream* stream) noexcept nogil
 cdef Plan plan_example(
     const Stream* stream, StreamWorkspace* work, const Context* context, const Observation* seen
 ) noexcept nogil
-cdef bint reserve_stream(Stream* stream, StreamWorkspace* work, Py_ssize_t n_features, size_t spare) noexcept nogil
+cdef bint reserve_stream(Stream* stream, StreamWorkspace* work, Py_ssize_t n_features, size_t limit) noexcept nogil
 cdef void cancel_stream(StreamWorkspace* work) noexcept nogil
 cdef int32_t commit_stream(
-    Stream* stream, StreamWorkspace* work, Context* context, const Observation* seen, const Plan* plan, size_t spare
+    Stream* stream, StreamWorkspace* work, Context* context, const Observation* seen, const Plan* plan, size_t limit
 ) noexcept nogil
-cdef bint was_labelled(
+cdef bint is_old_label(
     const StreamWorkspace* work, const Context* context, const LabelSet* labels, int32_t class_id
 ) noexcept nogil
 cdef const HoldoutExample* draw_held_out(const Stream* stream, Context* context) noexcept nogil

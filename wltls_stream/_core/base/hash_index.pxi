@@ -44,7 +44,6 @@ cdef bint start_resize(HashTable* table, int bits) noexcept nogil:
 cdef void continue_resize(HashTable* table, size_t step) noexcept nogil:
     """Clear up to twice `step` slots of the next index. Once all are clear, move up to `step` slots of the old one."""
     cdef Index* next_index = &table.next_index
-    cdef size_t n
     if next_index.slots:
         n = min(2 * step, n_slots(next_index) - next_index.end)
         memset(next_index.slots + next_index.end, 0, n * sizeof(Slot))

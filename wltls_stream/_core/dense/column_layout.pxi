@@ -19,7 +19,6 @@ cdef Growth choose_new_axes(
 ) noexcept nogil:
     """Mark the record's columns that are to get axes, and return what they will add."""
     cdef Growth growth = Growth(axes=0, column_bytes=0)
-    cdef ColumnBinding* binding
     with_numbers = with_numbers and not columns.numbers_stay_sparse
     for i in range(featuriser.n_bindings):
         binding = featuriser.bindings + i
@@ -38,7 +37,6 @@ cdef bint commit_axes(
 ) noexcept nogil:
     """Extend the index to `n_axes` and to every class, give the marked columns axes, and return if any are new."""
     cdef size_t axis = index.n_axes
-    cdef ColumnBinding* binding
     if n_axes == 0:
         return False
     index_extend(index, n_axes, context.classes.id_bound)
@@ -51,23 +49,22 @@ cdef bint commit_axes(
         binding = featuriser.bindings + i
         if binding.gets_axes:
             if binding.kind == NUMBER:  # A new vector column has not been counted yet.
-                uncount_column(columns, binding.column)
+                count_column(columns, binding.column, -1)
                 start_number_axis(axes_of(index) + axis, binding.column)
             binding.column.first_axis, binding.column.n_axes = axis, axes_needed(featuriser, binding)
-            count_column(columns, binding.column)
+            count_column(columns, binding.column, 1)
             axis += binding.column.n_axes
     return True
 
 
 cdef void take_axes_from_numbers(Columns* columns, size_t max_values) noexcept nogil:
     """Make the number columns that have had at most so many values sparse again. Their axes stay, unused."""
-    cdef Column* column
     for i in range(columns.table.n):
         column = column_at(columns, i)
         if column.n_axes and column.kind == NUMBER and column.n_values <= max_values:
-            uncount_column(columns, column)
+            count_column(columns, column, -1)
             column.first_axis = column.n_axes = 0
-            count_column(columns, column)
+            count_column(columns, column, 1)
 
 
 cdef void end_number_trial(DenseIndex* index, Columns* columns) noexcept nogil:

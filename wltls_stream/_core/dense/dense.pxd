@@ -68,7 +68,6 @@ cdef struct DenseWorkspace:
 
     # What was reserved for learning.
     size_t n_axes
-    bint has_vector  # It will have one once its new columns have their axes.
     ExemplarChoice* choices  # For each label.
 
 

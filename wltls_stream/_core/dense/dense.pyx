@@ -15,19 +15,14 @@ from ..base.maths cimport exponential, mix, natural_log, random_below
 from ..base.platform cimport line_aligned, padded, prefetch, prefetch_bytes
 from ..base.selection cimport lay_out_sorter, take_candidates
 from ..base.sizes cimport BLOCK_OVERHEAD, capacity_for
-from ..features.columns cimport (
-    NUMBER, VECTOR, Column, column_at, count_column, dense_column_bytes, inner_half_spread, uncount_column,
-)
+from ..features.columns cimport NUMBER, VECTOR, Column, column_at, count_column, dense_column_bytes, inner_half_spread
 from ..features.features cimport ColumnBinding, name_of, presence_after
-from ..features.record cimport Cell, Numbers, number_at
+from ..features.record cimport Numbers, number_at
 from ..kernels.dispatch cimport Kernels, chosen_kernels
 from ..rerank cimport pair_features as pair
-from ..rerank.labels cimport Label, is_rival
+from ..rerank.labels cimport is_rival
 from ..tuning cimport N_REPLAYED_EXEMPLARS
-from .index cimport (
-    MAX_EXEMPLARS, MIN_DISTANCE, N_EXEMPLAR_RIVALS, N_LINKS, REMOVED_BIAS, UNSEEN_BIAS, Axis, Exemplar, Moments,
-    axes_of, bias_of, cauchy_width, exemplar_at, links_of, mean_of, prototype_of, rivals_at, stride_for, weights_of,
-)
+from .index cimport *
 
 cdef const Kernels* kernels = chosen_kernels()
 

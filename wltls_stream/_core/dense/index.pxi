@@ -28,7 +28,6 @@ cdef void set_exemplar_count(DenseIndex* index, Prototype* prototype, uint32_t n
 cdef bint index_reserve(DenseIndex* index, size_t n_axes, int32_t n_rows) noexcept nogil:
     """Make room for `index_extend`. Only capacities change, so there is never anything to cancel."""
     cdef size_t stride = stride_for(n_axes), rows = capacity_for(n_rows)
-    cdef Prototype* prototype
     if stride > index.stride:
         for class_id in range(index.n_rows):
             prototype = prototype_of(index, class_id)
@@ -66,7 +65,6 @@ cdef void clear_prototype(DenseIndex* index, int32_t class_id, float bias) noexc
 cdef void index_extend(DenseIndex* index, size_t n_axes, int32_t n_rows) noexcept nogil:
     """Add the axes and rows that were reserved. Everything that is stored lies at the centre of a new axis."""
     cdef size_t stride = stride_for(n_axes), header = sizeof(Exemplar)
-    cdef Prototype* prototype
     if stride > index.stride:
         widen_rows(index.weights.start, index.n_rows, 2 * index.stride, 2 * stride)
         widen_rows(index.means.start, index.n_rows, 4 * index.stride, 4 * stride)

@@ -38,7 +38,6 @@ cdef void start_number_axis(Axis* axis, const Column* column) noexcept nogil:
 cdef bint update_moments(DenseIndex* index, const double* values, double memory) noexcept nogil:
     """Add the example's values, and return whether an axis got its first scale. That needs no conversion."""
     cdef double gap, limit = tuning.MAX_DEVIATIONS
-    cdef Axis* axis
     cdef bint has_changed = False
     for i in range(index.n_axes):
         axis, gap = axes_of(index) + i, values[i] - axes_of(index)[i].running.mean
@@ -63,7 +62,6 @@ cdef bint reset_moments_if_too_wide(
     forgetting it goes on with longer windows, and undoes a change of unit.
     """
     cdef double ratio = tuning.MAX_DEVIATIONS * tuning.MAX_DEVIATIONS
-    cdef Axis* axis
     cdef bint is_early, has_changed = False
     if not forgets and index.age >= tuning.MAX_RESET_AGE:
         return False
@@ -84,7 +82,6 @@ cdef bint reset_moments_if_too_wide(
 
 cdef double plan_conversion(const DenseIndex* index, DenseWorkspace* work) noexcept nogil:
     """Write the ratios and shifts that take z to the moments' scale, and return the mean squared change of z."""
-    cdef const Axis* axis
     cdef double ratio, shift, inverse, change = 0
     for i in range(index.stride):
         axis, ratio, shift = axes_of(index) + i, 1, 0
@@ -108,9 +105,6 @@ cdef void convert_z(float* z, const DenseWorkspace* work, size_t stride) noexcep
 
 cdef void convert_index(DenseIndex* index, DenseWorkspace* work) noexcept nogil:
     """Make the moments the scale in use, and convert every mean and exemplar to it."""
-    cdef Axis* axis
-    cdef Prototype* prototype
-    cdef Exemplar* exemplar
     for i in range(index.n_axes):
         axis = axes_of(index) + i
         if inverse_deviation(axis.running.variance):
@@ -134,7 +128,6 @@ cdef bint update_scale(
     """Add the example to the moments, and return whether the scale changed, so that it must be standardised again."""
     cdef double memory = max(1 / max(forgetting, 1e-18), tuning.MIN_SCALER_MEMORY)
     cdef bint has_changed = update_moments(index, work.values, memory)
-    cdef const Column* column
     index.age += 1
     cdef bint was_reset = reset_moments_if_too_wide(index, work.values, memory, forgetting > 0, may_reset)
     if not was_reset and index.age < index.next_scale_check:

@@ -13,8 +13,6 @@ cdef inline int32_t metropolis_step(const DenseIndex* index, int32_t class_id, u
 cdef void replay_exemplars(DenseIndex* index, DenseWorkspace* work, Context* context, int32_t class_id) noexcept nogil:
     """Replay a few random exemplars against their stored rivals, with no search. The walk starts at the class."""
     cdef ExemplarRef drawn[N_REPLAYED_EXEMPLARS]
-    cdef Prototype* prototype
-    cdef Exemplar* exemplar
     cdef int i, slot, n = 0
     for _ in range(N_REPLAYED_EXEMPLARS):
         class_id = metropolis_step(index, class_id, &context.random_state)

@@ -43,7 +43,6 @@ cdef void find_class_costs(const Query* query, const int32_t* classes, Py_ssize_
 cdef void scan_classes(const Query* query, DenseWorkspace* work, Py_ssize_t k, int32_t step) noexcept nogil:
     """Leave the k best of every `step`-th class in `work.found`."""
     cdef Candidates* found = &work.found
-    cdef int32_t* ids
     cdef int32_t i, n, first = 0
     found.n = 0
     while first < query.index.n_rows:
@@ -133,7 +132,6 @@ cdef void find_neighbors(
 ) noexcept nogil:
     """Write at least k neighbors, or every class. With few axes, the best by mean and by weights take turns."""
     cdef Py_ssize_t i, n = 0
-    cdef int32_t class_id
     k = min(max(k, N_EXEMPLAR_RIVALS + 1), context.classes.n)
     search_classes(Query(index=index, direction=direction, by_mean=False), work, context, k)
     memcpy(work.neighbors, work.found.ids, 4 * k)

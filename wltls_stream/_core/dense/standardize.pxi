@@ -8,8 +8,6 @@ cdef inline double clip_huge(double value) noexcept nogil:
 cdef void gather_values(const DenseIndex* index, DenseWorkspace* work, const Featuriser* featuriser) noexcept nogil:
     """Write each axis's raw value, and the fingerprint of them all."""
     cdef double* values
-    cdef const ColumnBinding* binding
-    cdef const Cell* cell
     cdef Numbers numbers
     cdef uint64_t bits, fingerprint = 0
     for i in range(index.n_axes):

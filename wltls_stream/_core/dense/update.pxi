@@ -7,14 +7,13 @@ cdef bint reserve_vector(
     """Make room for the new axes, for a row for each class, and for the example as an exemplar of each label."""
     cdef int32_t n_rows = context.classes.id_bound
     cdef size_t stride = stride_for(index.n_axes + new_axes)
-    cdef Label label
     cdef double probability
-    work.n_axes, work.has_vector = index.n_axes + new_axes, work.is_present or new_axes > 0
+    work.n_axes = index.n_axes + new_axes
     if new_axes and not reserve_arrays(work, stride, n_rows):
         return False
     if (new_axes or index.n_axes and n_rows != index.n_rows) and not index_reserve(index, work.n_axes, n_rows):
         return False
-    if not work.has_vector:
+    if not (work.is_present or new_axes):
         return True
     for i in range(labels.n):
         label, probability = labels.labels[i], 0
@@ -66,7 +65,7 @@ cdef void commit_vector(
     for i in range(labels.n):
         if prototype_of(index, labels.labels[i].class_id).examples == 0:  # Its id may have been a removed class's.
             bias_of(index, labels.labels[i].class_id)[0] = UNSEEN_BIAS
-    if not work.has_vector:
+    if not (work.is_present or has_new_axes):
         return
     index.n_examples += 1
     if has_new_axes:

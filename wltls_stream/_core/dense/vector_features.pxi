@@ -19,7 +19,6 @@ cdef NeighborStats describe_class(
     cdef int n_exemplars = prototype.n_exemplars - (skipped_slot >= 0)
     cdef float cosine = mean_cosine(index, direction, shortlist.classes[i]), bandwidth = index.bandwidth
     cdef float mean_distance = max(2 - 2 * cosine, 0) + MIN_DISTANCE
-    cdef NeighborStats stats
     if n_exemplars:
         stats = kernels.neighbor_stats(index, direction, prototype, skipped_slot)
     else:

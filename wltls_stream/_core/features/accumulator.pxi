@@ -6,7 +6,6 @@ cdef inline size_t home_slot(const Accumulator* accumulator, const Key* key) noe
 
 cdef bint rebuild_slots(Accumulator* accumulator, size_t n_slots) noexcept nogil:
     """Put the current column's items in a hash table of that size, which is a power of two."""
-    cdef size_t at
     if not grow(<void**>&accumulator.slots, &accumulator.slots_capacity, n_slots * sizeof(uint32_t)):
         return False
     accumulator.n_slots = n_slots

@@ -14,7 +14,7 @@ cdef void start_binding(
     cdef const Name* name = record.names + cell.name
     cdef Column* column = find_column(columns, &name.key, name.hash)
     if column == NULL and columns.n_vectors == 1 and matches_only_vector(name, cell, has_only_plain_arrays(columns)):
-        column = only_vector_column(columns)
+        column = find_column(columns, &columns.vector_name, key_hash(&columns.vector_name))
     binding.column, binding.hash, binding.gets_axes = column, name.hash, False
     binding.n_new_ids, binding.known_id_count, binding.known_id_word_count = 0, 0, 0
     if column:
@@ -43,7 +43,9 @@ cdef Fault bind_plain_input(ColumnBinding* binding, const Name* name, const Colu
         return NO_MAIN_VECTOR if columns.table.n and binding.column == NULL else NO_FAULT
     if columns.main_text_kind != AUTO:
         binding.kind = columns.main_text_kind
-    return NO_MAIN_TEXT if columns.table.n and not takes_plain_strings(columns, name) else NO_FAULT
+        if columns.n_other_texts == 0:  # It is the only text column, so the string belongs to it.
+            return NO_FAULT
+    return NO_MAIN_TEXT if columns.table.n and find_column(columns, &name.key, name.hash) == NULL else NO_FAULT
 
 
 cdef FeaturiseStatus bind_columns(Featuriser* work, const Columns* columns, ColumnKind string_kind) noexcept nogil:

@@ -3,8 +3,8 @@
 
 from ..base.keys cimport INTEGER, key_kind
 from .columns cimport (
-    AUTO, BOOLEAN, CATEGORY, DATE, MAX_VECTOR_AXES, NESTED, NUMBER, TEXT_COLUMN, VECTOR, WORDS, ColumnKind, Columns,
-    find_column, names_plain_arrays,
+    AUTO, BOOLEAN, CATEGORY, DATE, MAX_VECTOR_AXES, NESTED, NUMBER, TEXT_COLUMN, VECTOR, WORDS, ColumnKind,
+    names_plain_arrays,
 )
 from .record cimport A_BOOLEAN, A_DATE, A_NUMBER, A_STRING, A_VECTOR, Cell, Name, Record, has_date, has_numbers
 
@@ -88,10 +88,3 @@ cdef inline Fault check_against_plain_arrays(const Record* record, size_t n_colu
 cdef inline bint is_text(ColumnKind kind, const Cell* first, ColumnKind string_kind) noexcept nogil:
     """Return whether plain strings could belong to a column of this kind and first value."""
     return (kind == TEXT_COLUMN or kind == WORDS or kind == string_kind) and not has_date(first)
-
-
-cdef inline bint takes_plain_strings(const Columns* columns, const Name* plain_name) noexcept nogil:
-    """Return whether the model has learned plain strings, or has exactly one text column that they could belong to."""
-    if columns.main_text_kind != AUTO and columns.n_other_texts == 0:
-        return True
-    return find_column(columns, &plain_name.key, plain_name.hash) != NULL

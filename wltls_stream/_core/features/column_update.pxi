@@ -54,13 +54,11 @@ cdef void cancel_columns(Featuriser* work, Py_ssize_t n_bindings) noexcept nogil
 cdef void commit_columns(Columns* columns, Featuriser* work, const Context* context, double weight) noexcept nogil:
     """Add the new columns, and update each column's statistics. `context.n_examples` must include this record."""
     cdef double memory = 1 / max(context.forgetting, 1e-18)
-    cdef Column* column
-    cdef ColumnBinding* binding
     for i in range(work.n_bindings):
         binding = work.bindings + i
         column = binding.column
         if column:
-            uncount_column(columns, column)
+            count_column(columns, column, -1)
         else:
             column = binding.column = <Column*>table_add(&columns.table, binding.key, binding.hash)
             column.kind, column.text_role, column.sample = binding.kind, binding.text_role, binding.sample
@@ -72,12 +70,12 @@ cdef void commit_columns(Columns* columns, Featuriser* work, const Context* cont
         if binding.kind == NUMBER:
             sample_number(column, work.record.cells[binding.first_cell].value.number, memory)
         if binding.kind != VECTOR or column.n_axes:  # A new vector column is counted when it gets its axes.
-            count_column(columns, column)
+            count_column(columns, column, 1)
 
 
 cdef void drop_column(Columns* columns, size_t index) noexcept nogil:
     cdef Column* column = column_at(columns, index)
-    uncount_column(columns, column)
+    count_column(columns, column, -1)
     release(column.sample)
     table_remove(&columns.table, index)
 

@@ -3,7 +3,7 @@
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
 from ..base.hash_table cimport HashTable, record_at, record_bytes, table_find
-from ..base.keys cimport TUPLE, Key, key_hash, key_kind, key_length
+from ..base.keys cimport TUPLE, Key, key_kind, key_length
 from ..base.sizes cimport BLOCK_OVERHEAD, capacity_for
 
 
@@ -46,7 +46,7 @@ cdef struct Column:
     float presence  # It rises while most records have this number column, which then gets an axis.
 
 
-# All but the first two fields are totals over the columns. `count_column` and `uncount_column` keep them true.
+# All but the first two fields are totals over the columns. `count_column` keeps them true.
 cdef struct Columns:
     HashTable table
     uint64_t numbers_stay_sparse  # It is set in copies that are to be merged, which could not agree on new axes.
@@ -68,12 +68,6 @@ cdef inline Column* find_column(const Columns* columns, const Key* key, uint64_t
     return <Column*>table_find(&columns.table, key, hashed) if columns.table.n else NULL
 
 
-cdef inline Column* only_vector_column(const Columns* columns) noexcept nogil:
-    if columns.n_vectors != 1:
-        return NULL
-    return find_column(columns, &columns.vector_name, key_hash(&columns.vector_name))
-
-
 cdef inline bint names_plain_arrays(const Key* key) noexcept nogil:
     """Return whether this is the empty tuple, which names the column of arrays that come without a record."""
     return key_kind(key) == TUPLE and key_length(key) == 0
@@ -93,32 +87,17 @@ cdef inline double inner_half_spread(const Column* column) noexcept nogil:
     return column.sample[column.n_sampled - 1 - column.n_sampled // 6] / 4 - column.sample[column.n_sampled // 6] / 4
 
 
-cdef inline void count_column(Columns* columns, const Column* column) noexcept nogil:
-    """Add a column to the totals, after it was made or changed."""
+cdef inline void count_column(Columns* columns, const Column* column, int sign) noexcept nogil:
+    """Add a column to the totals with the sign 1, or take it out with -1. Take it out before it changes."""
     if column.n_axes:
-        columns.n_dense += 1
-        columns.dense_bytes += dense_column_bytes(&column.key, <ColumnKind>column.kind)
+        columns.n_dense += sign
+        columns.dense_bytes += sign * dense_column_bytes(&column.key, <ColumnKind>column.kind)
     else:
-        columns.sparse_bytes += sparse_column_bytes(column)
+        columns.sparse_bytes += sign * sparse_column_bytes(column)
     if column.kind == VECTOR:
-        columns.n_vectors += 1
-        columns.vector_axes += column.n_axes
+        columns.n_vectors += sign
+        columns.vector_axes += sign * column.n_axes
         columns.vector_name = column.key
-    columns.n_other_texts += column.text_role == OTHER_TEXT
+    columns.n_other_texts += sign * (column.text_role == OTHER_TEXT)
     if column.text_role == MAIN_TEXT:
-        columns.main_text_kind = <ColumnKind>column.kind
-
-
-cdef inline void uncount_column(Columns* columns, const Column* column) noexcept nogil:
-    """Take a column out of the totals, before it is changed or dropped."""
-    if column.n_axes:
-        columns.n_dense -= 1
-        columns.dense_bytes -= dense_column_bytes(&column.key, <ColumnKind>column.kind)
-    else:
-        columns.sparse_bytes -= sparse_column_bytes(column)
-    if column.kind == VECTOR:
-        columns.n_vectors -= 1
-        columns.vector_axes -= column.n_axes
-    columns.n_other_texts -= column.text_role == OTHER_TEXT
-    if column.text_role == MAIN_TEXT:
-        columns.main_text_kind = AUTO
+        columns.main_text_kind = <ColumnKind>column.kind if sign > 0 else AUTO

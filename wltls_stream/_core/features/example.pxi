@@ -44,7 +44,6 @@ cdef bint sort_by_buckets(const Entry* source, Py_ssize_t n, Entry* target) noex
     cdef uint32_t starts[(1 << MAX_BUCKET_BITS) + 1]
     cdef int bits = min(highest_bit(n) + 2, <int>MAX_BUCKET_BITS), shift = 64 - bits
     cdef Py_ssize_t i, j, moves_left = 4 * n
-    cdef Entry entry
     memset(starts, 0, ((1 << bits) + 1) * sizeof(uint32_t))
     for i in range(n):
         starts[(source[i].hash >> shift) + 1] += 1

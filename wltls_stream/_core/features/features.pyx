@@ -7,7 +7,6 @@ from libc.stdint cimport uint16_t, uint32_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memmove, memset
 
-from .. cimport tuning
 from ..base.base cimport (
     allocate, grow, hash_seed, own_key, release, release_key, resize, table_add, table_free, table_remove,
     table_reserve,

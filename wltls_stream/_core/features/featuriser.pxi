@@ -15,8 +15,6 @@ cdef double add_string(Featuriser* work, FeatureCounts counts, ColumnBinding* bi
     cdef Accumulator* accumulator = &work.accumulator
     cdef Span span = normalize_cell(work, cell)
     cdef Py_ssize_t n_words = 0
-    cdef uint64_t hashed
-    cdef int feature_type
     if needs_id_budget(work, cell, span):
         return add_id_like_value(work, counts, binding, span)
     if binding.kind != CATEGORY:
@@ -49,9 +47,6 @@ cdef inline void add_nested_number(Accumulator* accumulator, uint64_t path, doub
 cdef double add_nested(Featuriser* work, FeatureCounts counts, ColumnBinding* binding) noexcept nogil:
     """Add a feature for each value inside a list or a dict. A string there is a category."""
     cdef Accumulator* accumulator = &work.accumulator
-    cdef const Cell* cell
-    cdef Span span
-    cdef uint64_t hashed
     for i in range(binding.first_cell, binding.end_cell):
         cell, accumulator.origin.cell = work.record.cells + i, i
         if has_numbers(cell):
@@ -103,7 +98,6 @@ cdef FeaturiseStatus featurise(
     Vectors get no features here. Nor do numbers that have axes, if there are many and the dense index is trusted.
     """
     cdef FeaturiseStatus status = bind_columns(work, columns, string_kind)
-    cdef ColumnBinding* binding
     if status != FEATURISED:
         return status
     cdef bint skips_dense = trusts_dense_index and work.n_dense > tuning.MANY_COLUMNS

@@ -77,8 +77,6 @@ cdef double add_id_like_value(Featuriser* work, FeatureCounts counts, ColumnBind
     cdef bint is_admitted = admit_id(work, counts, binding, whole_hash)
     cdef Py_ssize_t n_words = 0, n_digit_words = 0
     cdef Word word
-    cdef Key key
-    cdef int word_type
     if binding.kind != CATEGORY:
         n_words = add_text(accumulator, span, WORDS_WITHOUT_DIGITS)
         word.end = span.start

@@ -37,7 +37,6 @@ cdef Py_ssize_t add_text(Accumulator* accumulator, Span span, TextFeatures wante
     cdef Word word, previous
     cdef uint64_t hashed, previous_hash = 0
     cdef Py_ssize_t n_words = 0
-    cdef int pair_type
     word.end = previous.start = previous.end = span.start
     previous.n_digits = 0
     while next_word(span.text, span.end, &word):

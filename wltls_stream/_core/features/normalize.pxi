@@ -101,7 +101,6 @@ cdef inline bint reserve_characters(NormalizedText* normalized, size_t n) noexce
 cdef bint normalize(NormalizedText* normalized, const Text* text) noexcept nogil:
     """Append the normalized text between two spaces, so that a reader may always look one character to either side."""
     cdef Py_ssize_t i, n = normalized.n
-    cdef uint32_t code, entry, j
     if not reserve_characters(normalized, n + text.length + 2):
         return False
     normalized.characters[n] = ord(" ")

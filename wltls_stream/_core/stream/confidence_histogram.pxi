@@ -11,14 +11,14 @@ cdef inline double bin_start(double bin) noexcept nogil:
     return 1 - rest * rest
 
 
-cdef void decay_histogram(ConfidenceHistogram* histogram) noexcept nogil:
+cdef void decay_histogram(Histogram* histogram) noexcept nogil:
     cdef float floor = 1e-20  # This keeps slow subnormal numbers away.
     for bin in range(N_CONFIDENCE_BINS):
         histogram.answers[bin] = histogram.answers[bin] * histogram_decay() + floor
         histogram.mistakes[bin] = histogram.mistakes[bin] * histogram_decay() + floor
 
 
-cdef void add_to_histogram(ConfidenceHistogram* histogram, double confidence, bint is_right) noexcept nogil:
+cdef void add_to_histogram(Histogram* histogram, double confidence, bint is_right) noexcept nogil:
     cdef int bin = min(<int>(N_CONFIDENCE_BINS * (1 - sqrt(max(1 - confidence, 0.0)))), N_CONFIDENCE_BINS - 1)
     histogram.answers[bin] += 1
     histogram.mistakes[bin] += not is_right
@@ -32,9 +32,7 @@ cdef inline Threshold no_threshold() noexcept nogil:
     return Threshold(has_evidence=False, confidence=INFINITY, coverage=0, hits=0)
 
 
-cdef Threshold find_threshold(
-    const ConfidenceHistogram* histogram, const ConfidenceHistogram* fresh, double precision
-) noexcept nogil:
+cdef Threshold find_threshold(const Histogram* histogram, const Histogram* fresh, double precision) noexcept nogil:
     """Return the lowest confidence above which the answers together had the precision.
 
     Duplicates are easy and would inflate the precision. So if `fresh` is given, its answers must not clearly miss the
@@ -75,7 +73,7 @@ cdef Threshold threshold_for(const Stream* stream, const Context* context, doubl
         results.duplicate_share > tuning.REPLAYED_DUPLICATE_SHARE
         or results.histogram_duplicate_share > results.duplicate_share + tuning.REPLAYED_DUPLICATE_EXCESS
     )
-    cdef const ConfidenceHistogram* fresh = &results.fresh_histogram if has_replayed_file else NULL
+    cdef const Histogram* fresh = &results.fresh_histogram if has_replayed_file else NULL
     cdef Threshold threshold = find_threshold(&results.histogram, fresh, precision)
     if not context.is_multilabel:
         return threshold

@@ -50,7 +50,7 @@ cdef void fingerprint_example(
 
 cdef void match_fingerprints(const Stream* stream, StreamWorkspace* work) noexcept nogil:
     """Write the label keys that the exact fingerprint has had, or if it is new, those of the loose one."""
-    cdef DuplicateMatch* match = &work.match
+    cdef Match* match = &work.match
     cdef uint64_t* found[BUCKET]
     cdef int i, n_exact = find_entries(&stream.fingerprints, work.exact_fingerprint, found)
     match.n = n_exact or find_entries(&stream.fingerprints, work.loose_fingerprint, found)
@@ -65,7 +65,7 @@ cdef void match_fingerprints(const Stream* stream, StreamWorkspace* work) noexce
     match.grade = count_level + MIXED_LABELS_GRADE * (match.n > 1) + LOOSE_GRADE * (n_exact == 0)
 
 
-cdef inline int times_labelled(const DuplicateMatch* match, int32_t label_key) noexcept nogil:
+cdef inline int times_labelled(const Match* match, int32_t label_key) noexcept nogil:
     """Return how often the fingerprint has had that label key."""
     cdef int i, count = 0
     for i in range(match.n):
@@ -73,13 +73,13 @@ cdef inline int times_labelled(const DuplicateMatch* match, int32_t label_key) n
     return count
 
 
-cdef inline double match_rate(const Stream* stream, const DuplicateMatch* match) noexcept nogil:
+cdef inline double match_rate(const Stream* stream, const Match* match) noexcept nogil:
     """Return the share of such matches that proved to be duplicates. Before the first, it is a half."""
     cdef double n = stream.duplicates.match_counts[match.grade]
     return (stream.duplicates.match_rates[match.grade] * n + 0.5) / (n + 1)
 
 
-cdef void hint_classes(const Stream* stream, const DuplicateMatch* match, Hints* hints, bint mixes) noexcept nogil:
+cdef void hint_classes(const Stream* stream, const Match* match, Hints* hints, bint mixes) noexcept nogil:
     """Hint the classes that the example has had. If it came often and `mixes` is set, they get probability too."""
     cdef int i, min_count = tuning.MIN_COUNT_OF_ONE_LABEL if match.n == 1 else tuning.MIN_COUNT_OF_MIXED_LABELS
     cdef double model_share = 1 - match_rate(stream, match)
@@ -90,16 +90,14 @@ cdef void hint_classes(const Stream* stream, const DuplicateMatch* match, Hints*
         hints.shares[i] = (1 - hints.model_share) / match.total_count * match.counts[i]
 
 
-cdef void hint_tags(
-    const Stream* stream, const DuplicateMatch* match, const Context* context, Hints* hints
-) noexcept nogil:
+cdef void hint_tags(const Stream* stream, const Match* match, const Context* context, Hints* hints) noexcept nogil:
     """Hint the example's latest tags, if it has had them often, or twice after it had others."""
     cdef int i, count = times_labelled(match, match.latest_key)
     if count < (2 if match.n > 1 else tuning.MIN_COUNT_OF_ONE_LABEL) or not context.has_reranker:
         return
     if stream.duplicates.label_conflict_rate > tuning.MAX_TAG_CONFLICT_RATE:
         return
-    cdef int n = load_label_set(&stream.fingerprints, context, match.latest_key, hints.classes)
+    cdef int n = load_tags(&stream.fingerprints, &context.classes, match.latest_key, hints.classes)
     cdef float trust = count / (match.total_count + 0.5)
     if n >= 0:
         hints.n, hints.is_mixed_in = n, True
@@ -131,7 +129,6 @@ cdef Resemblance resemblance_by_terms(RerankWorkspace* rerank, const Context* co
     cdef const ExampleTerms* terms = &rerank.terms
     cdef const Shortlist* shortlist = &rerank.shortlist
     cdef float* covered = shortlist.scratch
-    cdef const Posting* posting
     cdef Py_ssize_t i, best = shortlist.best
     cdef double squared_length = 1e-30, single = 0, one_example = tuning.MAX_SINGLE_EXAMPLES * context.mean_weight
     kernels.term_coverage(terms, shortlist, covered)
@@ -167,11 +164,10 @@ cdef Resemblance resemblance_by_vector(const Observation* seen) noexcept nogil:
     )
 
 
-cdef void match_by_resemblance(DuplicateMatch* match, const Context* context, const Observation* seen) noexcept nogil:
+cdef void match_by_resemblance(Match* match, const Context* context, const Observation* seen) noexcept nogil:
     """Mark an example that has no known fingerprint as a near duplicate, if it is much like one earlier example."""
     # A tagger counts the example's new tags among its classes, and a classifier does not.
     cdef int32_t n_classes = context.classes.n if context.is_multilabel else seen.n_classes
-    cdef Resemblance found
     if not (context.has_reranker and seen.rerank.shortlist.n):
         return
     if context.forgetting * n_classes >= tuning.MAX_CLASS_FORGETTING:

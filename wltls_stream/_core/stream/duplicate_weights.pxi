@@ -10,7 +10,7 @@ cdef inline double ramp(double value, double low, double high) noexcept nogil:
     return max(0.0, min((value - low) / (high - low), 1.0))
 
 
-cdef double near_duplicate_probability(const Stream* stream, const DuplicateMatch* match) noexcept nogil:
+cdef double near_duplicate_probability(const Stream* stream, const Match* match) noexcept nogil:
     """Return the probability that an example which resembles an earlier one is an altered copy of it.
 
     It rises with how often such matches have had the same label. A weak resemblance counts only while the stream has
@@ -50,7 +50,7 @@ cdef double duplicate_probability(
     return if_copied / (if_copied + (1 - prior) * label_likelihood(context, seen))
 
 
-cdef double chance_share(const DuplicateMatch* match, const Context* context, const Observation* seen) noexcept nogil:
+cdef double chance_share(const Match* match, const Context* context, const Observation* seen) noexcept nogil:
     """Return how often chance would have brought this example, as a share of how often it has come.
 
     The expected count takes the features to be independent: it is the number of examples times each one's frequency.
@@ -93,7 +93,7 @@ cdef double weigh_duplicate(
     const Stream* stream, StreamWorkspace* work, const Context* context, const Observation* seen
 ) noexcept nogil:
     """Write `is_duplicate`, `p_duplicate` and `novelty`, and return the share of its weight that the example keeps."""
-    cdef DuplicateMatch* match = &work.match
+    cdef Match* match = &work.match
     work.is_duplicate, work.p_duplicate, work.novelty = False, 0, 1
     if match.source == NO_MATCH:
         match_by_resemblance(match, context, seen)
@@ -123,7 +123,7 @@ cdef double local_learning_rate(const Stream* stream, const Context* context, do
 
 cdef void update_duplicate_stats(DuplicateStats* stats, const StreamWorkspace* work) noexcept nogil:
     """Add the example to the running rates, and to the share of its grade's matches that proved to be duplicates."""
-    cdef const DuplicateMatch* match = &work.match
+    cdef const Match* match = &work.match
     cdef double outcome, p_close = work.p_duplicate if match.is_close else 0
     stats.duplicate_rate += (1 - work.novelty - stats.duplicate_rate) / tuning.DUPLICATE_RATE_WINDOW + 1e-30
     stats.near_duplicate_rate += (p_close - stats.near_duplicate_rate) / tuning.NEAR_DUPLICATE_RATE_WINDOW + 1e-30
@@ -147,7 +147,7 @@ cdef void remember_example(
     Stream* stream, const StreamWorkspace* work, const Context* context, const Observation* seen
 ) noexcept nogil:
     """Count the example's fingerprints. A tagger also stores a set of tags that keeps coming and is mispredicted."""
-    cdef const DuplicateMatch* match = &work.match
+    cdef const Match* match = &work.match
     count_fingerprint(&stream.fingerprints, work.exact_fingerprint, work.label_key)
     count_fingerprint(&stream.fingerprints, work.loose_fingerprint, work.label_key)
     if not context.is_multilabel or match.latest_key != work.label_key:
@@ -155,7 +155,7 @@ cdef void remember_example(
     # The tags are worth storing only if `hint_tags` would use them.
     cdef bint will_be_hinted = match.n > 1 or match.total_count + 1 >= tuning.MIN_COUNT_OF_ONE_LABEL
     if will_be_hinted and is_mispredicted(stream, context, seen):
-        store_label_set(&stream.fingerprints, context, seen.labels, work.label_key)
+        store_tags(&stream.fingerprints, &context.classes, seen.labels, work.label_key)
 
 
 cdef bint is_old_label(

@@ -29,7 +29,6 @@ cdef int32_t earliest_label(
 ) noexcept nogil:
     """Return the label that came back soonest for its frequency, or NO_CLASS if the example has none."""
     cdef int32_t class_id, earliest = NO_CLASS
-    cdef uint64_t last_seen
     cdef double lateness, least = INFINITY
     if labels.n == 1:
         return labels.labels[0].class_id

@@ -20,32 +20,26 @@ cdef inline uint64_t member_fingerprint(int32_t label_key, Py_ssize_t i) noexcep
     return mix((<uint64_t>label_key << 8 | i) + 0x7A65000000000000ULL)
 
 
-cdef void store_label_set(
-    FingerprintTable* table, const Context* context, const LabelSet* labels, int32_t label_key
-) noexcept nogil:
-    cdef int32_t tag
-    if labels.n > MAX_HINTED:
+cdef void store_tags(FingerprintTable* table, const Classes* classes, const LabelSet* tags, int32_t key) noexcept nogil:
+    if tags.n > MAX_HINTED:
         return
-    for i in range(labels.n):
-        tag = canonical_class(&context.classes, labels.labels[i].class_id)
-        count_fingerprint(table, member_fingerprint(label_key, i), tag)
-    count_fingerprint(table, member_fingerprint(label_key, labels.n), label_key)
+    for i in range(tags.n):
+        tag = canonical_class(classes, tags.labels[i].class_id)
+        count_fingerprint(table, member_fingerprint(key, i), tag)
+    count_fingerprint(table, member_fingerprint(key, tags.n), key)
 
 
-cdef int load_label_set(
-    const FingerprintTable* table, const Context* context, int32_t label_key, int32_t* tags
-) noexcept nogil:
+cdef int load_tags(const FingerprintTable* table, const Classes* classes, int32_t key, int32_t* tags) noexcept nogil:
     """Write the set's tags, and return how many there are. Return -1 if the cache has lost any, or never had them."""
     cdef uint64_t* found[BUCKET]
     cdef uint64_t total = 0
-    cdef int32_t tag
     for n in range(MAX_HINTED + 1):
-        if not find_entries(table, member_fingerprint(label_key, n), found):
+        if not find_entries(table, member_fingerprint(key, n), found):
             break
-        if <int32_t>(total % MAX_CLASS_IDS) == label_key:
+        if <int32_t>(total % MAX_CLASS_IDS) == key:
             return n
         tag = label_key_in(found[0][0])
-        if n == MAX_HINTED or tag >= context.classes.id_bound or context.classes.records[tag].path == NO_PATH:
+        if n == MAX_HINTED or tag >= classes.id_bound or classes.records[tag].path == NO_PATH:
             break
         tags[n] = tag
         total += tag_hash(tag)

@@ -7,12 +7,10 @@ cdef struct Answer:
     double min_probability
 
 
-cdef inline Answer answer_among(
-    const Context* context, Py_ssize_t n_listed, Py_ssize_t best, double min_tag_probability
-) noexcept nogil:
-    """Return a classifier's one best position, or all of a tagger's that reach the probability."""
-    if context.is_multilabel or n_listed == 0:
-        return Answer(first=0, end=n_listed, min_probability=min_tag_probability)
+cdef inline Answer answer_among(const Context* context, Py_ssize_t n, Py_ssize_t best, double threshold) noexcept nogil:
+    """Return a classifier's best of n listed positions, or all of a tagger's that reach the threshold."""
+    if context.is_multilabel or n == 0:
+        return Answer(first=0, end=n, min_probability=threshold)
     return Answer(first=best, end=best + 1, min_probability=0)
 
 
@@ -58,9 +56,6 @@ cdef TagCounts record_class_stats(const Stream* stream, Context* context, const 
     cdef const LabelSet* labels = seen.labels
     cdef Answer answer = usual_answer(stream, context, seen)
     cdef TagCounts counts = TagCounts(hits=0, chosen=0, given=labels.n)
-    cdef Class* record
-    cdef Py_ssize_t i, position
-    cdef int32_t canonical
     for position in range(answer.first, answer.end):
         if is_in_answer(answer, probabilities, position):
             record = context.classes.records + probabilities.classes[position]
@@ -78,13 +73,9 @@ cdef TagCounts record_class_stats(const Stream* stream, Context* context, const 
     return counts
 
 
-cdef void record_answers(
-    ConfidenceHistogram* histogram, const Context* context, const Observation* seen
-) noexcept nogil:
+cdef void record_answers(Histogram* histogram, const Context* context, const Observation* seen) noexcept nogil:
     cdef const Probabilities* probabilities = &seen.rerank.probabilities
-    cdef Answer answer = answer_among(
-        context, seen.rerank.shortlist.n, probabilities.best, tuning.MIN_RECORDED_TAG_PROBABILITY
-    )
+    answer = answer_among(context, seen.rerank.shortlist.n, probabilities.best, tuning.MIN_RECORDED_TAG_PROBABILITY)
     decay_histogram(histogram)
     for position in range(answer.first, answer.end):
         if is_in_answer(answer, probabilities, position):

@@ -51,7 +51,7 @@ cdef struct ClassSizes:
 
 
 # Recent answers by their confidence. The bins are finer towards 1, and all counts decay with each example.
-cdef struct ConfidenceHistogram:
+cdef struct Histogram:
     float answers[N_CONFIDENCE_BINS]
     float mistakes[N_CONFIDENCE_BINS]
 
@@ -68,8 +68,8 @@ cdef struct Results:
     double shortlist_recall
     uint64_t n_duplicates
     double duplicate_share
-    ConfidenceHistogram histogram
-    ConfidenceHistogram fresh_histogram  # It leaves out the duplicates.
+    Histogram histogram
+    Histogram fresh_histogram  # It leaves out the duplicates.
     double histogram_duplicate_share  # Over the longer time that the histogram covers.
     # Only a tagger has the rest.
     double mean_tags
@@ -101,7 +101,7 @@ cdef enum MatchSource:
 
 
 # How an example matches an earlier one.
-cdef struct DuplicateMatch:
+cdef struct Match:
     MatchSource source
     int grade  # The kind and strength of the match, as an index into `match_rates` and `match_counts`.
     # For the same fingerprint, these are the label keys that the example has had.
@@ -134,7 +134,7 @@ cdef struct Observation:
 cdef struct StreamWorkspace:
     uint64_t exact_fingerprint  # Of the features and their values.
     uint64_t loose_fingerprint  # Of the features alone, less the id-like ones. It is 0 if those would say too little.
-    DuplicateMatch match
+    Match match
 
     # `plan_example` writes the rest, and `commit_stream` uses it.
     int32_t label_key

@@ -19,7 +19,7 @@ cdef class Call(LockGuard):
         self.work.trellis.custom_loss.context = <void*>self
 
     def __dealloc__(self):
-        workspace_free(&self.work)
+        core.workspace_free(&self.work)
 
     cdef int read_features(self, object x, double max_value) except -1:
         """Read and seal a dict of features. If it equals the previous one, the workspace's results stay valid."""
@@ -44,7 +44,7 @@ cdef class Call(LockGuard):
         """Release the lock, and free the workspace if it is too large to keep or may be half written."""
         LockGuard.end(self, has_failed)
         if has_failed or retained_bytes(self) > MAX_RETAINED_BYTES:
-            workspace_free(&self.work)
+            core.workspace_free(&self.work)
             self.is_sealed, self.version = False, 0
             if self.records is not None and self.records.is_single:
                 self.records = None

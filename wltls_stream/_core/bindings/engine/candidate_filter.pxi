@@ -31,7 +31,7 @@ cdef object known_subset(Engine engine, object allowed):
     return allowed if cached is None else cached[1]
 
 
-cdef int cache_known_subset(Engine engine, object allowed, list class_ids) except -1:
+cdef void cache_known_subset(Engine engine, object allowed, list class_ids):
     """Cache the known labels of a large frozenset that has mostly unknown ones, or each call would read it whole."""
     if type(allowed) is frozenset and len(allowed) > max(2 * len(class_ids), 4 * <Py_ssize_t>MIN_CANDIDATES):
         if len(engine.labels.known_subsets) == MAX_CACHED_SUBSETS:
@@ -39,7 +39,6 @@ cdef int cache_known_subset(Engine engine, object allowed, list class_ids) excep
         labels = [engine.labels.by_id[class_id] for class_id in class_ids]
         # The cache holds the set too, so that no other object can get its `id`.
         engine.labels.known_subsets[id(allowed)] = allowed, {label for label in labels if label is not None}
-    return 0
 
 
 cdef list class_ids_of(Engine engine, object labels):
@@ -61,12 +60,11 @@ cdef list best_allowed_classes(Engine engine, Call call, object allowed, Py_ssiz
     cdef const Model* model = &engine.model
     cdef Py_ssize_t size = len(allowed), n_classes = model.context.classes.n
     cdef Py_ssize_t depth = 2 * n * n_classes // max(size, 1) + n  # About twice what should hold n allowed classes.
-    cdef const int32_t* ranking
     cdef list found
     while min(depth, n_classes) < size:
         depth = min(depth, n_classes)
         engine.ensure_forward(call, depth)
-        ranking = first_stage_ranking(model, &call.work, depth)
+        ranking = core.first_stage_ranking(model, &call.work, depth)
         found = [ranking[i] for i in range(depth)]
         found = [class_id for class_id in found if label_of(engine, class_id) in allowed]
         if len(found) >= n:
@@ -79,7 +77,7 @@ cdef list best_allowed_classes(Engine engine, Call call, object allowed, Py_ssiz
     cache_known_subset(engine, allowed, found)
     if len(found) <= n:
         return found
-    costs = [(first_stage_cost(model, &call.work, class_id), class_id) for class_id in found]
+    costs = [(core.first_stage_cost(model, &call.work, class_id), class_id) for class_id in found]
     return [pair[1] for pair in heapq.nsmallest(n, costs)]
 
 
@@ -92,7 +90,7 @@ cdef dict allowed_listed_answers(Engine engine, Call call, object allowed):
 cdef list rank_allowed_tags(Engine engine, Call call, object allowed, list candidates, Py_ssize_t k):
     """Add the candidates to the usual shortlist, which stays because a tag's score is relative to the best listed."""
     cdef Shortlist* shortlist = &call.work.rerank.shortlist
-    make_shortlist(&engine.model, &call.work)
+    core.make_shortlist(&engine.model, &call.work)
     cdef Py_ssize_t n = shortlist.n
     cdef double unlisted = call.work.rerank.probabilities.unlisted
     cdef dict scored = allowed_listed_answers(engine, call, allowed)
@@ -102,7 +100,7 @@ cdef list rank_allowed_tags(Engine engine, Call call, object allowed, list candi
                 shortlist.classes[n] = class_id
                 n += 1
         if n > shortlist.n:
-            if not score_given_classes(&engine.model, &call.work, n):
+            if not core.score_given_classes(&engine.model, &call.work, n):
                 engine.raise_for(NO_MEMORY, call)
             scored = allowed_listed_answers(engine, call, allowed) | scored  # The usual probabilities stay as they are.
     finally:
@@ -115,25 +113,22 @@ cdef list rank_allowed_tags(Engine engine, Call call, object allowed, list candi
     return ranked[:k] if k else ranked
 
 
-cdef list rank_allowed_classes(
-    Engine engine, Call call, object allowed, list candidates, Py_ssize_t k, bint is_whole_set
-):
+cdef list rank_allowed_classes(Engine engine, Call call, allowed, list candidates, Py_ssize_t k, bint is_whole_set):
     """Score the candidates in place of the usual shortlist. `is_whole_set` says that no other class is allowed."""
     cdef const Model* model = &engine.model
     cdef Shortlist* shortlist = &call.work.rerank.shortlist
     cdef Py_ssize_t i, n_classes = model.context.classes.n
-    cdef double n_allowed = min(len(allowed), n_classes), unlisted_share = 0
+    cdef double n_allowed = min(len(allowed), n_classes)
     if not is_whole_set:  # The usual shortlist also has classes that rare terms vote for, which the first stage misses.
-        make_shortlist(model, &call.work)
+        core.make_shortlist(model, &call.work)
         listed = [shortlist.classes[i] for i in range(shortlist.n)]
         candidates += [class_id for class_id in listed if label_of(engine, class_id) in allowed]
     candidates = sorted(set(candidates))
-    if not is_whole_set:
-        unlisted_share = max(0.0, n_allowed - len(candidates)) / n_classes
+    cdef double unlisted_share = 0 if is_whole_set else max(0.0, n_allowed - len(candidates)) / n_classes
     for i in range(len(candidates)):
         shortlist.classes[i] = candidates[i]
     try:
-        if not score_given_classes(model, &call.work, len(candidates)):
+        if not core.score_given_classes(model, &call.work, len(candidates)):
             engine.raise_for(NO_MEMORY, call)
         restrict_probabilities(&call.work.rerank, &model.context, unlisted_share)
         ranked = top_answers(engine, call, top_listed(&call.work.rerank, k))
@@ -156,7 +151,7 @@ cdef list rank_allowed(Engine engine, Call call, object allowed, Py_ssize_t k, d
     cdef Py_ssize_t max_candidates = max(<Py_ssize_t>MIN_CANDIDATES, model.settings.rerank)
     if model.context.classes.n == 0:
         return []
-    engine.ensure_forward(call, max_candidates + 1 + longest_shortlist(model))
+    engine.ensure_forward(call, max_candidates + 1 + core.longest_shortlist(model))
     # Asking for one more shows whether the candidates are the whole set.
     cdef list ranked, candidates = best_allowed_classes(engine, call, known_subset(engine, allowed), max_candidates + 1)
     allowed = known_subset(engine, allowed)  # The search may just have cached it.

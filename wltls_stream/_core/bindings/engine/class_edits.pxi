@@ -21,7 +21,7 @@ def remove_class(Engine engine, y):
         engine.labels.merged_ids.pop(class_id, None)
         for class_id in class_ids:
             with nogil:
-                model_remove_class(&engine.model, class_id)
+                core.remove_class(&engine.model, class_id)
     del removed
 
 
@@ -40,13 +40,12 @@ def merge_classes(Engine engine, old, into):
         engine.labels.merged_ids[target_id] = merged
         engine.labels.merged_ids.pop(class_id, None)
         for class_id in moved:
-            model_merge_class(&engine.model, class_id, target_id)
+            core.merge_class(&engine.model, class_id, target_id)
     del removed
 
 
 def rename_class(Engine engine, old, new):
     """Give a class a new label, which may equal the old one, as 1.0 equals 1."""
-    cdef int32_t class_id
     cdef LabelSlot slot
     check_label(old)
     check_label(new)

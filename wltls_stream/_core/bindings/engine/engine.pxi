@@ -41,7 +41,7 @@ cdef class Engine:
         self.max_value = MAX_UNSCALED_VALUE if settings["paper_classes"] else DBL_MAX
         if self.columns is not None:
             load_characters()
-        cdef Status status = model_init(&self.model, core_settings(settings), seed)
+        cdef Status status = core.model_init(&self.model, core_settings(settings), seed)
         if status == NO_FREE_PATH:
             with_classes = f" with n_classes={settings['paper_classes']}" if settings["paper_classes"] else ""
             raise ValueError(
@@ -56,13 +56,13 @@ cdef class Engine:
 
     def __dealloc__(self):
         if self.model.features.n < MIN_FEATURES_TO_RELEASE_GIL:
-            model_free(&self.model)
+            core.model_free(&self.model)
         else:
             with nogil:
-                model_free(&self.model)
+                core.model_free(&self.model)
 
     def __sizeof__(self):
-        return model_bytes(&self.model)
+        return core.model_bytes(&self.model)
 
     def configure(self, dict changes):
         """Change the loss, the forgetting or `max_size`. A new `max_size` is checked, and applied at once."""
@@ -72,7 +72,8 @@ cdef class Engine:
         costs_of = None if loss is None or isinstance(loss, str) else self.compile_loss(loss)
         with self.lock.guard(WRITING | RELEASES_GIL):
             replaced = self.settings, self.loss.costs_of  # Their finalisers must not run under the lock.
-            needed = min_bytes(model, &model.trellis.paths.graph, max(1, model.context.classes.id_bound), Growth(0, 0))
+            n_classes = max(1, model.context.classes.id_bound)
+            needed = core.min_bytes(model, &model.trellis.paths.graph, n_classes, Growth(0, 0))
             if 0 < max_bytes < needed:
                 raise ValueError(
                     f"max_size={changes['max_size']} MiB is too small: classes are never dropped, and the trellis"
@@ -88,7 +89,7 @@ cdef class Engine:
                 model.budget.max_bytes = max_bytes
             if max_bytes:
                 with nogil:
-                    cut_to_budget(model)
+                    core.cut_to_budget(model)
         del replaced
 
     def learn_one(self, x, y, w):
@@ -111,7 +112,7 @@ cdef class Engine:
         allowed = allowed_set(among)
         cdef Call call = self.call_on(x, READING | RELEASES_GIL)
         with call:
-            return rank_allowed(self, call, allowed, k, min_probability_for(&self.model, precision))
+            return rank_allowed(self, call, allowed, k, min_probability_for(&self.model, precision, False))
 
     def classes(self):
         with self.lock.guard(READING):
@@ -126,7 +127,7 @@ cdef class Engine:
         with self.lock.guard(WRITING | RELEASES_GIL):
             before = model_stats(&self.model)
             with nogil:
-                prune_weights(&self.model, threshold)
+                core.prune_weights(&self.model, threshold)
             return before, model_stats(&self.model)
 
     cdef Call new_call(self, int mode, BatchSource batch=None):
@@ -154,9 +155,9 @@ cdef class Engine:
 
     cdef int ensure_forward(self, Call call, Py_ssize_t k) except -1:
         """Run `forward` with room for k answers, unless the call still has valid results from doing so."""
-        if call.version != self.model.version or classes_needed(&self.model, k) > call.work.capacity.classes:
+        if call.version != self.model.version or core.classes_needed(&self.model, k) > call.work.capacity.classes:
             call.version = 0
-            self.raise_for(forward(&self.model, &call.work, k), call)
+            self.raise_for(core.forward(&self.model, &call.work, k), call)
             # A loss in Python may answer differently each time, so its results are never reused.
             call.version = self.model.version if self.loss.costs_of is None else 0
         return 0

@@ -1,12 +1,10 @@
+# cython: infer_types=True
 """The model as a Python object. A call reads its input, takes the lock, runs the core, and converts the result."""
 
 cimport cython
+from cpython cimport pythread
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_CheckSignals
-from cpython.pythread cimport (
-    WAIT_LOCK, PyThread_acquire_lock, PyThread_allocate_lock, PyThread_free_lock, PyThread_get_thread_ident,
-    PyThread_release_lock,
-)
 from libc.float cimport DBL_MAX
 from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint32_t
@@ -19,34 +17,25 @@ from ...base.hash_table cimport HashTable
 from ...base.keys cimport INTEGER, NOTHING, TEXT, key_bytes, key_kind, key_length
 from ...dense.dense cimport Growth
 from ...dense.index cimport MIN_DISTANCE, DenseIndex, prototype_of
-from ...features.accumulator cimport (
-    BIN, BOOLEAN_VALUE, DAY, DISTANCE, HOUR, MONTH, NESTED_NUMBER, NGRAM, PAIR, WEEKDAY, WHOLE_VALUE, Origin,
-)
-from ...features.columns cimport AUTO, VECTOR, Column, ColumnKind, column_at, names_plain_arrays
-from ...features.features cimport ColumnBinding, example_seal, load_characters, normalize
+from ...features cimport accumulator
+from ...features.accumulator cimport Origin
+from ...features.columns cimport AUTO, VECTOR, ColumnKind, column_at, names_plain_arrays
+from ...features.features cimport example_seal, load_characters, normalize
 from ...features.normalize cimport CODE_MASK, SYLLABLE, UNSPACED, VOICING_SHIFT, NormalizedText
 from ...features.record cimport INNER_STRING, Cell, has_numbers
 from ...features.words cimport Word, next_word
 from ...kernels.dispatch cimport Kernels, chosen_kernels
+from ...model cimport model as core
 from ...model.feature_table cimport feature_at
-from ...model.model cimport (
-    DONE, LOSS_RAISED, NO_FREE_PATH, NO_MEMORY, VECTOR_OVER_BUDGET, WRONG_TYPE, Settings, admit_class, best_class,
-    classes_needed, cut_to_budget, first_stage_cost, first_stage_ranking, forward, learn, learning_depth,
-    longest_shortlist, make_shortlist, min_bytes, model_bytes, model_free, model_init, prune_weights,
-    reserve_workspace, score_given_classes, shortlist_length, top_classes, workspace_free,
-)
-from ...model.model cimport merge_class as model_merge_class
-from ...model.model cimport remove_class as model_remove_class
+from ...model.model cimport DONE, LOSS_RAISED, NO_FREE_PATH, NO_MEMORY, VECTOR_OVER_BUDGET, WRONG_TYPE, Settings
 from ...rerank.labels cimport MAX_TAGS
 from ...rerank.rerank cimport Probabilities, TopClasses, restrict_probabilities, top_listed
 from ...rerank.shortlist cimport BY_TERMS, Shortlist, SoftmaxRanker, position_of
-from ...stream.stream cimport TagCounts, Threshold, tag_threshold, threshold_for
+from ...stream.stream cimport TagCounts, tag_threshold, threshold_for
+from ...trellis cimport trellis
 from ...trellis.arow cimport CUSTOM, MAX_MARGIN, Loss
 from ...trellis.graph cimport MAX_EDGES, MAX_PREFIXES, MAX_SLICES, Graph, path_edges
-from ...trellis.trellis cimport (
-    Assignment, Decoding, cancel_edges, find_costs, find_margins, rank_classes, reserve_edges, select_edges,
-    update_existing_weights,
-)
+from ...trellis.trellis cimport Assignment, Decoding
 from ..inputs.inputs cimport (
     LabelSlot, RecordParser, borrow_array, check_label, check_labels, check_schema, in_fixed_order, parse_tags,
     parse_weight, read_example, zeroed_array,

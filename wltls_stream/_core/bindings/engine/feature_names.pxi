@@ -11,23 +11,23 @@ cdef str substring(const uint32_t* text, Py_ssize_t start, Py_ssize_t end):
 
 cdef str feature_name(const Origin* origin, const uint32_t* text, str column):
     """Name a feature by where it came from. `column` is empty for a string that is the whole example."""
-    if origin.type == DISTANCE or origin.type == NESTED_NUMBER:
+    if origin.type == accumulator.DISTANCE or origin.type == accumulator.NESTED_NUMBER:
         return column
-    if origin.type == BIN:
+    if origin.type == accumulator.BIN:
         return f"{column} in [{origin.low:.15g}, {origin.high:.15g})"
-    if origin.type == WEEKDAY:
+    if origin.type == accumulator.WEEKDAY:
         return f"{column}.weekday={WEEKDAYS[<int>origin.low - 1]}"
-    if origin.type == MONTH or origin.type == DAY:
-        return f"{column}.{'month' if origin.type == MONTH else 'day'}={<int>origin.low}"
-    if origin.type == HOUR:
+    if origin.type == accumulator.MONTH or origin.type == accumulator.DAY:
+        return f"{column}.{'month' if origin.type == accumulator.MONTH else 'day'}={<int>origin.low}"
+    if origin.type == accumulator.HOUR:
         return f"{column}.hour={<int>origin.low - 1}"
-    if origin.type == BOOLEAN_VALUE:
+    if origin.type == accumulator.BOOLEAN_VALUE:
         return f"{column}={'true' if <int>origin.low else 'false'}"
-    if origin.type == WHOLE_VALUE:
+    if origin.type == accumulator.WHOLE_VALUE:
         return f"{column}={' '.join(substring(text, origin.start, origin.end).split())}"
-    if origin.type == PAIR:
+    if origin.type == accumulator.PAIR:
         words = f"{substring(text, origin.start, origin.first_end)} {substring(text, origin.last_start, origin.end)}"
-    elif origin.type == NGRAM:  # The signs < and > show that the n-gram includes the start or the end of its word.
+    elif origin.type == accumulator.NGRAM:  # The signs < and > mark an n-gram at the start or the end of its word.
         inside = substring(text, max(origin.start, origin.last_start), min(origin.end, origin.first_end))
         words = f"~{'<' * (origin.start < origin.last_start)}{inside}{'>' * (origin.end > origin.first_end)}"
     else:
@@ -41,8 +41,6 @@ cdef inline str column_name(RecordParser parser, const Cell* cell):
 
 cdef dict named_axes(Call call):
     """Return the example's standardised values on the dense axes. A new vector column has no scale yet, and gets 0."""
-    cdef const ColumnBinding* binding
-    cdef const Cell* cell
     cdef const float* z
     cdef Py_ssize_t i, j
     cdef dict features = {}
@@ -63,9 +61,6 @@ cdef dict named_axes(Call call):
 def named_features(Engine engine, x):
     """Return the features that the model makes of a raw example, as a dict from readable names to values."""
     cdef Call call = engine.new_call(READING | RELEASES_GIL)
-    cdef const Origin* origin
-    cdef const Cell* cell
-    cdef Py_ssize_t i
     cdef dict features = {}
     call.records = RecordBatch(engine.columns)
     cdef RecordParser parser = call.records.parser
@@ -117,8 +112,6 @@ def split_into_words(str text):
 
 def column_kinds(Engine engine):
     """Return the kind of each column that a string or an integer names. None names plain strings, and () arrays."""
-    cdef const Column* column
-    cdef size_t i
     cdef dict kinds = {}
     with engine.lock.guard(READING):
         for i in range(engine.model.columns.table.n):

@@ -7,7 +7,6 @@ def has_class(Engine engine, label):
 
 def has_integer_feature_keys(Engine engine):
     """Return whether the key of any feature is an integer that fits in 64 bits."""
-    cdef size_t i
     with engine.lock.guard(READING):
         for i in range(engine.model.features.n):
             if key_kind(&feature_at(&engine.model.features, i).key) == INTEGER:
@@ -71,7 +70,7 @@ def shortlist_scores(Engine engine, x):
     cdef const Probabilities* probabilities = &call.work.rerank.probabilities
     with call:
         engine.ensure_forward(call, 1)
-        make_shortlist(&engine.model, &call.work)
+        core.make_shortlist(&engine.model, &call.work)
         floor = probabilities.unlisted if engine.model.settings.is_multilabel else 0.0
         return {
             engine.labels.by_id[probabilities.classes[i]]: probabilities.shares[i] + floor
@@ -86,17 +85,16 @@ def decode_margins(Engine engine, margins, Py_ssize_t k):
     cdef const float* given = <const float*>borrow_array(keep_alive, margins, "f", 4)
     cdef Call call = engine.new_call(READING | RELEASES_GIL)
     cdef Decoding* decoding = &call.work.trellis.decoding
-    cdef int edge
     with call:
         if len(margins) != model.trellis.paths.graph.n_edges:
             raise ValueError("there must be one margin for each edge")
-        if not reserve_workspace(model, &call.work, k):
+        if not core.reserve_workspace(model, &call.work, k):
             raise MemoryError
         for edge in range(model.trellis.paths.graph.n_edges):
             decoding.margins[edge] = max(-MAX_MARGIN, min(given[edge], MAX_MARGIN))
-        if not find_costs(&model.trellis, decoding, model.trellis.loss, &call.work.trellis.custom_loss):
+        if not trellis.find_costs(&model.trellis, decoding, model.trellis.loss, &call.work.trellis.custom_loss):
             engine.raise_for(LOSS_RAISED, call)
-        rank_classes(&model.trellis, decoding, &model.context, k)
+        trellis.rank_classes(&model.trellis, decoding, &model.context, k)
         labels = [engine.labels.by_id[decoding.classes[i]] for i in range(decoding.n_ranked)]
         return labels, decoding.search.expansions
 

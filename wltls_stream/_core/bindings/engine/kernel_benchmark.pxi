@@ -10,16 +10,16 @@ cdef void run_kernel(int which, Model* model, Workspace* work, SoftmaxRanker* ra
     cdef Decoding* decoding = &work.trellis.decoding
     cdef Py_ssize_t n_paths = min(decoding.n_ranked, tuning.N_RIVALS + 1)
     if which == 0:
-        find_margins(&model.trellis, decoding, work.capacity.edges)
+        trellis.find_margins(&model.trellis, decoding, work.capacity.edges)
     elif which == 1:
         kernels.edge_losses(model.trellis.loss, decoding.margins, &model.trellis.paths, decoding.costs)
     elif which == 2:
         kernels.viterbi(&decoding.search)
     elif which == 3:
-        kernels.find_cheapest(&decoding.search, min(learning_depth(model), model.context.classes.n), False)
+        kernels.find_cheapest(&decoding.search, min(core.learning_depth(model), model.context.classes.n), False)
     elif which == 4:
-        select_edges(&model.trellis, &work.trellis, decoding.margins, decoding.paths, 1, n_paths)
-        update_existing_weights(&model.trellis, &work.trellis.update, &decoding.inputs, 1e-12)
+        trellis.select_edges(&model.trellis, &work.trellis, decoding.margins, decoding.paths, 1, n_paths)
+        trellis.update_existing_weights(&model.trellis, &work.trellis.update, &decoding.inputs, 1e-12)
     elif which == 5:
         kernels.term_features(&work.rerank.terms, &work.rerank.shortlist)
     elif which == 6:
@@ -37,10 +37,10 @@ def time_kernels(Engine engine, x, int repeats):
     if not (model.context.classes.n and model.settings.rerank) or engine.loss.costs_of is not None:
         raise ValueError("this needs a trained model with the reranker and a built-in loss")
     engine.ensure_forward(call, 1)
-    make_shortlist(model, &call.work)
+    core.make_shortlist(model, &call.work)
     # No edge is selected yet, so this only allocates the working memory of an update.
-    cdef bint is_reserved = reserve_edges(&model.trellis, &call.work.trellis, 1, True)
-    cancel_edges(&call.work.trellis)
+    cdef bint is_reserved = trellis.reserve_edges(&model.trellis, &call.work.trellis, 1, True)
+    trellis.cancel_edges(&call.work.trellis)
     if not is_reserved:
         raise MemoryError
     times = {}

@@ -48,7 +48,7 @@ cdef class BatchLearner:
         self.slots = [engine.labels.find(label) for label in self.labels]
         self.class_ids = <int32_t*>zeroed_array(self.keep_alive, len(self.labels), 4)
 
-    cdef int index_labels(self, list y, bint has_tags) except -1:
+    cdef void index_labels(self, list y, bint has_tags):
         """Replace the rows' labels by label indices, which can be read without the GIL."""
         cdef Py_ssize_t row, n = 0
         cdef dict indices = {}
@@ -66,7 +66,6 @@ cdef class BatchLearner:
                     self.label_indices[n] = index
                     n += 1
             self.starts[row + 1] = n
-        return 0
 
     cpdef check(self):
         """Refuse the whole batch if a value does not fit its column, or the model has no room for what is new."""
@@ -80,12 +79,12 @@ cdef class BatchLearner:
             graph, n = model.trellis.paths.graph, model.context.classes.n  # `admit_class` may grow this copy.
             for slot, row in zip(self.slots, self.first_rows):
                 if (<LabelSlot>slot).class_id == NO_CLASS:
-                    status = admit_class(model, &graph, n)
+                    status = core.admit_class(model, &graph, n)
                     if status != DONE:
                         raise in_row(ValueError(self.engine.limit_message(status, n)), row)
                     n += 1
             n = max(n + model.context.classes.n_tombstoned, model.context.classes.id_bound)
-            if growth.axes and 0 < model.budget.max_bytes < min_bytes(model, &graph, n, growth):
+            if growth.axes and 0 < model.budget.max_bytes < core.min_bytes(model, &graph, n, growth):
                 raise ValueError(self.engine.limit_message(VECTOR_OVER_BUDGET, n))
 
     def learn(self):
@@ -115,9 +114,8 @@ cdef class BatchLearner:
             for index, slot in new_slots.items():
                 self.engine.labels.cancel(slot, self.labels[index])
 
-    cdef int find_class_ids(self, Py_ssize_t end, dict new_slots) except -1:
+    cdef void find_class_ids(self, Py_ssize_t end, dict new_slots):
         """Look up the labels of the rows up to `end`. Reserve a slot for each new one, by its label index."""
-        cdef Py_ssize_t at
         cdef int32_t index, n_in_use = n_ids_in_use(&self.engine.model.context.classes)
         cdef LabelSlot slot
         for at in range(self.starts[self.rows_learned], self.starts[end]):
@@ -129,7 +127,6 @@ cdef class BatchLearner:
             self.class_ids[index] = slot.class_id
             if slot.class_id == NO_CLASS:
                 new_slots[index] = slot
-        return 0
 
     cdef Status learn_row(self, Py_ssize_t row) noexcept nogil:
         """Learn one row, and note the ids that its new labels got, for the rows after it."""
@@ -143,7 +140,7 @@ cdef class BatchLearner:
             work.n_new_labels += class_ids[i] == NO_CLASS
         cdef Status status = forward_row(&self.engine.model, work, self.source, row, 1)
         if status == DONE:
-            status = learn(&self.engine.model, work, class_ids, n, self.weights[row])
+            status = core.learn(&self.engine.model, work, class_ids, n, self.weights[row])
         if status == DONE:
             for i in range(n):
                 self.class_ids[indices[i]] = class_ids[i]

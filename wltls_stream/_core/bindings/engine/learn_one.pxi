@@ -21,7 +21,7 @@ cdef int learn_example(
         if n_new > 1:  # An earlier prediction of this example made room for only one new class.
             call.version = 0
         engine.ensure_forward(call, 1)
-        engine.raise_for(learn(&engine.model, &call.work, class_ids, n_known + n_new, weight), call)
+        engine.raise_for(core.learn(&engine.model, &call.work, class_ids, n_known + n_new, weight), call)
         for i in range(n_new):
             engine.labels.commit(slots[i], class_ids[n_known + i], new_labels[i])
     finally:

@@ -12,13 +12,12 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_count_fork)
 
 
-cdef int reset_after_fork(Lock lock) except -1:
+cdef void reset_after_fork(Lock lock):
     """Drop the parent's threads from the lock. A child does not have them, and would wait for them for ever."""
     if lock.holders and lock.is_writing:
         raise RuntimeError("the process was forked while the model was learning, so this copy may be half updated")
     lock.holders = lock.waiters = NULL
     lock.n_forks = n_forks
-    return 0
 
 
 cdef inline bint is_available(Lock lock, const LockNode* node) noexcept:
@@ -28,18 +27,18 @@ cdef inline bint is_available(Lock lock, const LockNode* node) noexcept:
 cdef inline void wake_first_waiter(Lock lock) noexcept:
     if lock.waiters and not lock.waiters.is_woken:
         lock.waiters.is_woken = True
-        PyThread_release_lock(lock.waiters.wake_up)
+        pythread.PyThread_release_lock(lock.waiters.wake_up)
 
 
-cdef int wait_in_queue(Lock lock, LockNode* node) except -1:
+cdef void wait_in_queue(Lock lock, LockNode* node):
     """Wait until the node is first and the lock is available.
 
     No signal handler runs during the wait, because one that called the model would queue behind its own thread.
     """
-    node.wake_up = PyThread_allocate_lock()
+    node.wake_up = pythread.PyThread_allocate_lock()
     if node.wake_up == NULL:
         raise MemoryError
-    PyThread_acquire_lock(node.wake_up, WAIT_LOCK)
+    pythread.PyThread_acquire_lock(node.wake_up, pythread.WAIT_LOCK)
     cdef LockNode** end = &lock.waiters
     while end[0]:
         end = &end[0].next
@@ -48,18 +47,17 @@ cdef int wait_in_queue(Lock lock, LockNode* node) except -1:
     while lock.waiters != node or not is_available(lock, node):
         node.is_woken = False
         with nogil:
-            PyThread_acquire_lock(node.wake_up, WAIT_LOCK)
+            pythread.PyThread_acquire_lock(node.wake_up, pythread.WAIT_LOCK)
     lock.waiters = node.next
-    PyThread_free_lock(node.wake_up)
+    pythread.PyThread_free_lock(node.wake_up)
     wake_first_waiter(lock)  # The next waiter may be a reader that can share the lock.
-    return 0
 
 
 cdef int acquire_lock(Lock lock, LockNode* node) except -1:
     if lock.n_forks != n_forks:
         reset_after_fork(lock)
     cdef LockNode* holder = lock.holders
-    node.thread = PyThread_get_thread_ident()
+    node.thread = pythread.PyThread_get_thread_ident()
     while holder:
         if holder.thread == node.thread:
             raise RuntimeError("the model was called from inside one of its own calls, by its loss or a label")

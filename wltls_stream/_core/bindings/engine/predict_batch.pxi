@@ -20,14 +20,13 @@ cdef struct ChunkAnswers:
 cdef inline Status forward_row(
     const Model* model, Workspace* work, BatchSource source, Py_ssize_t row, Py_ssize_t k
 ) noexcept nogil:
-    return forward(model, work, k) if source.read_row(row, work) else NO_MEMORY
+    return core.forward(model, work, k) if source.read_row(row, work) else NO_MEMORY
 
 
 cdef Status answer_rows(
     const Model* model, Workspace* work, BatchSource source, Py_ssize_t first, Py_ssize_t n_rows, ChunkAnswers answers
 ) noexcept nogil:
     cdef Py_ssize_t i, n, width = answers.width
-    cdef Status status
     # A tagger can have columns before it has tags, so its rows are checked against them even then.
     if model.context.classes.n == 0 and answers.kind != CHOSEN_TAGS:
         return DONE
@@ -36,24 +35,22 @@ cdef Status answer_rows(
         if status != DONE:
             return status
         if answers.kind == BEST_CLASS:
-            answers.classes[i * width] = best_class(model, work, answers.min_probability)
+            answers.classes[i * width] = core.best_class(model, work, answers.min_probability)
             answers.counts[i] = answers.classes[i * width] != NO_CLASS
         elif model.context.classes.n:
             if answers.kind == TOP_CLASSES:
-                n = top_classes(model, work, width)
+                n = core.top_classes(model, work, width)
                 memcpy(answers.probabilities + i * width, work.rerank.top.probabilities, 8 * n)
             else:
-                make_shortlist(model, work)
+                core.make_shortlist(model, work)
                 n = top_listed(&work.rerank, ALL_LISTED, answers.min_probability)
             memcpy(answers.classes + i * width, work.rerank.top.classes, 4 * n)
             answers.counts[i] = n
     return DONE
 
 
-cdef int append_labels(list results, LabelTable labels, const ChunkAnswers* answers, Py_ssize_t n_rows) except -1:
+cdef void append_labels(list results, LabelTable labels, const ChunkAnswers* answers, Py_ssize_t n_rows):
     """Append a list of tags for each row, or for a classifier `width` labels, padded with None."""
-    cdef Py_ssize_t i, j
-    cdef const int32_t* classes
     for i in range(n_rows):
         classes = answers.classes + i * answers.width
         if answers.kind == CHOSEN_TAGS:
@@ -61,7 +58,6 @@ cdef int append_labels(list results, LabelTable labels, const ChunkAnswers* answ
         else:
             for j in range(answers.width):
                 results.append(labels.by_id[classes[j]] if j < answers.counts[i] else None)
-    return 0
 
 
 cdef list predict_chunks(
@@ -72,18 +68,15 @@ cdef list predict_chunks(
     cdef Call call = engine.new_call(READING | RELEASES_GIL, source)
     cdef Py_ssize_t n_rows, first = max(rows.start, 0), stop = min(rows.stop, source.n_rows)
     cdef ChunkAnswers answers = ChunkAnswers(kind, 0, k, NULL, NULL, NULL)
-    cdef Status status
     cdef list keep_alive, results = []
     if k == 0:
         return results
     while first < stop:
         n_rows = min(source.chunk_end(first), stop) - first
         with call:
+            answers.min_probability = min_probability_for(model, precision, kind == CHOSEN_TAGS)
             if kind == CHOSEN_TAGS:
-                answers.min_probability = min_tag_probability_for(model, precision)
-                answers.width = min(longest_shortlist(model), model.context.classes.n)
-            else:
-                answers.min_probability = min_probability_for(model, precision)
+                answers.width = min(core.longest_shortlist(model), model.context.classes.n)
             keep_alive = []
             answers.counts = <int32_t*>zeroed_array(keep_alive, n_rows, 4)
             answers.classes = <int32_t*>zeroed_array(keep_alive, n_rows * answers.width, 4)
@@ -103,18 +96,13 @@ cdef list rank_rows_among(
     """Return each row's ranking of the allowed labels. That needs the GIL, so it takes the lock for each row."""
     cdef Call call = engine.new_call(READING | RELEASES_GIL, source)
     cdef Py_ssize_t row, first = max(rows.start, 0), stop = min(rows.stop, source.n_rows)
-    cdef double min_probability
     cdef list rankings = []
     allowed = allowed_set(among)
     for row in range(first, stop):
         with call:
             call.version = 0
             engine.raise_for(DONE if source.read_row(row, &call.work) else NO_MEMORY, call)
-            if chooses_tags:
-                min_probability = min_tag_probability_for(&engine.model, precision)
-            else:
-                min_probability = min_probability_for(&engine.model, precision)
-            ranked = rank_allowed(engine, call, allowed, k, min_probability)
+            ranked = rank_allowed(engine, call, allowed, k, min_probability_for(&engine.model, precision, chooses_tags))
         rankings.append([answer[0] for answer in ranked] if chooses_tags else ranked)
         PyErr_CheckSignals()
     return rankings
@@ -152,7 +140,6 @@ cdef Status fill_probabilities(
     """Fill a table that has a column for each label. `columns` is scratch memory, with an item for each class id."""
     cdef const Class* records = model.context.classes.records
     cdef Py_ssize_t row, j, n_columns = 0
-    cdef Status status
     for j in range(model.context.classes.id_bound):
         columns[j] = n_columns
         n_columns += records[j].path != NO_PATH and not records[j].merged_into
@@ -162,7 +149,7 @@ cdef Status fill_probabilities(
         status = forward_row(model, work, source, row, 1)
         if status != DONE:
             return status
-        make_shortlist(model, work)
+        core.make_shortlist(model, work)
         unlisted = work.rerank.probabilities.unlisted
         for j in range(n_columns):
             table[j] = unlisted
@@ -179,8 +166,6 @@ def predict_batch_probabilities(Engine engine, BatchSource source):
     cdef Call call = engine.new_call(READING | RELEASES_GIL, source)
     cdef list keep_alive = []
     cdef double* table
-    cdef int32_t* columns
-    cdef Status status
     with call:
         probabilities = np.empty((source.n_rows, n_labels(&engine.model.context.classes)))
         table = <double*>borrow_array(keep_alive, probabilities, "d", 8, 2)

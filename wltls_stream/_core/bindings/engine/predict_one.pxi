@@ -4,14 +4,11 @@ cdef enum:
     ALL_LISTED = 1 << 30  # As a number of answers, it asks for the whole shortlist.
 
 
-cdef inline double min_probability_for(const Model* model, double precision) noexcept:
-    """Return the probability that an answer needs for that precision, where a precision of 0 accepts any answer."""
-    return threshold_for(&model.stream, &model.context, precision).confidence if precision else 0
-
-
-cdef inline double min_tag_probability_for(const Model* model, double precision) noexcept:
-    """Return the probability at which a tag is chosen. A precision of 0 asks for the best F1 instead."""
-    return min_probability_for(model, precision) if precision else tag_threshold(&model.stream)
+cdef inline double min_probability_for(const Model* model, double precision, bint chooses_tags) noexcept:
+    """Return the probability that an answer needs. A precision of 0 accepts any label, or chooses tags for best F1."""
+    if precision:
+        return threshold_for(&model.stream, &model.context, precision).confidence
+    return tag_threshold(&model.stream) if chooses_tags else 0
 
 
 cdef list top_answers(Engine engine, Call call, Py_ssize_t n):
@@ -29,9 +26,9 @@ cdef object predict_label(Engine engine, object x, double precision):
         if model.context.classes.n:
             engine.ensure_forward(call, 1)
             if call.has_just_learned:  # Learning will probably follow again, and then one search can serve both.
-                make_shortlist(model, &call.work)
+                core.make_shortlist(model, &call.work)
             call.has_just_learned = False
-            class_id = best_class(model, &call.work, min_probability_for(model, precision))
+            class_id = core.best_class(model, &call.work, min_probability_for(model, precision, False))
         label = None if class_id == NO_CLASS else engine.labels.by_id[class_id]
     except BaseException:
         call.end(True)
@@ -43,7 +40,7 @@ cdef object predict_label(Engine engine, object x, double precision):
 cdef dict predict_probabilities(Engine engine, object x, object top_k):
     """Return the best labels in order. With no `top_k` the others follow unranked, since they all tie."""
     cdef const Model* model = &engine.model
-    cdef Py_ssize_t k = shortlist_length(model) if top_k is None else top_k
+    cdef Py_ssize_t k = core.shortlist_length(model) if top_k is None else top_k
     cdef list best, others = []
     cdef Call call = engine.call_on(x, READING)
     with call:
@@ -51,13 +48,13 @@ cdef dict predict_probabilities(Engine engine, object x, object top_k):
             return {}
         engine.ensure_forward(call, k)
         if top_k is None and call.work.dense.is_present:
-            make_shortlist(model, &call.work)
+            core.make_shortlist(model, &call.work)
             k = top_listed(&call.work.rerank, ALL_LISTED)
         else:
-            k = top_classes(model, &call.work, k)
+            k = core.top_classes(model, &call.work, k)
         best = top_answers(engine, call, k)
         if top_k is None and k < n_labels(&model.context.classes):
-            make_shortlist(model, &call.work)
+            core.make_shortlist(model, &call.work)
             others, unlisted = engine.labels.by_id[:], <object>call.work.rerank.probabilities.unlisted
     cdef dict probabilities = dict(best)  # Hashing a label can run its own code, which is better done without the lock.
     for label in others:
@@ -67,11 +64,11 @@ cdef dict predict_probabilities(Engine engine, object x, object top_k):
 
 
 cdef list choose_tags(Engine engine, Call call, object allowed, double precision):
-    cdef double min_probability = min_tag_probability_for(&engine.model, precision)
+    cdef double min_probability = min_probability_for(&engine.model, precision, True)
     if allowed is not None:
         return [answer[0] for answer in rank_allowed(engine, call, allowed, 0, min_probability)]
     engine.ensure_forward(call, 1)
-    make_shortlist(&engine.model, &call.work)
+    core.make_shortlist(&engine.model, &call.work)
     cdef Py_ssize_t n = top_listed(&call.work.rerank, ALL_LISTED, min_probability)
     return [engine.labels.by_id[call.work.rerank.top.classes[i]] for i in range(n)]
 
@@ -94,15 +91,15 @@ def rank_tags(Engine engine, x, top_k, among):
     """Return the probabilities of the `top_k` best tags, or of the shortlist, and the probability of any other tag."""
     allowed = None if among is None else allowed_set(among)
     cdef Call call = engine.call_on(x, READING if among is None else READING | RELEASES_GIL)
-    cdef Py_ssize_t n
+    cdef const Model* model = &engine.model
     with call:
-        if engine.model.context.classes.n == 0:
+        if model.context.classes.n == 0:
             return {}, 0.0
         if among is not None:
             best, unlisted = rank_allowed(engine, call, allowed, top_k or 0, 0), 0.0
         else:
             engine.ensure_forward(call, top_k or 1)
-            make_shortlist(&engine.model, &call.work)
-            n = top_classes(&engine.model, &call.work, top_k) if top_k else top_listed(&call.work.rerank, ALL_LISTED)
+            core.make_shortlist(model, &call.work)
+            n = core.top_classes(model, &call.work, top_k) if top_k else top_listed(&call.work.rerank, ALL_LISTED)
             best, unlisted = top_answers(engine, call, n), call.work.rerank.probabilities.unlisted
     return dict(best), unlisted

@@ -21,7 +21,7 @@ cdef dict model_stats(const Model* model):
         "weights": model.trellis.n_weights,
         "dimensions": model.dense.n_axes,
         "kept_examples": model.dense.n_exemplars,
-        "bytes": model_bytes(model),
+        "bytes": core.model_bytes(model),
         "evictions": model.budget.evictions,
         "shortlist_recall": model.stream.results.shortlist_recall,
         "recent_accuracy": model.context.accuracy if model.context.n_scored else None,
@@ -49,7 +49,6 @@ def class_stats(Engine engine):
 
 def confidence_threshold(Engine engine, double precision):
     """Return the confidence at which recent answers had that precision, and their coverage, or None if too few."""
-    cdef Threshold threshold
     with engine.lock.guard(READING):
         threshold = threshold_for(&engine.model.stream, &engine.model.context, precision)
     return (threshold.confidence, threshold.coverage) if threshold.has_evidence else None

@@ -18,8 +18,6 @@ cdef struct FutureSchema:
 
 cdef FutureSchema current_schema(const Model* model, RecordParser parser, list keep_alive) except *:
     cdef FutureSchema schema
-    cdef const Column* column
-    cdef size_t i
     schema.kinds = <uint8_t*>zeroed_array(keep_alive, parser.n_names, 1)
     schema.lengths = <uint32_t*>zeroed_array(keep_alive, parser.n_names, 4)
     for i in range(parser.n_names):
@@ -41,8 +39,8 @@ cdef Fault whole_record_fault(const FutureSchema* schema, const Record* record) 
     if schema.n_columns == 0 or schema.kinds[record.cells.name] != AUTO:
         return NO_FAULT
     if record.cells.type == A_STRING:
-        return NO_FAULT if schema.has_main_text and schema.n_texts == 1 else NO_MAIN_TEXT
-    return NO_FAULT if schema.n_vectors == 1 else NO_MAIN_VECTOR
+        return NO_FAULT if schema.has_main_text and schema.n_texts == 1 else column_types.NO_MAIN_TEXT
+    return NO_FAULT if schema.n_vectors == 1 else column_types.NO_MAIN_VECTOR
 
 
 cdef void add_future_column(FutureSchema* schema, const Record* record, const Cell* cell, ColumnKind kind) noexcept:
@@ -62,10 +60,6 @@ cdef SchemaError add_future_record(FutureSchema* schema, const Record* record) n
     cdef size_t n_texts_before = schema.n_texts, only_length = schema.vector_axes if schema.n_vectors == 1 else 0
     cdef bint had_plain_arrays = schema.has_plain_arrays
     cdef SchemaError error = SchemaError(whole_record_fault(schema, record), cell=record.cells, kind=AUTO, length=0)
-    cdef const Cell* cell
-    cdef const Name* name
-    cdef ColumnKind kind
-    cdef Py_ssize_t i
     for i in range(record.n):
         if error.fault:
             break
@@ -73,7 +67,7 @@ cdef SchemaError add_future_record(FutureSchema* schema, const Record* record) n
         kind = <ColumnKind>schema.kinds[cell.name]
         if kind != AUTO:
             error = check_cell(cell, kind, schema.lengths[cell.name], &schema.vector_axes)
-        elif only_length and matches_only_vector(name, cell, had_plain_arrays):
+        elif only_length and column_types.matches_only_vector(name, cell, had_plain_arrays):
             error = check_cell(cell, VECTOR, only_length, &schema.vector_axes)
         else:
             kind = infer_kind(name, cell, schema.string_kind)
@@ -87,9 +81,7 @@ cdef Growth check_schema(RecordBatch batch, const Model* model, const double* we
     """Raise the batch's first schema error, or else return what its new vector columns will add to the model."""
     cdef list keep_alive = []
     cdef FutureSchema schema = current_schema(model, batch.parser, keep_alive)
-    cdef SchemaError error
     cdef Record record
-    cdef Py_ssize_t row
     for row in range(batch.n_rows):
         record = batch.record_at(row)
         if weights[row] and record.n:

@@ -49,14 +49,14 @@ cdef int write_key(KeyWriter* writer, object key, int nesting) except -1:
             write_bytes(writer, PyUnicode_DATA(key), PyUnicode_GET_LENGTH(key))
         else:
             write_key(writer, PyUnicode_AsEncodedString(key, "utf-8", "surrogatepass"), nesting)
-        return TEXT
+        return keys.TEXT
     if isinstance(key, int):
         integer = PyLong_AsLongLongAndOverflow(key, &overflow)
         if overflow:
             write_key(writer, hex(key), nesting)
-            return BIG_INTEGER
+            return keys.BIG_INTEGER
         write_bytes(writer, &integer, 8)
-        return INTEGER
+        return keys.INTEGER
     if isinstance(key, tuple):
         if nesting == MAX_KEY_NESTING:
             raise ValueError(f"a feature key has tuples nested more than the limit of {<int>MAX_KEY_NESTING} deep")
@@ -66,12 +66,12 @@ cdef int write_key(KeyWriter* writer, object key, int nesting) except -1:
             trailer |= (writer.text.used - start) << 3
             write_bytes(writer, &trailer, 4)
             check_key_length(writer.text.used - first)
-        return TUPLE
+        return keys.TUPLE
     if isinstance(key, bytes):
         write_bytes(writer, PyBytes_AS_STRING(key), PyBytes_GET_SIZE(key))
-        return BYTES
+        return keys.BYTES
     if key is None:
-        return NOTHING
+        return keys.NOTHING
     if isinstance(key, Integral) or is_instance_of(key, "numpy", "bool_"):
         return write_key(writer, int(key), nesting)
     if isinstance(key, Real) and not isinstance(key, Rational):
@@ -81,7 +81,7 @@ cdef int write_key(KeyWriter* writer, object key, int nesting) except -1:
         if real == floor(real) and fabs(real) != INFINITY:
             return write_key(writer, int(real), nesting)
         write_bytes(writer, &real, 8)
-        return REAL
+        return keys.REAL
     raise TypeError(
         f"the feature key {key!r:.80} is a {type(key).__name__};"
         " keys are str, bytes, int, float, None or tuples of these"
@@ -95,7 +95,7 @@ cdef Key parse_key(KeyWriter* writer, object key) except *:
     if type(key) is int:
         integer = PyLong_AsLongLongAndOverflow(key, &overflow)
     if not overflow:
-        return short_key(INTEGER, integer, 0, 8)
+        return short_key(keys.INTEGER, integer, 0, 8)
     cdef size_t start = writer.text.used
     write_bytes(writer, &start, 0)  # This allocates the text even for a key that has no bytes.
     cdef int kind = write_key(writer, key, 0)
@@ -131,4 +131,4 @@ cdef inline Key short_ascii_key(PyObject* key) noexcept:
     memcpy(&last, data + length - 8, 8)
     memcpy(&first, data + min(length, 8) - 8, 8)
     first >>= 64 - 8 * min(length, 8)
-    return short_key(TEXT, first, last >> 8 >> (120 - 8 * max(length, 8)), length)
+    return short_key(keys.TEXT, first, last >> 8 >> (120 - 8 * max(length, 8)), length)

@@ -16,7 +16,6 @@ cdef class FeatureMatrix(BatchSource):
     cdef KeyText key_text
 
     def __cinit__(self, Py_ssize_t n_rows, Py_ssize_t n_columns, values, indices, starts, names):
-        cdef Py_ssize_t row, column, size
         cdef KeyWriter writer = KeyWriter(text=&self.key_text, previous_length=0, is_unchanged=False)
         self.keep_alive, self.n_rows, self.n_columns, self.max_value = [], n_rows, n_columns, DBL_MAX
         self.values = <const double*>borrow_array(self.keep_alive, values, "d", 8)
@@ -75,7 +74,7 @@ cdef class FeatureMatrix(BatchSource):
             item.value = self.values[at]
             # Another thread may have changed the arrays since they were checked, so a bad entry is skipped.
             if 0 < fabs(item.value) <= self.max_value and 0 <= column < self.n_columns:
-                item.key = self.keys[column] if self.keys else short_key(INTEGER, column, 0, 8)
+                item.key = self.keys[column] if self.keys else short_key(keys.INTEGER, column, 0, 8)
                 example.items[n] = item
                 n += 1
         example.n_items = n

@@ -1,3 +1,4 @@
+# cython: infer_types=True
 """Checks Python values, and converts them to examples, batches and class ids."""
 
 cimport cython
@@ -17,19 +18,15 @@ from libc.math cimport INFINITY, fabs, floor
 from libc.stdint cimport int64_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, memset, strcmp
 
+from ...base cimport keys
 from ...base.base cimport allocate, grow, release, release_key
 from ...base.classes cimport NO_CLASS
-from ...base.keys cimport (
-    BIG_INTEGER, BYTES, INTEGER, MAX_KEY_BYTES, MAX_SHORT_KEY, NOTHING, REAL, TEXT, TUPLE, Key, is_long, key_hash,
-    key_length, make_key, short_key,
-)
+from ...base.keys cimport MAX_KEY_BYTES, MAX_SHORT_KEY, Key, is_long, key_hash, key_length, make_key, short_key
 from ...base.maths cimport mix
-from ...features.column_types cimport (
-    HAS_NAN, NO_FAULT, NO_MAIN_TEXT, NO_MAIN_VECTOR, ONLY_ARRAYS, SEVERAL_VECTORS, WRONG_KIND, WRONG_LENGTH, Fault,
-    check_against_plain_arrays, check_cell, infer_kind, is_text, matches_only_vector,
-)
+from ...features cimport column_types
+from ...features.column_types cimport NO_FAULT, Fault, check_against_plain_arrays, check_cell, infer_kind, is_text
 from ...features.columns cimport (
-    AUTO, CATEGORY, IGNORE, MAX_VECTOR_AXES, NESTED, VECTOR, Column, ColumnKind, dense_column_bytes, find_column,
+    AUTO, CATEGORY, IGNORE, MAX_VECTOR_AXES, NESTED, VECTOR, ColumnKind, dense_column_bytes, find_column,
     names_plain_arrays,
 )
 from ...features.example cimport MAX_EXAMPLE_FEATURES, Item, KeyText

@@ -38,7 +38,6 @@ cdef class RecordBatch(BatchSource):
 
     def add_table(self, list names, list columns, Py_ssize_t n_rows):
         """Add the rows of a table that is given as a list of values for each name."""
-        cdef Py_ssize_t row, i, first
         cdef list indices = [self.parser.column_index(name) for name in names]
         if len(columns) != len(indices) or any([type(one) is not list or len(one) != n_rows for one in columns]):
             raise ValueError("X does not have as many values as its shape says")
@@ -54,8 +53,6 @@ cdef class RecordBatch(BatchSource):
 
     def add_vectors(self, X):
         """Add the rows of an array of floats or doubles, without copying. Each row must be contiguous."""
-        cdef Py_ssize_t row
-        cdef const char* data
         view = memoryview(X)
         cdef const Py_buffer* rows = PyMemoryView_GET_BUFFER(view)
         if rows.ndim != 2 or rows.format[0] not in b"fd" or rows.shape[1] > 1 and rows.strides[1] != rows.itemsize:
@@ -72,7 +69,6 @@ cdef class RecordBatch(BatchSource):
             end_row(self, self.parser.n_cells - 1, True)
 
     def has_vector(self):
-        cdef Py_ssize_t i
         return any([self.parser.cells[i].type == A_VECTOR for i in range(self.parser.n_cells)])
 
     def sizes(self):
@@ -81,7 +77,6 @@ cdef class RecordBatch(BatchSource):
 
     def first_rows(self):
         """Return, for each column, the first row in which it has a value."""
-        cdef Py_ssize_t row, i
         cdef dict rows = {}
         for row in range(self.n_rows):
             for i in range(self.extents[row].first, self.extents[row].first + self.extents[row].n):

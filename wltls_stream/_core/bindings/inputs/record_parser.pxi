@@ -34,7 +34,6 @@ cdef class RecordParser:
         self.column_index(())
 
     def __dealloc__(self):
-        cdef size_t i
         for i in range(self.n_names):
             release_key(&self.names[i].key)
         release(self.names)
@@ -81,7 +80,6 @@ cdef class RecordParser:
     cdef int add_numbers(self, Py_ssize_t column, ValueType type, const void* data, Py_ssize_t n, int width) except -1:
         """Add a cell that points at n numbers of `width` bytes, which the caller keeps alive. NaN is only noted."""
         cdef Numbers* numbers = &add_cell(self, column, type).value.numbers
-        cdef Py_ssize_t i
         numbers.data, numbers.length, numbers.width = data, n, width
         if are_finite(numbers):
             return 0

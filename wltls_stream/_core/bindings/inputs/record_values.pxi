@@ -91,7 +91,6 @@ cdef int add_nested(RecordParser parser, Py_ssize_t column, object value, uint64
     """Add each value inside a list or a dict. `path` hashes the way to it, and `name` spells that out or is None."""
     cdef Py_ssize_t i, n_key_bytes
     cdef Key key
-    cdef uint64_t hashed
     if depth > MAX_VALUE_NESTING:
         raise ValueError(f"its values are nested more than the limit of {<int>MAX_VALUE_NESTING} deep")
     if not has_basic_type(value):

@@ -51,17 +51,13 @@ cdef class ArrayReader:
         return True
 
     cdef int read_across_pieces(self, Cursor* array, void* target, size_t size) except -1:
-        cdef size_t part
-        while size > array.size - array.at:
-            part = array.size - array.at
-            if part:
-                memcpy(target, array.data + array.at, part)
-            target, size, array.at = <char*>target + part, size - part, array.size
+        while size:
             if not self.has_more(array):
                 raise ValueError(f"{self.layout.names[array.index]} is too short")
-        if size:
-            memcpy(target, array.data + array.at, size)
-        array.at += size
+            part = min(size, array.size - array.at)
+            memcpy(target, array.data + array.at, part)
+            target, size = <char*>target + part, size - part
+            array.at += part
         return 0
 
     cdef inline int read(self, Cursor* array, void* target, size_t size) except -1:
@@ -72,7 +68,6 @@ cdef class ArrayReader:
         return 0
 
     cdef inline int read_fields(self, const Fields* fields, void* target) except -1:
-        cdef int i
         for i in range(fields.n):
             self.read(fields.fields[i].array, <char*>target + fields.fields[i].offset, fields.fields[i].size)
         return 0

@@ -14,7 +14,6 @@ cdef inline void write(Cursor* array, const void* source, size_t size) noexcept 
 
 
 cdef inline void write_fields(const Fields* fields, const void* source) noexcept nogil:
-    cdef int i
     for i in range(fields.n):
         write(fields.fields[i].array, <const char*>source + fields.fields[i].offset, fields.fields[i].size)
 
@@ -26,7 +25,6 @@ cdef int compare_class_ids(const void* a, const void* b) noexcept nogil:
 cdef void write_term(Layout layout, const Term* term) noexcept nogil:
     """Write a term's postings in the order of their class ids, because their slots depend on the term's history."""
     cdef uint32_t slot, n_written = 0, n = term.n if term else 0
-    cdef int i
     write(layout.term_sizes, &n, 4)
     if n == 0:
         return
@@ -87,9 +85,6 @@ cdef void write_tagger(Layout layout, const Model* model) noexcept nogil:
 
 cdef void write_dense_index(Layout layout, const Model* model) noexcept nogil:
     cdef const DenseIndex* index = &model.dense
-    cdef const Prototype* prototype
-    cdef int32_t class_id
-    cdef size_t i
     write_fields(&layout.dense_index, index)
     write_fields(&layout.softmax_ranker, &model.reranker.softmax[<int>BY_VECTOR])
     write_fields(&layout.softmax_ranker, &model.reranker.softmax[<int>BY_BOTH])
@@ -110,8 +105,6 @@ cdef void write_dense_index(Layout layout, const Model* model) noexcept nogil:
 
 cdef void write_model(Layout layout, const Model* model) noexcept nogil:
     cdef const Holdout* holdout = &model.stream.holdout
-    cdef const Feature* feature
-    cdef const Column* column
     cdef size_t i, j
     write(layout.n_slices, &model.trellis.paths.graph.n_slices, 4)
     write_fields(&layout.model, model)

@@ -34,9 +34,7 @@ cdef struct KeyArrays:
 
 
 ctypedef fused Number:
-    int8_t
     uint8_t
-    int16_t
     uint16_t
     int32_t
     uint32_t
@@ -81,7 +79,15 @@ cdef class Layout:
 
     def __cinit__(self, dict types):
         self.unbound_types, self.names = types.copy(), []
-        bind_all(self)
+        bind_model(self)
+        bind_classes(self)
+        bind_tagger(self)
+        bind_stream(self)
+        bind_columns(self)
+        bind_dense_index(self)
+        bind_prototypes(self)
+        bind_features(self)
+        bind_terms(self)
         if self.unbound_types:
             raise SystemError(f"the core has no place for {', '.join(self.unbound_types)}")
 
@@ -109,24 +115,16 @@ cdef void start_struct(Layout layout, Fields* fields, void* instance) noexcept:
     layout.current_fields, layout.current_instance = fields, <char*>instance
 
 
-cdef int add_field(Layout layout, str name, str kind, size_t item_size, void* address, size_t n) except -1:
+cdef int bind_many(Layout layout, str name, Number* first, size_t n) except -1:
+    """Store n adjacent numbers of the current struct in the array of that name."""
     cdef Fields* fields = layout.current_fields
     if fields.n == MAX_FIELDS:
         raise SystemError(f"there is no room for {name}")
-    cdef Cursor* array = add_array(layout, name, kind, item_size)
-    fields.fields[fields.n] = Field(array=array, offset=<char*>address - layout.current_instance, size=n * item_size)
+    kind = "f" if Number is float or Number is double else "i" if Number is int32_t else "u"
+    cdef Cursor* array = add_array(layout, name, kind, sizeof(Number))
+    fields.fields[fields.n] = Field(array=array, offset=<char*>first - layout.current_instance, size=n * sizeof(Number))
     fields.n += 1
     return 0
-
-
-cdef int bind_many(Layout layout, str name, Number* first, size_t n) except -1:
-    """Store n adjacent numbers of the current struct in the array of that name."""
-    if Number is float or Number is double:
-        return add_field(layout, name, "f", sizeof(Number), first, n)
-    elif Number is int8_t or Number is int16_t or Number is int32_t:
-        return add_field(layout, name, "i", sizeof(Number), first, n)
-    else:
-        return add_field(layout, name, "u", sizeof(Number), first, n)
 
 
 cdef int bind(Layout layout, str name, Number* field) except -1:

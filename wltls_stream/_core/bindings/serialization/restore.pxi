@@ -9,7 +9,7 @@ cdef inline bint class_exists(const Model* model, uint64_t class_id) noexcept:
     return class_id < <uint64_t>classes.id_bound and classes.records[class_id].path >= 0
 
 
-cdef int read_scalars(ArrayReader reader, Model* model) except -1:
+cdef void read_scalars(ArrayReader reader, Model* model):
     cdef Graph* graph = &model.trellis.paths.graph
     cdef uint32_t n_slices
     reader.read_fields(&reader.layout.model, model)
@@ -18,17 +18,15 @@ cdef int read_scalars(ArrayReader reader, Model* model) except -1:
     reader.read(reader.layout.n_slices, &n_slices, 4)
     while <uint32_t>graph.n_slices != n_slices:
         require(not model.settings.paper_classes and graph_grow(graph), "the number of slices")
-    return 0
 
 
-cdef int read_classes(ArrayReader reader, Model* model, LabelTable table, list labels) except -1:
+cdef void read_classes(ArrayReader reader, Model* model, LabelTable table, list labels):
     """Read the classes. `labels` has an item for each class id, which is None for a removed or a merged class."""
     cdef Classes* classes = &model.context.classes
-    cdef Class* record
     cdef int32_t class_id
     cdef LabelSlot slot
     if not labels:
-        return 0
+        return
     require(len(labels) <= MAX_CLASS_IDS, "the number of classes")
     require_memory(paths_allocate(&model.trellis.paths) and reserve_classes(model, len(labels)))
     table.by_id = [None] * len(labels)
@@ -56,10 +54,9 @@ cdef int read_classes(ArrayReader reader, Model* model, LabelTable table, list l
             table.commit(slot, class_id, label)
         paths_assign(&model.trellis.paths, record.path, class_id)
         classes.n += 1
-    return 0
 
 
-cdef int read_tagger(ArrayReader reader, Model* model) except -1:
+cdef void read_tagger(ArrayReader reader, Model* model):
     cdef SigmoidHead* head = model.reranker.sigmoid
     cdef int i
     reader.read_fields(&reader.layout.sigmoid_head, head)
@@ -72,15 +69,14 @@ cdef int read_tagger(ArrayReader reader, Model* model) except -1:
     frequent = [head.frequent_tags[i] for i in range(MAX_FREQUENT_TAGS) if head.frequent_tags[i]]
     for i, entry in enumerate(frequent):
         require(head.frequent_tags[i] and class_exists(model, entry - 1), "a common tag")
-    return require(len(set(frequent)) == len(frequent), "a common tag that comes twice")
+    require(len(set(frequent)) == len(frequent), "a common tag that comes twice")
 
 
-cdef int read_fingerprints(ArrayReader reader, Model* model, size_t n) except -1:
+cdef void read_fingerprints(ArrayReader reader, Model* model, size_t n):
     cdef FingerprintTable* table = &model.stream.fingerprints
-    cdef size_t i
     require(2 * BUCKET * table.unsplit <= n, "the number of unsplit buckets")
     if n == 0:
-        return 0
+        return
     require(BUCKET <= n <= MAX_FINGERPRINTS and n & (n - 1) == 0, "the number of fingerprints")
     require_memory(fingerprints_reserve(table, n))
     table.size = n
@@ -92,10 +88,9 @@ cdef int read_fingerprints(ArrayReader reader, Model* model, size_t n) except -1
             require(model.settings.is_multilabel or class_exists(model, label_key_in(entries[i])), "a fingerprint")
             require(bucket_of(table, entries[i]) == entries + i - i % BUCKET, "a fingerprint's bucket")
             table.used += 1
-    return 0
 
 
-cdef int read_holdout(ArrayReader reader, Model* model, size_t n) except -1:
+cdef void read_holdout(ArrayReader reader, Model* model, size_t n):
     cdef Holdout* holdout = &model.stream.holdout
     cdef HoldoutExample example
     cdef size_t i
@@ -113,7 +108,6 @@ cdef int read_holdout(ArrayReader reader, Model* model, size_t n) except -1:
         holdout_add(holdout, example)  # From here on the model owns the features, and frees them after an error.
         for i in range(example.n):
             reader.read_fields(&reader.layout.held_out_feature, example.features + i)
-    return 0
 
 
 def restore_model(Engine engine, dict types, list labels, arrays):

@@ -1,9 +1,8 @@
 # Restores and checks the dense index. The model's classes and columns must have been restored first.
 
 
-cdef int check_column_axes(const Model* model, size_t n_axes) except -1:
+cdef void check_column_axes(const Model* model, size_t n_axes):
     """Check that each column has as many axes as its kind allows, within the index, and shares none."""
-    cdef const Column* column
     cdef bytearray is_used = bytearray(n_axes)
     cdef size_t i, axis
     require(model.columns.vector_axes <= MAX_VECTOR_AXES, "the vectors' length")
@@ -21,21 +20,17 @@ cdef int check_column_axes(const Model* model, size_t n_axes) except -1:
         for axis in range(column.first_axis, column.first_axis + column.n_axes):
             require(not is_used[axis], "an axis that two columns share")
             is_used[axis] = True
-    return 0
 
 
 cdef int check_class_ids(const DenseIndex* index, const int32_t* class_ids, int n) except -1:
-    cdef int i
     for i in range(n):
         require(0 <= class_ids[i] < index.n_rows, "a link or a rival")
     return 0
 
 
 cdef int read_exemplars(ArrayReader reader, DenseIndex* index, Prototype* prototype, uint32_t n) except -1:
-    cdef Exemplar* exemplar
-    cdef uint32_t slot
-    require_memory(reserve_exemplars(prototype, n, index.stride))
-    set_exemplar_count(index, prototype, n)
+    require_memory(dense.reserve_exemplars(prototype, n, index.stride))
+    dense.set_exemplar_count(index, prototype, n)
     for slot in range(n):
         exemplar = exemplar_at(index, prototype, slot)
         reader.read_fields(&reader.layout.exemplar, exemplar)
@@ -68,17 +63,17 @@ cdef int read_prototype(ArrayReader reader, Model* model, int32_t class_id) exce
     return read_exemplars(reader, index, prototype_of(index, class_id), n_exemplars) if n_exemplars else 0
 
 
-cdef int read_dense_index(ArrayReader reader, Model* model, size_t n_axes) except -1:
+cdef void read_dense_index(ArrayReader reader, Model* model, size_t n_axes):
     cdef DenseIndex* index = &model.dense
     cdef int32_t class_id, n_rows = model.context.classes.id_bound
     cdef size_t i, n_pairs_of_means = reader.count_words("profile_means")
     check_column_axes(model, n_axes)
     if n_axes == 0:
-        return 0
+        return
     # This comes before the allocation, so that a small file cannot ask for a huge one.
     require(n_pairs_of_means == n_axes * n_rows // 2, "the number of means")
-    require_memory(index_reserve(index, n_axes, n_rows))
-    index_extend(index, n_axes, n_rows)
+    require_memory(dense.index_reserve(index, n_axes, n_rows))
+    dense.index_extend(index, n_axes, n_rows)
     reader.read_fields(&reader.layout.dense_index, index)
     reader.read_fields(&reader.layout.softmax_ranker, &model.reranker.softmax[<int>BY_VECTOR])
     reader.read_fields(&reader.layout.softmax_ranker, &model.reranker.softmax[<int>BY_BOTH])
@@ -86,4 +81,3 @@ cdef int read_dense_index(ArrayReader reader, Model* model, size_t n_axes) excep
         reader.read_fields(&reader.layout.axis, axes_of(index) + i)
     for class_id in range(index.n_rows):
         read_prototype(reader, model, class_id)
-    return 0

@@ -18,8 +18,7 @@ cdef void* read_key_into(ArrayReader reader, const KeyArrays* keys, HashTable* t
     return table_add(table, key, hashed)
 
 
-cdef int read_columns(ArrayReader reader, Model* model, size_t n) except -1:
-    cdef Column* column
+cdef void read_columns(ArrayReader reader, Model* model, size_t n):
     cdef uint32_t i
     require(n == 0 or model.settings.is_raw, "a column of a model of features")
     require_memory(n == 0 or table_reserve(&model.columns.table, n))
@@ -36,8 +35,7 @@ cdef int read_columns(ArrayReader reader, Model* model, size_t n) except -1:
             reader.read(reader.layout.column_samples, column.sample, 8 * column.n_sampled)
         for i in range(1, column.n_sampled):
             require(column.sample[i - 1] <= column.sample[i], "the order of a column's sample")
-        count_column(&model.columns, column)
-    return 0
+        count_column(&model.columns, column, 1)
 
 
 cdef int read_row(ArrayReader reader, Model* model, Row* row) except -1:
@@ -89,8 +87,7 @@ cdef int read_term(ArrayReader reader, const Model* model, Term** term) except -
     return 0
 
 
-cdef int read_features(ArrayReader reader, Model* model, size_t n) except -1:
-    cdef Feature* feature
+cdef void read_features(ArrayReader reader, Model* model, size_t n):
     require_memory(n == 0 or table_reserve(&model.features, n))
     for _ in range(n):
         feature = <Feature*>read_key_into(reader, &reader.layout.feature_keys, &model.features)
@@ -100,4 +97,3 @@ cdef int read_features(ArrayReader reader, Model* model, size_t n) except -1:
         read_term(reader, model, &feature.terms[0])
         read_term(reader, model, &feature.terms[1])
         model.feature_bytes += feature_bytes(feature)
-    return 0

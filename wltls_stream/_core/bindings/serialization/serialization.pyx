@@ -1,8 +1,9 @@
+# cython: infer_types=True
 """Converts a model to and from flat arrays, which hold no spare capacity, padding or cache."""
 
 cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
-from libc.stdint cimport int8_t, int16_t, int32_t, uint8_t, uint16_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
@@ -12,7 +13,7 @@ from ...base.hash_table cimport HashTable, table_find
 from ...base.keys cimport KINDS, MAX_KEY_BYTES, Key, key_bytes, key_hash, key_kind, key_length, make_key
 from ...base.platform cimport padded
 from ...base.sizes cimport capacity_for
-from ...dense.dense cimport index_extend, index_reserve, reserve_exemplars, set_exemplar_count
+from ...dense cimport dense
 from ...dense.index cimport (
     MAX_EXEMPLARS, MAX_NUMBER_AXES, N_EXEMPLAR_RIVALS, N_LINKS, REMOVED_BIAS, UNSEEN_BIAS, Axis, DenseIndex, Exemplar,
     Prototype, axes_of, bias_of, bytes_of, exemplar_at, links_of, mean_of, prototype_of, rivals_at, weights_of,
@@ -31,9 +32,7 @@ from ...rerank.shortlist cimport (
 from ...stream.fingerprint_table cimport (
     BUCKET, MAX_FINGERPRINTS, FingerprintTable, bucket_of, count_in, fingerprint_entries, label_key_in,
 )
-from ...stream.holdout cimport (
-    MAX_HELD_OUT, MAX_HELD_OUT_FEATURES, Holdout, HoldoutExample, HoldoutFeature, holdout_add,
-)
+from ...stream.holdout cimport MAX_HELD_OUT, MAX_HELD_OUT_FEATURES, Holdout, HoldoutExample, HoldoutFeature, holdout_add
 from ...stream.stream cimport N_CONFIDENCE_BINS, N_MATCH_GRADES, Results, fingerprints_reserve
 from ...trellis.graph cimport Graph, path_exists
 from ...trellis.paths cimport is_taken

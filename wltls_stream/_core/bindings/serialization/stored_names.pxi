@@ -1,20 +1,7 @@
 # The stored name of each field. The names and their order are those of file format 2, and must not change.
 
 
-cdef int bind_all(Layout layout) except -1:
-    bind_model(layout)
-    bind_classes(layout)
-    bind_tagger(layout)
-    bind_stream(layout)
-    bind_columns(layout)
-    bind_dense_index(layout)
-    bind_prototypes(layout)
-    bind_features(layout)
-    bind_terms(layout)
-    return 0
-
-
-cdef int bind_model(Layout layout) except -1:
+cdef void bind_model(Layout layout):
     cdef Model model
     cdef SoftmaxRanker* ranker = &model.reranker.softmax[<int>BY_TERMS]
     start_struct(layout, &layout.model, &model)
@@ -63,10 +50,9 @@ cdef int bind_model(Layout layout) except -1:
     bind_many(layout, "reranker_weights", &ranker.weights[0], MAX_PAIR_FEATURES)
     bind_many(layout, "reranker_covariance", &ranker.covariance[0][0], MAX_PAIR_FEATURES * MAX_PAIR_FEATURES)
     layout.n_slices = add_array(layout, "slices", "u", 4)
-    return 0
 
 
-cdef int bind_classes(Layout layout) except -1:
+cdef void bind_classes(Layout layout):
     cdef Class record
     start_struct(layout, &layout.class_record, &record)
     bind(layout, "class_paths", &record.path)
@@ -83,10 +69,9 @@ cdef int bind_classes(Layout layout) except -1:
     bind(layout, "class_laps", &record.gc_passes_left)
     bind(layout, "class_recall_counts", &record.n_recall_results)
     bind(layout, "class_precision_counts", &record.n_precision_results)
-    return 0
 
 
-cdef int bind_tagger(Layout layout) except -1:
+cdef void bind_tagger(Layout layout):
     cdef SigmoidHead head
     cdef Results results
     cdef SigmoidRanker ranker
@@ -103,10 +88,9 @@ cdef int bind_tagger(Layout layout) except -1:
     start_struct(layout, &layout.sigmoid_ranker, &ranker)
     bind_many(layout, "tag_weights", &ranker.weights[0], MAX_PAIR_FEATURES)
     bind_many(layout, "tag_curvatures", &ranker.curvature[0][0], MAX_PAIR_FEATURES * MAX_PAIR_FEATURES)
-    return 0
 
 
-cdef int bind_stream(Layout layout) except -1:
+cdef void bind_stream(Layout layout):
     cdef HoldoutExample example
     cdef HoldoutFeature feature
     start_struct(layout, &layout.held_out, &example)
@@ -119,10 +103,9 @@ cdef int bind_stream(Layout layout) except -1:
     bind(layout, "trace_values", &feature.value)
     bind(layout, "trace_sums", &feature.added)
     layout.fingerprints = add_array(layout, "prints", "u", 8)
-    return 0
 
 
-cdef int bind_columns(Layout layout) except -1:
+cdef void bind_columns(Layout layout):
     cdef Column column
     start_struct(layout, &layout.column, &column)
     bind(layout, "column_kinds", &column.kind)
@@ -136,10 +119,9 @@ cdef int bind_columns(Layout layout) except -1:
     bind(layout, "column_presences", &column.presence)
     layout.column_keys = add_key_arrays(layout, "column_key")
     layout.column_samples = add_array(layout, "column_samples", "f", 8)
-    return 0
 
 
-cdef int bind_dense_index(Layout layout) except -1:
+cdef void bind_dense_index(Layout layout):
     cdef DenseIndex index
     cdef SoftmaxRanker ranker
     cdef Axis axis
@@ -165,10 +147,9 @@ cdef int bind_dense_index(Layout layout) except -1:
     bind(layout, "axis_late_means", &axis.window.mean)
     bind(layout, "axis_late_variances", &axis.window.variance)
     bind(layout, "axis_late_counts", &axis.window.count)
-    return 0
 
 
-cdef int bind_prototypes(Layout layout) except -1:
+cdef void bind_prototypes(Layout layout):
     cdef Prototype prototype
     cdef Exemplar exemplar
     start_struct(layout, &layout.prototype, &prototype)
@@ -188,10 +169,9 @@ cdef int bind_prototypes(Layout layout) except -1:
     bind(layout, "kept_probes", &exemplar.is_held_out)
     layout.exemplar_bytes = add_array(layout, "kept_bytes", "i", 1)
     layout.exemplar_rivals = add_array(layout, "kept_rivals", "i", 4)
-    return 0
 
 
-cdef int bind_features(Layout layout) except -1:
+cdef void bind_features(Layout layout):
     cdef Feature feature
     cdef Row row
     start_struct(layout, &layout.feature, &feature)
@@ -205,10 +185,9 @@ cdef int bind_features(Layout layout) except -1:
     layout.weight_edges = add_array(layout, "weight_edges", "u", 2)
     layout.weight_means = add_array(layout, "weight_means", "f", 4)
     layout.weight_variances = add_array(layout, "weight_variances", "f", 4)
-    return 0
 
 
-cdef int bind_terms(Layout layout) except -1:
+cdef void bind_terms(Layout layout):
     cdef Term term
     cdef Posting posting
     start_struct(layout, &layout.term, &term)
@@ -223,4 +202,3 @@ cdef int bind_terms(Layout layout) except -1:
     bind(layout, "posting_sums", &posting.sum)
     bind(layout, "posting_corrections", &posting.weight)
     layout.posting_classes = add_array(layout, "posting_classes", "i", 4)
-    return 0

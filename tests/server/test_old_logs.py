@@ -14,6 +14,7 @@ from streams import state, teach
 from wltls_stream import WLTLSClassifier
 
 FORMATS = Path(__file__).parent.parent / "formats"
+JOURNAL = '[1, "Card charged", "billing"]\n[2, "App crash", "bugs"]\n'
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "redis"])
@@ -55,6 +56,27 @@ def test_the_server_takes_over_the_example_services_folder(name, tmp_path):
     with Server(path) as server:
         assert server.stop() == state(expected)
     assert not (tmp_path / "journal.jsonl").exists()
+
+
+def test_a_journal_without_a_model_teaches_the_services_new_model(tmp_path):
+    (tmp_path / "journal.jsonl").write_text(JOURNAL)
+    stream = [(BagOfWords().transform_one(text), label) for _, text, label in map(json.loads, JOURNAL.splitlines())]
+    with Server(tmp_path / "model.wltls") as server:
+        assert server.stop() == state(teach(WLTLSClassifier(idf=True, max_size=512, seed=0), stream))
+    assert not (tmp_path / "journal.jsonl").exists()
+
+
+@pytest.mark.parametrize(("columns", "x"), [("auto", "hello"), (None, {"hello": 1})])
+def test_a_journal_beside_another_model_is_kept(columns, x, tmp_path):
+    path, journal = tmp_path / "model.wltls", tmp_path / "journal.jsonl"
+    teach(WLTLSClassifier(columns=columns), [(x, "other")] * 3).save(path)
+    journal.write_text(JOURNAL)
+    for _ in ["from the file", "from its log"]:
+        with Server(path) as server:
+            assert [one["label"] for one in server.get("/classes")] == ["other"]
+            server.stop()
+        assert journal.read_text() == JOURNAL
+        path.unlink()
 
 
 def test_a_journals_saved_and_torn_lines_are_skipped(tmp_path):

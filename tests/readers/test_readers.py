@@ -228,3 +228,18 @@ def test_memory_does_not_grow_with_the_file(header, row):
         tracemalloc.stop()
         assert rows == count
     assert peaks[1] < 1.1 * peaks[0]
+
+
+def test_a_model_of_features_refuses_a_tables_numbers_unless_they_are_raw():
+    table = b"label,age,income\na,20,50000\nb,35,41000\n"
+    reader = Reader(io.BytesIO(table))
+    model = WLTLSClassifier(idf=reader.recipe.idf)
+    for x, y in [next(reader), *Reader(io.BytesIO(table), recipe=reader.recipe)]:
+        for method, arguments in [(model.learn_one, (x, y)), (model.predict_one, (x,)), (model.features_one, (x,))]:
+            with pytest.raises(TypeError, match='no longer makes features; make the model with columns="auto"'):
+                method(*arguments)
+    for columns, raw in [(None, True), ("auto", True), ("auto", False)]:
+        model = WLTLSClassifier(columns=columns)
+        for x, y in Reader(io.BytesIO(table), raw=raw):
+            model.learn_one(x, y)
+        assert model.classes == ["a", "b"]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any, Self
 
-from .._recipe import DATE_ORDERS, Recipe, column_name, quote
+from .._recipe import DATE_ORDERS, ReaderRecord, Recipe, column_name, quote
 from ._errors import MalformedRow, ReadError, RowError
 from ._format import Format, Parser, ReadOptions
 from ._labels import SingleLabelParser, TagParser, find_unsplit_label
@@ -45,7 +45,8 @@ class Reader:
         If true, rows with no label are counted and passed over. If false, every row is yielded, and `y` is None.
     raw
         If true, dense LIBSVM rows get the zeros that the file leaves out, for a model with `columns`, and a stored
-        `recipe` of format 1 gives records instead of finished features. It changes nothing else.
+        `recipe` of format 1 gives records instead of finished features. A model without `columns` takes a table's
+        numbers, unscaled, only if this is true.
     skip
         How many rows to pass over without parsing them: the `rows` of an earlier reader, to go on where it stopped.
     format
@@ -163,7 +164,8 @@ class Reader:
             self._checks_labels &= format not in ("libsvm", "fasttext", "vw")
             weight = ("weight" if format == "vw" else self.recipe.weight) if labels and file.has_columns else None
             self._metadata = RowMetadata(file, options, weight, decimal) if weight or options.keep else None
-            self._pairs = self._read(file, self._rejecting_bad_bytes(file.parser(self.recipe, decimal)), skip, labels)
+            parse = self._rejecting_bad_bytes(file.parser(self.recipe, decimal))
+            self._pairs = self._read(file, parse if raw else _marking_records(parse, self.recipe), skip, labels)
         except BaseException as error:
             self._source.close()
             if isinstance(error, ValueError) and not isinstance(error, ReadError):
@@ -252,6 +254,16 @@ class Reader:
             label, flags = found
             fix = f"its cell needs {flags.removeprefix('--tags ')}" if are_tags else f"learn a new model with {flags}"
             self._note(f"{quote(label)} was read as one label; if it is several, {fix}")
+
+
+def _marking_records(parse: Parser, recipe: Recipe) -> Parser:
+    """Wrap `parse` so that a model without `columns` refuses its records. It refuses a text without any mark."""
+
+    def parse_and_mark(row: Any) -> tuple[dict[Any, Any], Any]:
+        x, y = parse(row)
+        return ReaderRecord(x), y
+
+    return parse_and_mark if recipe.has_columns and not (recipe.makes_features or recipe.is_one_text) else parse
 
 
 def _check_options(options: ReadOptions, skip: int, format: str | None) -> None:

@@ -13,6 +13,12 @@ from typing import Any
 SHORTEST_VECTOR_LIST = 16  # A shorter list is more likely a few separate values.
 
 
+class ReaderRecord(dict[Any, Any]):
+    """A table's row from a `Reader` without `raw=True`. Older programs take it for features, and must get an error."""
+
+    __slots__ = ()
+
+
 def to_basic_type(value: Any) -> Any:
     """Return a str, float, int, bool, date, time, list or dict, or None for a missing value."""
     numpy, pandas = sys.modules.get("numpy"), sys.modules.get("pandas")

@@ -1,5 +1,7 @@
 # Converts a dict of features to an example.
 
+cdef object READER_RECORD = ReaderRecord  # Comparing with this needs no lookup of a name.
+
 
 cdef inline double quick_value(PyObject* value) noexcept:
     """Return the value of a float or a small int without running Python code, and infinity for anything else."""
@@ -38,6 +40,11 @@ cdef double checked_value(object key, object value, double max_value) except? -1
 
 cdef int read_example(Example* example, object x, double max_value) except -1:
     """Read a dict into the example's items, and return whether they are exactly the items that it had before."""
+    if type(x) is READER_RECORD:
+        raise TypeError(
+            'x holds the cells of a row, as a Reader no longer makes features; make the model with columns="auto".'
+            " An older model needs Reader(..., recipe=its_recipe), and raw=True passes numbers on unscaled"
+        )
     if not PyDict_Check(x):
         if not hasattr(x, "items"):
             advice = '; for raw text, make the model with columns="auto"' if isinstance(x, str) else ""

@@ -44,7 +44,7 @@ from collections.abc import ItemsView, Iterable, Mapping
 from numbers import Integral, Rational, Real
 
 from ..errors import in_row, located
-from ..values import as_numbers, as_record, category_string, to_basic_type
+from ..values import ReaderRecord, as_numbers, as_record, category_string, to_basic_type
 
 include "arrays.pxi"
 include "feature_keys.pxi"

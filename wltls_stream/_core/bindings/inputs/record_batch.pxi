@@ -85,13 +85,13 @@ cdef class RecordBatch(BatchSource):
 
     cdef int add(self, object x) except -1:
         cdef Py_ssize_t first = self.parser.n_cells
-        cdef bint is_plain = True
+        cdef bint is_plain = True, is_dict = type(x) is dict or type(x) is READER_RECORD
         self.parser.start_example()
         if isinstance(x, str):
             self.parser.add_plain_string(x)
-        elif type(x) is dict or not self.parser.add_plain_array(x):
+        elif is_dict or not self.parser.add_plain_array(x):
             is_plain = False
-            for name, value in (<dict>(x if type(x) is dict else as_record(x))).items():
+            for name, value in (<dict>(x if is_dict else as_record(x))).items():
                 self.parser.add_column(self.parser.column_index(name), value)
         return end_row(self, first, is_plain)
 

@@ -11,6 +11,8 @@ from servers import TEXTS, Server, run, saved_state, state_after
 from streams import state, teach
 
 from wltls_stream import WLTLSClassifier, WLTLSTagger
+from wltls_stream._server.log import Refused
+from wltls_stream._server.model_adapter import ModelAdapter
 
 JSON = {"content-type": "application/json"}
 SECRET = "s3cr3t"
@@ -96,6 +98,33 @@ def test_bad_input_is_named_and_neither_quoted_nor_learned(records_server, route
     response = records_server.client.post(route, content=body, headers=JSON)
     assert response.status_code == 422 and cause in response.json()["detail"] and SECRET not in response.text
     assert records_server.get("/stats") == before
+
+
+@pytest.mark.parametrize(
+    ("columns", "x", "advice"),
+    [
+        (None, SECRET, 'make the model with columns="auto"'),
+        (None, {"a": SECRET}, 'value (the value), which is not a number; make the model with columns="auto", or'),
+        (None, {"a": f'"{SECRET}" such as [{SECRET}]'}, "value (the value), which"),
+        (None, {"a": f"{SECRET}'s"}, "value (the value), which"),
+        (None, {"a": SECRET * 20 + "'s"}, "value (the value), which"),
+        ("auto", {"a": [0.5] * 17}, 'give it the kind "nested"'),
+    ],
+)
+def test_a_refusal_keeps_its_own_literals(columns, x, advice):
+    model = teach(WLTLSClassifier(columns=columns), [({"a": [0.5] * 16 if columns else 1}, "y")])
+    with pytest.raises(Refused) as refusal:
+        ModelAdapter(model, False).predict(x, 1, None, None, False)
+    assert advice in str(refusal.value) and SECRET not in str(refusal.value)
+
+
+def test_a_refusal_keeps_its_own_example(tmp_path):
+    (tmp_path / "rows.jsonl").write_text('{"label": "a", "tags": ["x", "y"]}\n')
+    assert run("learn", tmp_path / "rows.jsonl", "--model", tmp_path / "model").returncode == 0
+    adapter = ModelAdapter(WLTLSClassifier.load(tmp_path / "model"), False)
+    with pytest.raises(Refused) as refusal:
+        adapter.predict({"tags": f"[{SECRET}]"}, 1, None, None, False)
+    assert str(refusal.value).endswith("(the value) is not a list such as ['red', 'big']")
 
 
 def test_an_id_counts_once_even_after_a_restart(server):

@@ -16,9 +16,13 @@ from .log import Refused
 Item = dict[str, Any]
 Model = WLTLSClassifier | WLTLSTagger
 INPUT_ERRORS = TypeError, ValueError, KeyError, OverflowError
-# This matches a string as `repr` writes it, or a list of numbers. Either may have been cut at 80 characters.
-_VALUE = re.compile(r"""(?<!\w)(['"])((?:\\.|(?!\1).){0,79})\1?(?:\.\.\.)?|\[[-\d][-+\d.e, ]{0,78}\]?""")
-_WORDS_BEFORE_A_NAME = "column ", "feature ", "the kind ", "such as "
+_QUOTED = re.compile(
+    # A message's own literal: an example, or a word in double quotes, which `repr` would have put in single ones.
+    r'(?P<literal>such as \[[^]]*\]|"\w+")'
+    # A string as `repr` writes it, or a list of numbers. Either may have been cut at 80 characters.
+    r"""|(?<!\w)(?P<mark>['"])(?P<text>(?:\\.|(?!(?P=mark)).){0,79})(?P=mark)?(?:\.\.\.)?|\[[-\d][-+\d.e, ]{0,78}\]?"""
+)
+_WORDS_BEFORE_A_NAME = "column ", "feature "
 
 
 class PartlyApplied(Refused):
@@ -52,16 +56,16 @@ class ModelAdapter:
         return list(distinct.values())
 
     def _message(self, error: Exception, is_list: bool = False) -> str:
-        """Return the error's message without the user's data: only names of columns, features and kinds stay quoted."""
+        """Return the error's message without the user's data: names of columns and features stay quoted."""
         columns = internal_api.column_names(self.model)
         message = str(error.args[0]) if isinstance(error, KeyError) else str(error)
         message = re.sub(r"^row (\d+): ", r"item \1: " if is_list else "", message)
 
         def redact(value: re.Match[str]) -> str:
-            is_name = value[2] in columns or message.endswith(_WORDS_BEFORE_A_NAME, 0, value.start())
-            return value[0] if is_name else "(the value)"
+            is_name = value["text"] in columns or message.endswith(_WORDS_BEFORE_A_NAME, 0, value.start())
+            return value[0] if is_name or value["literal"] else "(the value)"
 
-        return _VALUE.sub(redact, message)
+        return _QUOTED.sub(redact, message)
 
     @contextlib.contextmanager
     def _refusing_bad_input(self, is_list: bool = False) -> Iterator[None]:

@@ -2,11 +2,27 @@ from collections.abc import Callable, Collection
 from typing import Any, final
 
 import numpy as np
+from typing_extensions import disjoint_base
 
 from ..inputs.inputs import BatchSource
 
 LOSSES: tuple[str, ...]
 ASSIGNMENTS: tuple[str, ...]
+
+# Only compiled code uses these four. They cannot be hidden, because other extensions import them with engine.pxd.
+@final
+class Lock: ...
+
+@disjoint_base
+class LockGuard:
+    def __enter__(self) -> None: ...
+    def __exit__(self, kind: object, error: object, traceback: object, /) -> None: ...
+
+@final
+class PythonLoss: ...
+
+@final
+class Call(LockGuard): ...
 
 @final
 class Engine:

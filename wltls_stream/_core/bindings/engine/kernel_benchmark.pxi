@@ -1,7 +1,7 @@
 # Times each kernel on its own, for the benchmark that compares the instruction sets.
 
 cdef tuple KERNEL_NAMES = (
-    "margins", "costs", "Viterbi", "search", "AROW", "joint features", "softmax", "reranker step"
+    "margins", "costs", "Viterbi", "search", "AROW", "pair features", "softmax", "reranker step"
 )
 
 

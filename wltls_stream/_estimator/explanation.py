@@ -127,7 +127,7 @@ def report(engine: Engine, x: Any) -> str:
     for entry in explained:
         lines.append(f"{entry['probability']:6.1%}  {entry['label']!r}")
         if entry.get("nearest") is not None:
-            lines.append(f"{'nearest':>15}  a kept example at the distance {entry['nearest']:.2f}")
+            lines.append(f"{'nearest':>15}  an exemplar at the distance {entry['nearest']:.2f}")
         lines += [
             f"{side:>15}  {', '.join(map(format_part, entry[side]))}" for side in ("for", "against") if entry[side]
         ]

@@ -136,7 +136,7 @@ def test_nearest_is_the_distance_to_the_nearest_exemplar_of_any_subclass():
     model.merge_classes("c0", "c1")
     nearest["c1"] = min(nearest.pop("c0"), nearest["c1"])
     assert {one["label"]: one["nearest"] for one in model.explain_one(x)} == pytest.approx(nearest, abs=2e-3)
-    assert f"distance {nearest['c1']:.2f}" in model.debug_one(x)
+    assert f"an exemplar at the distance {nearest['c1']:.2f}" in model.debug_one(x)
     assert {one["nearest"] for one in teach(auto(rerank=0), stream).explain_one(x)} == {None}
 
 

@@ -33,7 +33,9 @@ cdef struct SigmoidHead:
 
 cdef struct Reranker:
     const Head* head
-    SoftmaxRanker softmax[<int>N_RANKERS]  # A tagger has these too, because its files do, but it never scores by them.
+    # A tagger has the softmax rankers too, because its files do, but it never scores by them.
+    SoftmaxRanker by_terms
+    SoftmaxRanker* by_vectors  # BY_VECTOR and BY_BOTH. It is NULL until the dense index starts.
     SigmoidHead* sigmoid  # It is NULL in a classifier.
 
 
@@ -108,6 +110,7 @@ cdef void reset_ranker(Reranker* reranker, RankerKind kind) noexcept nogil
 cdef void inflate_covariance(Reranker* reranker, RankerKind kind, double decay) noexcept nogil
 cdef bint reranker_reserve_classes(Reranker* reranker, size_t id_bound) noexcept nogil
 cdef void reranker_reset_class(Reranker* reranker, int32_t class_id) noexcept nogil
+cdef bint reranker_reserve_vectors(Reranker* reranker) noexcept nogil
 cdef size_t reranker_bytes(const Reranker* reranker, bint has_vectors) noexcept nogil
 cdef void reranker_free(Reranker* reranker) noexcept nogil
 cdef void lay_out_rerank(RerankWorkspace* work, Arena* arena, const Context* context, Capacity capacity) noexcept nogil

@@ -13,7 +13,7 @@ cdef bint reranker_init(Reranker* reranker, const Context* context) noexcept nog
     cdef SigmoidRanker* rankers
     reset_ranker(reranker, BY_TERMS)
     if not context.has_reranker:  # PATH_SCORE is then the only feature.
-        memset(&reranker.softmax[<int>BY_TERMS].weights[1], 0, 8 * (MAX_PAIR_FEATURES - 1))
+        memset(&reranker.by_terms.weights[1], 0, 8 * (MAX_PAIR_FEATURES - 1))
     reranker.head = &SIGMOID_HEAD if context.is_multilabel else &SOFTMAX_HEAD
     if not context.is_multilabel:
         return True
@@ -42,12 +42,23 @@ cdef void reranker_reset_class(Reranker* reranker, int32_t class_id) noexcept no
         drop_frequent_tag(reranker.sigmoid, class_id)
 
 
+cdef bint reranker_reserve_vectors(Reranker* reranker) noexcept nogil:
+    if reranker.by_vectors == NULL:
+        reranker.by_vectors = <SoftmaxRanker*>allocate_zeroed(2 * sizeof(SoftmaxRanker))
+    return reranker.by_vectors != NULL
+
+
+cdef inline SoftmaxRanker* softmax_ranker(const Reranker* reranker, RankerKind kind) noexcept nogil:
+    return <SoftmaxRanker*>&reranker.by_terms if kind == BY_TERMS else &reranker.by_vectors[<int>(kind == BY_BOTH)]
+
+
 cdef size_t reranker_bytes(const Reranker* reranker, bint has_vectors) noexcept nogil:
     """Return what the budget counts beyond the ranker by terms. A tag's bias is counted with its class."""
     return (SIGMOID_HEAD_BYTES if reranker.sigmoid else 0) + (VECTOR_RANKERS_BYTES if has_vectors else 0)
 
 
 cdef void reranker_free(Reranker* reranker) noexcept nogil:
+    release(reranker.by_vectors)
     if reranker.sigmoid:
         release(reranker.sigmoid.biases)
         release(reranker.sigmoid)

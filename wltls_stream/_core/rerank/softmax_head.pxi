@@ -93,7 +93,7 @@ cdef void softmax_score(
     const Reranker* reranker, RerankWorkspace* work, Shortlist* shortlist, const Context* context,
     double usual_log_count,
 ) noexcept nogil:
-    cdef const SoftmaxRanker* ranker = &reranker.softmax[<int>shortlist.kind]
+    cdef const SoftmaxRanker* ranker = softmax_ranker(reranker, shortlist.kind)
     if shortlist.kind == BY_VECTOR:
         softmax_by_vector(ranker, shortlist, context, usual_log_count)
     elif shortlist.kind == BY_BOTH:

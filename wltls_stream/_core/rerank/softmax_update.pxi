@@ -11,7 +11,7 @@ cdef inline double initial_weight(RankerKind kind, int feature) noexcept nogil:
 
 cdef void reset_ranker(Reranker* reranker, RankerKind kind) noexcept nogil:
     """Give a softmax ranker its starting weights, and a unit covariance."""
-    cdef SoftmaxRanker* ranker = &reranker.softmax[<int>kind]
+    cdef SoftmaxRanker* ranker = softmax_ranker(reranker, kind)
     memset(ranker, 0, sizeof(SoftmaxRanker))
     for i in range(MAX_PAIR_FEATURES):
         ranker.weights[i], ranker.covariance[i][i] = initial_weight(kind, i), 1
@@ -22,7 +22,7 @@ cdef void reset_ranker(Reranker* reranker, RankerKind kind) noexcept nogil:
 
 cdef void inflate_covariance(Reranker* reranker, RankerKind kind, double decay) noexcept nogil:
     """Decay a softmax ranker's precision so that it learns faster. No weight gets less certain than at the start."""
-    cdef SoftmaxRanker* ranker = &reranker.softmax[<int>kind]
+    cdef SoftmaxRanker* ranker = softmax_ranker(reranker, kind)
     cdef double scales[MAX_PAIR_FEATURES]
     for a in range(MAX_PAIR_FEATURES):
         scales[a] = 1 / sqrt(max(decay, ranker.covariance[a][a]))
@@ -120,7 +120,7 @@ cdef void softmax_update(
     if plan.updates_rankers:
         for i in range(work.n_scored):
             scores = work.scored[i]
-            update_softmax_ranker(&reranker.softmax[<int>scores.kind], scores, context, right, plan.global_lr)
+            update_softmax_ranker(softmax_ranker(reranker, scores.kind), scores, context, right, plan.global_lr)
     if right < 0 or not has_terms(work, context):
         return
     if plan.updates_term_class_weights:

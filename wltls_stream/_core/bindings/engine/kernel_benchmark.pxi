@@ -32,7 +32,7 @@ def time_kernels(Engine engine, x, int repeats):
     """Return each kernel's nanoseconds for one call. It changes the model a little, and does not take the lock."""
     cdef Model* model = &engine.model
     cdef Call call = engine.call_on(x, WRITING)
-    cdef SoftmaxRanker ranker = model.reranker.softmax[<int>BY_TERMS]
+    cdef SoftmaxRanker ranker = model.reranker.by_terms
     cdef int which, _repeat
     if not (model.context.classes.n and model.settings.rerank) or engine.loss.costs_of is not None:
         raise ValueError("this needs a trained model with the reranker and a built-in loss")

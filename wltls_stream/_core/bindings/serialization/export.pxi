@@ -86,8 +86,8 @@ cdef void write_tagger(Layout layout, const Model* model) noexcept nogil:
 cdef void write_dense_index(Layout layout, const Model* model) noexcept nogil:
     cdef const DenseIndex* index = &model.dense
     write_fields(&layout.dense_index, index)
-    write_fields(&layout.softmax_ranker, &model.reranker.softmax[<int>BY_VECTOR])
-    write_fields(&layout.softmax_ranker, &model.reranker.softmax[<int>BY_BOTH])
+    write_fields(&layout.softmax_ranker, &model.reranker.by_vectors[0])
+    write_fields(&layout.softmax_ranker, &model.reranker.by_vectors[1])
     for i in range(index.n_axes):
         write_fields(&layout.axis, axes_of(index) + i)
     for class_id in range(index.n_rows):

@@ -72,11 +72,11 @@ cdef void read_dense_index(ArrayReader reader, Model* model, size_t n_axes):
         return
     # This comes before the allocation, so that a small file cannot ask for a huge one.
     require(n_pairs_of_means == n_axes * n_rows // 2, "the number of means")
-    require_memory(dense.index_reserve(index, n_axes, n_rows))
+    require_memory(dense.index_reserve(index, n_axes, n_rows) and reranker_reserve_vectors(&model.reranker))
     dense.index_extend(index, n_axes, n_rows)
     reader.read_fields(&reader.layout.dense_index, index)
-    reader.read_fields(&reader.layout.softmax_ranker, &model.reranker.softmax[<int>BY_VECTOR])
-    reader.read_fields(&reader.layout.softmax_ranker, &model.reranker.softmax[<int>BY_BOTH])
+    reader.read_fields(&reader.layout.softmax_ranker, &model.reranker.by_vectors[0])
+    reader.read_fields(&reader.layout.softmax_ranker, &model.reranker.by_vectors[1])
     for i in range(n_axes):
         reader.read_fields(&reader.layout.axis, axes_of(index) + i)
     for class_id in range(index.n_rows):

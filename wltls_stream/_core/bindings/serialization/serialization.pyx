@@ -25,9 +25,9 @@ from ...model.feature_table cimport Feature, feature_at, feature_bytes
 from ...model.model cimport Model, reserve_classes
 from ...rerank.inverted_index cimport VACANT, Posting, Term, class_at, is_dense, term_add, term_find, term_slots
 from ...rerank.pair_features cimport MAX_PAIR_FEATURES
-from ...rerank.rerank cimport MAX_FREQUENT_TAGS, SigmoidHead, TagBias, term_allocate
+from ...rerank.rerank cimport MAX_FREQUENT_TAGS, SigmoidHead, TagBias, reranker_reserve_vectors, term_allocate
 from ...rerank.shortlist cimport (
-    BY_BOTH, BY_TERMS, BY_VECTOR, N_RANKERS, N_RECALL_FEATURES, SigmoidRanker, SoftmaxRanker,
+    N_RANKERS, N_RECALL_FEATURES, SigmoidRanker, SoftmaxRanker,
 )
 from ...stream.fingerprint_table cimport (
     BUCKET, MAX_FINGERPRINTS, FingerprintTable, bucket_of, count_in, fingerprint_entries, label_key_in,

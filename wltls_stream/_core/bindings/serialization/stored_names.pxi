@@ -3,7 +3,7 @@
 
 cdef void bind_model(Layout layout):
     cdef Model model
-    cdef SoftmaxRanker* ranker = &model.reranker.softmax[<int>BY_TERMS]
+    cdef SoftmaxRanker* ranker = &model.reranker.by_terms
     start_struct(layout, &layout.model, &model)
     bind(layout, "epoch", &model.context.clock.epoch)
     bind(layout, "epoch_phase", &model.context.clock.phase)

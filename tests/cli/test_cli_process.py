@@ -115,8 +115,19 @@ def test_a_checkpoint_that_fails_names_the_model(start, model, tmp_path):
     assert b"model' is not a regular file" in process.stderr.read()
 
 
-def test_predict_answers_each_row_as_it_arrives(start, model):
-    process = start("predict - -m model")
+def test_a_row_that_the_model_refuses_ends_a_quiet_pipe(start, tmp_path):
+    model = WLTLSClassifier(columns="auto")
+    model.learn_one({"text": "word"}, "c1")
+    model.save(tmp_path / "model")
+    process = start("learn - -m model --weight w")
+    process.stdin.write(b"label,text,w\n" + b"c1,word,1\n" * 1001 + b"c1,word,1e13\n")
+    assert process.wait() == 1
+    assert b"line 1003" in process.stderr.read()
+
+
+@pytest.mark.parametrize("options", ["", "--threads 3", "--among c0,c1,c2"])
+def test_predict_answers_each_row_as_it_arrives(start, model, options):
+    process = start("predict - -m model " + options)
     process.stdin.write(b"text\n")
     for n in range(3):
         process.stdin.write(b"word%d\n" % n)
@@ -149,4 +160,4 @@ def test_learning_imports_nothing_slow_that_it_does_not_use(start):
     _, imports = start("learn - -m model", python=["-X", "importtime"]).communicate(HEADER + rows(10))
     modules = {line.rpartition("|")[2].strip() for line in imports.decode().splitlines()}
     assert "click" in modules
-    assert modules.isdisjoint({"matplotlib", "scipy", "pandas", "river.metrics", "chardet", "tqdm"})
+    assert modules.isdisjoint({"matplotlib", "scipy", "pandas", "river.metrics", "chardet", "tqdm", "narwhals"})

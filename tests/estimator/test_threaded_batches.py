@@ -3,6 +3,7 @@ import pytest
 from streams import teach, tickets
 
 from wltls_stream import WLTLSClassifier
+from wltls_stream._estimator import batches
 
 
 @pytest.fixture(scope="module")
@@ -17,6 +18,29 @@ def test_threads_give_the_answers_of_single_calls(model, n_rows, options):
     assert list(model.predict_many(rows, threads=3, **options)) == [model.predict_one(x, **options) for x in rows]
 
 
+@pytest.mark.parametrize("n_rows", [0, 1, 701])
+@pytest.mark.parametrize("options", [{}, {"top_k": 3}, {"among": ["c1", "c2"]}])
+@pytest.mark.parametrize("threads", [3, -1])
+def test_threads_give_the_probabilities_of_one(model, n_rows, options, threads):
+    rows = [x for x, _ in tickets(n_rows, seed=1)]
+    expected = model.predict_proba_many(rows, **options)
+    np.testing.assert_equal(model.predict_proba_many(rows, threads=threads, **options), expected)
+
+
+def test_the_columns_agree_when_a_class_arrives_under_the_threads(monkeypatch):
+    model, map_chunks = WLTLSClassifier(seed=0), batches.map_chunks
+    model.learn_many(np.eye(3), ["a", "b", "c"])
+
+    def learn_first(*arguments):
+        model.learn_one({0: 1.0}, "d")
+        return map_chunks(*arguments)
+
+    monkeypatch.setattr(batches, "map_chunks", learn_first)
+    probabilities = model.predict_proba_many(np.eye(3), threads=2)
+    assert probabilities.shape == (3, 4)
+    np.testing.assert_equal(probabilities, model.predict_proba_many(np.eye(3)))
+
+
 def test_the_first_bad_row_is_the_one_named():
     model = teach(WLTLSClassifier(columns="auto"), [({"amount": 1.0}, "a"), ({"amount": 2.0}, "b")])
     rows = [{"amount": "a word" if i in (70, 95) else 1.0} for i in range(100)]
@@ -24,10 +48,11 @@ def test_the_first_bad_row_is_the_one_named():
         model.predict_many(rows, threads=4)
 
 
-@pytest.mark.parametrize("threads", [0, -1, 1.5, "2", None, 257])
-def test_a_bad_number_of_threads_is_refused(threads):
+@pytest.mark.parametrize("threads", [0, -2, 1.5, "2", None, 257])
+@pytest.mark.parametrize("method", ["predict_many", "predict_proba_many"])
+def test_a_bad_number_of_threads_is_refused(threads, method):
     with pytest.raises((TypeError, ValueError), match="threads"):
-        WLTLSClassifier().predict_many(np.eye(2), threads=threads)
+        getattr(WLTLSClassifier(), method)(np.eye(2), threads=threads)
 
 
 def test_a_loss_may_not_call_the_model_through_threads():

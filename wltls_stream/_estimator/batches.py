@@ -59,11 +59,12 @@ def check(engine: Engine, recipe: Recipe, X: list[Any], y: list[Any], w: list[fl
     BatchLearner(engine, source, y, np.array(w, np.float64)).check()
 
 
-def map_chunks(job: Callable[[range], list[Any]], n_rows: int, threads: int) -> list[Any]:
+def map_chunks(engine: Engine, job: Callable[[range], list[Any]], n_rows: int, threads: int) -> list[Any]:
     """Run `job` on consecutive ranges of rows in a thread pool, and concatenate the results in order."""
     size = min(-(-n_rows // (4 * threads)), MAX_CHUNK_ROWS)
     if threads == 1 or n_rows < 2:
         return job(range(n_rows))
+    engine.stats()  # This raises if the model's own loss function is the caller, where threads would deadlock.
     with ThreadPoolExecutor(threads) as pool:
         chunks = pool.map(job, [range(first, first + size) for first in range(0, n_rows, size)])
         return list(itertools.chain.from_iterable(chunks))
@@ -71,31 +72,40 @@ def map_chunks(job: Callable[[range], list[Any]], n_rows: int, threads: int) -> 
 
 def predict(engine: Engine, recipe: Recipe, X: Any, precision: float, among: Any, threads: int) -> Any:
     source = as_source(engine, recipe, X)
-    if threads > 1:
-        engine.stats()  # This raises if the model's own loss function is the caller, where threads would deadlock.
     X = batch_output.series_to_frame(X)
     if "tags" in engine.settings:
         allowed = None if among is None else allowed_set(among)
         choose = functools.partial(core.predict_batch_tags, engine, source, precision=precision, among=allowed)
-        return batch_output.tags_like(X, map_chunks(choose, source.n_rows, threads if among is None else 1))
+        return batch_output.tags_like(X, map_chunks(engine, choose, source.n_rows, threads if among is None else 1))
     if among is None:
         job = functools.partial(core.predict_batch_labels, engine, source, k=1, precision=precision)
-        labels = map_chunks(job, source.n_rows, threads)
+        labels = map_chunks(engine, job, source.n_rows, threads)
     else:  # Ranking among given classes holds the GIL, so more threads would not help.
         labels = [best[0][0] if best else None for best in core.rank_batch_among(engine, source, among, 1, precision)]
     return batch_output.labels_like(X, labels)
 
 
-def predict_proba(engine: Engine, recipe: Recipe, X: Any, top_k: int | None, among: Any) -> Any:
+def predict_proba(engine: Engine, recipe: Recipe, X: Any, top_k: int | None, among: Any, threads: int) -> Any:
     source = as_source(engine, recipe, X)
     X = batch_output.series_to_frame(X)
     if among is not None:
         return probabilities_among(engine, source, X, top_k, among)
     if top_k is None:
-        return batch_output.probabilities_like(X, *core.predict_batch_probabilities(engine, source))
-    probabilities = np.zeros((source.n_rows, min(top_k, engine.stats()["classes"])))
-    labels = core.predict_batch_labels(engine, source, range(source.n_rows), probabilities.shape[1], probabilities)
-    return batch_output.ranking_like(X, labels, probabilities)
+        return batch_output.probabilities_like(X, *all_probabilities(engine, source, threads))
+    table = np.zeros((source.n_rows, min(top_k, engine.stats()["classes"])))
+    job = functools.partial(core.predict_batch_labels, engine, source, k=table.shape[1], probabilities=table)
+    return batch_output.ranking_like(X, map_chunks(engine, job, source.n_rows, threads), table)
+
+
+def all_probabilities(engine: Engine, source: BatchSource, threads: int) -> tuple[list[Any], np.ndarray]:
+    """Return the classes and a column for each. If the classes change under the threads, one thread starts again."""
+    fill, table = functools.partial(core.predict_batch_probabilities, engine, source), None
+    if threads > 1:
+        classes = engine.classes()
+        table = np.empty((source.n_rows, len(classes)))
+        if all(map_chunks(engine, lambda rows: [fill(rows, table)[0] == classes], source.n_rows, threads)):
+            return classes, table
+    return fill(range(source.n_rows), table)
 
 
 def probabilities_among(engine: Engine, source: BatchSource, X: Any, top_k: int | None, among: Any) -> Any:

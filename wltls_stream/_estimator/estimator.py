@@ -14,7 +14,7 @@ from river import base
 from .._core.bindings.engine import engine as core
 from .._core.bindings.inputs.inputs import check_example
 from . import engine_factory
-from .settings import MUTABLE, Setting, checked, checked_precision, real_number, whole_number
+from .settings import MUTABLE, Setting, checked, checked_precision, checked_threads, real_number
 
 if TYPE_CHECKING:
     from .._recipe import Recipe
@@ -83,22 +83,26 @@ class Estimator(base.Estimator):
     ) -> Any:
         """Return what `predict_one` would for each row: a series for a frame or a series, and otherwise an array.
 
-        The rows are split among `threads` threads, which changes no answer. With `among`, only one thread is used.
+        The rows are split among `threads` threads, which changes no answer, and -1 means one for each core. With
+        `among`, only one thread is used.
         """
         from . import batches
 
-        threads = whole_number("threads", threads, 1, 256)
+        threads = checked_threads(threads)
         return batches.predict(self._engine, self._recipe, X, checked_precision(precision), among, threads)
 
-    def predict_proba_many(self, X: Any, top_k: int | None = None, *, among: Iterable[Hashable] | None = None) -> Any:
+    def predict_proba_many(
+        self, X: Any, top_k: int | None = None, *, among: Iterable[Hashable] | None = None, threads: int = 1
+    ) -> Any:
         """Return a frame or an array with a column for each of `classes`, or for those of them that are in `among`.
 
         With `top_k`, a frame has the columns `label_1`, `probability_1`, `label_2` and so on, and a matrix gets a
-        pair of arrays, the labels and the probabilities, with `top_k` columns each.
+        pair of arrays, the labels and the probabilities, with `top_k` columns each. `threads` is as in `predict_many`.
         """
         from . import batches
 
-        return batches.predict_proba(self._engine, self._recipe, X, self._resolve_top_k(top_k), among)
+        threads = checked_threads(threads)
+        return batches.predict_proba(self._engine, self._recipe, X, self._resolve_top_k(top_k), among, threads)
 
     def features_one(self, x: Any) -> dict[Any, float]:
         """Return the features that the model extracts from `x`, by readable names, before IDF weighting."""

@@ -5,15 +5,25 @@ Nothing else outside the estimators touches their private attributes or the core
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .._core import kernels
 from .._core.bindings.engine import engine as core
 from .._core.bindings.errors import located
-from .._core.bindings.inputs.inputs import check_labels, parse_tags
+from .._core.bindings.inputs.inputs import (
+    BatchSource,
+    FeatureMatrix,
+    RecordBatch,
+    check_example,
+    check_labels,
+    parse_tags,
+    parse_weight,
+)
 from . import engine_factory
+from .settings import checked_precision
 
 if TYPE_CHECKING:
     from .._recipe import Recipe
@@ -92,6 +102,44 @@ def check_examples(model: Any, X: list[Any], y: list[Any], w: list[float]) -> No
     from .batches import check
 
     check(model._engine, model._recipe, X, y, w)
+
+
+def answer_and_learn(
+    model: Any, X: Sequence[Any], y: Iterable[Any], w: Iterable[float]
+) -> list[tuple[int, int] | Exception]:
+    """Predict and then learn each row, and return its numbers of answers and of right ones, or why it was left out.
+
+    If it raises a TypeError or a ValueError instead, it has learned no row.
+    """
+    import numpy as np
+
+    source, weights = _as_source(model, X), np.fromiter(map(parse_weight, w), np.float64)
+    return core.BatchLearner(model._engine, source, list(y), weights, True).answer_and_learn()
+
+
+def answer_and_rank(
+    model: Any, X: Sequence[Any], top_k: int | None, precision: float | None = None
+) -> list[tuple[Any, dict[Any, float]]]:
+    """Return each row's label or tags, and its `top_k` best. With no `top_k` only a tagger ranks, its shortlist."""
+    k = min(top_k or 0, 2**31)
+    return core.answer_and_rank_batch(model._engine, _as_source(model, X), k, checked_precision(precision))
+
+
+def _as_source(model: Any, X: Sequence[Any]) -> BatchSource:
+    """Convert plain examples for a model with no recipe. Unlike `batches`, this imports no library for frames."""
+    import numpy as np
+
+    if model.columns is not None:
+        records = RecordBatch(model.columns)
+        records.add_rows(X)
+        return records
+    for x in X:
+        check_example(x, model._engine.max_value)
+    # Each value gets a column of its own, because finding the distinct names would cost more than it saves.
+    names = list(itertools.chain.from_iterable(X))
+    values = np.fromiter(itertools.chain.from_iterable(map(dict.values, X)), np.float64, len(names))
+    starts = np.cumsum([0, *map(len, X)], dtype=np.int64)
+    return FeatureMatrix(len(X), len(names), values, np.arange(len(names), dtype=np.int32), starts, names)
 
 
 def has_known_feature(model: Any, x: Any) -> bool:

@@ -11,21 +11,27 @@ def json_label(label: Any) -> Any:
     return label if is_plain else str(label)
 
 
+def json_result(answer: Any, ranking: dict[Any, float], top_k: int | None, has_tags: bool) -> dict[str, Any]:
+    """Return the answer as `label`, and as `labels` the `top_k` best of a ranking or else a tagger's chosen tags."""
+    result = {"label": list(map(json_label, answer)) if has_tags else json_label(answer)}
+    if top_k or has_tags:
+        n = top_k or len(answer)
+        result |= {"labels": list(map(json_label, ranking))[:n], "probabilities": list(ranking.values())[:n]}
+    return result
+
+
 def json_answer(
     model: Any, x: Any, top_k: int | None, precision: float | None, among: Collection[Any] | None, explain: bool
 ) -> dict[str, Any]:
-    """Return `predict_one`'s answer as `label`, and as `labels` the `top_k` best or else a tagger's chosen tags."""
+    """Predict one example, and return its `json_result`, with an `explanation` if that is wanted."""
     answer = model.predict_one(x, precision=precision, among=among)
-    if hasattr(model, "rank_one"):
-        ranking = model.rank_one(x, top_k or max(len(answer), 1), among=among) if top_k or answer else {}
-        result, n_explained = {"label": list(map(json_label, answer))}, top_k or max(len(answer), 1)
-    else:
-        ranking = model.predict_proba_one(x, top_k, among=among) if top_k else None
-        result, n_explained = {"label": json_label(answer)}, top_k or 1
-    if ranking is not None:
-        result |= {"labels": list(map(json_label, ranking)), "probabilities": list(ranking.values())}
+    has_tags = hasattr(model, "rank_one")
+    n_best = top_k or (max(len(answer), 1) if has_tags else 1)
+    rank = model.rank_one if has_tags else model.predict_proba_one
+    ranking = rank(x, n_best, among=among) if top_k or (has_tags and answer) else {}
+    result = json_result(answer, ranking, top_k, has_tags)
     if explain:
-        explanation = model.explain_one(x, among=among)[:n_explained]
+        explanation = model.explain_one(x, among=among)[:n_best]
         result["explanation"] = [entry | {"label": json_label(entry["label"])} for entry in explanation]
     return result
 

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import os
 import sys
 from collections.abc import Mapping
 from typing import Any
@@ -20,6 +21,16 @@ def whole_number(name: str, value: Any, minimum: float = -math.inf, maximum: flo
         limit = f"at least {minimum}" if int(value) < minimum else f"at most {maximum}"
         raise ValueError(f"{name} must be {limit}, not {value}")
     return int(value)
+
+
+def checked_threads(threads: Any) -> int:
+    """Return a number of threads, where -1 stands for the cores that this process may use."""
+    threads = whole_number("threads", threads, maximum=256)
+    if threads == -1:
+        return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if threads < 1:
+        raise ValueError(f"threads must be at least 1, or -1 for all cores, not {threads}")
+    return threads
 
 
 def real_number(name: str, value: Any, minimum: float, below: float) -> float:

@@ -110,12 +110,12 @@ class TagEvalMetrics(EvalMetrics):
         self._metrics: dict[str, Any] = {f"precision_at_{k}": PrecisionAtK(k) for k in (1, 3, 5)}
         self._metrics |= {f"ndcg_at_{k}": NDCGAtK(k) for k in (3, 5)}
 
-    def update_tags(self, tags: list[Any], chosen: dict[Any, bool], ranking: dict[Any, float]) -> None:
+    def update_tags(self, tags: list[Any], chosen: list[Any], ranking: dict[Any, float]) -> None:
         self.n_rows += 1
-        self._exact += chosen.keys() == set(tags)
+        self._exact += set(chosen) == set(tags)
         self.rows.update(tags)
-        self._predicted.update(chosen.keys())
-        self.correct.update(chosen.keys() & tags)
+        self._predicted.update(chosen)
+        self.correct.update(set(chosen).intersection(tags))
         best = dict(list(ranking.items())[:5])
         for metric in self._metrics.values():
             metric.update(set(tags), best)

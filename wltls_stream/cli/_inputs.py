@@ -34,6 +34,9 @@ class Inputs:
 
     `on_poll` is called now and then, always between rows, and returns whether to stop. `on_bad_row` gets the number and
     the error of each skipped row. Errors up to the row `ignore_errors_up_to` are neither raised nor counted.
+
+    `catch_up` finishes the rows that have been yielded. It is called before a wait for a pipe, and before a note or a
+    bad row is reported, so that messages keep the order of the rows.
     """
 
     def __init__(
@@ -52,6 +55,7 @@ class Inputs:
         self.recipe, self.shift_indices, self.skips_bad_rows = recipe, shift_indices, bad_rows == "skip"
         self.on_poll: Callable[[], bool | None] = lambda: False
         self.on_bad_row: Callable[[int, ReadError], None] = lambda row, error: None
+        self.catch_up: Callable[[], None] = lambda: None
         self.bad = 0
         self.is_stopped = False
         self._paths, self._ignore_errors_up_to, self._options = paths, ignore_errors_up_to, reader_options
@@ -80,10 +84,6 @@ class Inputs:
         if self._replayed or (reader := self._reader) is None:
             return self._replayed or RowInfo(self._path, None, self.rows, 1.0, [])
         return RowInfo(self._path, reader.line, self.rows, reader.weight, reader.kept)
-
-    @property
-    def weight(self) -> float:
-        return (self._replayed or self._reader or self.row_info).weight
 
     def __enter__(self) -> Self:
         return self
@@ -125,13 +125,18 @@ class Inputs:
         self._progress.clear()
         note(sentence)
 
-    def row_error(self, cause: object) -> ReadError:
-        """Return an error about the latest row."""
-        return ReadError(source_name(self.row_info.path), self.row_info.line, str(cause))
+    def row_error(self, cause: object, info: RowInfo | None = None) -> ReadError:
+        """Return an error about a row, by default the latest."""
+        info = info or self.row_info
+        return ReadError(source_name(info.path), info.line, str(cause))
 
-    def reject_row(self, cause: Exception) -> None:
-        """Handle the model's error for the latest row: raise it with the file and line, or skip the row."""
-        self._handle_bad_row(self.row_info.row, self.row_error(cause))
+    def reject_row(self, cause: object, info: RowInfo) -> None:
+        """Handle the model's error for a row: raise it with the file and line, or skip the row."""
+        self._handle_bad_row(info.row, self.row_error(cause, info))
+
+    def _handle_unreadable_row(self, error: ReadError) -> None:
+        self.catch_up()
+        self._handle_bad_row(self.rows, error)
 
     def _handle_bad_row(self, row: int, error: ReadError) -> None:
         if row <= self._ignore_errors_up_to:
@@ -146,7 +151,7 @@ class Inputs:
     def _read(self, size: int | None) -> Iterator[Pair]:
         stream: Any = (PollingPipe if size is None else PollingFile)(self._path, self._poll)
         catches_errors = self.skips_bad_rows or self.rows < self._ignore_errors_up_to
-        on_bad_row = (lambda error: self._handle_bad_row(self.rows, error)) if catches_errors else None
+        on_bad_row = self._handle_unreadable_row if catches_errors else None
         with stream, Reader(stream, recipe=self.recipe, on_bad_row=on_bad_row, **self._options) as reader:
             self._reader, self.recipe, self._n_notes_logged = reader, reader.recipe, 0
             self._log_notes()
@@ -158,12 +163,14 @@ class Inputs:
         self._earlier_rows, self._unlabelled, self._reader = self.rows, self.unlabelled, None
         self._earlier_bytes += size or 0
 
-    def _poll(self) -> None:
+    def _poll(self, will_wait: bool = False) -> None:
         """Poll from inside a read, and raise `StopReading` to stop."""
         try:
+            if will_wait:  # The process that writes the rows may be waiting for their answers.
+                self.catch_up()
             done = self._earlier_bytes + (self._reader.bytes_read if self._reader else 0)
             self.poll(self.rows, min(1, done / self._total_size) if self._total_size else None)
-        except OSError as error:  # If it were raised here, it would be blamed on the file being read.
+        except Exception as error:  # If it were raised here, it would be blamed on the file being read.
             self.is_stopped, self._failure = True, error
         if self.is_stopped:
             raise StopReading
@@ -171,6 +178,7 @@ class Inputs:
     def _log_notes(self) -> None:
         if self._reader:
             for sentence in self._reader.notes[self._n_notes_logged :]:
+                self.catch_up()
                 self.log(f"Note: {source_name(self._path)}: {sentence}")
             self._n_notes_logged = len(self._reader.notes)
 

@@ -39,6 +39,7 @@ def check_index_base(rows: Iterator[Pair], model: Model, inputs: Inputs) -> Iter
         if wins - losses > 4 * math.sqrt(wins + losses):  # This is a sign test at four standard deviations.
             raise inputs.row_error(SHIFT_ADVICE)
         yield x, y
+        inputs.catch_up()  # A model that is learning must score the next row with this one learned.
     if wins - losses > max(n_rows / 2, 5):
         raise inputs.row_error(SHIFT_ADVICE)
     if wins - losses > n_rows / 2:

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from .._estimator.settings import checked_threads
 from .._recipe import DATE_ORDERS, KINDS
 from ..readers._open import FORMAT_NAMES
 
@@ -34,6 +35,13 @@ def _split_names(context: click.Context, option: click.Parameter, text: str | No
     return None if text is None else text.split(",")
 
 
+def _count_threads(context: click.Context, option: click.Parameter, threads: int) -> int:
+    try:
+        return checked_threads(threads)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
 def pop_parameters(options: dict[str, Any]) -> dict[str, Any]:
     """Remove the model's parameters from the options, and return those that the user set."""
     return {name: value for name in PARAMETERS if (value := options.pop(name, None)) is not None}
@@ -43,6 +51,13 @@ model = click.option(
     "--model", "-m", "model_path", required=True, type=click.Path(), metavar="MODEL", help="The model's file."
 )
 json = click.option("--json", "wants_json", is_flag=True, help="Print JSON.")
+threads = click.option(
+    "--threads",
+    default=1,
+    metavar="N",
+    callback=_count_threads,
+    help="Threads that predict; -1 is one for each core.  [default: 1]",
+)
 label = click.option("--label", metavar="COLUMN", help="The label's column.  [default: the model's, or label]")
 tag_separator = click.option(
     "--tag-separator", metavar="TEXT", help="What stands between the tags in a cell, as in '|'.  [default: the model's]"

@@ -34,9 +34,9 @@ class PollingFile(io.BufferedReader):
 
 
 class PollingPipe(io.RawIOBase):
-    """A thread does the waiting, because `select` does not work on Windows' pipes."""
+    """A thread does the waiting, because `select` does not work on Windows' pipes. `on_poll` hears of each wait."""
 
-    def __init__(self, path: str, on_poll: Callable[[], None]) -> None:
+    def __init__(self, path: str, on_poll: Callable[[bool], None]) -> None:
         self.name = source_name(path)
         if path == "-" and sys.stdin is None:
             raise ValueError("standard input is closed")
@@ -48,13 +48,13 @@ class PollingPipe(io.RawIOBase):
 
     def read(self, size: int = -1) -> bytes:
         while not self._unread and not self._ended:
-            self._on_poll()
+            self._on_poll(self._blocks.empty())
             try:
                 block = self._blocks.get(timeout=SECONDS_PER_POLL)
             except queue.Empty:
                 continue
             if isinstance(block, OSError) or not block:
-                self._on_poll()  # Ctrl-C or a hangup ends the writer too, perhaps in the middle of a line.
+                self._on_poll(False)  # Ctrl-C or a hangup ends the writer too, perhaps in the middle of a line.
             if isinstance(block, OSError):
                 raise block
             self._unread, self._ended = block, not block

@@ -4,8 +4,10 @@ from typing import Any
 
 import click
 
+from .._estimator import internal_api
 from . import _options, _plots
 from ._adapt_rows import adapt_rows, open_inputs
+from ._batches import Batches, Row
 from ._eval_metrics import TOP_K, EvalMetrics, TagEvalMetrics
 from ._model_file import ModelFile
 from ._output import as_json, percent, print_table
@@ -28,9 +30,12 @@ TITLES = {
 @_options.json
 @click.option("--plot", type=click.Path(), metavar="IMAGE", help="Draw accuracy, calibration and coverage.")
 @click.option("--by-class", is_flag=True, help="Add each class's precision and recall.")
+@_options.threads
 @_options.reading
 @_options.shift_indices
-def evaluate(file: str, model_path: str, wants_json: bool, plot: str | None, by_class: bool, **options: Any) -> None:
+def evaluate(
+    file: str, model_path: str, wants_json: bool, plot: str | None, by_class: bool, threads: int, **options: Any
+) -> None:
     """Score a model on labelled rows, without learning them."""
     if plot is not None:
         _plots.check_drawable(plot)
@@ -38,19 +43,20 @@ def evaluate(file: str, model_path: str, wants_json: bool, plot: str | None, by_
     classes = set(model_file.model.classes)
     if not classes:
         raise ValueError(f"{model_path}: the model has no classes yet")
-    model: Any = model_file.model
-    if model_file.has_tags:
-        model.top_k = None
+    model, top_k = model_file.model, None if model_file.has_tags else TOP_K
     metrics = TagEvalMetrics() if model_file.has_tags else EvalMetrics()
+
+    def rank(rows: list[Row]) -> list[Any]:
+        return internal_api.answer_and_rank(model, [row[0] for row in rows], top_k)
+
+    def count(row: Row, result: tuple[Any, dict[Any, float]]) -> None:
+        if isinstance(metrics, TagEvalMetrics):
+            metrics.update_tags(row[1], *result)
+        else:
+            metrics.update(row[1], result[1])
+
     with open_inputs(model_file, [file], "evaluating", **options) as inputs:
-        for x, y in adapt_rows(model_file, inputs):
-            try:
-                if isinstance(metrics, TagEvalMetrics):
-                    metrics.update_tags(y, model.predict_one(x), model.rank_one(x))
-                else:
-                    metrics.update(y, model.predict_proba_one(x, TOP_K))
-            except (TypeError, ValueError) as error:
-                inputs.reject_row(error)
+        Batches(inputs, rank, count, threads).run(adapt_rows(model_file, inputs))
     for sentence in similar_label_notes((label for label in metrics.rows if label not in classes), model.classes):
         inputs.log(sentence)
     if not metrics.rows:

@@ -8,10 +8,12 @@ from typing import Any
 
 import click
 
+from .._estimator import internal_api
 from .._estimator.explanation import format_part
-from .._estimator.json_output import json_answer, json_label
+from .._estimator.json_output import json_answer, json_label, json_result
 from . import _options
 from ._adapt_rows import adapt_rows, open_inputs
+from ._batches import Batches, Row
 from ._inputs import Inputs
 from ._model_file import Model, ModelFile
 from ._output import as_json, csv_cell, note
@@ -28,6 +30,7 @@ JSON_KEYS = ("label", "labels", "probabilities", "explanation", "error")  # A ke
 @click.option("--explain", is_flag=True, help="Add the words and columns that speak for and against.")
 @click.option("--keep", multiple=True, metavar="COLUMN", help="Start each line with this cell. Can be repeated.")
 @click.option("--json", "wants_json", is_flag=True, help="Write JSON Lines, where labels are exact, instead of CSV.")
+@_options.threads
 @_options.tag_separator
 @_options.reading
 @_options.shift_indices
@@ -40,6 +43,7 @@ def predict(
     explain: bool,
     keep: tuple[str, ...],
     wants_json: bool,
+    threads: int,
     tag_separator: str | None,
     **options: Any,
 ) -> None:
@@ -59,10 +63,19 @@ def predict(
     separator = tag_separator or (model_file.recipe and model_file.recipe.tag_separator) or "|"
     line_of_label: Callable[[Any], str] = lru_cache(maxsize=1 << 16)(_json_line if wants_json else _csv_label)
 
-    def line_of(x: Any) -> str:
-        if not (top_k or explain or model_file.has_tags):
-            return line_of_label(model.predict_one(x, precision=precision, among=allowed))
-        line = json_answer(model, x, top_k, precision, allowed, explain)
+    is_label_alone = not (top_k or explain or model_file.has_tags)
+    needs_python = explain or allowed is not None  # These hold the GIL, so more threads would not help.
+
+    def lines_of(rows: list[Row]) -> list[str]:
+        X = [row[0] for row in rows]
+        if needs_python:
+            return [line_of(json_answer(model, x, top_k, precision, allowed, explain)) for x in X]
+        results = internal_api.answer_and_rank(model, X, top_k, precision)
+        if is_label_alone:
+            return [line_of_label(label) for label, _ in results]
+        return [line_of(json_result(*result, top_k, model_file.has_tags)) for result in results]
+
+    def line_of(line: dict[str, Any]) -> str:
         if wants_json:
             return as_json(line)
         answer = separator.join(map(str, line["label"])) if model_file.has_tags else line["label"]
@@ -74,13 +87,8 @@ def predict(
     inputs = open_inputs(model_file, [file], title, labels=False, keep=keep, **options)
     output = _Output(inputs, keep, wants_json)
     with inputs:
-        for x, _ in adapt_rows(model_file, inputs):
-            try:
-                line = line_of(x)
-            except (TypeError, ValueError) as error:
-                inputs.reject_row(error)
-            else:
-                output.write(line)
+        batches = Batches(inputs, lines_of, output.write, 1 if needs_python else threads, top_k or 0)
+        batches.run(adapt_rows(model_file, inputs))
         output.flush()
 
 
@@ -88,16 +96,16 @@ class _Output:
     """Writes a line for every row, even a skipped one, so that the output stays aligned with the input."""
 
     def __init__(self, inputs: Inputs, keep: tuple[str, ...], wants_json: bool) -> None:
-        self._inputs, self._wants_json, self._written = inputs, wants_json, 0
+        self._wants_json, self._written = wants_json, 0
         self._keys = [f"kept_{name}" if name in JSON_KEYS else name for name in keep]
         self._errors_by_row: dict[int, str] = {}
         inputs.on_bad_row = lambda row, error: self._errors_by_row.update({row: error.cause})
         inputs.on_poll = self.flush  # The process that writes the input may be waiting for these answers.
 
-    def write(self, line: str) -> None:
+    def write(self, row: Row, line: str) -> None:
         if self._errors_by_row:
             self._write_skipped()
-        sys.stdout.write((self._with_kept(line, self._inputs.row_info.kept) if self._keys else line) + "\n")
+        sys.stdout.write((self._with_kept(line, row[2].kept) if self._keys else line) + "\n")
         self._written += 1
 
     def flush(self) -> None:

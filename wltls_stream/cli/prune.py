@@ -82,7 +82,7 @@ def _validation_rows(file: str, model_file: ModelFile, options: dict[str, Any]) 
                 model_file.model.predict_one(x)
                 rows.append((x, y))
             except (TypeError, ValueError) as error:
-                inputs.reject_row(error)
+                inputs.reject_row(error, inputs.row_info)
     if not rows:
         raise inputs.row_error("there is no row with a label")
     classes = set(model_file.model.classes)

@@ -11,6 +11,27 @@ cdef list tags_by_row(list y):
     return rows
 
 
+# How the answers that a row got just before it was learned compare with its labels.
+cdef struct RowScore:
+    int32_t n_answers
+    int32_t n_right
+
+
+cdef RowScore score_answers(const Model* model, Workspace* work, const int32_t* class_ids, Py_ssize_t n) noexcept nogil:
+    """Answer an example that has been through `forward` as `predict_one` would. The model must have a class."""
+    cdef RowScore score = RowScore(n_answers=1, n_right=0)
+    cdef Py_ssize_t i, j
+    core.make_shortlist(model, work)  # Learning needs the shortlist, so one search serves both.
+    if not model.settings.is_multilabel:
+        score.n_right = core.best_class(model, work, 0) == class_ids[0]
+        return score
+    score.n_answers = top_listed(&work.rerank, ALL_LISTED, tag_threshold(&model.stream))
+    for i in range(score.n_answers):
+        for j in range(n):
+            score.n_right += work.rerank.top.classes[i] == class_ids[j]
+    return score
+
+
 @cython.final
 cdef class BatchLearner:
     """Learns the rows of one batch. After an error, `rows_learned` says how many the model has learned."""
@@ -21,6 +42,7 @@ cdef class BatchLearner:
     cdef list keep_alive
     cdef const double* weights
     cdef readonly Py_ssize_t rows_learned
+    cdef RowScore* scores  # It is NULL unless the rows are answered before they are learned.
 
     # These have an item for each distinct label of the batch. A label index is an index into them.
     cdef list labels
@@ -28,11 +50,11 @@ cdef class BatchLearner:
     cdef list slots
     cdef int32_t* class_ids  # They are valid only for the current chunk, because other threads can edit the classes.
 
-    # Row r has the labels label_indices[starts[r]:starts[r + 1]]. A row of weight 0 has none.
+    # Row r has the labels label_indices[starts[r]:starts[r + 1]]. A row of weight 0 has none, unless it is scored.
     cdef int32_t* label_indices
     cdef Py_ssize_t* starts
 
-    def __cinit__(self, Engine engine, BatchSource source, list y, weights):
+    def __cinit__(self, Engine engine, BatchSource source, list y, weights, bint scores_rows=False):
         self.engine, self.source, self.keep_alive = engine, source, []
         self.weights = <const double*>borrow_array(self.keep_alive, weights, "d", 8)
         if not len(y) == len(weights) == source.n_rows:
@@ -44,6 +66,8 @@ cdef class BatchLearner:
         else:
             check_labels(y)
         self.call = engine.new_call(WRITING | RELEASES_GIL, source)
+        if scores_rows:
+            self.scores = <RowScore*>zeroed_array(self.keep_alive, len(y), sizeof(RowScore))
         self.index_labels(y, engine.model.settings.is_multilabel)
         self.slots = [engine.labels.find(label) for label in self.labels]
         self.class_ids = <int32_t*>zeroed_array(self.keep_alive, len(self.labels), 4)
@@ -56,7 +80,7 @@ cdef class BatchLearner:
         self.label_indices = <int32_t*>zeroed_array(self.keep_alive, sum(map(len, y)) if has_tags else len(y), 4)
         self.starts = <Py_ssize_t*>zeroed_array(self.keep_alive, len(y) + 1, sizeof(Py_ssize_t))
         for row, given in enumerate(y):
-            if self.weights[row]:
+            if self.weights[row] or self.scores:
                 for label in given if has_tags else (given,):
                     index = indices.get(label)
                     if index is None:
@@ -90,6 +114,22 @@ cdef class BatchLearner:
     def learn(self):
         """Check the batch, and then learn its rows in order."""
         self.check()
+        self.learn_rest()
+
+    def answer_and_learn(self):
+        """Return, for each row, its numbers of answers and of right ones, or the error for which it was left out."""
+        cdef dict errors = {}
+        if not self.scores:
+            raise ValueError("the learner was not made to score its rows")
+        while self.rows_learned < self.source.n_rows:
+            try:
+                self.learn_rest()
+            except (TypeError, ValueError) as error:
+                errors[self.rows_learned] = error
+                self.rows_learned += 1
+        return [errors.get(i) or (self.scores[i].n_answers, self.scores[i].n_right) for i in range(self.source.n_rows)]
+
+    cdef void learn_rest(self):
         while self.rows_learned < self.source.n_rows:
             with self.call:
                 self.learn_chunk(self.source.chunk_end(self.rows_learned))
@@ -103,7 +143,7 @@ cdef class BatchLearner:
             self.find_class_ids(end, new_slots)
             with nogil:
                 while self.rows_learned < end and status == DONE:
-                    if self.weights[self.rows_learned]:
+                    if self.weights[self.rows_learned] or self.scores and self.engine.model.context.classes.n:
                         status = self.learn_row(self.rows_learned)
                     self.rows_learned += status == DONE
             for index, slot in new_slots.items():
@@ -139,7 +179,9 @@ cdef class BatchLearner:
             class_ids[i] = self.class_ids[indices[i]]
             work.n_new_labels += class_ids[i] == NO_CLASS
         cdef Status status = forward_row(&self.engine.model, work, self.source, row, 1)
-        if status == DONE:
+        if status == DONE and self.scores and self.engine.model.context.classes.n:
+            self.scores[row] = score_answers(&self.engine.model, work, class_ids, n)
+        if status == DONE and self.weights[row]:
             status = core.learn(&self.engine.model, work, class_ids, n, self.weights[row])
         if status == DONE:
             for i in range(n):

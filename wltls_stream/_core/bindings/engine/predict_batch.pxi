@@ -14,7 +14,7 @@ cdef struct ChunkAnswers:
     Py_ssize_t width
     int32_t* counts  # How many answers each row got.
     int32_t* classes
-    double* probabilities  # It is NULL unless the kind is TOP_CLASSES.
+    double* probabilities  # It is NULL if they are not wanted.
 
 
 cdef inline Status forward_row(
@@ -23,30 +23,53 @@ cdef inline Status forward_row(
     return core.forward(model, work, k) if source.read_row(row, work) else NO_MEMORY
 
 
+cdef void answer_row(const Model* model, Workspace* work, const ChunkAnswers* answers, Py_ssize_t i) noexcept nogil:
+    """Write the answers of a chunk's row i, which has been through `forward`."""
+    cdef Py_ssize_t n, first = i * answers.width
+    if answers.kind == BEST_CLASS:
+        answers.classes[first] = core.best_class(model, work, answers.min_probability)
+        answers.counts[i] = answers.classes[first] != NO_CLASS
+        return
+    if answers.kind == TOP_CLASSES:
+        n = core.top_classes(model, work, answers.width)
+    else:
+        core.make_shortlist(model, work)
+        n = top_listed(&work.rerank, ALL_LISTED, answers.min_probability)
+    if answers.probabilities:
+        memcpy(answers.probabilities + first, work.rerank.top.probabilities, 8 * n)
+    memcpy(answers.classes + first, work.rerank.top.classes, 4 * n)
+    answers.counts[i] = n
+
+
 cdef Status answer_rows(
-    const Model* model, Workspace* work, BatchSource source, Py_ssize_t first, Py_ssize_t n_rows, ChunkAnswers answers
+    const Model* model, Workspace* work, BatchSource source, Py_ssize_t first, Py_ssize_t n_rows,
+    const ChunkAnswers* answers, const ChunkAnswers* ranking,
 ) noexcept nogil:
-    cdef Py_ssize_t i, n, width = answers.width
+    """Answer a chunk. Unless `ranking` is NULL, it is filled in too, from the same forward pass."""
+    cdef const ChunkAnswers* deepest = ranking if ranking else answers
+    cdef Py_ssize_t i
     # A tagger can have columns before it has tags, so its rows are checked against them even then.
     if model.context.classes.n == 0 and answers.kind != CHOSEN_TAGS:
         return DONE
     for i in range(n_rows):
-        status = forward_row(model, work, source, first + i, 1 if answers.kind == CHOSEN_TAGS else width)
+        status = forward_row(model, work, source, first + i, deepest.width if deepest.kind == TOP_CLASSES else 1)
         if status != DONE:
             return status
-        if answers.kind == BEST_CLASS:
-            answers.classes[i * width] = core.best_class(model, work, answers.min_probability)
-            answers.counts[i] = answers.classes[i * width] != NO_CLASS
-        elif model.context.classes.n:
-            if answers.kind == TOP_CLASSES:
-                n = core.top_classes(model, work, width)
-                memcpy(answers.probabilities + i * width, work.rerank.top.probabilities, 8 * n)
-            else:
-                core.make_shortlist(model, work)
-                n = top_listed(&work.rerank, ALL_LISTED, answers.min_probability)
-            memcpy(answers.classes + i * width, work.rerank.top.classes, 4 * n)
-            answers.counts[i] = n
+        if model.context.classes.n:
+            answer_row(model, work, answers, i)
+            if ranking:
+                answer_row(model, work, ranking, i)
     return DONE
+
+
+cdef ChunkAnswers new_answers(
+    list keep_alive, const Model* model, AnswerKind kind, Py_ssize_t n_rows, Py_ssize_t k, double min_probability
+) except *:
+    """Make room for k answers for each row, or for CHOSEN_TAGS, a whole shortlist."""
+    if kind == CHOSEN_TAGS:
+        k = min(core.longest_shortlist(model), model.context.classes.n)
+    counts = <int32_t*>zeroed_array(keep_alive, n_rows, 4)
+    return ChunkAnswers(kind, min_probability, k, counts, <int32_t*>zeroed_array(keep_alive, n_rows * k, 4), NULL)
 
 
 cdef void append_labels(list results, LabelTable labels, const ChunkAnswers* answers, Py_ssize_t n_rows):
@@ -67,27 +90,54 @@ cdef list predict_chunks(
     cdef const Model* model = &engine.model
     cdef Call call = engine.new_call(READING | RELEASES_GIL, source)
     cdef Py_ssize_t n_rows, first = max(rows.start, 0), stop = min(rows.stop, source.n_rows)
-    cdef ChunkAnswers answers = ChunkAnswers(kind, 0, k, NULL, NULL, NULL)
+    cdef ChunkAnswers answers
     cdef list keep_alive, results = []
     if k == 0:
         return results
     while first < stop:
         n_rows = min(source.chunk_end(first), stop) - first
         with call:
-            answers.min_probability = min_probability_for(model, precision, kind == CHOSEN_TAGS)
-            if kind == CHOSEN_TAGS:
-                answers.width = min(core.longest_shortlist(model), model.context.classes.n)
             keep_alive = []
-            answers.counts = <int32_t*>zeroed_array(keep_alive, n_rows, 4)
-            answers.classes = <int32_t*>zeroed_array(keep_alive, n_rows * answers.width, 4)
+            min_probability = min_probability_for(model, precision, kind == CHOSEN_TAGS)
+            answers = new_answers(keep_alive, model, kind, n_rows, k, min_probability)
             answers.probabilities = table + first * k if table else NULL
             with nogil:
-                status = answer_rows(model, &call.work, source, first, n_rows, answers)
+                status = answer_rows(model, &call.work, source, first, n_rows, &answers, NULL)
             engine.raise_for(status, call)
             append_labels(results, engine.labels, &answers, n_rows)
         first += n_rows
         PyErr_CheckSignals()
     return results
+
+
+def answer_and_rank_batch(Engine engine, BatchSource source, Py_ssize_t k, double precision):
+    """Return each row's label or list of tags, and the probabilities of its k best labels, under one hold of the lock.
+
+    With a k of 0, a tagger ranks its shortlist and a classifier nothing.
+    """
+    cdef const Model* model = &engine.model
+    cdef Call call = engine.new_call(READING | RELEASES_GIL, source)
+    cdef Py_ssize_t i, j, n_rows = source.n_rows
+    cdef bint has_tags = model.settings.is_multilabel
+    cdef list keep_alive = [], labels = [], rankings = []
+    cdef ChunkAnswers answers, ranking
+    with call:
+        min_probability = min_probability_for(model, precision, has_tags)
+        answers = new_answers(keep_alive, model, CHOSEN_TAGS if has_tags else BEST_CLASS, n_rows, 1, min_probability)
+        k = min(k, n_labels(&model.context.classes))
+        ranking = new_answers(keep_alive, model, CHOSEN_TAGS if has_tags and not k else TOP_CLASSES, n_rows, k, 0)
+        ranking.probabilities = <double*>zeroed_array(keep_alive, n_rows * ranking.width, 8)
+        with nogil:
+            status = answer_rows(model, &call.work, source, 0, n_rows, &answers, &ranking if ranking.width else NULL)
+        engine.raise_for(status, call)
+        append_labels(labels, engine.labels, &answers, n_rows)
+        by_id = engine.labels.by_id
+        for i in range(n_rows):
+            first = i * ranking.width
+            rankings.append(
+                {by_id[ranking.classes[j]]: ranking.probabilities[j] for j in range(first, first + ranking.counts[i])}
+            )
+    return list(zip(labels, rankings))
 
 
 cdef list rank_rows_among(
@@ -135,9 +185,10 @@ def rank_batch_among(Engine engine, BatchSource source, among, Py_ssize_t k, dou
 
 
 cdef Status fill_probabilities(
-    const Model* model, Workspace* work, BatchSource source, int32_t* columns, double* table
+    const Model* model, Workspace* work, BatchSource source, Py_ssize_t first, Py_ssize_t stop, int32_t* columns,
+    double* table,
 ) noexcept nogil:
-    """Fill a table that has a column for each label. `columns` is scratch memory, with an item for each class id."""
+    """Fill rows of a table with a column for each label. `columns` is scratch, with an item for each class id."""
     cdef const Class* records = model.context.classes.records
     cdef Py_ssize_t row, j, n_columns = 0
     for j in range(model.context.classes.id_bound):
@@ -145,7 +196,8 @@ cdef Status fill_probabilities(
         n_columns += records[j].path != NO_PATH and not records[j].merged_into
     if n_columns == 0:
         return DONE
-    for row in range(source.n_rows):
+    table += first * n_columns
+    for row in range(first, stop):
         status = forward_row(model, work, source, row, 1)
         if status != DONE:
             return status
@@ -159,18 +211,24 @@ cdef Status fill_probabilities(
     return DONE
 
 
-def predict_batch_probabilities(Engine engine, BatchSource source):
-    """Return the labels, and an array with a column for each. The lock is held throughout, so that they agree."""
+def predict_batch_probabilities(Engine engine, BatchSource source, rows, probabilities=None):
+    """Return the labels, and an array with a column for each. The lock is held throughout, so that they agree.
+
+    Only a range of the rows is filled in. The array is `probabilities` if that has the right shape, or else a new one.
+    """
     import numpy as np
 
     cdef Call call = engine.new_call(READING | RELEASES_GIL, source)
+    cdef Py_ssize_t first = max(rows.start, 0), stop = min(rows.stop, source.n_rows)
     cdef list keep_alive = []
     cdef double* table
     with call:
-        probabilities = np.empty((source.n_rows, n_labels(&engine.model.context.classes)))
+        shape = source.n_rows, n_labels(&engine.model.context.classes)
+        if probabilities is None or probabilities.shape != shape:
+            probabilities = np.empty(shape)
         table = <double*>borrow_array(keep_alive, probabilities, "d", 8, 2)
         columns = <int32_t*>zeroed_array(keep_alive, engine.model.context.classes.id_bound, 4)
         with nogil:
-            status = fill_probabilities(&engine.model, &call.work, source, columns, table)
+            status = fill_probabilities(&engine.model, &call.work, source, first, stop, columns, table)
         engine.raise_for(status, call)
         return engine.labels.in_use(), probabilities

@@ -42,9 +42,10 @@ def depth_of(module: list[str]) -> int | None:
 
 
 def is_data_for_kernels(importer: Path, module: list[str]) -> bool:
-    """The kernels loop over the structs of three parts above them, and may not call those parts' extensions."""
+    """The kernels loop over the structs of four parts above them, and may not call those parts' extensions."""
     is_kernel = importer.parts[1:3] == ("_core", "kernels")
-    return is_kernel and len(module) > 3 and module[1] in ("trellis", "rerank", "dense") and module[2] != module[1]
+    parts = ("features", "trellis", "rerank", "dense")
+    return is_kernel and len(module) > 3 and module[1] in parts and module[2] != module[1]
 
 
 def imports_of(source: str, folder: list[str]) -> Iterator[list[str]]:

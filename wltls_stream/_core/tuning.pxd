@@ -41,9 +41,16 @@ cdef extern from *:
     # A replayed class is scaled in the same way. These are 1 and CONSTANT_FEATURE at unit length, rounded.
     double REPLAYED_FEATURE_SCALE "0.958"
     double REPLAYED_CONSTANT_FEATURE "0.287"
+    # With two stages, about this many of a text's words reach the edges: those with the largest values. The limit
+    # holds only if one term in this many is rare, and so votes. More words cost time and memory in proportion.
+    unsigned MAX_TRELLIS_TERMS "48"
+    Py_ssize_t MIN_RARE_TERM_RATIO "8"
+    # The n-grams of a word that has come less often reach the edges too. That helps with typos, and costs memory.
+    float MAX_SPELLED_WORD_COUNT "2.5f"
     # With -1 an edge's margin is negative for features that it has never seen, so most negative updates are spared.
     float MARGIN_OFFSET "(-1.0f)"
-    # The edges learn against this many of the best wrong paths. More are slightly more accurate, and slower.
+    # The edges learn against this many of the best wrong paths, or half of a narrow search. More are slightly
+    # more accurate, and slower.
     int N_RIVALS "10"
     # The smallest update that creates a weight, for a feature of typical size that has come once before. A higher
     # value saves memory, and leaves more of the work on rare features to the reranker.
@@ -55,10 +62,18 @@ cdef extern from *:
 
 # The shortlist.
 cdef extern from *:
-    # A term of up to this many classes votes for them. A higher limit finds more classes, and reads more postings.
-    unsigned MAX_VOTING_TERM_CLASSES "32"
+    # In a tagger, a common term of up to this many tags votes too. A higher limit finds more, and reads more postings.
     unsigned MAX_VOTING_TERM_TAGS "128"
-    # One position in this many is open to votes. More positions help rare classes and push out the trellis's best.
+    # A shortlist of at least this length is scored in two stages. A shorter one has too few votes to rely on.
+    Py_ssize_t MIN_TWO_STAGE_LENGTH "16"
+    # With two stages the trellis fills this share of the shortlist, and half of it is open to votes. Each path costs
+    # search time, and finds fewer right classes than a vote does.
+    double TRELLIS_SHARE "0.375"
+    # A class with this first-stage probability is a finalist, and all are until the first stage has had so many
+    # examples. Each finalist costs a look-up in every common term.
+    double MIN_FINALIST_PROBABILITY "0.003"
+    unsigned MIN_FIRST_STAGE_EXAMPLES "200"
+    # With one stage, one position in this many is open to votes. More help rare classes, and push out paths.
     Py_ssize_t POSITIONS_PER_VOTED_CLASS "4"
     Py_ssize_t MAX_VOTED_CLASSES "16"
     # With fewer open positions, votes cannot be relied on to find a class by a feature that has no weight.
@@ -71,15 +86,20 @@ cdef extern from *:
 
 
 # What terms learn from the reranker's mistakes.
-cdef enum:
-    N_CORRECTED_RIVALS = 3  # So many wrong classes are lowered on each term. Each costs a look-up in every term.
-
 cdef extern from *:
+    # So many wrong classes are lowered on each term. Each costs a look-up in every term.
+    int N_CORRECTED_RIVALS "3"
     # AdaGrad's starting sums of squares. A larger one makes a term's first steps smaller.
     float TERM_WEIGHT_DAMPING "0.03f"
     float TERM_CLASS_WEIGHT_DAMPING "0.3f"
-    # A tag's smaller errors are not worth a look-up in every term.
-    float MIN_TAG_ERROR "0.03f"
+    # A class's smaller errors are not worth a look-up in every term.
+    float MIN_POSTING_ERROR "0.03f"
+    # An example whose class had this probability does not teach the edges, or the terms. Lower bounds save more time,
+    # and leave smaller margins.
+    double SURE_FOR_EDGES "0.9"
+    double SURE_FOR_TERMS "0.95"
+    # A term's estimate of a class is shrunk as if it had this many more examples of no class.
+    float ESTIMATE_PRIOR_COUNT "2.0f"
     # This is added before the logarithm of a class's share is taken. A smaller floor punishes no match more harshly.
     float SHARE_FLOOR "0.005f"
 
@@ -89,6 +109,7 @@ cdef extern from *:
     # The starting weights, in the order of the pair features in rerank/pair_features.pxd. They decide the answers
     # until a few hundred examples have come.
     double* SOFTMAX_TERM_WEIGHTS "((double[16]){1, 0.1, 8, -6, 0, 10, 10, 0.8, -2, 1.6, 7, 0.3, 0.1})"
+    double* SOFTMAX_RARE_TERM_WEIGHTS "((double[16]){5.6, -.4, 3.1, -5.4, 6.7, -8.4, 15.8, .8, -5.9, 4.5, 8.7, 1.1, -.1})"
     double* SOFTMAX_VECTOR_WEIGHTS "((double[16]){0.5, 0, 0, 0.2, 1, 2, -1, 2})"
     double* SOFTMAX_COMBINED_WEIGHTS "((double[16]){0.5, 0, 0, 0.5, 0})"
     # The second-order step is multiplied by this. A larger one adapts sooner, and is noisier.
@@ -314,8 +335,8 @@ cdef extern from *:
     # Fewer let new examples win sooner, and lose more after a false alarm.
     double EXAMPLES_AFTER_DRIFT "32.0"
     double MAX_DRIFT_DECAY "0.25"
-    # Decaying a class visits every feature, so two decays are one example apart for each so many features.
-    unsigned DECAY_FEATURES_PER_EXAMPLE "1024"
+    # Decaying a class visits every term, so two decays are one example apart for each so many terms.
+    unsigned DECAY_TERMS_PER_EXAMPLE "1024"
     # The windows of the recent figures, in examples. Longer ones are steadier, and slower to show a change.
     double MEAN_WEIGHT_WINDOW "30.0"
     int CLASS_STATS_WINDOW "50"

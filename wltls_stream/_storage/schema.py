@@ -8,7 +8,7 @@ import math
 import sys
 from typing import NamedTuple
 
-VERSION = 2
+VERSION = 3
 
 
 class Field(NamedTuple):
@@ -28,6 +28,10 @@ SUM_F32 = Field("<f4", 0, 1e30)
 FIELDS = {
     # These describe the model as a whole. "burst" means a label run, and "sweep" the incremental garbage collection.
     "slices": Field("<u4"),
+    "splits_signs": Field("<u4", 0, 1),
+    "max_trellis_terms": Field("<u4"),
+    "max_finalists": Field("<u4"),
+    "has_integer_keys": Field("<u4", 0, 1),
     "examples": COUNT,
     "weighted_examples": SUM,
     "random_state": Field("<u8"),
@@ -43,6 +47,9 @@ FIELDS = {
     "shortlist_recall": FRACTION,
     "reranker_weights": SHARED_WEIGHT,
     "reranker_covariance": SHARED_WEIGHT,
+    "first_stage_weights": SHARED_WEIGHT,
+    "first_stage_covariance": SHARED_WEIGHT,
+    "first_stage_residual": Field("<f8", -11, 11),
     "listed_weights": SHARED_WEIGHT,  # They predict the probability that the true class is on the shortlist.
     "listed_covariance": SHARED_WEIGHT,
     "mean_weight": Field("<f8", 0, 1e13),
@@ -106,6 +113,7 @@ FIELDS = {
     "trace_hashes": Field("<u8"),
     "trace_values": Field("<f4", -2e30, 2e30),
     "trace_sums": SUM_F32,
+    "trace_words": Field("<i4"),
     # These have an entry for each column of raw input.
     "column_key_kinds": Field("<u1"),
     "column_key_lengths": Field("<u4"),
@@ -153,29 +161,26 @@ FIELDS = {
     "kept_probes": Field("<u4", 0, 1),
     "kept_bytes": Field("<i1"),
     "kept_rivals": Field("<i4"),
-    # These have an entry for each feature.
-    "key_kinds": Field("<u1"),
-    "key_lengths": Field("<u4"),
-    "key_bytes": Field("<u1"),
-    "feature_examples": SUM,
-    "feature_last_seen": COUNT,
-    # A row holds one feature's edge weights. The constant feature's row comes first.
+    # A term is a feature with a sign. One that has come only once has no block, and at most one posting.
+    "term_hashes": Field("<u8"),
+    "term_has_blocks": Field("<u1", 0, 1),
+    "term_sizes": Field("<u4"),
+    "block_counts": SUM_F32,
+    "block_labels": SUM_F32,
+    "block_sums": SUM_F32,
+    "block_weights": WEIGHT,
+    "block_weight_squares": SUM_F32,
+    "block_posting_squares": SUM_F32,
+    "block_last_seen": Field("<u4"),
+    "block_dense_slots": Field("<u4"),
+    "posting_classes": Field("<i4"),
+    "posting_values": Field("<u4"),  # Each packs a sum and a weight as two bfloat16.
+    # A row holds one block's edge weights. The constant feature's row comes first.
     "row_epochs": Field("<u4"),
     "row_sizes": Field("<u2"),
     "row_vectors": Field("<u2"),
     "weight_edges": Field("<u2"),
     "weight_means": WEIGHT,
     "weight_variances": Field("<f4", 1e-8, 0.99999994),
-    # A term is a feature with a sign. A "bonus" is a term weight, and a "correction" is a term-class weight.
-    "term_sizes": Field("<u4"),
-    "term_dense_slots": Field("<u4"),
-    "term_examples": SUM,
-    "term_sums": SUM,
-    "term_bonuses": WEIGHT,
-    "term_bonus_squares": SUM_F32,
-    "term_correction_squares": SUM_F32,
-    "posting_classes": Field("<i4"),
-    "posting_sums": Field("<f4", 1e-12, 1e30),
-    "posting_corrections": WEIGHT,
 }
 TYPES = {name: field.dtype for name, field in FIELDS.items()}

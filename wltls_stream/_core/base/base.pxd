@@ -16,9 +16,9 @@ cdef void return_free_pages() noexcept nogil
 
 cdef uint64_t hash_seed() noexcept nogil
 
-cdef bint table_reserve(HashTable* table, size_t extra) noexcept nogil
-cdef void* table_add(HashTable* table, Key key, uint64_t hashed) noexcept nogil
-cdef void table_remove(HashTable* table, size_t index) noexcept nogil
+cdef bint table_reserve(HashTable* table, size_t extra, size_t record_size) noexcept nogil
+cdef void* table_add(HashTable* table, uint64_t hashed) noexcept nogil
+cdef void table_remove(HashTable* table, size_t number) noexcept nogil
 cdef void table_free(HashTable* table) noexcept nogil
 cdef bint own_key(Key* key) noexcept nogil
 cdef void release_key(Key* key) noexcept nogil

@@ -4,16 +4,13 @@
 from libc.stdint cimport uint32_t
 from libc.string cimport memcpy, memset
 
-from .hash_table cimport (
-    MAX_RECORDS, RECORD_BYTES, RECORDS_PER_PAGE, Index, Slot, home_slot, n_slots, record_at, slot_hash,
-)
-from .keys cimport is_long, key_bytes, key_hash, key_length
-from .platform cimport cpu_has_avx2, cpu_has_avx512, cpu_likes_avx512
+from .hash_table cimport MAX_RECORDS, PAGE_BYTES, Index, home_slot, record_at, scramble, slot_mask
+from .keys cimport is_long, key_bytes, key_length
+from .platform cimport cpu_has_avx2, cpu_has_avx512, cpu_likes_avx512, prefetch
 
 import os
 
 include "memory.pxi"
-include "hash_index.pxi"
 include "hash_table.pxi"
 
 cdef uint64_t process_seed = int.from_bytes(os.urandom(8)) | 1

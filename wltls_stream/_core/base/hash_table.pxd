@@ -1,98 +1,76 @@
-# A hash table of records, each of which fills one cache line and starts with its key. This file has the look-ups, and
-# base.pxd has the operations that change a table.
+# A hash table of records, each of which starts with its 64-bit hash. This file has the look-ups, and base.pxd has the
+# operations that change a table.
+#
+# Records are numbered in the order of their arrival, and a removed one is replaced by the last. Only the index depends
+# on the process's secret seed, so everything that goes by the records' numbers is the same in every process.
 
 from libc.stdint cimport uint32_t, uint64_t
 
-from .keys cimport Key, is_long, key_hash, key_length, same_key
 from .maths cimport mix
-from .platform cimport line_aligned, prefetch
-from .sizes cimport BLOCK_OVERHEAD
 
 
 cdef enum:
-    RECORD_BYTES = 64
-    RECORDS_PER_PAGE = 128
+    PAGE_BYTES = 8192
     MAX_RECORDS = 1 << 30
-    INDEX_BYTES_PER_RECORD = 33  # The most that a record's share of the slots and of the list of pages can be.
-    SPARE_BYTES = 2 * RECORDS_PER_PAGE * RECORD_BYTES  # The most that a table holds in records that are not in use.
+    INDEX_BYTES_PER_RECORD = 14  # The budget counts this for a record's share of the slots and of the list of pages.
+    SPARE_BYTES = 2 * PAGE_BYTES  # The most that a table holds in records that are not in use.
 
-cdef struct Slot:
-    uint32_t hash  # The record's `slot_hash`.
-    uint32_t number  # The record's number plus one, or 0 in an empty slot.
 
-cdef struct Index:  # It finds a record's number from its hash, by linear probing.
-    Slot* slots
+# It finds a record's number from its hash, by linear probing. A slot's low `bits` bits have the number plus one, or 0
+# if the slot is empty. Its other bits are a tag from the hash, which saves reading most records that do not match.
+cdef struct Index:
+    uint32_t* slots
     int bits  # There are 2 ** bits slots.
-    size_t end  # The slots before this one have been cleared in a next index, and are still to be moved in an old one.
 
-# The index is resized a step at a time, so that no call waits for all of it. First `next_index` is cleared. Then it
-# becomes `index`, and the slots of `old_index` move into it from the last to the first.
+
+# The index is resized a step at a time, so that no call waits for all of it. `index` serves the look-ups until
+# `next_index` has every record.
 cdef struct HashTable:
-    void** pages  # They hold the records, numbered from 0 to n - 1. Pages never move, so growth copies no record.
+    char** pages  # They hold the records. Pages never move, so growth copies no record.
     size_t pages_capacity
     size_t n_pages
+    size_t record_size
+    size_t n
     Index index
     Index next_index
-    Index old_index
-    size_t n
+    size_t n_in_next  # The records with lower numbers are in `next_index`.
     uint64_t seed  # A copy of `hash_seed()`.
 
 
-cdef inline Key* record_at(const HashTable* table, size_t number) noexcept nogil:
-    cdef char* page = <char*>line_aligned(table.pages[number // RECORDS_PER_PAGE])
-    return <Key*>(page + RECORD_BYTES * (number % RECORDS_PER_PAGE))
+cdef inline void* record_at(const HashTable* table, size_t number, size_t record_size) noexcept nogil:
+    """Return a record. Callers give the record's size as a constant, which spares a division."""
+    cdef size_t per_page = PAGE_BYTES // record_size
+    return table.pages[number // per_page] + record_size * (number % per_page)
 
 
-cdef inline size_t n_slots(const Index* index) noexcept nogil:
-    return <size_t>1 << index.bits
+cdef inline uint32_t slot_mask(const Index* index) noexcept nogil:
+    return (1u << index.bits) - 1
 
 
-cdef inline uint32_t slot_hash(const HashTable* table, uint64_t hashed) noexcept nogil:
+cdef inline uint32_t scramble(const HashTable* table, uint64_t hashed) noexcept nogil:
+    """Return the bits that give a record its home slot, from the top, and then its tag."""
     return mix(hashed ^ table.seed) >> 32
 
 
-cdef inline size_t home_slot(const Index* index, uint32_t hashed) noexcept nogil:
-    return hashed & (n_slots(index) - 1)
+cdef inline uint32_t home_slot(const Index* index, uint32_t scrambled) noexcept nogil:
+    return scrambled >> (32 - index.bits)
 
 
-cdef inline void prefetch_slot(const HashTable* table, uint64_t hashed) noexcept nogil:
-    prefetch(table.index.slots + home_slot(&table.index, slot_hash(table, hashed)))
-
-
-cdef inline void* find_in_index(
-    const HashTable* table, const Index* index, const Key* key, uint64_t hashed, bint is_guess
+cdef inline void* probe(
+    const HashTable* table, uint32_t scrambled, uint64_t hashed, size_t record_size, bint is_guess
 ) noexcept nogil:
-    cdef uint32_t wanted = slot_hash(table, hashed)
-    cdef size_t at = home_slot(index, wanted), mask = n_slots(index) - 1
-    cdef Key* record
-    while index.slots[at].number:
-        if index.slots[at].hash == wanted:
-            record = record_at(table, index.slots[at].number - 1)
-            if is_guess or (same_key(key, record) if key else key_hash(record) == hashed):
+    """Return the record with that hash, or NULL. A guess goes by the tag alone, and reads no record."""
+    cdef const Index* index = &table.index
+    cdef uint32_t at = home_slot(index, scrambled), mask = slot_mask(index), tag = scrambled << index.bits
+    cdef void* record
+    while index.slots[at]:
+        if index.slots[at] ^ tag <= mask:
+            record = record_at(table, (index.slots[at] & mask) - 1, record_size)
+            if is_guess or (<const uint64_t*>record)[0] == hashed:
                 return record
         at = (at + 1) & mask
     return NULL
 
 
-cdef inline void* find_in_both(const HashTable* table, const Key* key, uint64_t hashed, bint is_guess) noexcept nogil:
-    """Look in the current index, and then in what is left of the old one."""
-    cdef const Index* old = &table.old_index
-    cdef void* record = find_in_index(table, &table.index, key, hashed, is_guess)
-    if old.slots and record == NULL and home_slot(old, slot_hash(table, hashed)) < old.end:
-        return find_in_index(table, old, key, hashed, is_guess)
-    return record
-
-
-cdef inline void* table_find(const HashTable* table, const Key* key, uint64_t hashed) noexcept nogil:
-    """Return the key's record, or NULL. With no key, the hash alone must match. The table must not be empty."""
-    return find_in_both(table, key, hashed, False)
-
-
-cdef inline void* table_guess(const HashTable* table, uint64_t hashed) noexcept nogil:
-    """Return a record that very probably has that hash, without reading it, or NULL if none has."""
-    return find_in_both(table, NULL, hashed, True)
-
-
-cdef inline size_t record_bytes(const Key* key) noexcept nogil:
-    """Return what the budget counts for a record with this key."""
-    return RECORD_BYTES + INDEX_BYTES_PER_RECORD + (key_length(key) + BLOCK_OVERHEAD if is_long(key) else 0)
+cdef inline void* table_find(const HashTable* table, uint64_t hashed, size_t record_size) noexcept nogil:
+    return probe(table, scramble(table, hashed), hashed, record_size, False) if table.n else NULL

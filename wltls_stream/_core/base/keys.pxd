@@ -76,18 +76,6 @@ cdef inline uint64_t key_hash(const Key* key) noexcept nogil:
     return hashed
 
 
-cdef inline bint same_key(const Key* a, const Key* b) noexcept nogil:
-    if a.high != b.high:
-        return False
-    return a.low == b.low or is_long(a) and memcmp(key_bytes(a), key_bytes(b), key_length(a)) == 0
-
-
-cdef inline int compare_keys(const Key* a, const Key* b) noexcept nogil:
-    if a.high != b.high:
-        return -1 if a.high < b.high else 1
-    return memcmp(key_bytes(a), key_bytes(b), key_length(a))
-
-
 cdef inline int count_digits(uint64_t word) noexcept nogil:
     """Count the ASCII digits among a word's eight bytes, without a branch."""
     cdef uint64_t ones = 0x0101010101010101ULL, offsets = word ^ 0x30 * ones  # Only digits become 0 to 9.
@@ -98,8 +86,6 @@ cdef inline int count_digits(uint64_t word) noexcept nogil:
 cdef inline bint is_id_like(const Key* key) noexcept nogil:
     """Return whether the key looks like a ticket number or a time, by which two copies of an example may differ."""
     cdef uint64_t words[2]
-    if key_kind(key) == HASHED:
-        return key_length(key) > HASHED_KEY_BYTES
     if not is_long(key):
         return key_kind(key) == TEXT and count_digits(key.low) + count_digits(key.high << 8) >= MIN_ID_DIGITS
     memcpy(words, key_bytes(key) + key_length(key) - 16, 16)  # For speed, only the end of a long key is read.

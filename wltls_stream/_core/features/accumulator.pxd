@@ -3,12 +3,12 @@
 
 from libc.stdint cimport uint8_t, uint32_t, uint64_t
 
-from ..base.keys cimport HASHED, HASHED_KEY_BYTES, Key, short_key
+from ..base.keys cimport HASHED, HASHED_KEY_BYTES, Key, key_hash, short_key
 from ..base.maths cimport mix
 from .example cimport Example
 
 
-cdef enum FeatureType:  # It is part of a feature's key, so saved models depend on these numbers.
+cdef enum FeatureType:  # It is part of a feature's hash, so saved models depend on these numbers.
     WORD = 1
     PAIR  # Two adjacent words.
     NGRAM  # Four adjacent characters of a word.
@@ -35,22 +35,25 @@ cdef struct Origin:
     double high  # A bin's upper end.
 
 cdef struct Accumulator:
-    Example* example  # The features are appended to its items.
-    Py_ssize_t first_item  # The items from this one on belong to the current column.
-    uint64_t column_seed  # It gives the same word different keys in different columns.
+    Example* example  # The features are appended to its entries.
+    Py_ssize_t first_entry  # The entries from this one on belong to the current column.
+    uint64_t column_seed  # It gives the same word different hashes in different columns.
     double mass  # The total of the current column.
-    uint32_t* slots  # A hash table of the column's items. A slot has an item's index plus one, or 0 if it is empty.
+    uint32_t* slots  # A hash table of the entries. A slot has an entry's index plus one, or 0 if it is empty.
     size_t slots_capacity
     size_t n_slots
     uint64_t slot_seed
+    Py_ssize_t max_entries  # So many fit before anything must grow.
     bint has_failed  # An allocation has failed. This is checked once, after the last column.
     bint keeps_origins  # The caller sets this to have `origins` filled.
     Origin origin  # The origin of the feature that is being added.
-    Origin* origins  # There is one for each item.
+    Origin* origins  # There is one for each entry.
     size_t origins_capacity
 
 
-cdef inline Key feature_key(const Accumulator* accumulator, int feature_type, uint64_t hashed) noexcept nogil:
-    """Return a feature's key. An id-like feature's key is one byte longer, which is how `is_id_like` knows it."""
+cdef inline uint64_t feature_hash(const Accumulator* accumulator, int feature_type, uint64_t hashed) noexcept nogil:
+    """Return the hash under which the model knows a feature of the current column."""
     cdef uint64_t bits = mix(hashed ^ accumulator.column_seed) + feature_type % ID_LIKE
-    return short_key(HASHED, bits, 0, HASHED_KEY_BYTES + feature_type // ID_LIKE)
+    cdef Key plain = short_key(HASHED, bits, 0, HASHED_KEY_BYTES)
+    cdef Key id_like = short_key(HASHED, bits, 0, HASHED_KEY_BYTES + 1)
+    return key_hash(&id_like) if feature_type & ID_LIKE else key_hash(&plain)

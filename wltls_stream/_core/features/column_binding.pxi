@@ -12,9 +12,9 @@ cdef void start_binding(
     """Fill in a binding from its first cell, and from the model's column if there is one."""
     cdef const Cell* cell = record.cells + binding.first_cell
     cdef const Name* name = record.names + cell.name
-    cdef Column* column = find_column(columns, &name.key, name.hash)
+    cdef Column* column = find_column(columns, name.hash)
     if column == NULL and columns.n_vectors == 1 and matches_only_vector(name, cell, has_only_plain_arrays(columns)):
-        column = find_column(columns, &columns.vector_name, key_hash(&columns.vector_name))
+        column = find_column(columns, key_hash(&columns.vector_name))
     binding.column, binding.hash, binding.gets_axes = column, name.hash, False
     binding.n_new_ids, binding.known_id_count, binding.known_id_word_count = 0, 0, 0
     if column:
@@ -24,6 +24,17 @@ cdef void start_binding(
         binding.kind = infer_kind(name, cell, string_kind)
         binding.text_role = OTHER_TEXT if not record.is_plain and is_text(binding.kind, cell, string_kind) else NO_TEXT
         binding.id_budget = tuning.INITIAL_ID_BUDGET
+
+
+cdef int compare_bindings(const void* a, const void* b) noexcept nogil:
+    cdef uint64_t first = (<const ColumnBinding*>a).hash, second = (<const ColumnBinding*>b).hash
+    return (first > second) - (first < second)
+
+
+cdef inline void sort_bindings(Featuriser* work) noexcept nogil:
+    """Sort the bindings by their names' hashes, so that the model does not depend on the order of a record's keys."""
+    if work.n_bindings > 1:
+        qsort(work.bindings, work.n_bindings, sizeof(ColumnBinding), compare_bindings)
 
 
 cdef void choose_main_text(Featuriser* work) noexcept nogil:
@@ -45,7 +56,7 @@ cdef Fault bind_plain_input(ColumnBinding* binding, const Name* name, const Colu
         binding.kind = columns.main_text_kind
         if columns.n_other_texts == 0:  # It is the only text column, so the string belongs to it.
             return NO_FAULT
-    return NO_MAIN_TEXT if columns.table.n and find_column(columns, &name.key, name.hash) == NULL else NO_FAULT
+    return NO_MAIN_TEXT if columns.table.n and find_column(columns, name.hash) == NULL else NO_FAULT
 
 
 cdef FeaturiseStatus bind_columns(Featuriser* work, const Columns* columns, ColumnKind string_kind) noexcept nogil:

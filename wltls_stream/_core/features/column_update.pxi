@@ -1,16 +1,6 @@
 # What the columns learn from a record that was just featurised. `reserve_columns` makes every allocation, so that
 # `commit_columns` cannot fail.
 
-cdef int compare_bindings(const void* a, const void* b) noexcept nogil:
-    cdef uint64_t first = (<const ColumnBinding*>a).hash, second = (<const ColumnBinding*>b).hash
-    return (first > second) - (first < second)
-
-
-cdef void sort_bindings(Featuriser* work) noexcept nogil:
-    """Sort the bindings by their names' hashes, so that the model does not depend on the order of a record's keys."""
-    qsort(work.bindings, work.n_bindings, sizeof(ColumnBinding), compare_bindings)
-
-
 cdef bint reserve_column(ColumnBinding* binding, const Name* name) noexcept nogil:
     """Make room for one more number in the column's sample, and copy a new column's name."""
     cdef unsigned n
@@ -32,10 +22,8 @@ cdef bint reserve_columns(Columns* columns, Featuriser* work) noexcept nogil:
     cdef Py_ssize_t i, n_new = 0
     for i in range(work.n_bindings):
         n_new += work.bindings[i].column == NULL
-    if n_new and not table_reserve(&columns.table, n_new):
+    if n_new and not table_reserve(&columns.table, n_new, sizeof(Column)):
         return False
-    if n_new > 1:
-        sort_bindings(work)
     for i in range(work.n_bindings):
         if not reserve_column(work.bindings + i, name_of(work, work.bindings + i)):
             cancel_columns(work, i)
@@ -60,7 +48,8 @@ cdef void commit_columns(Columns* columns, Featuriser* work, const Context* cont
         if column:
             count_column(columns, column, -1)
         else:
-            column = binding.column = <Column*>table_add(&columns.table, binding.key, binding.hash)
+            column = binding.column = <Column*>table_add(&columns.table, binding.hash)
+            column.key = binding.key
             column.kind, column.text_role, column.sample = binding.kind, binding.text_role, binding.sample
         if binding.kind == NUMBER and column.n_axes == 0:
             column.presence = presence_after(column, context.n_examples - column.last_seen)
@@ -77,10 +66,12 @@ cdef void drop_column(Columns* columns, size_t index) noexcept nogil:
     cdef Column* column = column_at(columns, index)
     count_column(columns, column, -1)
     release(column.sample)
+    release_key(&column.key)
     table_remove(&columns.table, index)
 
 
 cdef void columns_free(Columns* columns) noexcept nogil:
     for i in range(columns.table.n):
         release(column_at(columns, i).sample)
+        release_key(&column_at(columns, i).key)
     table_free(&columns.table)

@@ -2,8 +2,8 @@
 
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
-from ..base.hash_table cimport HashTable, record_at, record_bytes, table_find
-from ..base.keys cimport TUPLE, Key, key_kind, key_length
+from ..base.hash_table cimport INDEX_BYTES_PER_RECORD, HashTable, record_at, table_find
+from ..base.keys cimport TUPLE, Key, is_long, key_kind, key_length
 from ..base.sizes cimport BLOCK_OVERHEAD, capacity_for
 
 
@@ -33,6 +33,7 @@ cdef enum:
 
 # A record of the columns' hash table. A column that has axes in the dense index is dense, and is never dropped.
 cdef struct Column:
+    uint64_t hash  # Of its key.
     Key key
     uint64_t n_values
     uint64_t last_seen  # The number of the latest example that had it.
@@ -61,16 +62,20 @@ cdef struct Columns:
 
 
 cdef inline Column* column_at(const Columns* columns, size_t index) noexcept nogil:
-    return <Column*>record_at(&columns.table, index)
+    return <Column*>record_at(&columns.table, index, sizeof(Column))
 
 
-cdef inline Column* find_column(const Columns* columns, const Key* key, uint64_t hashed) noexcept nogil:
-    return <Column*>table_find(&columns.table, key, hashed) if columns.table.n else NULL
+cdef inline Column* find_column(const Columns* columns, uint64_t hashed) noexcept nogil:
+    return <Column*>table_find(&columns.table, hashed, sizeof(Column))
 
 
 cdef inline bint names_plain_arrays(const Key* key) noexcept nogil:
     """Return whether this is the empty tuple, which names the column of arrays that come without a record."""
     return key_kind(key) == TUPLE and key_length(key) == 0
+
+
+cdef inline size_t record_bytes(const Key* key) noexcept nogil:
+    return sizeof(Column) + INDEX_BYTES_PER_RECORD + (key_length(key) + BLOCK_OVERHEAD if is_long(key) else 0)
 
 
 cdef inline size_t dense_column_bytes(const Key* key, ColumnKind kind) noexcept nogil:

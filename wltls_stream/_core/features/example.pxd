@@ -1,12 +1,15 @@
-# An example as keys and values. Sealing sorts them by the keys' hashes, so that no sum depends on the order of a dict.
+# An example as hashes and values. A dict is read as items, and sealing sorts them by their hashes, so that no sum
+# depends on the dict's order. The featuriser writes the entries itself.
 
-from libc.stdint cimport uint8_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 from ..base.keys cimport Key
 
 
 cdef enum:
     MAX_EXAMPLE_FEATURES = 1 << 20
+    IS_WORD = -1  # A record's value and a dict's feature count as words too.
+    IS_PAIR = -2
 
 
 # The bytes of an example's long keys.
@@ -22,18 +25,25 @@ cdef struct Item:
     double value
 
 
-# A feature of a sealed example. No two have the same hash.
+# A feature of a finished example. No two have the same hash.
 cdef struct Entry:
-    Key key
     uint64_t hash
     double value
+    int32_t word  # IS_WORD, IS_PAIR, or for a character n-gram the index of the first word that had it.
+    bint is_id_like  # Two copies of an example may differ by it, as by a ticket number.
 
 
 cdef struct Example:
     Item* items
     Py_ssize_t n_items
     KeyText text
-    Entry* entries  # `example_seal` writes these from the items.
+    bint has_integer_key
+    Entry* entries
     Py_ssize_t n  # The number of entries.
     Entry* unordered  # Scratch memory for sealing.
     size_t capacity  # How many items and entries fit.
+
+
+cdef inline uint64_t identity(uint64_t hashed) noexcept nogil:
+    """Return the bits of a hash that tell features apart. The inverted index uses the lowest for a value's sign."""
+    return hashed >> 1

@@ -24,7 +24,7 @@ cdef int compare_entries(const void* first, const void* second) noexcept nogil:
     cdef const Entry* b = <const Entry*>second
     if a.hash != b.hash:
         return -1 if a.hash < b.hash else 1
-    return compare_keys(&a.key, &b.key) or (a.value > b.value) - (a.value < b.value)
+    return (a.value > b.value) - (a.value < b.value)
 
 
 cdef bint sort_by_counting(const Entry* source, Py_ssize_t n, Entry* target) noexcept nogil:
@@ -33,7 +33,7 @@ cdef bint sort_by_counting(const Entry* source, Py_ssize_t n, Entry* target) noe
     for i in range(n):
         rank = 0
         for j in range(n):
-            rank += source[j].hash < source[i].hash
+            rank += identity(source[j].hash) < identity(source[i].hash)
         target[rank] = source[i]
         rank_sum += rank
     return 2 * rank_sum == n * (n - 1)  # A tie lowers the sum of the ranks.
@@ -53,16 +53,16 @@ cdef bint sort_by_buckets(const Entry* source, Py_ssize_t n, Entry* target) noex
         target[starts[source[i].hash >> shift]] = source[i]
         starts[source[i].hash >> shift] += 1
     for i in range(1, n):
-        if target[i - 1].hash < target[i].hash:
+        if identity(target[i - 1].hash) < identity(target[i].hash):
             continue
         entry = target[i]
         j = i
-        while j and target[j - 1].hash > entry.hash:
+        while j and identity(target[j - 1].hash) > identity(entry.hash):
             target[j] = target[j - 1]
             j -= 1
         target[j] = entry
         moves_left -= i - j
-        if moves_left < 0 or j and target[j - 1].hash == entry.hash:
+        if moves_left < 0 or j and identity(target[j - 1].hash) == identity(entry.hash):
             return False
     return True
 
@@ -72,19 +72,23 @@ cdef void example_seal(Example* example, const uint8_t* text) noexcept nogil:
     cdef Entry* entries = example.entries
     cdef Py_ssize_t i, n = example.n_items
     cdef Key key
+    cdef bint has_integer_key = False
     for i in range(n):
         key = example.items[i].key
         if is_long(&key):
             key.low += <size_t>text
-        example.unordered[i] = Entry(key=key, hash=key_hash(&key), value=example.items[i].value)
-    example.n = n
+        example.unordered[i] = Entry(
+            hash=key_hash(&key), value=example.items[i].value, word=IS_WORD, is_id_like=is_id_like(&key)
+        )
+        has_integer_key |= key_kind(&key) == INTEGER
+    example.n, example.has_integer_key = n, has_integer_key
     if (sort_by_counting if n <= MAX_COUNTED else sort_by_buckets)(example.unordered, n, entries):
         return
     memcpy(entries, example.unordered, n * sizeof(Entry))
     qsort(entries, n, sizeof(Entry), compare_entries)
     example.n = 0
     for i in range(n):
-        if example.n and entries[example.n - 1].hash == entries[i].hash:
+        if example.n and identity(entries[example.n - 1].hash) == identity(entries[i].hash):
             example.n -= 1
             entries[i].value = max(-DBL_MAX, min(DBL_MAX, entries[example.n].value + entries[i].value))
         entries[example.n] = entries[i]

@@ -23,6 +23,8 @@ cdef enum FeaturiseStatus:
 cdef struct ColumnBinding:
     Py_ssize_t first_cell
     Py_ssize_t end_cell
+    Py_ssize_t first_entry
+    Py_ssize_t end_entry
     Column* column  # It is NULL for a new column, until that is committed.
     ColumnKind kind
     TextRole text_role
@@ -38,14 +40,14 @@ cdef struct ColumnBinding:
 
 # Lets the featuriser ask how often the model has had a feature, without seeing the model.
 cdef struct FeatureCounts:
-    double (*count_of)(const void* source, const Key* key) noexcept nogil  # It returns -1 for an unknown feature.
+    double (*count_of)(const void* source, uint64_t hashed) noexcept nogil  # It returns -1 for an unknown feature.
     const void* source
 
 
 # The workspace of this part.
 cdef struct Featuriser:
     Record record  # The caller gives this.
-    ColumnBinding* bindings
+    ColumnBinding* bindings  # They are in the order of their names' hashes.
     size_t bindings_capacity
     Py_ssize_t n_bindings
     Py_ssize_t n_dense  # The bindings whose columns have axes.
@@ -66,10 +68,8 @@ cdef FeaturiseStatus featurise(
 ) noexcept nogil
 cdef void featuriser_free(Featuriser* work) noexcept nogil
 
-# The columns learn a record all or nothing: reserve, and then commit or cancel.
-cdef void sort_bindings(Featuriser* work) noexcept nogil
+# The columns learn a record all or nothing: once `reserve_columns` has succeeded, they must commit.
 cdef bint reserve_columns(Columns* columns, Featuriser* work) noexcept nogil
-cdef void cancel_columns(Featuriser* work, Py_ssize_t n_bindings) noexcept nogil
 cdef void commit_columns(Columns* columns, Featuriser* work, const Context* context, double weight) noexcept nogil
 cdef void drop_column(Columns* columns, size_t index) noexcept nogil
 cdef void columns_free(Columns* columns) noexcept nogil

@@ -3,7 +3,7 @@
 
 from libc.float cimport DBL_MAX
 from libc.math cimport copysign, fabs, floor, frexp, ldexp, sqrt
-from libc.stdint cimport uint16_t, uint32_t
+from libc.stdint cimport int32_t, uint16_t, uint32_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memmove, memset
 
@@ -11,14 +11,14 @@ from ..base.base cimport (
     allocate, grow, hash_seed, own_key, release, release_key, resize, table_add, table_free, table_remove,
     table_reserve,
 )
-from ..base.keys cimport compare_keys, is_long, key_hash
+from ..base.keys cimport INTEGER, is_id_like, is_long, key_hash, key_kind
 from ..base.maths cimport log_one_plus, mix
 from ..base.platform cimport highest_bit
 from ..base.sizes cimport capacity_for
 from .accumulator cimport *
 from .column_types cimport *
 from .columns cimport *
-from .example cimport Entry, Item
+from .example cimport IS_PAIR, IS_WORD, Entry, Item, identity
 from .normalize cimport *
 from .record cimport *
 from .words cimport *

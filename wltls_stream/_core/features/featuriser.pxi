@@ -69,10 +69,9 @@ cdef void add_column(
     cdef Accumulator* accumulator = &work.accumulator
     cdef const Cell* cell = work.record.cells + binding.first_cell
     cdef const Name* name = work.record.names + cell.name
-    cdef size_t size = cell.value.text.length if cell.type == A_STRING else binding.end_cell - binding.first_cell
     cdef double mass = 1
     # The main text has no seed, so that it has the same features as a plain string.
-    open_column(accumulator, 0 if binding.text_role == MAIN_TEXT or work.record.is_plain else mix(name.hash), size)
+    open_column(accumulator, 0 if binding.text_role == MAIN_TEXT or work.record.is_plain else mix(name.hash))
     accumulator.origin.cell = binding.first_cell
     if binding.kind == NUMBER:
         add_number(accumulator, binding.column, cell.value.number, work.n_bindings > tuning.MANY_COLUMNS)
@@ -87,13 +86,14 @@ cdef void add_column(
     else:
         mass = add_string(work, counts, binding, cell)
     close_column(accumulator, mass)
+    binding.first_entry, binding.end_entry = accumulator.first_entry, accumulator.example.n
 
 
 cdef FeaturiseStatus featurise(
     Featuriser* work, const Columns* columns, FeatureCounts counts, ColumnKind string_kind, bint trusts_dense_index,
     Example* example,
 ) noexcept nogil:
-    """Make a sealed example of `work.record`.
+    """Make an example of `work.record`.
 
     Vectors get no features here. Nor do numbers that have axes, if there are many and the dense index is trusted.
     """
@@ -101,15 +101,23 @@ cdef FeaturiseStatus featurise(
     if status != FEATURISED:
         return status
     cdef bint skips_dense = trusts_dense_index and work.n_dense > tuning.MANY_COLUMNS
-    work.accumulator.example, work.accumulator.has_failed = example, False
-    example.n_items = work.normalized.n = 0
+    cdef size_t size = 0
+    for i in range(work.record.n):
+        size += work.record.cells[i].value.text.length if work.record.cells[i].type == A_STRING else 1
+    start_example(&work.accumulator, example, size)
+    sort_bindings(work)
+    work.normalized.n = 0
     for i in range(work.n_bindings):
         binding = work.bindings + i
         if not (binding.kind == VECTOR or skips_dense and binding.column and binding.column.n_axes):
             add_column(work, counts, binding, string_kind)
     if work.accumulator.has_failed:
         return OUT_OF_MEMORY
-    example_seal(example, NULL)
+    for i in range(work.n_bindings):  # The model must not depend on the order of an inner dict's keys either.
+        binding = work.bindings + i
+        if binding.kind == NESTED and not work.accumulator.keeps_origins:
+            size = binding.end_entry - binding.first_entry
+            qsort(example.entries + binding.first_entry, size, sizeof(Entry), compare_entries)
     return FEATURISED
 
 

@@ -53,9 +53,9 @@ cdef inline bint needs_id_budget(const Featuriser* work, const Cell* cell, Span 
     return work.n_bindings > 1 and work.record.names[cell.name].declared == AUTO and is_id_like_value(span)
 
 
-cdef inline bint is_known(FeatureCounts counts, Key key, double* lowest_count) noexcept nogil:
+cdef inline bint is_known(FeatureCounts counts, uint64_t hashed, double* lowest_count) noexcept nogil:
     """Return whether the model has the feature, and if so lower `lowest_count`, which starts as 0, to its count."""
-    cdef double count = counts.count_of(counts.source, &key)
+    cdef double count = counts.count_of(counts.source, hashed)
     if count < 0:
         return False
     lowest_count[0] = min(lowest_count[0], count) if lowest_count[0] else count
@@ -64,7 +64,7 @@ cdef inline bint is_known(FeatureCounts counts, Key key, double* lowest_count) n
 
 cdef bint admit_id(Featuriser* work, FeatureCounts counts, ColumnBinding* binding, uint64_t hashed) noexcept nogil:
     """Return whether an id-like value becomes a feature. A known one is free, and a new one is charged."""
-    if is_known(counts, feature_key(&work.accumulator, WHOLE_VALUE, hashed), &binding.known_id_count):
+    if is_known(counts, feature_hash(&work.accumulator, WHOLE_VALUE, hashed), &binding.known_id_count):
         return True
     binding.n_new_ids += binding.id_budget >= 1
     return binding.id_budget >= 1
@@ -84,8 +84,8 @@ cdef double add_id_like_value(Featuriser* work, FeatureCounts counts, ColumnBind
             if word.n_digits == 0:
                 continue
             hashed, word_type = hash_word(span.text, word.start, word.end), WORD + ID_LIKE * is_id_like_word(&word)
-            key = feature_key(accumulator, word_type, hashed)
-            if is_known(counts, key, &binding.known_id_word_count) or is_admitted:
+            is_old = is_known(counts, feature_hash(accumulator, word_type, hashed), &binding.known_id_word_count)
+            if is_old or is_admitted:
                 accumulator.origin.start, accumulator.origin.end = word.start, word.end
                 add_feature(accumulator, word_type, hashed, 1)
                 n_digit_words += 1

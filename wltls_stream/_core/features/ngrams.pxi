@@ -11,7 +11,9 @@ cdef struct Span:  # One string of a normalized text, with the spaces before and
     Py_ssize_t end
 
 
-cdef inline void add_character_ngrams(Accumulator* accumulator, const uint32_t* text, const Word* word) noexcept nogil:
+cdef inline void add_character_ngrams(
+    Accumulator* accumulator, const uint32_t* text, const Word* word, int32_t word_entry
+) noexcept nogil:
     """Add the 4-grams of "<word>", which still match after a typo or with another ending."""
     cdef uint64_t first = ord("<"), last, hashed
     accumulator.origin.last_start, accumulator.origin.first_end = word.start, word.end
@@ -19,7 +21,7 @@ cdef inline void add_character_ngrams(Accumulator* accumulator, const uint32_t* 
         last = text[at + 2] if at + 2 < word.end else ord(">")
         accumulator.origin.start, accumulator.origin.end = at - 1, at + 3
         hashed = extend_hash(extend_hash(0, first << 32 | text[at]), last << 32 | text[at + 1])
-        add_feature(accumulator, NGRAM, hashed, tuning.NGRAM_MASS)
+        add_feature(accumulator, NGRAM, hashed, tuning.NGRAM_MASS, word_entry)
         first = text[at]
 
 
@@ -49,7 +51,7 @@ cdef Py_ssize_t add_text(Accumulator* accumulator, Span span, TextFeatures wante
             continue
         hashed = hash_word(span.text, word.start, word.end)
         accumulator.origin.start, accumulator.origin.end = word.start, word.end
-        add_feature(accumulator, WORD + ID_LIKE * is_id_like_word(&word), hashed, 1)
+        word_entry = add_feature(accumulator, WORD + ID_LIKE * is_id_like_word(&word), hashed, 1)
         n_words += 1
         if wanted != WORDS_PAIRS_AND_NGRAMS:
             continue
@@ -57,10 +59,11 @@ cdef Py_ssize_t add_text(Accumulator* accumulator, Span span, TextFeatures wante
             accumulator.origin.start, accumulator.origin.first_end = previous.start, previous.end
             accumulator.origin.last_start = word.start
             pair_type = PAIR + ID_LIKE * (is_id_like_word(&word) or is_id_like_word(&previous))
-            add_feature(accumulator, pair_type, extend_hash(extend_hash(0, previous_hash), hashed), tuning.PAIR_MASS)
+            pair_hash = extend_hash(extend_hash(0, previous_hash), hashed)
+            add_feature(accumulator, pair_type, pair_hash, tuning.PAIR_MASS, IS_PAIR)
         # A word gets no 4-grams if it is very short or at least half digits, since near misses then mean nothing.
         if n_words <= tuning.MAX_NGRAM_WORDS and word.end - word.start > max(2, 2 * word.n_digits):
-            add_character_ngrams(accumulator, span.text, &word)
+            add_character_ngrams(accumulator, span.text, &word, word_entry)
         previous, previous_hash = word, hashed
     return n_words
 

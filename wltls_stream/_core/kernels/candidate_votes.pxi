@@ -1,6 +1,10 @@
 # The trellis often misses rare classes, but a rare term points to the few classes that have had it. So each rare term
 # of an example votes for its classes, by their shares of its sum, and the winners join the shortlist.
 
+cdef enum:
+    MAX_VOTED_SLOTS = VOTE_SLOTS * 3 // 4  # A fuller table would be slow, so later terms then do not vote.
+
+
 cdef inline int32_t find_vote_slot(const Votes* votes, int32_t class_id) noexcept nogil:
     """Return the class's slot, or the empty slot that it would take."""
     cdef int32_t slot = class_id & (VOTE_SLOTS - 1)
@@ -32,36 +36,23 @@ cdef Py_ssize_t vote_candidates(
 ) noexcept nogil:
     """Leave up to k unlisted classes with the most votes in `votes.winners.ids`, and return how many."""
     cdef Py_ssize_t i, n = 0, n_used = 0
-    cdef unsigned slot, group, n_filled
     cdef int32_t vote_slot
-    cdef const int32_t* classes
-    cdef float factor, one = 1
+    cdef const float* shares = example.factors[SHARE_SUM]
+    cdef const RarePosting* rare = example.rare
     cdef const Term* term
-    cdef const Posting* postings
     cdef Votes local = votes[0]  # The compiler can keep a local copy's fields in registers.
-    for i in range(example.n):
-        term = example.terms[i]
-        if term and term.n <= local.max_term_classes:
-            prefetch_bytes(term_classes(term), (sizeof(int32_t) + sizeof(Posting)) * term_slots(term))
-    for i in range(example.n):
-        term = example.terms[i]
-        if term == NULL or term.n > local.max_term_classes or n_used > VOTE_SLOTS * 3 // 4:
-            continue
-        factor = example.values[i] * example.decays[i] / (<float>term.totals.sum * example.decays[i] + one)
-        postings = term_postings(term)
-        classes = term_classes(term)
-        if is_listed(term):
-            for slot in range(term.n):
-                n_used = add_vote(&local, n_used, classes[slot], factor * postings[slot].sum)
-        elif is_dense(term):
+    for i in range(example.n_rare_postings):
+        n_used = add_vote(&local, n_used, rare[i].owner, shares[rare[i].term] * sum_in(rare[i].value[0]))
+        if n_used > MAX_VOTED_SLOTS:
+            break
+    if local.max_term_classes > MAX_RARE_CLASSES:
+        for i in range(example.n_common):
+            term = example.blocks[i]
+            if term_size(term) > local.max_term_classes or n_used > MAX_VOTED_SLOTS:
+                continue
             for slot in range(term_slots(term)):
-                if postings[slot].sum > 0:
-                    n_used = add_vote(&local, n_used, slot, factor * postings[slot].sum)
-        else:
-            for group in range(0, term_slots(term), 16):
-                n_filled = GROUP - count_bits(int_equal_bits(int_load(classes + group), int_splat(VACANT)))
-                for slot in range(group, group + n_filled):
-                    n_used = add_vote(&local, n_used, classes[slot], factor * postings[slot].sum)
+                if value_at(term, slot)[0]:
+                    n_used = add_vote(&local, n_used, class_at(term, slot), shares[i] * sum_in(value_at(term, slot)[0]))
     if n_used == 0:
         return 0
     for i in range(listed.n):  # A negative total keeps a listed class from winning. An empty slot must keep its 0.

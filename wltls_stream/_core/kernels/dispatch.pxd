@@ -1,11 +1,16 @@
 # The kernels of the instruction set that was chosen at import. Each is documented where it is defined.
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint64_t
 
 from ..base.classes cimport ClassTotals
+from ..base.context cimport Context
+from ..base.hash_table cimport HashTable
 from ..base.selection cimport Candidates, Sorter
 from ..dense.index cimport DenseIndex, Direction, Exemplar, NeighborStats, Prototype
-from ..rerank.shortlist cimport ExampleTerms, Residuals, Shortlist, SigmoidRanker, SoftmaxRanker, Votes
+from ..features.example cimport Example
+from ..rerank.example_terms cimport ExampleTerms, Scaling, TermErrors, Votes
+from ..rerank.labels cimport Label
+from ..rerank.shortlist cimport Residuals, Shortlist, SigmoidRanker, SoftmaxRanker
 from ..trellis.arow cimport Inputs, Loss, Update
 from ..trellis.paths cimport Paths
 from ..trellis.search cimport Search
@@ -24,14 +29,28 @@ cdef struct Kernels:
     void (*viterbi)(Search* search) noexcept nogil
     void (*find_cheapest)(Search* search, Py_ssize_t k, bint wants_free) noexcept nogil
 
-    # The inverted index.
+    # The inverted index, in the order in which an example needs them.
+    void (*look_up_terms)(
+        const HashTable* table, const Example* example, const Context* context, Scaling scaling, bint splits_signs,
+        ExampleTerms* terms,
+    ) noexcept nogil
+    void (*select_inputs)(
+        const ExampleTerms* terms, const Example* example, Py_ssize_t max_inputs, float unit_count, Inputs* inputs
+    ) noexcept nogil
+    void (*find_factors)(ExampleTerms* terms) noexcept nogil
     Py_ssize_t (*vote_candidates)(
         const ExampleTerms* example, Votes* votes, const Shortlist* listed, Py_ssize_t k
     ) noexcept nogil
-    void (*term_features)(ExampleTerms* example, Shortlist* shortlist) noexcept nogil
-    void (*term_coverage)(const ExampleTerms* example, const Shortlist* shortlist, float* coverage) noexcept nogil
-    Py_ssize_t (*add_to_postings)(
-        ExampleTerms* example, int32_t class_id, double weight, ClassTotals* totals, bint adds_to_term_sums
+    void (*sum_rare_terms)(ExampleTerms* terms, const Shortlist* shortlist) noexcept nogil
+    void (*term_features)(ExampleTerms* terms, Shortlist* scored, const int32_t* positions) noexcept nogil
+    void (*locate_postings)(ExampleTerms* terms, int32_t class_id, Py_ssize_t position) noexcept nogil
+    void (*term_coverage)(ExampleTerms* terms, float one_example, float* coverage, float* single) noexcept nogil
+    void (*step_terms)(
+        ExampleTerms* terms, const Shortlist* scored, const int32_t* positions, const TermErrors* errors
+    ) noexcept nogil
+    void (*store_terms)(ExampleTerms* terms, double weight, Py_ssize_t n_labels, uint64_t n_examples) noexcept nogil
+    void (*add_to_postings)(
+        ExampleTerms* terms, const Label* label, double weight, uint64_t n_examples, ClassTotals* totals
     ) noexcept nogil
 
     # The softmax head. `right` is the right class's position.
@@ -39,24 +58,12 @@ cdef struct Kernels:
     double (*softmax_step)(
         SoftmaxRanker* ranker, const Shortlist* shortlist, Py_ssize_t right, double lr
     ) noexcept nogil
-    void (*softmax_step_term_weights)(
-        ExampleTerms* example, const Shortlist* shortlist, Py_ssize_t right, float lr
-    ) noexcept nogil
-    void (*softmax_step_postings)(
-        ExampleTerms* example, const Shortlist* shortlist, Py_ssize_t right, float lr
-    ) noexcept nogil
 
     # The sigmoid head.
     void (*sigmoid_scores)(const SigmoidRanker* ranker, Shortlist* shortlist) noexcept nogil
     void (*sigmoid_residuals)(const Shortlist* shortlist, const float* targets, Residuals* residuals) noexcept nogil
     void (*sigmoid_step)(
         SigmoidRanker* ranker, const Shortlist* shortlist, const Residuals* residuals, double lr, double decay
-    ) noexcept nogil
-    void (*sigmoid_step_term_weights)(
-        ExampleTerms* example, const Shortlist* shortlist, const Residuals* residuals, float lr
-    ) noexcept nogil
-    void (*sigmoid_step_postings)(
-        ExampleTerms* example, const Shortlist* shortlist, const Residuals* residuals, float lr
     ) noexcept nogil
     void (*scaled_logs)(float* values, Py_ssize_t n, float factor) noexcept nogil
 

@@ -1,17 +1,24 @@
 # The SIMD loops. portable.pyx, avx2.pyx and avx512.pyx each include this file, and differ only in compiler flags.
 # The loops work on chunks of sixteen lanes, and give the same bits on every instruction set.
 
-from libc.math cimport INFINITY, fabs, fabsf, sqrtf
-from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint64_t
+from libc.math cimport INFINITY, copysign, fabs, fabsf, sqrtf
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
 from .. cimport tuning
-from ..base.classes cimport ClassTotals
+from ..base.classes cimport NO_CLASS, ClassTotals
+from ..base.context cimport Context
+from ..base.decay cimport Clock, count_decay
+from ..base.hash_table cimport HashTable, home_slot, probe, scramble
+from ..base.maths cimport log_one_plus, mix
 from ..base.platform cimport count_bits, lowest_bit, lowest_long_bit, padded, prefetch, prefetch_bytes
 from ..base.selection cimport Candidates, Sorter
 from ..dense.index cimport *
+from ..features.example cimport IS_WORD, Entry, Example
+from ..rerank.example_terms cimport *
 from ..rerank.inverted_index cimport *
+from ..rerank.labels cimport Label
 from ..rerank.pair_features cimport *
 from ..rerank.shortlist cimport *
 from ..trellis.arow cimport *
@@ -19,7 +26,6 @@ from ..trellis.graph cimport SECOND_EDGES, THIRD_EDGES, Graph, Slice, is_default
 from ..trellis.paths cimport FULL_BEYOND, TAKEN, USED_BEYOND, PathList, Paths
 from ..trellis.search cimport Search, batch_limit, beam_for
 from ..trellis.weights cimport *
-from ..tuning cimport N_CORRECTED_RIVALS
 from .dispatch cimport Kernels
 from .simd_f32 cimport *
 from .simd_i16 cimport *
@@ -32,6 +38,7 @@ include "edge_losses.pxi"
 include "viterbi.pxi"
 include "scan.pxi"
 include "search.pxi"
+include "term_lookup.pxi"
 include "postings.pxi"
 include "candidate_votes.pxi"
 include "pair_features.pxi"
@@ -50,19 +57,22 @@ cdef Kernels table = Kernels(
     edge_losses=edge_losses,
     viterbi=viterbi,
     find_cheapest=find_cheapest,
+    look_up_terms=look_up_terms,
+    select_inputs=select_inputs,
+    find_factors=find_factors,
     vote_candidates=vote_candidates,
+    sum_rare_terms=sum_rare_terms,
     term_features=term_features,
+    step_terms=step_terms,
+    locate_postings=locate_postings,
     term_coverage=term_coverage,
+    store_terms=store_terms,
     add_to_postings=add_to_postings,
     softmax_scores=softmax_scores,
     softmax_step=softmax_step,
-    softmax_step_term_weights=softmax_step_term_weights,
-    softmax_step_postings=softmax_step_postings,
     sigmoid_scores=sigmoid_scores,
     sigmoid_residuals=sigmoid_residuals,
     sigmoid_step=sigmoid_step,
-    sigmoid_step_term_weights=sigmoid_step_term_weights,
-    sigmoid_step_postings=sigmoid_step_postings,
     scaled_logs=scaled_logs,
     dot_floats=dot_floats,
     normalize_quantize=normalize_quantize,

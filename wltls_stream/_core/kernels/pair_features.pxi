@@ -1,107 +1,182 @@
-# The pair features of an example's terms and each class on the shortlist. rerank/pair_features.pxd has the formulas.
+# The pair features of an example's terms and each listed class. rerank/pair_features.pxd has the formulas.
+#
+# A rare term has few postings, so all are read, and those of listed classes are summed. A common term is looked up
+# only for the classes that are scored by all terms.
 
-cdef struct TermFactors:  # What is the same for every class.
-    float value  # The formulas call this v.
-    float decay
-    float share  # The formulas call this A.
-    float root_share
-    float repetition  # The formulas call this R.
-
-
-cdef inline TermFactors factors_of(const ExampleTerms* example, Py_ssize_t i) noexcept nogil:
-    cdef const Term* term = example.terms[i]
-    cdef float one = 1, decay = example.decays[i], share = one / (<float>term.totals.sum * decay + one)
-    cdef float repetition = one - term.n / (<float>term.totals.examples * decay + one)
-    return TermFactors(
-        value=example.values[i], decay=decay, share=share, root_share=sqrtf(share), repetition=max(repetition, <float>0)
-    )
+cdef enum:
+    PREFETCHED_CLASSES = 2
 
 
-cdef void sum_over_terms(ExampleTerms* example, Shortlist* shortlist, Py_ssize_t first, Py_ssize_t end) noexcept nogil:
-    """Add one batch of terms to the sums behind the pair features, and record which classes have each term."""
-    cdef TermBatch batch
-    cdef PostingChunk postings[BATCH_TERMS]
-    cdef TermFactors all_factors[BATCH_TERMS]
-    cdef TermFactors factors
-    cdef Py_ssize_t i, j, at, n_chunks = chunks_for(shortlist.n)
-    cdef Floats sums, weights, value, product, root, match, zero = splat(0)
-    cdef Floats dot, share, hellinger, root_share, repeated_share, repeated_match, term_weight, class_weight
-    group_by_form(example.terms + first, end - first, &batch)
-    for j in range(batch.n_hashed):
-        prefetch_groups(batch.terms[batch.hashed[j]], shortlist.classes, shortlist.n)
-    for j in range(batch.n_present):
-        all_factors[j] = factors_of(example, first + batch.present[j])
-    for at in range(0, shortlist.n, 16):
-        fetch_batch(&batch, shortlist.classes + at, postings)
-        dot = share = hellinger = root_share = repeated_share = repeated_match = term_weight = class_weight = zero
-        for j in range(batch.n_present):
-            i, factors = first + batch.present[j], all_factors[j]
-            sums, weights = load(postings[i - first].sums), load(postings[i - first].weights)
-            value = splat(factors.value)
-            example.matches[i * n_chunks + at // 16] = less_bits(zero, sums)
-            match = where_less(zero, sums, value, zero)
-            sums = mul(sums, splat(factors.decay))
-            product = mul(value, sums)
-            root = mul(value, square_root(sums))
-            dot = add(dot, product)
-            share = add(share, mul(product, splat(factors.share)))
-            hellinger = add(hellinger, root)
-            root_share = add(root_share, mul(root, splat(factors.root_share)))
-            repeated_share = add(repeated_share, mul(root, splat(factors.root_share * factors.repetition)))
-            repeated_match = add(repeated_match, mul(match, splat(factors.repetition)))
-            term_weight = add(term_weight, mul(match, splat(example.terms[i].weight.value)))
-            class_weight = add(class_weight, mul(weights, splat(factors.value * factors.decay)))
-        accumulate(shortlist.features[COSINE] + at, dot)
-        accumulate(shortlist.features[LOG_SHARE] + at, share)
-        accumulate(shortlist.features[HELLINGER] + at, hellinger)
-        accumulate(shortlist.features[ROOT_SHARE] + at, root_share)
-        accumulate(shortlist.features[REPEATED_SHARE] + at, repeated_share)
-        accumulate(shortlist.features[REPEATED_MATCH] + at, repeated_match)
-        accumulate(shortlist.features[TERM_WEIGHT] + at, term_weight)
-        accumulate(shortlist.features[TERM_CLASS_WEIGHT] + at, class_weight)
+cdef void find_factors(ExampleTerms* terms) noexcept nogil:
+    """Write what each term contributes to each sum, apart from the class's own posting, and list the postings."""
+    cdef float** factors = terms.factors
+    cdef Floats value, decay, inverse, rooted, repetition, count, zero = splat(0), one = splat(1)
+    for i in range(0, terms.n, 16):
+        value, decay, count = load(terms.values + i), load(terms.decays + i), load(terms.counts + i)
+        value = maximum(value, negate(value))
+        inverse = divide(one, add(load(terms.sums + i), one))
+        repetition = maximum(sub(one, divide(load(terms.sizes + i), add(load(terms.labels + i), one))), zero)
+        rooted = mul(value, square_root(mul(inverse, decay)))
+        store(factors[DOT_SUM] + i, mul(value, decay))
+        store(factors[SHARE_SUM] + i, mul(mul(value, decay), inverse))
+        store(factors[ROOT_SUM] + i, mul(value, square_root(decay)) if terms.has_stale_term else value)
+        store(factors[ROOT_SHARE_SUM] + i, rooted)
+        store(factors[REPEATED_SHARE_SUM] + i, mul(rooted, repetition))
+        store(factors[REPEATED_MATCH_SUM] + i, mul(value, repetition))
+        store(factors[TERM_WEIGHT_SUM] + i, mul(value, load(terms.weights + i)))
+        store(factors[TERM_CLASS_WEIGHT_SUM] + i, mul(value, decay))
+        store(terms.certainties + i, divide(
+            mul(count, decay), multiply_add(add(count, splat(tuning.ESTIMATE_PRIOR_COUNT)), load(terms.sums + i), 1e-9)
+        ))
+    cdef float* rare_factors = terms.rare_factors
+    for i in range(terms.n_common, terms.n):
+        for k in range(N_TERM_SUMS):
+            rare_factors[N_TERM_SUMS * i + k] = factors[k][i]
+    list_postings(terms)
 
 
-cdef void term_features(ExampleTerms* example, Shortlist* shortlist) noexcept nogil:
-    """Fill in `example.matches` and the pair features. The caller gives PATH_SCORE and the classes' totals."""
-    cdef float** features = shortlist.features
-    cdef float value_sum = 1e-20, squares = 1e-20
-    cdef Floats examples, at_least_one, class_sum, class_squares, tightness, cosine, hellinger
-    cdef Floats one = splat(1), tiny = splat(1e-15)
-    for at in range(0, shortlist.n, 16):
-        for i in range(COSINE, N_TERM_FEATURES):
-            store(features[i] + at, splat(0))
-    memset(example.matches, 0, chunks_for(shortlist.n) * example.n * sizeof(uint16_t))
-    for i in range((example.n + BATCH_TERMS - 1) // BATCH_TERMS):
-        sum_over_terms(example, shortlist, i * BATCH_TERMS, min((i + 1) * BATCH_TERMS, example.n))
-    for i in range(example.n):
-        value_sum += example.values[i]
-        squares += example.values[i] * example.values[i]
-    for at in range(0, shortlist.n, 16):
-        examples = maximum(load(shortlist.examples + at), tiny)
-        class_sum = load(shortlist.sums + at)
-        class_squares = load(shortlist.squares + at)
-        at_least_one = maximum(examples, one)
-        store(features[LOG_EXAMPLES] + at, chunk_log(at_least_one))
-        store(features[INVERSE_EXAMPLES] + at, divide(one, at_least_one))
-        # A class with no postings gets the tightness of examples that share no term.
-        tightness = minimum(divide(divide(class_squares, examples), examples), one)
-        store(features[TIGHTNESS] + at, where_less(splat(0), class_sum, tightness, divide(one, at_least_one)))
-        cosine = divide(load(features[COSINE] + at), add(mul(square_root(class_squares), splat(sqrtf(squares))), tiny))
-        store(features[COSINE] + at, minimum(cosine, one))
-        store(features[ROOT_COSINE] + at, square_root(minimum(cosine, one)))
-        hellinger = divide(load(features[HELLINGER] + at), add(square_root(class_sum), tiny))
-        store(features[HELLINGER] + at, minimum(hellinger, one))
-        store(features[LOG_SHARE] + at, chunk_log(add(load(features[LOG_SHARE] + at), splat(tuning.SHARE_FLOOR))))
-        store(features[REPEATED_MATCH] + at, mul(load(features[REPEATED_MATCH] + at), splat(1 / value_sum)))
+cdef inline void keep_listed_postings(ExampleTerms* terms, const Shortlist* shortlist) noexcept nogil:
+    """Keep the rare postings of the listed classes, and replace their class ids with positions."""
+    cdef RarePosting* rare = terms.rare
+    cdef uint32_t* positions = terms.positions
+    cdef const int32_t* classes = shortlist.classes
+    cdef Py_ssize_t n = 0, n_hits = 0, position
+    for i in range(shortlist.n):
+        positions[classes[i] & (VOTE_SLOTS - 1)] = i + 1
+    for i in range(terms.n_rare_postings):
+        rare[n] = rare[i]
+        n += positions[rare[i].owner & (VOTE_SLOTS - 1)] != 0
+    for i in range(n):
+        position = positions[rare[i].owner & (VOTE_SLOTS - 1)] - 1
+        if classes[position] != rare[i].owner:  # Two class ids have the same low bits.
+            position = position_of(shortlist, rare[i].owner)
+        rare[n_hits] = RarePosting(value=rare[i].value, owner=position, term=rare[i].term)
+        n_hits += (position >= 0) & (rare[i].value[0] != 0)
+    for i in range(shortlist.n):
+        positions[classes[i] & (VOTE_SLOTS - 1)] = 0
+    terms.n_hits, terms.located_class = n_hits, NO_CLASS
 
 
-cdef void term_coverage(const ExampleTerms* example, const Shortlist* shortlist, float* coverage) noexcept nogil:
-    """After `term_features`, write for each position the sum of the squared values of the terms that its class has."""
-    cdef Py_ssize_t i, chunk, n_chunks = chunks_for(shortlist.n)
-    cdef Floats covered, square
-    for chunk in range(n_chunks):
-        covered = splat(0)
-        for i in range(example.n):
-            square = splat(example.values[i] * example.values[i])
-            covered = add(covered, where_bits(example.matches[i * n_chunks + chunk], square))
-        store(coverage + 16 * chunk, covered)
+cdef inline void add_posting(float* sums, const float* factors, float y, float weight) noexcept nogil:
+    """Add one posting to a class's sums. The compiler makes one vector operation of this."""
+    cdef float root = sqrtf(y)
+    cdef float[N_TERM_SUMS] parts = [y, y, root, root, root, 1, 1, weight]
+    for k in range(N_TERM_SUMS):
+        parts[k] = sums[k] + factors[k] * parts[k]
+    memcpy(sums, parts, sizeof(parts))
+
+
+cdef void sum_rare_terms(ExampleTerms* terms, const Shortlist* shortlist) noexcept nogil:
+    """Write `rare_sums` and `best_rare_estimates`. The postings must be listed again before another shortlist."""
+    cdef float* best = terms.best_rare_estimates
+    cdef float* all_sums = terms.rare_sums
+    cdef const float* all_factors = terms.rare_factors
+    cdef const float* certainties = terms.certainties
+    cdef RarePosting hit
+    cdef float y
+    keep_listed_postings(terms, shortlist)
+    memset(all_sums, 0, N_TERM_SUMS * sizeof(float) * shortlist.n)
+    memset(best, 0, sizeof(float) * shortlist.n)
+    for i in range(terms.n_hits):
+        hit = terms.rare[i]
+        y = sum_in(hit.value[0])
+        add_posting(all_sums + N_TERM_SUMS * hit.owner, all_factors + N_TERM_SUMS * hit.term, y, weight_in(hit.value[0]))
+        best[hit.owner] = max(best[hit.owner], y * certainties[hit.term])
+
+
+cdef inline float add_common_terms(
+    const ExampleTerms* terms, int32_t class_id, uint16_t* matches, float* sums
+) noexcept nogil:
+    """Add the common terms to a class's sums, note which it has, and return their best estimate of the class."""
+    cdef Floats parts[N_TERM_SUMS]
+    cdef Floats y, root, zero = splat(0), best = zero
+    cdef Ints values
+    cdef unsigned present
+    gather_common(terms, class_id)
+    for k in range(N_TERM_SUMS):
+        parts[k] = zero
+    for i in range(0, terms.n_common, 16):
+        values = int_load(<int32_t*>terms.gathered + i)
+        y = as_floats(int_and(values, int_splat(-0x10000)))
+        root, present = square_root(y), less_bits(zero, y)
+        matches[i >> 4] = present
+        for k in range(DOT_SUM, ROOT_SUM):
+            parts[k] = add(parts[k], mul(load(terms.factors[k] + i), y))
+        for k in range(ROOT_SUM, REPEATED_MATCH_SUM):
+            parts[k] = add(parts[k], mul(load(terms.factors[k] + i), root))
+        for k in range(REPEATED_MATCH_SUM, TERM_CLASS_WEIGHT_SUM):
+            parts[k] = add(parts[k], where_less(zero, y, load(terms.factors[k] + i), zero))
+        parts[TERM_CLASS_WEIGHT_SUM] = add(
+            parts[TERM_CLASS_WEIGHT_SUM],
+            mul(load(terms.factors[TERM_CLASS_WEIGHT_SUM] + i), as_floats(shift_left(values, 16))),
+        )
+        best = minimum(best, negate(mul(y, load(terms.certainties + i))))
+    for k in range(N_TERM_SUMS):
+        sums[k] += total(parts[k])
+    return -least(best)
+
+
+cdef inline void finish_features(const ExampleTerms* terms, Shortlist* scored, bint with_rare) noexcept nogil:
+    """Turn the sums, which lie in their features' arrays, into the features."""
+    cdef float** features = scored.features
+    cdef Floats examples, counted, class_sum, class_squares, norms, cosine, value
+    cdef Floats zero = splat(0), one = splat(1), tiny = splat(1e-15), sizes = zero, squares = zero
+    for i in range(0, terms.n, 16):
+        value = load(terms.values + i)
+        sizes, squares = add(sizes, maximum(value, negate(value))), add(squares, mul(value, value))
+    cdef float inverse_size = <float>1 / (total(sizes) + <float>1e-20), norm = sqrtf(total(squares) + <float>1e-20)
+    for i in range(0, scored.n, 16):
+        examples = maximum(load(scored.examples + i), tiny)
+        class_sum, class_squares, counted = load(scored.sums + i), load(scored.squares + i), maximum(examples, one)
+        norms = divide(one, add(mul(square_root(class_squares), splat(norm)), tiny))
+        cosine = minimum(mul(load(features[COSINE] + i), norms), one)
+        store(features[LOG_EXAMPLES] + i, chunk_log(counted))
+        store(features[INVERSE_EXAMPLES] + i, divide(one, counted))
+        value = minimum(divide(divide(class_squares, examples), examples), one)
+        store(features[TIGHTNESS] + i, where_less(zero, class_sum, value, divide(one, counted)))
+        store(features[COSINE] + i, cosine)
+        store(features[ROOT_COSINE] + i, square_root(cosine))
+        value = divide(load(features[HELLINGER] + i), add(square_root(class_sum), tiny))
+        store(features[HELLINGER] + i, minimum(value, one))
+        store(features[LOG_SHARE] + i, chunk_log(add(load(features[LOG_SHARE] + i), splat(tuning.SHARE_FLOOR))))
+        store(features[REPEATED_MATCH] + i, mul(load(features[REPEATED_MATCH] + i), splat(inverse_size)))
+        store(features[BEST_ESTIMATE] + i, minimum(load(features[BEST_ESTIMATE] + i), one))
+        if with_rare:
+            value = add(load(features[RARE_LOG_SHARE] + i), splat(tuning.SHARE_FLOOR))
+            store(features[RARE_LOG_SHARE] + i, chunk_log(value))
+            store(features[RARE_COSINE] + i, minimum(mul(load(features[RARE_COSINE] + i), norms), one))
+
+
+cdef void term_features(ExampleTerms* terms, Shortlist* scored, const int32_t* positions) noexcept nogil:
+    """Write the pair features of some listed classes, by all terms unless the ranker is BY_RARE_TERMS.
+
+    `positions` has each one's position on the shortlist, or is NULL for all of it. The caller gives PATH_SCORE and the
+    classes' totals, and has called `sum_rare_terms`.
+    """
+    cdef float** features = scored.features
+    cdef bint by_all = scored.kind != BY_RARE_TERMS, looks_up = by_all and terms.n_common > 0
+    cdef Py_ssize_t position, n = scored.n, n_chunks = chunks_for(terms.n_common)
+    cdef float sums[N_TERM_SUMS]
+    cdef float best
+    for k in range(COSINE, MAX_PAIR_FEATURES):
+        store(features[k] + padded(n) - 16, splat(0))
+    if looks_up:
+        int_store(<int32_t*>terms.gathered + 16 * (n_chunks - 1), int_splat(0))
+        for j in range(min(n, PREFETCHED_CLASSES)):
+            prefetch_common(terms, scored.classes[j])
+    for j in range(n):
+        position = positions[j] if positions else j
+        memcpy(sums, terms.rare_sums + N_TERM_SUMS * position, sizeof(sums))
+        best = terms.best_rare_estimates[position]
+        if by_all:
+            features[RARE_LOG_SHARE][j], features[RARE_COSINE][j] = sums[SHARE_SUM], sums[DOT_SUM]
+        if looks_up:
+            if j + PREFETCHED_CLASSES < n:
+                prefetch_common(terms, scored.classes[j + PREFETCHED_CLASSES])
+            best = max(best, add_common_terms(terms, scored.classes[j], terms.matches + j * n_chunks, sums))
+        features[COSINE][j], features[LOG_SHARE][j] = sums[DOT_SUM], sums[SHARE_SUM]
+        features[HELLINGER][j], features[ROOT_SHARE][j] = sums[ROOT_SUM], sums[ROOT_SHARE_SUM]
+        features[REPEATED_SHARE][j], features[REPEATED_MATCH][j] = sums[REPEATED_SHARE_SUM], sums[REPEATED_MATCH_SUM]
+        features[TERM_WEIGHT][j], features[TERM_CLASS_WEIGHT][j] = sums[TERM_WEIGHT_SUM], sums[TERM_CLASS_WEIGHT_SUM]
+        features[BEST_ESTIMATE][j] = best
+    finish_features(terms, scored, by_all)

@@ -1,166 +1,160 @@
-# Finds classes' postings in the terms of the inverted index, and adds an example to them. A term's postings are listed,
-# hashed or dense, as rerank/inverted_index.pxd describes. Cache misses and mispredicted branches are the main costs.
+# Finding an example's postings, and adding the example to them.
 
-cdef enum:
-    BATCH_TERMS = 16
-
-cdef Posting ABSENT = Posting(sum=0, weight=0)
-
-cdef struct PostingChunk:  # One term's postings for sixteen classes, with zeros where a class lacks the term.
-    float sums[16]
-    float weights[16]
-
-cdef struct TermBatch:  # The indices of a few terms, grouped by form so that no loop has to branch on the form.
-    Term** terms
-    int n_present, n_listed, n_hashed, n_dense
-    uint8_t present[BATCH_TERMS]
-    uint8_t listed[BATCH_TERMS]
-    uint8_t hashed[BATCH_TERMS]
-    uint8_t dense[BATCH_TERMS]
-
-
-cdef inline bint is_listed(const Term* term) noexcept nogil:
-    return (term_slots(term) <= GROUP) & (not is_dense(term))
-
-
-cdef inline const Posting* probe_groups(
-    const int32_t* stored_classes, unsigned slots, int32_t class_id, const Posting* absent
-) noexcept nogil:
-    """Return the class's posting in a hashed term, or `absent`, without a branch on which it is."""
-    cdef unsigned found, group = home_group(class_id, slots)
-    cdef const Posting* choices[2]
+cdef inline uint32_t* probe_buckets(Bucket* buckets, unsigned n_buckets, int32_t class_id) noexcept nogil:
+    """Return the address of the class's value, or if it has none, that of a vacant slot, whose value is 0."""
+    cdef unsigned found, bucket = home_bucket(class_id, n_buckets)
     while True:
-        found = int_equal_bits(int_load(stored_classes + group), int_splat(class_id))
-        if found | (stored_classes[group + GROUP - 1] == VACANT):
-            choices[0] = absent
-            choices[1] = <const Posting*>(stored_classes + slots) + group + lowest_bit(found | LAST_LANE)
-            return choices[found != 0]
-        group = next_group(group, slots)
+        found = int_equal_bits(int_load(<int32_t*>(buckets + bucket)), int_splat(class_id)) & 0xFF
+        if found | (buckets[bucket].classes[BUCKET_SLOTS - 1] == VACANT):
+            return &buckets[bucket].values[lowest_bit(found | 0x80)]
+        bucket = next_bucket(bucket, n_buckets)
 
 
-cdef inline Posting* find_hashed(const Term* term, int32_t class_id) noexcept nogil:
-    return <Posting*>probe_groups(term_classes(term), term_slots(term), class_id, NULL)
+cdef void list_postings(ExampleTerms* terms) noexcept nogil:
+    """Lay the rare terms' postings end to end, so that later loops over them have one branch and not one a term."""
+    cdef RarePosting* rare = terms.rare
+    cdef const CommonTerm* common
+    cdef CommonPostings* place
+    cdef Posting* postings
+    cdef Py_ssize_t n = 0, n_dense = 0, n_common = terms.n_common
+    for i in range(n_common):
+        common = <const CommonTerm*>terms.blocks[i]
+        place = terms.common + n_dense + ((n_common - 1 - i) & (<Py_ssize_t>common.is_dense - 1))
+        place.start = <void*>dense_values(&common.term) if common.is_dense else <void*>buckets_of(&common.term)
+        place.size, place.term = common.n_slots >> (0 if common.is_dense else 3), i
+        n_dense += common.is_dense
+    for i in range(n_common, terms.n):
+        postings = rare_postings(terms.blocks[i])
+        if terms.blocks[i] == &terms.no_block:
+            postings = &terms.records[i].contents.only_posting
+        for j in range(<int>terms.sizes[i]):
+            rare[n] = RarePosting(value=&postings[j].value, owner=postings[j].class_id & CLASS_BITS, term=i)
+            n += 1
+    terms.n_dense, terms.n_hits, terms.located_class = n_dense, 0, NO_CLASS
 
 
-cdef inline Posting* find_present(const Term* term, int32_t class_id) noexcept nogil:
-    """Return the posting of a class that is known to have the term."""
-    if is_dense(term):
-        return term_postings(term) + class_id
-    if term_slots(term) > GROUP:
-        return find_hashed(term, class_id)
-    cdef unsigned i, found = 0
-    for i in range(term.n):
-        found = i if term_classes(term)[i] == class_id else found
-    return term_postings(term) + found
+cdef inline void prefetch_common(const ExampleTerms* terms, int32_t class_id) noexcept nogil:
+    cdef const CommonPostings* common = terms.common
+    for k in range(terms.n_dense):
+        prefetch(<uint32_t*>common[k].start + class_id)
+    for k in range(terms.n_dense, terms.n_common):
+        prefetch(<Bucket*>common[k].start + home_bucket(class_id, common[k].size))
 
 
-cdef inline void split_postings(const Posting* postings, PostingChunk* chunk) noexcept nogil:
-    cdef Floats sums = load_alternate(<const float*>postings, 0)
-    store(chunk.weights, load_alternate(<const float*>postings, 1))
-    store(chunk.sums, sums)
+cdef inline void gather_common(const ExampleTerms* terms, int32_t class_id) noexcept nogil:
+    """Write the class's values of the common terms to `terms.gathered`, with zeros in the padding."""
+    cdef const CommonPostings* common = terms.common
+    cdef uint32_t* gathered = terms.gathered
+    for k in range(terms.n_dense):
+        gathered[common[k].term] = (<uint32_t*>common[k].start)[class_id] if <uint32_t>class_id < common[k].size else 0
+    for k in range(terms.n_dense, terms.n_common):
+        gathered[common[k].term] = probe_buckets(<Bucket*>common[k].start, common[k].size, class_id)[0]
 
 
-cdef inline void fetch_listed(const Term* term, Ints classes, PostingChunk* chunk) noexcept nogil:
-    cdef const int32_t* stored_classes = <const int32_t*>(term + 1)
-    cdef const Posting* stored = <const Posting*>(stored_classes + term_slots(term))
-    cdef Floats sums = splat(0), weights = sums, zero = sums
-    cdef Ints class_id
-    for j in range(term.n):
-        class_id = int_splat(stored_classes[j])
-        sums = add(sums, where_equal(classes, class_id, splat(stored[j].sum), zero))
-        weights = add(weights, where_equal(classes, class_id, splat(stored[j].weight), zero))
-    store(chunk.sums, sums)
-    store(chunk.weights, weights)
+cdef inline void locate_common(ExampleTerms* terms, int32_t class_id) noexcept nogil:
+    cdef const CommonPostings* common = terms.common
+    cdef uint32_t** addresses = terms.addresses
+    cdef uint32_t* value
+    for k in range(terms.n_dense):
+        value = <uint32_t*>common[k].start + class_id
+        addresses[common[k].term] = only_if(value, <uint32_t>class_id < common[k].size and value[0])
+    for k in range(terms.n_dense, terms.n_common):
+        value = probe_buckets(<Bucket*>common[k].start, common[k].size, class_id)
+        addresses[common[k].term] = only_if(value, value[0] != 0)
 
 
-cdef inline void fetch_dense(const Term* term, const int32_t* classes, int32_t highest_id, Posting* out) noexcept nogil:
-    cdef const Posting* stored = term_postings(term)
-    cdef unsigned slots = term_slots(term)
-    if <unsigned>highest_id < slots:
-        for lane in range(16):
-            out[lane] = stored[classes[lane]]
+cdef inline uint32_t* only_if(uint32_t* address, bint condition) noexcept nogil:
+    """Return the address or NULL, with no branch to mispredict."""
+    return <uint32_t*>(<size_t>address & -<size_t>(condition != 0))
+
+
+cdef void locate_postings(ExampleTerms* terms, int32_t class_id, Py_ssize_t position) noexcept nogil:
+    """Write `terms.addresses` for a class, whose position on the shortlist may be -1."""
+    cdef uint32_t** addresses = terms.addresses
+    cdef const RarePosting* hits = terms.rare
+    cdef Py_ssize_t n = terms.n
+    if terms.located_class == class_id:
+        return
+    terms.located_class = class_id
+    if position < 0:
+        prefetch_common(terms, class_id)
+        for i in range(terms.n_common, n):
+            addresses[i] = record_find(terms.records[i], class_id)
     else:
-        for lane in range(16):
-            out[lane] = stored[classes[lane]] if <unsigned>classes[lane] < slots else ABSENT
+        memset(addresses + terms.n_common, 0, (n - terms.n_common) * sizeof(uint32_t*))
+        for i in range(terms.n_hits):  # Another class's posting goes to a spare item after the last.
+            addresses[n + ((hits[i].term - n) & -<Py_ssize_t>(hits[i].owner == position))] = hits[i].value
+    locate_common(terms, class_id)
 
 
-cdef inline void locate_hashed(const Term* term, const int32_t* classes, const Posting** addresses) noexcept nogil:
-    """Find and prefetch the postings of sixteen classes, without reading them."""
-    cdef const int32_t* stored_classes = term_classes(term)
-    cdef unsigned slots = term_slots(term)
-    for lane in range(16):
-        addresses[lane] = probe_groups(stored_classes, slots, classes[lane], &ABSENT)
-        prefetch(addresses[lane])
+cdef void term_coverage(ExampleTerms* terms, float one_example, float* coverage, float* single) noexcept nogil:
+    """Write the share of the squared length that the located class has, and has with less than `one_example` times it."""
+    cdef uint32_t absent = 0
+    cdef uint32_t* gathered = terms.gathered
+    cdef Floats value, square, y, zero = splat(0), whole = zero, covered = zero, once = zero
+    for i in range(terms.n):
+        gathered[i] = (<uint32_t*>(<size_t>terms.addresses[i] | <size_t>only_if(&absent, not terms.addresses[i])))[0]
+    for i in range(0, terms.n, 16):
+        value = load(terms.values + i)
+        y = as_floats(int_and(int_load(<int32_t*>gathered + i), int_splat(-0x10000)))
+        square = mul(value, value)
+        whole, square = add(whole, square), where_less(zero, y, square, zero)
+        covered = add(covered, square)
+        once = add(once, where_less(y, mul(maximum(value, negate(value)), splat(one_example)), square, zero))
+    cdef float length = total(whole) + <float>1e-30
+    coverage[0], single[0] = total(covered) / length, total(once) / length
 
 
-cdef inline void prefetch_groups(const Term* term, const int32_t* classes, Py_ssize_t n) noexcept nogil:
-    """Prefetch a hashed term's groups for those classes, or all its groups if that takes no more cache lines."""
-    cdef unsigned slots = term_slots(term)
-    if slots <= GROUP * n:
-        prefetch_bytes(term_classes(term), slots * sizeof(int32_t))
-    else:
-        for i in range(n):
-            prefetch(term_classes(term) + home_group(classes[i], slots))
+cdef inline float round_randomly(double number, uint64_t noise) noexcept nogil:
+    """Round up or down to a float, without bias, so that a large sum goes on growing by small amounts."""
+    cdef uint64_t bits
+    memcpy(&bits, &number, 8)
+    bits = (bits + (noise >> 35)) & ~<uint64_t>0x1FFFFFFF
+    memcpy(&number, &bits, 8)
+    return number
 
 
-cdef inline void group_by_form(Term** terms, int n, TermBatch* batch) noexcept nogil:
-    cdef int i, j, n_present = 0, n_listed = 0, n_dense = 0
-    for i in range(n):
-        batch.present[n_present] = i
-        n_present += terms[i] != NULL
-    for j in range(n_present):  # Each term is written to all three lists, and only the right list grows.
-        i = batch.present[j]
-        batch.listed[n_listed] = batch.dense[n_dense] = batch.hashed[j - n_listed - n_dense] = i
-        n_listed += is_listed(terms[i])
-        n_dense += is_dense(terms[i])
-    batch.terms, batch.n_present, batch.n_listed, batch.n_dense = terms, n_present, n_listed, n_dense
-    batch.n_hashed = n_present - n_listed - n_dense
-
-
-cdef void fetch_batch(const TermBatch* batch, const int32_t* classes, PostingChunk* chunks) noexcept nogil:
-    """Fetch each term's postings for sixteen classes. All look-ups start before any is used, so that misses overlap."""
-    cdef const Posting* addresses[BATCH_TERMS][16]
-    cdef Posting postings[BATCH_TERMS][16]
-    cdef int32_t highest_id = -int_least(int_sub(int_splat(0), int_load(classes)))
-    for j in range(batch.n_dense):
-        fetch_dense(batch.terms[batch.dense[j]], classes, highest_id, postings[batch.dense[j]])
-    for j in range(batch.n_hashed):
-        locate_hashed(batch.terms[batch.hashed[j]], classes, addresses[j])
-    for j in range(batch.n_listed):
-        fetch_listed(batch.terms[batch.listed[j]], int_load(classes), chunks + batch.listed[j])
-    for j in range(batch.n_hashed):
-        for lane in range(16):
-            postings[batch.hashed[j]][lane] = addresses[j][lane][0]
-    for j in range(batch.n_dense):
-        split_postings(postings[batch.dense[j]], chunks + batch.dense[j])
-    for j in range(batch.n_hashed):
-        split_postings(postings[batch.hashed[j]], chunks + batch.hashed[j])
-
-
-cdef Py_ssize_t add_to_postings(
-    ExampleTerms* example, int32_t class_id, double weight, ClassTotals* totals, bint adds_to_term_sums
-) noexcept nogil:
-    """Add the example to a class, and return by how many bytes the terms grew. They must exist and have room.
-
-    A term's sum counts an example once, however many tags it has, so `adds_to_term_sums` can leave it to the caller.
-    """
-    cdef Py_ssize_t i, grown = 0
+cdef void store_terms(ExampleTerms* terms, double weight, Py_ssize_t n_labels, uint64_t n_examples) noexcept nogil:
+    """Write the terms' statistics back to their blocks, with the example added."""
+    cdef ExampleTerms local = terms[0]
+    cdef uint64_t noise = mix(n_examples)
+    cdef Term spare
     cdef Term* term
-    cdef Posting* posting
-    cdef double value
-    for i in range(example.n):
-        term = example.terms[i]
-        value = weight * example.values[i]
-        posting = term_find(term, class_id) if is_dense(term) or is_listed(term) else find_hashed(term, class_id)
-        if posting == NULL:
-            grown -= term_bytes(term)
-            posting = term_add(term, class_id)
-            grown += term_bytes(term)
-        term.totals.examples += weight
-        term.totals.sum += value if adds_to_term_sums else 0
-        totals.sum += value
-        totals.squares += value * (2 * <double>posting.sum + value)
-        posting.sum += value
-        example.updated[i] = posting
+    for i in range(local.n):
+        term = &spare if local.blocks[i] == &terms.no_block else local.blocks[i]
+        term.count = round_randomly(local.counts[i] + weight, noise)
+        term.labels = round_randomly(local.labels[i] + weight * n_labels, noise)
+        term.sum = round_randomly(local.sums[i] + weight * fabsf(local.values[i]), noise)
+        term.weight, term.weight_squares = local.weights[i], local.weight_squares[i]
+        term.posting_squares, term.last_seen = local.posting_squares[i], n_examples
+
+
+cdef void add_to_postings(
+    ExampleTerms* terms, const Label* label, double weight, uint64_t n_examples, ClassTotals* totals
+) noexcept nogil:
+    """Add the example to a class's postings, and step their weights by its error. Every term must have room.
+
+    A sum has only eight significant bits, so it is rounded up or down by a hash of the example's number. That is
+    unbiased, lets it grow without end, and gives the same bits everywhere.
+    """
+    cdef ExampleTerms local = terms[0]
+    cdef uint32_t noise = mix(n_examples + (<uint64_t>label.class_id << 40))
+    cdef float size, old, added = 0, squares = 0, scale = weight, error = label.error
+    cdef uint32_t* value
+    cdef Term* term
+    for i in range(local.n):
+        value, term = local.addresses[i], local.blocks[i]
+        if value == NULL and term == &terms.no_block:
+            set_only_posting(local.records[i], label.class_id, 0)
+            value = &local.records[i].contents.only_posting.value
+        elif value == NULL:
+            value = term_find(term, label.class_id) if label.class_id != local.located_class else NULL
+            value = value if value else term_add(term, label.class_id)
+        size, old = scale * fabsf(local.values[i]), sum_in(value[0])
+        noise += 0x9E3779B9U
+        value[0] = pack_value(old + size, weight_in(value[0]) + error * local.steps[i], noise >> 16)
+        added += size
+        squares += min(size * (old + old + size), <float>1e30)
     totals.examples += weight
-    return grown
+    totals.sum += added
+    totals.squares += squares

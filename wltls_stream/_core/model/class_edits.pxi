@@ -53,7 +53,7 @@ cdef void decay_class(Model* model, int32_t class_id) noexcept nogil:
     """Leave so little of a drifted class's past that a few new examples outweigh it. If it is too soon, do nothing."""
     cdef Context* context = &model.context
     cdef Class* record = context.classes.records + class_id
-    if context.n_examples < model.gc.next_decay or model.gc.features_left:
+    if context.n_examples < model.gc.next_decay or model.gc.terms_left:
         return
     rerank.apply_class_decay(record, &context.clock)
     cdef double decay = tuning.EXAMPLES_AFTER_DRIFT * context.mean_weight / max(record.totals.examples, 1e-12)
@@ -64,5 +64,5 @@ cdef void decay_class(Model* model, int32_t class_id) noexcept nogil:
     forget_examples_of(model, class_id)
     if model.dense.n_axes:
         dense.decay_prototype(&model.dense, class_id, decay)
-    model.gc.next_decay = context.n_examples + model.features.n // tuning.DECAY_FEATURES_PER_EXAMPLE
+    model.gc.next_decay = context.n_examples + n_terms(model) // tuning.DECAY_TERMS_PER_EXAMPLE
     model.edits += 1

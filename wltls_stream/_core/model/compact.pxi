@@ -6,97 +6,83 @@ cdef inline size_t row_contents(const Row* row) noexcept nogil:
     return 128 * row.n_chunks or row_block_size(row.n, 0)
 
 
-cdef inline size_t term_contents(const Term* term) noexcept nogil:
-    """Return the bytes of the term's class ids and postings."""
-    return (8 if is_dense(term) else 12) * <size_t>term_slots(term)
+cdef inline size_t header_size(const Term* term) noexcept nogil:
+    return sizeof(CommonTerm) if is_common(term) else sizeof(Term)
+
+
+cdef inline size_t postings_size(const Term* term) noexcept nogil:
+    return (4 if is_dense(term) else 8) * <size_t>term_slots(term)
+
+
+cdef inline void* postings_of(const Term* term) noexcept nogil:
+    return buckets_of(term) if is_common(term) and not is_dense(term) else <void*>(<char*>term + header_size(term))
 
 
 cdef inline char* append_bytes(char* end, const void* source, size_t size) noexcept nogil:
     return <char*>memcpy(end, source, size) + size
 
 
-cdef size_t buffered_size(const Feature* feature) noexcept nogil:
-    cdef size_t size = row_contents(&feature.row)
-    for sign in range(2):
-        size += sizeof(Term) + term_contents(feature.terms[sign]) if feature.terms[sign] else 0
-    return size
-
-
-cdef char* move_to_buffer(Feature* feature, char* cursor) noexcept nogil:
-    """Copy the feature's blocks and free them. Its pointers then say only which blocks it had."""
-    cdef const Row* row = &feature.row
-    if row.block:
-        cursor = append_bytes(cursor, dense_means(row) if row.n_chunks else row.block, row_contents(row))
-        release(row.block)
-    for sign in range(2):
-        if feature.terms[sign]:
-            cursor = append_bytes(cursor, feature.terms[sign], sizeof(Term))
-            cursor = append_bytes(cursor, term_classes(feature.terms[sign]), term_contents(feature.terms[sign]))
-            release(feature.terms[sign])
+cdef char* move_to_buffer(Term* term, char* cursor) noexcept nogil:
+    """Copy a term's block and its row's, and free them."""
+    cursor = append_bytes(cursor, term, header_size(term))
+    cursor = append_bytes(cursor, postings_of(term), postings_size(term))
+    if term.row.block:
+        cursor = append_bytes(cursor, dense_means(&term.row) if term.row.n_chunks else term.row.block, row_contents(&term.row))
+    release(term.row.block)
+    release(term)
     return cursor
 
 
-cdef const char* move_from_buffer(Feature* feature, const char* cursor) noexcept nogil:
-    """Allocate the feature's blocks again. Far more was just freed, but if one fails, the feature loses that block."""
-    cdef Row* row = &feature.row
-    cdef size_t size = row_contents(row)
-    cdef Term header
-    cdef Term* term
-    if row.block:
-        row.block = allocate(row_block_size(row.n, row.n_chunks))
-        if row.block:
-            memcpy(dense_means(row) if row.n_chunks else row.block, cursor, size)
+cdef const char* move_from_buffer(TermRecord* record, const char* cursor) noexcept nogil:
+    """Allocate a term's blocks again. Far more was just freed, but if one fails, the term loses that block."""
+    cdef CommonTerm header
+    cdef Term* old = &header.term
+    memcpy(old, cursor, sizeof(Term))
+    memcpy(&header, cursor, header_size(old))
+    cdef const char* postings = cursor + header_size(old)
+    cdef const char* weights = postings + postings_size(old)
+    cdef size_t size = term_block_size(term_size(old), dense_slots_of(old))
+    if is_common(old) and not is_dense(old):  # A shrink that failed has left more buckets than the classes need.
+        size = max(size, sizeof(CommonTerm) + 56 + postings_size(old))
+    cdef Term* term = <Term*>allocate(size)
+    set_only_posting(record, 0, 0)
+    if term:
+        set_block(record, <Term*>memcpy(term, &header, header_size(old)))
+        memcpy(postings_of(term), postings, postings_size(old))
+    if term and old.row.block:
+        term.row.block = allocate(row_block_size(old.row.n, old.row.n_chunks))
+        if term.row.block:
+            memcpy(dense_means(&term.row) if old.row.n_chunks else term.row.block, weights, row_contents(&old.row))
         else:
-            row.n = row.n_chunks = 0
-        cursor += size
-    for sign in range(2):
-        if feature.terms[sign]:
-            memcpy(&header, cursor, sizeof(Term))
-            term = feature.terms[sign] = <Term*>allocate(term_block_size(term_slots(&header), is_dense(&header)))
-            if term:
-                term[0] = header
-                memcpy(term_classes(term), cursor + sizeof(Term), term_contents(term))
-            cursor += sizeof(Term) + term_contents(&header)
-    return cursor
-
-
-cdef void move_long_keys(Model* model) noexcept nogil:
-    """Copy each long key. The old blocks wait in a linked list until the end, or the next copy would reuse them."""
-    cdef void* waiting = NULL
-    cdef void* old
-    cdef Key* key
-    for i in range(model.features.n):
-        key = &feature_at(&model.features, i).key
-        old = <void*>key_bytes(key)
-        if is_long(key) and own_key(key):
-            (<void**>old)[0], waiting = waiting, old
-    while waiting:
-        old, waiting = waiting, (<void**>waiting)[0]
-        release(old)
+            term.row.n = term.row.n_chunks = 0
+    return weights + row_contents(&old.row)
 
 
 cdef void compact(Model* model) noexcept nogil:
-    """Move all the features' blocks side by side. Without memory for the buffer, they stay where they are."""
+    """Move all the terms' blocks side by side. Without memory for the buffer, they stay where they are."""
     cdef size_t i, size = 0
-    cdef Feature* feature
-    for i in range(model.features.n):
-        size += buffered_size(feature_at(&model.features, i))
+    cdef TermRecord* record
+    cdef Term* term
+    for i in range(n_terms(model)):
+        term = block_of(term_at(model, i))
+        size += header_size(term) + postings_size(term) + row_contents(&term.row) if term else 0
     return_free_pages()
     cdef char* buffer = <char*>allocate(size)
     cdef char* cursor = buffer
     if buffer == NULL:
         return
-    for i in range(model.features.n):
-        feature = feature_at(&model.features, i)
-        model.feature_bytes -= feature_bytes(feature)
-        model.trellis.n_weights -= feature.row.n
-        cursor = move_to_buffer(feature, cursor)
-    move_long_keys(model)
+    for i in range(n_terms(model)):
+        record = term_at(model, i)
+        if block_of(record):  # The record keeps the freed address, as a sign that it had a block.
+            model.term_bytes -= term_record_bytes(record)
+            model.trellis.n_weights -= block_of(record).row.n
+            cursor = move_to_buffer(block_of(record), cursor)
     cursor = buffer
-    for i in range(model.features.n):
-        feature = feature_at(&model.features, i)
-        cursor = <char*>move_from_buffer(feature, cursor)
-        model.feature_bytes += feature_bytes(feature)
-        model.trellis.n_weights += feature.row.n
+    for i in range(n_terms(model)):
+        record = term_at(model, i)
+        if block_of(record):
+            cursor = <char*>move_from_buffer(record, cursor)
+            model.term_bytes += term_record_bytes(record)
+            model.trellis.n_weights += block_of(record).row.n if block_of(record) else 0
     release(buffer)
     return_free_pages()

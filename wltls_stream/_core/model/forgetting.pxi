@@ -1,13 +1,15 @@
-# Forgetting is lazy. The clock advances with each example, and a feature decays when it is next changed.
+# Forgetting is lazy. The clock advances with each example, and a term decays when it is next changed.
 
-cdef void apply_lazy_decay(const Model* model, Feature* feature) noexcept nogil:
-    """Apply the forgetting since the feature's epoch to its weights, its count and its terms."""
-    cdef double decay = count_decay(&model.context.clock, feature.row.epoch, feature.examples)
-    trellis.row_decay(&feature.row, &model.context)
-    feature.examples *= decay
-    for sign in range(2):
-        if feature.terms[sign]:
-            rerank.term_decay(feature.terms[sign], decay)
+cdef void apply_lazy_decay(const Model* model, Term* term) noexcept nogil:
+    """Apply the forgetting since the term's epoch to its edge weights, its statistics and its postings."""
+    if term and term.row.epoch != model.context.clock.epoch:
+        rerank.term_decay(term, count_decay(&model.context.clock, term.row.epoch, term.count))
+        trellis.row_decay(&term.row, &model.context)
+
+
+cdef void inflate_term_rankers(Model* model, double decay) noexcept nogil:
+    rerank.inflate_covariance(&model.reranker, BY_TERMS, decay)
+    rerank.inflate_covariance(&model.reranker, BY_RARE_TERMS, decay)
 
 
 cdef void advance_forgetting(Model* model, double weight) noexcept nogil:
@@ -20,7 +22,7 @@ cdef void advance_forgetting(Model* model, double weight) noexcept nogil:
     cdef double decay = decay_since(&context.clock, old_epoch)
     context.weighted_examples *= decay
     trellis.row_decay(&model.trellis.constant_row, context)
-    rerank.inflate_covariance(&model.reranker, BY_TERMS, decay)
+    inflate_term_rankers(model, decay)
     if model.dense.n_axes:
         rerank.inflate_covariance(&model.reranker, BY_VECTOR, decay)
         rerank.inflate_covariance(&model.reranker, BY_BOTH, decay)

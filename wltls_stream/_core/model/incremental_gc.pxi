@@ -1,26 +1,24 @@
-# The garbage collector visits every feature, a few at a time, to drop removed classes' postings and to decay a class.
+# The garbage collector visits every term, a few at a time, to drop removed classes' postings and to decay a class.
 
 cdef enum:  # Effort is counted in postings and not in time, so that a model's state follows from its input alone.
     EFFORT_PER_STEP = 1 << 17
-    EFFORT_PER_FEATURE = 16
+    EFFORT_PER_TERM = 16
     PREFETCH_DISTANCE = 8
 
 
-cdef size_t collect_feature(Model* model, Feature* feature) noexcept nogil:
-    """Do this pass's work on one feature, and return the effort."""
+cdef size_t collect_term(Model* model, TermRecord* record) noexcept nogil:
+    """Do this pass's work on one term, and return the effort."""
     cdef GarbageCollector* gc = &model.gc
-    cdef int32_t decaying = <int32_t>gc.decaying_class - 1
-    cdef size_t effort = EFFORT_PER_FEATURE
-    for sign in range(2):
-        if model.context.classes.n_tombstoned and feature.terms[sign]:
-            effort += feature.terms[sign].n
-            model.feature_bytes -= term_bytes(feature.terms[sign])
-            rerank.term_drop_tombstoned(&feature.terms[sign], &model.context)
-            model.feature_bytes += term_bytes(feature.terms[sign])
-    if decaying != NO_CLASS and (term_find(feature.terms[0], decaying) or term_find(feature.terms[1], decaying)):
-        apply_lazy_decay(model, feature)
-        for sign in range(2):
-            rerank.term_decay_class(feature.terms[sign], &model.context, decaying, gc.decay, &gc.new_totals)
+    cdef size_t effort = EFFORT_PER_TERM
+    if model.context.classes.n_tombstoned:
+        effort += term_size(block_of(record)) if block_of(record) else 0
+        model.term_bytes -= term_record_bytes(record)
+        rerank.term_drop_tombstoned(record, &model.context)
+        model.term_bytes += term_record_bytes(record)
+    cdef uint32_t* value = record_find(record, gc.decaying_class - 1) if gc.decaying_class else NULL
+    if value:
+        apply_lazy_decay(model, block_of(record))
+        rerank.term_decay_class(record, &model.context, value, gc.decay, &gc.new_totals)
     return effort
 
 
@@ -47,20 +45,22 @@ cdef void end_gc_pass(Model* model) noexcept nogil:
             classes.first_free = min(classes.first_free, class_id)
         record.gc_passes_left -= record.gc_passes_left > 0
     if classes.n_tombstoned:
-        gc.features_left = model.features.n + 1
+        gc.terms_left = n_terms(model) + 1
 
 
 cdef void gc_step(Model* model) noexcept nogil:
-    """Go on with any pass. It runs downwards, so the last feature's move into a dropped one's index hides none."""
-    if model.gc.features_left == 0:
+    """Go on with any pass. It runs downwards, so the last term's move into a dropped one's index hides none."""
+    if model.gc.terms_left == 0:
         return
-    cdef size_t effort = 0, left = min(model.gc.features_left - 1, <uint64_t>model.features.n)
+    cdef size_t effort = 0, left = min(model.gc.terms_left - 1, <uint64_t>n_terms(model))
     while left and effort < EFFORT_PER_STEP:
         left -= 1
-        prefetch(feature_at(&model.features, left - min(left, <size_t>2 * PREFETCH_DISTANCE)))
-        prefetch(feature_at(&model.features, left - min(left, <size_t>PREFETCH_DISTANCE)).terms[0])
-        effort += collect_feature(model, feature_at(&model.features, left))
-    model.gc.features_left = left + 1
+        prefetch(term_at(model, left - min(left, <size_t>2 * PREFETCH_DISTANCE)))
+        prefetch(block_of(term_at(model, left - min(left, <size_t>PREFETCH_DISTANCE))))
+        effort += collect_term(model, term_at(model, left))
+        if is_empty(term_at(model, left)):
+            drop_term(model, left)
+    model.gc.terms_left = left + 1
     model.edits += model.gc.decaying_class > 0
     if left == 0:
         end_gc_pass(model)
@@ -72,16 +72,16 @@ cdef void tombstone_class(Model* model, int32_t class_id) noexcept nogil:
     if gc.decaying_class == <uint64_t>class_id + 1:
         gc.decaying_class = 0
     # A pass that is under way has missed some of the class's postings, so the class waits for the next one too.
-    model.context.classes.records[class_id].gc_passes_left = 2 if gc.features_left else 1
+    model.context.classes.records[class_id].gc_passes_left = 2 if gc.terms_left else 1
     model.context.classes.n_tombstoned += 1
-    gc.features_left = gc.features_left or model.features.n + 1
+    gc.terms_left = gc.terms_left or n_terms(model) + 1
     gc_step(model)
 
 
 cdef void start_class_decay(Model* model, int32_t class_id, double decay) noexcept nogil:
     """Start multiplying the class's postings by `decay`. The collector must be at rest."""
     cdef GarbageCollector* gc = &model.gc
-    gc.features_left, gc.decaying_class, gc.decay = model.features.n + 1, class_id + 1, decay
+    gc.terms_left, gc.decaying_class, gc.decay = n_terms(model) + 1, class_id + 1, decay
     gc.old_totals = model.context.classes.records[class_id].totals
     gc.new_totals = ClassTotals(examples=decay * gc.old_totals.examples, sum=0, squares=0)
     gc_step(model)

@@ -1,7 +1,7 @@
 # Making a model, its size, and freeing it.
 
 cdef enum:  # The budget counts fixed sizes, so that a new field in a struct prunes no saved model.
-    MODEL_BYTES = 3808
+    MODEL_BYTES = 6400
     CLASS_BYTES = 200  # This covers a class's record, its spare capacity, and a short label.
 
 
@@ -11,7 +11,12 @@ cdef Status model_init(Model* model, Settings settings, uint64_t seed) noexcept 
     model.context.is_multilabel, model.context.has_reranker = settings.is_multilabel, settings.rerank > 0
     model.context.random_state, model.context.mean_weight = seed, 1
     model.trellis.is_paper, model.trellis.assignment = settings.paper_classes > 0, settings.assignment
-    model.trellis.scaling = TIMES_IDF if settings.is_raw else LOG_TIMES_IDF if settings.idf else AS_GIVEN
+    model.scaling = TIMES_IDF if settings.is_raw else LOG_TIMES_IDF if settings.idf else UNIT_LENGTH
+    model.method.splits_signs = model.context.has_reranker
+    if model.trellis.is_paper:
+        model.scaling = NO_SCALING
+    elif settings.rerank >= tuning.MIN_TWO_STAGE_LENGTH and not settings.is_multilabel:
+        model.method.max_trellis_terms, model.method.max_finalists = tuning.MAX_TRELLIS_TERMS, MAX_FINALISTS
     model.budget.pruning_level = tuning.INITIAL_PRUNING_LEVEL
     stream.stream_init(&model.stream)
     if not trellis.graph_init(&model.trellis.paths.graph, settings.width, settings.paper_classes):
@@ -19,16 +24,24 @@ cdef Status model_init(Model* model, Settings settings, uint64_t seed) noexcept 
     return DONE if rerank.reranker_init(&model.reranker, &model.context) else NO_MEMORY
 
 
-cdef inline void release_blocks(Feature* feature) noexcept nogil:
-    release(feature.row.block)
-    release(feature.terms[0])
-    release(feature.terms[1])
+cdef inline TermRecord* term_at(const Model* model, size_t index) noexcept nogil:
+    return term_record_at(&model.reranker.terms, index)
+
+
+cdef inline size_t n_terms(const Model* model) noexcept nogil:
+    return model.reranker.terms.n
+
+
+cdef inline void release_blocks(TermRecord* record) noexcept nogil:
+    if block_of(record):
+        release(block_of(record).row.block)
+        release(block_of(record))
 
 
 cdef void model_free(Model* model) noexcept nogil:
-    for i in range(model.features.n):
-        release_blocks(feature_at(&model.features, i))
-    table_free(&model.features)
+    for i in range(n_terms(model)):
+        release_blocks(term_at(model, i))
+    table_free(&model.reranker.terms)
     features.columns_free(&model.columns)
     trellis.trellis_free(&model.trellis)
     rerank.reranker_free(&model.reranker)
@@ -56,7 +69,7 @@ cdef size_t min_bytes(const Model* model, const Graph* graph, int32_t n_classes,
 cdef size_t model_bytes(const Model* model) noexcept nogil:
     """Return an upper bound that follows from the saved state alone, so that a budget acts the same after a restart."""
     cdef size_t examples = stream.stream_bytes(&model.stream) + model.dense.exemplar_bytes
-    cdef size_t droppable = model.feature_bytes + model.columns.sparse_bytes + examples
+    cdef size_t droppable = model.term_bytes + model.columns.sparse_bytes + examples
     return min_bytes(model, &model.trellis.paths.graph, model.context.classes.id_bound, no_growth()) + droppable
 
 

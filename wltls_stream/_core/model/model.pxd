@@ -3,27 +3,25 @@
 # A call first puts a sealed example, or a record, into its workspace and runs `forward`. It can then ask for answers,
 # or `learn` the example. Predicting only reads the model, so any number of threads can predict at once.
 
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 from .. cimport tuning
 from ..base.arena cimport Capacity
 from ..base.classes cimport ClassTotals
 from ..base.context cimport Context
-from ..base.hash_table cimport HashTable
-from ..base.keys cimport Key
 from ..base.platform cimport padded
 from ..dense.dense cimport DenseWorkspace, Growth
 from ..dense.index cimport DenseIndex
 from ..features.columns cimport ColumnKind, Columns
 from ..features.example cimport Entry, Example
 from ..features.features cimport Featuriser
-from ..rerank.inverted_index cimport Posting, Term, TermTotals
+from ..rerank.example_terms cimport Scaling
+from ..rerank.inverted_index cimport Term, TermRecord
 from ..rerank.labels cimport MAX_TAGS, LabelSet
 from ..rerank.rerank cimport Reranker, RerankWorkspace
 from ..stream.stream cimport Stream, StreamWorkspace
 from ..trellis.graph cimport Graph
 from ..trellis.trellis cimport Assignment, Trellis, TrellisWorkspace
-from .feature_table cimport Feature
 
 
 cdef enum Status:
@@ -48,17 +46,24 @@ cdef struct Settings:
     Assignment assignment
 
 
+# These follow from the settings when a model is made. They are saved, because what it learns depends on them.
+cdef struct Method:
+    uint32_t splits_signs  # A feature's negative values are a term of their own, with their own edge weights.
+    uint32_t max_trellis_terms  # With 0, every term reaches the edges.
+    uint32_t max_finalists  # With 0, the whole shortlist is scored by all terms.
+
+
 cdef struct Budget:
     size_t max_bytes  # It is 0 for no budget.
-    uint64_t evictions  # The features that were dropped.
+    uint64_t evictions  # The terms that were dropped.
     double pruning_level  # The logarithm of the importance below which weights and postings are dropped.
-    double singleton_bytes  # The mean size of lately visited features, counting 0 for those that came more than once.
+    double singleton_bytes  # The mean size of lately visited terms, counting 0 for those that came more than once.
 
 
-# Postings are stored by term, so removing or decaying a class has to visit every feature. The garbage collector does
-# that a step at a time, from the last feature to the first.
+# Postings are stored by term, so removing or decaying a class has to visit every term. The garbage collector does
+# that a step at a time, from the last term to the first.
 cdef struct GarbageCollector:
-    uint64_t features_left  # In this pass, plus one. It is 0 at rest.
+    uint64_t terms_left  # In this pass, plus one. It is 0 at rest.
     uint64_t decaying_class  # Its id plus one, or 0 for none.
     double decay
     ClassTotals old_totals  # That class's, when the pass began.
@@ -68,9 +73,10 @@ cdef struct GarbageCollector:
 
 cdef struct Model:
     Settings settings
+    Method method
+    Scaling scaling
     Context context
     Columns columns
-    HashTable features
     Trellis trellis
     Reranker reranker
     DenseIndex dense
@@ -78,32 +84,26 @@ cdef struct Model:
     Budget budget
     GarbageCollector gc
     uint64_t edits  # It rises whenever something is dropped. Copies of a model cannot be merged after that.
+    uint32_t has_integer_keys  # Some feature's key was an integer. Only hashes are kept, so they cannot tell.
     # These two are not saved.
-    size_t feature_bytes
+    size_t term_bytes
     uint64_t version  # It rises with every change, so that a call can tell whether its scores still hold.
 
 
-# What scoring a held-out example has taken out of one feature, and must put back.
+# What scoring a held-out example has taken out of one term, and must put back.
 cdef struct UndoRecord:
-    Feature* feature
-    double examples
-    Term* term
-    TermTotals totals
-    Posting* address
-    Posting posting
+    Term* block
+    float count
+    float labels
+    float sum
+    uint32_t* address
+    uint32_t value
 
 
 cdef struct Workspace:
     Featuriser featuriser
     Example example
     Py_ssize_t n_new_labels  # A caller that is to learn sets this before `forward`, to make room for their paths.
-
-    # These have an item for each entry of the example.
-    Feature** features  # It points at `unknown` where the model does not have the feature.
-    double* feature_counts  # The features' `examples` before this example.
-    Key* reserved_keys  # An unknown feature takes its key over when the example is committed.
-    Feature unknown  # It stays empty.
-    Py_ssize_t n_unknown
 
     TrellisWorkspace trellis
     RerankWorkspace rerank
@@ -169,9 +169,26 @@ cdef inline Py_ssize_t longest_shortlist(const Model* model) noexcept nogil:
     return shortlist_length(model) + (n_vector_positions(model) if model.dense.n_axes else 0)
 
 
-cdef inline Py_ssize_t learning_depth(const Model* model) noexcept nogil:
-    """Return how many classes the trellis must rank for an example to be learned."""
-    return max(shortlist_length(model), tuning.N_RIVALS + 1)
+cdef inline bint has_narrow_search(const Model* model) noexcept nogil:
+    return model.method.max_finalists and model.settings.rerank >= tuning.MIN_TWO_STAGE_LENGTH
+
+
+cdef inline Py_ssize_t n_trellis_positions(const Model* model) noexcept nogil:
+    """Return how many of the trellis's best are always listed. Its next best fill any positions left over."""
+    cdef Py_ssize_t length = shortlist_length(model)
+    if model.settings.is_multilabel and model.context.has_reranker:
+        return length // tuning.POSITIONS_PER_TRELLIS_TAG
+    if has_narrow_search(model):
+        return <Py_ssize_t>(tuning.TRELLIS_SHARE * length)
+    return length - min(model.settings.rerank // tuning.POSITIONS_PER_VOTED_CLASS, tuning.MAX_VOTED_CLASSES)
+
+
+cdef inline Py_ssize_t learning_depth(const Model* model, const Workspace* work) noexcept nogil:
+    """Return how many classes the trellis must rank. A narrow search goes deeper for an example with few votes."""
+    cdef Py_ssize_t length = shortlist_length(model)
+    if has_narrow_search(model) and model.context.classes.n > length:
+        return n_trellis_positions(model) + max(length // 2 - work.rerank.terms.n_rare_postings, 0)
+    return max(length, tuning.N_RIVALS + 1)
 
 
 cdef inline Py_ssize_t classes_needed(const Model* model, Py_ssize_t k) noexcept nogil:

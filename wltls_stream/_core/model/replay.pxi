@@ -4,7 +4,7 @@
 cdef void replay_random_class(Model* model, Workspace* work, double weight) noexcept nogil:
     """Teach the edges a random other class again, so that the present example does not push it out.
 
-    The replayed example is that class's postings on the present example's features, which have just been changed.
+    The replayed example is that class's postings on the present example's inputs, which have just been changed.
     """
     cdef Context* context = &model.context
     cdef int32_t other = random_below(&context.random_state, context.classes.id_bound)
@@ -12,16 +12,18 @@ cdef void replay_random_class(Model* model, Workspace* work, double weight) noex
     cdef double norm = sqrt(record.totals.squares) * count_decay(&context.clock, record.epoch, record.totals.examples)
     cdef Decoding* decoding = &work.trellis.replayed
     cdef Py_ssize_t i, n = 0
-    cdef const Posting* positive
-    cdef const Posting* negative
+    cdef const Inputs* present = &work.trellis.decoding.inputs
+    cdef const ExampleTerms* terms = &work.rerank.terms
+    cdef const uint32_t* posting
     cdef double value
     if other == stream.latest_class(&model.stream) or record.path == NO_PATH or norm < 1e-9:
         return
-    for i in range(work.example.n):
-        positive = term_find(work.features[i].terms[0], other)
-        negative = term_find(work.features[i].terms[1], other)
-        value = ((positive.sum if positive else 0) - (negative.sum if negative else 0)) / norm
-        decoding.inputs.rows[n] = &work.features[i].row
+    for i in range(n_term_inputs(model, work)):
+        posting = record_find(terms.records[present.terms[i]], other)
+        if posting == NULL or present.values[i] == 0 or terms.blocks[present.terms[i]] == &terms.no_block:
+            continue
+        value = sum_in(posting[0]) / norm * present.values[i] / fabsf(terms.values[present.terms[i]])
+        decoding.inputs.rows[n] = present.rows[i]
         decoding.inputs.values[n] = tuning.REPLAYED_FEATURE_SCALE * max(-1.0, min(value, 1.0))
         n += value * value > 1e-18
     if n == 0:
@@ -51,7 +53,7 @@ cdef void select_replayed_edges(const Model* model, Workspace* work, int32_t pat
 
 cdef void update_rankers_alone(Model* model, Workspace* work, int32_t class_id, Py_ssize_t position) noexcept nogil:
     """Teach the rankers that have just scored a held-out example of that class, and nothing else."""
-    cdef Label label = Label(class_id=class_id, position=position, is_new=False)
+    cdef Label label = Label(class_id=class_id, position=position, is_new=False, error=0)
     cdef LabelSet labels = LabelSet(labels=&label, n=1, targets=work.labels.targets)
     cdef RerankPlan plan
     memset(&plan, 0, sizeof(RerankPlan))
@@ -61,17 +63,17 @@ cdef void update_rankers_alone(Model* model, Workspace* work, int32_t class_id, 
 
 cdef void leave_out_posting(UndoRecord* undo, ClassTotals* totals, double added, double weight) noexcept nogil:
     """Take the held-out example out of one term. `added` is what it added to its class's posting there."""
-    cdef Term* term = undo.term
-    cdef double before = undo.address.sum, left = before - added if before > 1.001 * added else 0
-    undo.totals, undo.posting = term.totals, undo.address[0]
-    undo.address[0] = Posting(sum=left, weight=undo.posting.weight if left else 0)
-    term.totals.sum = max(term.totals.sum - (before - left), 0.0)
-    term.totals.examples = max(term.totals.examples - weight, 0.0)
-    # The term has one class fewer, but `term.n` must stay. Only its ratio to the examples is read, so those change.
-    if left == 0 and term.n > 1:
-        term.totals.examples = (term.totals.examples + 1) * term.n / (term.n - 1) - 1
+    cdef Term* term = undo.block
+    cdef double before = sum_in(undo.value), left = before - added if before > 1.02 * added else 0  # A sum is rounded.
+    undo.address[0] = pack_value(left, weight_in(undo.value), 0x8000) if left else 0
     totals.sum = max(totals.sum - (before - left), 0.0)
     totals.squares = max(totals.squares - (before * before - left * left), 0.0)
+    if term == NULL:
+        return
+    term.sum, term.labels = max(term.sum - (before - left), 0.0), max(term.labels - weight, 0.0)
+    # The term has one class fewer, but its size must stay. Only its ratio to the labels is read, so those change.
+    if left == 0 and term_size(term) > 1:
+        term.labels = (term.labels + 1) * term_size(term) / (term_size(term) - 1) - 1
 
 
 cdef void leave_out(Model* model, Workspace* work, const HoldoutExample* example) noexcept nogil:
@@ -80,22 +82,22 @@ cdef void leave_out(Model* model, Workspace* work, const HoldoutExample* example
     cdef ClassTotals* totals = &context.classes.records[example.class_id].totals
     cdef HoldoutFeature held
     cdef UndoRecord* undo
-    cdef Feature* feature
+    cdef TermRecord* record
+    cdef Term* term
     cdef double decay
     for i in range(example.n):
-        held, undo = example.features[i], work.undo_records + i
-        feature = <Feature*>table_find(&model.features, NULL, held.hash) if model.features.n else NULL
-        work.held_out_entries[i] = Entry(key=feature.key if feature else Key(0, 0), hash=held.hash, value=held.value)
-        undo.feature, undo.address = feature, NULL
-        if feature == NULL:
-            continue
-        # Forgetting is lazy, so the stored numbers have decayed only from the example's epoch to their feature's.
-        decay = min(1.0, decay_since(&context.clock, example.epoch) / decay_since(&context.clock, feature.row.epoch))
-        decay = 1 if feature.examples <= example.weight else decay
-        undo.examples, undo.term = feature.examples, feature.terms[held.value < 0]
-        feature.examples = max(feature.examples - decay * example.weight, 0.0)
-        undo.address = term_find(undo.term, example.class_id)
+        held, undo, decay = example.features[i], work.undo_records + i, 1
+        work.held_out_entries[i] = Entry(hash=held.hash, value=held.value, word=held.word, is_id_like=False)
+        record = find_term_record(&model.reranker.terms, term_hash(held.hash, model.method.splits_signs and held.value < 0))
+        term = undo.block = block_of(record) if record else NULL
+        undo.address = record_find(record, example.class_id) if record else NULL
+        if term:
+            if term.count > example.weight:  # Forgetting is lazy, so the numbers have decayed only to the term's epoch.
+                decay = min(1.0, decay_since(&context.clock, example.epoch) / decay_since(&context.clock, term.row.epoch))
+            undo.count, undo.labels, undo.sum = term.count, term.labels, term.sum
+            term.count = max(term.count - decay * example.weight, 0.0)
         if undo.address:
+            undo.value = undo.address[0]
             leave_out_posting(undo, totals, decay * held.added, decay * example.weight)
     totals.examples = max(totals.examples - example.weight, 0.0)
 
@@ -104,10 +106,10 @@ cdef void undo_leave_out(const UndoRecord* records, Py_ssize_t n) noexcept nogil
     cdef const UndoRecord* undo
     for i in range(n - 1, -1, -1):
         undo = records + i
-        if undo.feature:
-            undo.feature.examples = undo.examples
+        if undo.block:
+            undo.block.count, undo.block.labels, undo.block.sum = undo.count, undo.labels, undo.sum
         if undo.address:
-            undo.term.totals, undo.address[0] = undo.totals, undo.posting
+            undo.address[0] = undo.value
 
 
 cdef void score_held_out_example(Model* model, Workspace* work) noexcept nogil:
@@ -124,10 +126,11 @@ cdef void score_held_out_example(Model* model, Workspace* work) noexcept nogil:
     leave_out(model, work, example)
     work.example.entries, work.example.n = work.held_out_entries, example.n
     work.rerank.hints.n, work.dense.is_present = 0, False
+    look_up_terms(model, work)
     find_edge_margins(model, work)
     trellis.find_costs(&model.trellis, &work.trellis.decoding, EXPONENTIAL, NULL)
-    gather_terms(model, work)
-    rank_by_trellis(model, work, learning_depth(model))
+    kernels.find_factors(&work.rerank.terms)
+    rank_by_trellis(model, work, learning_depth(model, work))
     list_by_terms(model, work)
     rerank.start_scoring(&work.rerank)
     score_by_terms(model, work, True)
@@ -137,7 +140,7 @@ cdef void score_held_out_example(Model* model, Workspace* work) noexcept nogil:
     work.example, totals[0] = present, whole_totals
     undo_leave_out(work.undo_records, example.n)
     update_rankers_alone(model, work, example.class_id, position)
-    rerank.inflate_covariance(&model.reranker, BY_TERMS, stream.held_out_decay(&model.stream))
+    inflate_term_rankers(model, stream.held_out_decay(&model.stream))
 
 
 cdef void score_held_out_exemplar(Model* model, Workspace* work, ExemplarRef exemplar) noexcept nogil:

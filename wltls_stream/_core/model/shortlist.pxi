@@ -1,32 +1,12 @@
 # The second stage of the forward pass. The shortlist has the best classes of the trellis and of the dense index, and a
 # few that those would overlook. The reranker then scores it.
 
-cdef inline Py_ssize_t n_trellis_positions(const Model* model) noexcept nogil:
-    """Return how many of the trellis's best are always listed. Its next best fill any positions left over."""
-    cdef Py_ssize_t length = shortlist_length(model)
-    if model.settings.is_multilabel and model.context.has_reranker:
-        return length // tuning.POSITIONS_PER_TRELLIS_TAG
-    return length - min(model.settings.rerank // tuning.POSITIONS_PER_VOTED_CLASS, tuning.MAX_VOTED_CLASSES)
-
-
 cdef inline bint is_listed_from(const Shortlist* shortlist, Py_ssize_t first, int32_t class_id) noexcept nogil:
     """Return whether the class is listed at position `first` or later."""
     cdef bint found = False
     for i in range(first, shortlist.n):
         found |= shortlist.classes[i] == class_id
     return found
-
-
-cdef void gather_terms(const Model* model, Workspace* work) noexcept nogil:
-    """Write the example as the reranker sees it."""
-    cdef ExampleTerms* terms = &work.rerank.terms
-    cdef const Feature* feature
-    terms.n = work.example.n
-    for i in range(work.example.n):
-        feature = work.features[i]
-        terms.terms[i] = feature.terms[work.example.entries[i].value < 0]
-        terms.values[i] = fabsf(work.trellis.decoding.inputs.values[i])
-        terms.decays[i] = count_decay(&model.context.clock, feature.row.epoch, feature.examples)
 
 
 cdef void list_prior_classes(const Model* model, Workspace* work, Py_ssize_t length) noexcept nogil:
@@ -51,9 +31,10 @@ cdef void list_by_terms(const Model* model, Workspace* work) noexcept nogil:
     memcpy(shortlist.classes, ranking, 4 * shortlist.n)
     list_prior_classes(model, work, length)
     if shortlist.n < length:
-        rerank.add_voted_classes(&work.rerank, &model.context, length)
-    cdef Py_ssize_t rank = n_best
-    while shortlist.n < length:
+        max_voted = length // 2 if has_narrow_search(model) else length
+        rerank.add_voted_classes(&work.rerank, &model.context, min(length, shortlist.n + max_voted))
+    cdef Py_ssize_t rank = n_best, depth = learning_depth(model, work)
+    while shortlist.n < length and rank < depth:
         shortlist.classes[shortlist.n] = ranking[rank]
         shortlist.n += not is_listed_from(shortlist, n_best, ranking[rank])
         rank += 1
@@ -102,17 +83,20 @@ cdef inline void score_by(const Model* model, Workspace* work, Shortlist* shortl
 
 
 cdef void score_by_terms(const Model* model, Workspace* work, bint is_trellis_order) noexcept nogil:
+    """Score the shortlist. A first stage would drop classes that a vector or the caller listed, so those get none."""
     cdef Shortlist* shortlist = &work.rerank.shortlist
+    cdef Py_ssize_t max_finalists = model.method.max_finalists if is_trellis_order else 0
     if model.context.has_reranker or model.settings.is_multilabel:  # Their first feature is the path's mean margin.
         trellis.mean_margins(
             &model.trellis, &work.trellis.decoding, &model.context, shortlist.classes, padded(shortlist.n),
             shortlist.features[0],
         )
     if model.context.has_reranker:
-        rerank.find_term_features(&work.rerank, &model.context)
+        usual_log_count = model.stream.class_sizes.usual_log_count
+        rerank.score_by_terms(&model.reranker, &work.rerank, &model.context, usual_log_count, max_finalists)
     else:
         write_cost_features(model, work, is_trellis_order)
-    score_by(model, work, shortlist)
+        score_by(model, work, shortlist)
 
 
 cdef void score_listed(const Model* model, Workspace* work, bint is_trellis_order) noexcept nogil:
@@ -126,17 +110,30 @@ cdef void score_listed(const Model* model, Workspace* work, bint is_trellis_orde
             ExemplarRef(class_id=NO_CLASS, slot=-1),
         )
         score_by(model, work, &work.rerank.by_vector)
-        if work.n_unknown < work.example.n:  # Features that are all unknown have nothing to add to the vector.
+        if work.rerank.terms.n_unknown < work.example.n:  # Features that are all unknown have nothing to add to the vector.
             score_by(model, work, &work.rerank.by_both)
     model.reranker.head.find_probabilities(&work.rerank, &model.context)
 
 
+cdef bint has_rare_feature(const Model* model, const ExampleTerms* terms) noexcept nogil:
+    """Return whether at most half of all examples have had one of this example's features, with either sign."""
+    cdef double half = model.context.weighted_examples / 2
+    cdef const TermRecord* opposite = NULL
+    for i in range(terms.n - 1, -1, -1):  # The rare terms come last.
+        if terms.counts[i] > half:
+            continue
+        if model.method.splits_signs:
+            opposite = find_term_record(&model.reranker.terms, terms.hashes[terms.entry_of_term[i]] ^ 1)
+        if opposite == NULL or terms.counts[i] + count_of_record(opposite) <= half:
+            return True
+    return half == 0
+
+
 cdef inline void start_second_stage(const Model* model, Workspace* work) noexcept nogil:
-    stream.fingerprint_example(
-        &model.stream, &work.stream, &model.context, &work.example, work.feature_counts, &work.dense
-    )
+    cdef bint has_rare = has_rare_feature(model, &work.rerank.terms)
+    stream.fingerprint_example(&model.stream, &work.stream, &work.example, has_rare, &work.dense)
     if model.context.has_reranker:
-        gather_terms(model, work)
+        kernels.find_factors(&work.rerank.terms)
 
 
 cdef void make_shortlist(const Model* model, Workspace* work) noexcept nogil:
@@ -145,7 +142,7 @@ cdef void make_shortlist(const Model* model, Workspace* work) noexcept nogil:
         return
     start_second_stage(model, work)
     if not is_vector_alone(work):
-        rank_by_trellis(model, work, learning_depth(model))
+        rank_by_trellis(model, work, learning_depth(model, work))
     stream.find_hints(&model.stream, &work.stream, &model.context, &work.rerank.hints)
     if model.context.classes.n == 0:
         return
@@ -158,7 +155,7 @@ cdef void make_shortlist(const Model* model, Workspace* work) noexcept nogil:
 
 cdef bint score_given_classes(const Model* model, Workspace* work, Py_ssize_t n) noexcept nogil:
     """Score the n classes that the caller has put on the shortlist. It must empty that before anything is learned."""
-    if not rerank.reserve_matches(&work.rerank, work.example.n, n):
+    if not reserve_lists(model, work, n):
         return False
     work.rerank.shortlist.n = n
     start_second_stage(model, work)

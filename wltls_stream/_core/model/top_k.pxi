@@ -31,7 +31,7 @@ cdef Py_ssize_t top_classes(const Model* model, Workspace* work, Py_ssize_t k) n
     cdef const int32_t* ranking
     k = min(k, n_labels(classes))
     if not (classes.n_merged or is_vector_alone(work)):  # One search can then serve the shortlist and the rest.
-        rank_by_trellis(model, work, max(k, learning_depth(model)))
+        rank_by_trellis(model, work, max(k, learning_depth(model, work)))
     make_shortlist(model, work)
     for i in range(rerank.top_listed(&work.rerank, k), k):
         ranking = first_stage_ranking(model, work, k + classes.n_merged)

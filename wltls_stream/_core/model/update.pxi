@@ -18,7 +18,7 @@ cdef Status learn(Model* model, Workspace* work, int32_t* class_ids, Py_ssize_t 
     make_shortlist(model, work)  # The example is scored before the model knows anything of its labels.
     labels.n = n
     for i in range(n):
-        labels.labels[i] = Label(class_id=class_ids[i], position=-1, is_new=class_ids[i] == NO_CLASS)
+        labels.labels[i] = Label(class_id=class_ids[i], position=-1, is_new=class_ids[i] == NO_CLASS, error=0)
         n_new += class_ids[i] == NO_CLASS
     rerank.match_labels(labels, &work.rerank, &model.context)
 
@@ -52,7 +52,7 @@ cdef int compare_class_ids(const void* a, const void* b) noexcept nogil:
 cdef inline Observation observe(const Model* model, Workspace* work, double weight) noexcept nogil:
     """Return what the stream's heuristics may see of the example. Call it before new classes are added."""
     return Observation(
-        example=&work.example, feature_counts=work.feature_counts, labels=&work.labels, rerank=&work.rerank,
+        example=&work.example, labels=&work.labels, rerank=&work.rerank,
         dense=&work.dense, is_all_dense=work.featuriser.n_dense == work.featuriser.n_bindings,
         bandwidth=model.dense.bandwidth, weight=weight, n_classes=model.context.classes.n,
         random_state=model.context.random_state, max_holdout_bytes=stream_allowance(model),
@@ -62,21 +62,16 @@ cdef inline Observation observe(const Model* model, Workspace* work, double weig
 cdef Status reserve(Model* model, Workspace* work, const Plan* plan) noexcept nogil:
     """Reserve in each part. If one fails, cancel what has been reserved.
 
-    The stream, the edges and the postings must be cancelled after their own failure too. The dense index never is.
+    The stream, the edges and the terms must be cancelled after their own failure too. The dense index never is.
     """
-    cdef bint has_postings = model.context.has_reranker
     cdef Status status = reserve_dense(model, work, &plan.dense) if model.settings.is_raw else DONE
     if status != DONE:
         return status
     if stream.reserve_stream(&model.stream, &work.stream, work.example.n, stream_allowance(model)):
         if reserve_edge_weights(model, work, plan):
-            if not has_postings or rerank.reserve_postings(&work.rerank, &work.labels, &model.context):
-                if features.reserve_columns(&model.columns, &work.featuriser):
-                    if reserve_new_features(model, work):
-                        return DONE
-                    features.cancel_columns(&work.featuriser, work.featuriser.n_bindings)
-            if has_postings:
-                rerank.cancel_postings(&work.rerank)
+            if reserve_terms(model, work, plan) and features.reserve_columns(&model.columns, &work.featuriser):
+                return DONE
+            rerank.cancel_terms(&work.rerank)
         trellis.cancel_edges(&work.trellis)
     stream.cancel_stream(&work.stream)
     return NO_MEMORY
@@ -93,20 +88,17 @@ cdef inline void count_example(Context* context, const Plan* plan) noexcept nogi
 cdef void commit(Model* model, Workspace* work, const Observation* seen, const Plan* plan) noexcept nogil:
     """Let each part learn what the plan allows. The order matters, because later parts read the new counts."""
     cdef Context* context = &model.context
-    cdef bint has_postings = context.has_reranker
     model.version += 1
     count_example(context, plan)
     features.commit_columns(&model.columns, &work.featuriser, context, plan.user_weight)
-    commit_features(model, work, plan.count_weight)
     cdef size_t allowance = stream_allowance(model)
     cdef int32_t drifted = stream.commit_stream(&model.stream, &work.stream, context, seen, plan, allowance)
-    if has_postings:
-        commit_postings(model, work, plan.count_weight)
     if work.rerank.shortlist.n:
         model.reranker.head.update(&model.reranker, &work.rerank, &work.labels, context, &plan.rerank)
+    commit_terms(model, work, plan.count_weight)
     if model.settings.is_raw:
         commit_dense(model, work, plan)
-    if plan.replays_other_classes and has_postings and work.labels.n and not is_vector_alone(work):
+    if plan.replays_other_classes and context.has_reranker and work.labels.n and not is_vector_alone(work):
         # In a run of one label, the edges and the ranker get examples of the other classes only in these two ways.
         replay_random_class(model, work, plan.count_weight)
         score_held_out_example(model, work)

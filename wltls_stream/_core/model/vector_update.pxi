@@ -34,7 +34,6 @@ cdef Status reserve_dense(Model* model, Workspace* work, const DensePlan* plan) 
             return VECTOR_OVER_BUDGET
         if not rerank.reranker_reserve_vectors(&model.reranker):
             return NO_MEMORY
-        features.sort_bindings(&work.featuriser)  # The axes must not depend on the order of the record's keys.
     cdef bint is_reserved = dense.reserve_vector(
         &model.dense, &work.dense, &model.context, &work.labels, &work.rerank.by_vector, plan, growth.axes
     )

@@ -5,9 +5,6 @@ cdef void lay_out(
 ) noexcept nogil:
     """Point the workspace's arrays into the arena. An arena that has no memory yet only adds up their sizes."""
     cdef size_t n = capacity.features, n_held_out = min(n, <size_t>MAX_HELD_OUT_FEATURES)
-    work.features = <Feature**>take(arena, n, sizeof(Feature*))
-    work.feature_counts = <double*>take(arena, n, 8)
-    work.reserved_keys = <Key*>take(arena, n, sizeof(Key))
     work.labels.labels = <Label*>take(arena, max_labels(model), sizeof(Label))
     work.labels.targets = <float*>take(arena, capacity.classes, 4)
     trellis.lay_out_trellis(&work.trellis, arena, graph, capacity, model.context.has_reranker)
@@ -53,11 +50,20 @@ cdef bint reserve_workspace(const Model* model, Workspace* work, Py_ssize_t k) n
         graph = &grown
     cdef Py_ssize_t n_features = max(work.example.n, <Py_ssize_t>model.stream.holdout.max_features)
     cdef Capacity needed = Capacity(graph.n_edges, n_features + 1, classes_needed(model, k), model.dense.n_axes > 0)
-    cdef Py_ssize_t n_matched = min(longest_shortlist(model), needed.classes) if model.context.has_reranker else 0
-    if not (reserve_arena(model, work, graph, needed) and rerank.reserve_matches(&work.rerank, n_features, n_matched)):
+    if not reserve_arena(model, work, graph, needed):
         return False
     work.rerank.shortlist.n = work.dense.n_neighbors = work.dense.n_ranked = 0
     return not needed.has_vectors or dense.reserve_arrays(&work.dense, model.dense.stride, classes.id_bound + n_new)
+
+
+cdef bint reserve_lists(const Model* model, Workspace* work, Py_ssize_t n_listed) noexcept nogil:
+    """Make room to score so many classes by the terms that were just looked up, and later by a held-out example's."""
+    cdef const ExampleTerms* terms = &work.rerank.terms
+    cdef Py_ssize_t n_held_out = model.stream.holdout.max_features
+    return not model.context.has_reranker or rerank.reserve_lists(
+        &work.rerank, max(terms.n_rare_postings, MAX_RARE_CLASSES * n_held_out), max(terms.n_common, n_held_out),
+        min(n_listed, work.capacity.classes),
+    )
 
 
 cdef void workspace_free(Workspace* work) noexcept nogil:
@@ -68,6 +74,7 @@ cdef void workspace_free(Workspace* work) noexcept nogil:
     release(work.block)
     release(work.dense.block)
     release(work.trellis.update.hits)
+    release(work.rerank.terms.rare)
     release(work.rerank.terms.matches)
     memset(work, 0, sizeof(Workspace))
     work.trellis.custom_loss = custom_loss

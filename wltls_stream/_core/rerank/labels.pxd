@@ -14,6 +14,7 @@ cdef struct Label:
     int32_t class_id  # The class that learns the example. It is NO_CLASS until a new label's class has been added.
     int32_t position  # On the shortlist, or -1.
     bint is_new
+    float error  # The weights of its postings rise by this. The head writes it.
 
 
 cdef struct LabelSet:

@@ -22,11 +22,13 @@ cdef enum:
     REPEATED_MATCH  # sum(v * R) / sum(v), over the terms that the class has.
     TERM_WEIGHT  # sum(v * the term's weight), over the terms that the class has.
     TERM_CLASS_WEIGHT  # sum(v * the posting's weight)
-    N_TERM_FEATURES
+    BEST_ESTIMATE  # The largest y / S * df / (df + 2), where a term has the sum S and has had df examples.
+    RARE_LOG_SHARE  # These two are over the rare terms alone. The first stage, which has no others, leaves them out.
+    RARE_COSINE
 
-# A sigmoid cannot compare a tag with the others as a softmax does, so tags get a constant and relative features too.
+# A sigmoid cannot compare a tag with the others as a softmax does, so for tags these replace the last three.
 cdef enum:
-    TERM_CONSTANT = N_TERM_FEATURES
+    TERM_CONSTANT = BEST_ESTIMATE
     RELATIVE_COSINE
     TERM_TAG_BIAS
 

@@ -1,73 +1,100 @@
-# Adding an example to its classes' postings. It is all or nothing: reserve the larger terms, and commit or cancel.
+# Adding an example to its terms. It is all or nothing: reserve the records and larger blocks, and commit or cancel.
 
 cdef inline bint has_room(const Term* term, unsigned n_more, int32_t highest_id) noexcept nogil:
     if is_dense(term):
-        return <unsigned>highest_id < term_slots(term)
-    return slots_for(term.n + n_more) == slots_for(term.n)
+        return n_more == 0 or <unsigned>highest_id < term_slots(term)
+    return slots_for(term_size(term) + n_more) == slots_for(term_size(term))
 
 
-cdef bint reserve_postings(RerankWorkspace* work, const LabelSet* labels, const Context* context) noexcept nogil:
-    """Allocate a larger block for each term that lacks room for the labels. The caller must cancel after a failure."""
-    cdef const ExampleTerms* example = &work.terms
-    cdef Py_ssize_t i, j, n_chunks = padded(work.shortlist.n) // 16
-    cdef unsigned n, n_missing, id_bound = context.classes.id_bound
-    cdef int32_t highest_id
-    cdef const Term* term
-    cdef Label label
-    cdef bint is_present
-    memset(work.reserved_terms, 0, example.n * sizeof(Term*))
-    for i in range(example.n):
-        term, n_missing, highest_id = example.terms[i], 0, 0
-        for j in range(labels.n):
-            label = labels.labels[j]
-            if label.position >= 0:
-                is_present = has_term(example, i, n_chunks, label.position)
-            else:
-                is_present = term_find(term, label.class_id) != NULL
-            if not is_present:
-                n_missing, highest_id = n_missing + 1, label.class_id
-        if n_missing == 0 or term and has_room(term, n_missing, highest_id):
+cdef inline bint reserve_block(RerankWorkspace* work, Py_ssize_t i, unsigned n, unsigned id_bound) noexcept nogil:
+    """Allocate a block for n classes, into which term i is to move."""
+    cdef const Term* old = block_of(work.terms.records[i])
+    cdef unsigned dense_slots = capacity_for(id_bound) if n > MAX_RARE_CLASSES and 4 * n >= id_bound else 0
+    cdef Term* block = term_allocate(n, dense_slots)
+    if block == NULL:
+        return False
+    work.reserved_blocks[work.n_reserved] = ReservedBlock(block=block, term=i)
+    work.n_reserved += 1
+    work.reserved_bytes += term_block_bytes(n, dense_slots)
+    if old:
+        work.reserved_bytes -= term_block_bytes(term_size(old), dense_slots_of(old))
+    return True
+
+
+cdef bint reserve_terms(
+    Reranker* reranker, RerankWorkspace* work, const LabelSet* labels, const Context* context, bint allows_singletons
+) noexcept nogil:
+    """Make room for each term's record and its labels' postings. The caller must cancel after a failure too."""
+    cdef ExampleTerms* terms = &work.terms
+    cdef Py_ssize_t n_labels = labels.n if context.has_reranker else 0
+    cdef unsigned n_missing
+    cdef int32_t highest_id = labels.labels[n_labels - 1].class_id if n_labels else 0
+    cdef Term* term
+    work.n_reserved = work.reserved_bytes = 0
+    if terms.n_unrecorded and not table_reserve(&reranker.terms, terms.n_unrecorded, sizeof(TermRecord)):
+        return False
+    if n_labels == 1:
+        kernels.locate_postings(terms, highest_id, labels.labels[0].position)
+    else:
+        terms.located_class = NO_CLASS
+    for i in range(terms.n):
+        term = terms.blocks[i]
+        if n_labels == 1:
+            n_missing = terms.addresses[i] == NULL
+        else:
+            n_missing = 0
+            for j in range(n_labels):
+                n_missing += record_find(terms.records[i], labels.labels[j].class_id) == NULL
+        if term != &terms.no_block:
+            if n_missing == 0 or has_room(term, n_missing, highest_id):
+                continue
+            n_missing += term_size(term)
+        elif terms.records[i].contents.only_posting.value:
+            n_missing += 1
+        elif allows_singletons:
             continue
-        n = term.n + n_missing if term else n_missing
-        work.reserved_terms[i] = term_allocate(n, capacity_for(id_bound) if n > GROUP and 4 * n >= id_bound else 0)
-        if work.reserved_terms[i] == NULL:
+        if not reserve_block(work, i, n_missing, context.classes.id_bound):
             return False
     return True
 
 
-cdef void cancel_postings(RerankWorkspace* work) noexcept nogil:
-    for i in range(work.terms.n):
-        release(work.reserved_terms[i])
+cdef void cancel_terms(RerankWorkspace* work) noexcept nogil:
+    for i in range(work.n_reserved):
+        release(work.reserved_blocks[i].block)
 
 
-cdef Py_ssize_t move_terms(RerankWorkspace* work) noexcept nogil:
-    """Move the terms into their reserved blocks, and return the growth in bytes. The caller stores the new pointers."""
-    cdef Term** terms = work.terms.terms
-    cdef Py_ssize_t i, growth = 0
-    for i in range(work.terms.n):
-        if work.reserved_terms[i]:
-            growth -= term_bytes(terms[i])
-            term_move(terms + i, work.reserved_terms[i])
-            growth += term_bytes(terms[i])
-    return growth
+cdef Py_ssize_t move_terms(Reranker* reranker, RerankWorkspace* work, const Context* context) noexcept nogil:
+    """Add the new terms' records, and move terms into their reserved blocks. Return the growth in bytes."""
+    cdef ExampleTerms* terms = &work.terms
+    cdef ReservedBlock reserved
+    if terms.n_unrecorded:
+        for i in range(terms.n_common, terms.n):
+            if terms.records[i] == &terms.no_record:
+                terms.records[i] = <TermRecord*>table_add(&reranker.terms, terms.hashes[terms.entry_of_term[i]])
+                set_only_posting(terms.records[i], 0, 0)
+    for i in range(work.n_reserved):
+        reserved = work.reserved_blocks[i]
+        term_move(terms.records[reserved.term], reserved.block, context.clock.epoch)
+        terms.blocks[reserved.term] = reserved.block
+        if terms.located_class != NO_CLASS and terms.addresses[reserved.term]:
+            terms.addresses[reserved.term] = term_find(reserved.block, terms.located_class)
+    return work.reserved_bytes + TERM_RECORD_BYTES * terms.n_unrecorded
 
 
-cdef Py_ssize_t commit_postings(
+cdef void commit_terms(
     Reranker* reranker, RerankWorkspace* work, const LabelSet* labels, Context* context, double weight
 ) noexcept nogil:
-    """Add the example to each label's postings, after `move_terms`. Return the growth in bytes.
-
-    A term's sum must count an example once however many tags it has, so a tagger's caller adds to that itself.
-    """
-    cdef Py_ssize_t i, growth = 0
-    cdef int32_t class_id
+    """Add the example to its terms' statistics and to each label's postings, after `move_terms`."""
     cdef Class* record
+    kernels.store_terms(&work.terms, weight, labels.n, context.n_examples)
+    if not context.has_reranker:
+        return
     for i in range(labels.n):
-        class_id = labels.labels[i].class_id
-        record = context.classes.records + class_id
+        record = context.classes.records + labels.labels[i].class_id
         apply_class_decay(record, &context.clock)
-        growth += kernels.add_to_postings(&work.terms, class_id, weight, &record.totals, not context.is_multilabel)
+        if labels.n > 1:
+            memset(work.terms.addresses, 0, work.terms.n * sizeof(uint32_t*))
+        kernels.add_to_postings(&work.terms, labels.labels + i, weight, context.n_examples, &record.totals)
     if reranker.sigmoid:
         for i in range(labels.n):
             promote_frequent_tag(reranker.sigmoid, context, labels.labels[i].class_id)
-    return growth

@@ -110,16 +110,18 @@ cdef void sigmoid_probabilities(RerankWorkspace* work, const Context* context) n
     probabilities.scale, probabilities.unlisted = 1, unlisted
 
 
+cdef inline int32_t cost_of_share(float share) noexcept nogil:
+    """Return a cost that puts the highest share first. The bits of a positive float rise with it."""
+    return 0x7F000000 - bits_of_float(share)
+
+
 cdef Py_ssize_t top_listed(RerankWorkspace* work, Py_ssize_t k, double min_probability=0) noexcept nogil:
     """Write the up to k best listed labels that reach `min_probability` into `work.top`, and return how many."""
     cdef const Probabilities* probabilities = &work.probabilities
     cdef Candidates* candidates = &work.top.candidates
-    cdef int32_t bits
     candidates.n = 0
     for i in range(work.shortlist.n):
-        # The bits of a positive float rise with it, so this cost puts the highest share first.
-        memcpy(&bits, probabilities.shares + i, 4)
-        candidates.costs[candidates.n], candidates.ids[candidates.n] = 0x7F000000 - bits, i
+        candidates.costs[candidates.n], candidates.ids[candidates.n] = cost_of_share(probabilities.shares[i]), i
         candidates.n += probabilities.classes[i] != NO_CLASS and probability_at(probabilities, i) >= min_probability
     kernels.sort_candidates(candidates, &work.top.sorter)
     for i in range(min(k, candidates.n)):

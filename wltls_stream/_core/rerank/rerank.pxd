@@ -1,16 +1,19 @@
 # The reranker scores a shortlist of classes by pair features, and turns the scores into probabilities.
 
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint32_t
 
 from ..base.arena cimport Arena, Capacity
 from ..base.classes cimport Class, ClassTotals
 from ..base.context cimport Context
 from ..base.decay cimport Clock, count_decay
+from ..base.hash_table cimport HashTable
 from ..base.selection cimport Candidates, Sorter
-from .inverted_index cimport Term
+from .example_terms cimport ExampleTerms, TermErrors, Votes
+from .inverted_index cimport Term, TermRecord
 from .labels cimport LabelSet
 from .shortlist cimport (
-    N_RANKERS, ExampleTerms, RankerKind, Residuals, Shortlist, SigmoidRanker, SoftmaxRanker, Votes, position_of,
+    MAX_FINALISTS, N_RANKERS, N_TAG_RANKERS, RankerKind, Residuals, Shortlist, SigmoidRanker, SoftmaxRanker,
+    position_of,
 )
 
 
@@ -25,7 +28,7 @@ cdef struct TagBias:
 
 
 cdef struct SigmoidHead:
-    SigmoidRanker rankers[<int>N_RANKERS]
+    SigmoidRanker rankers[N_TAG_RANKERS]
     int32_t frequent_tags[MAX_FREQUENT_TAGS]  # Class ids plus one, in about the order of their frequency, then zeros.
     TagBias* biases  # For each class id.
     size_t biases_capacity
@@ -33,8 +36,10 @@ cdef struct SigmoidHead:
 
 cdef struct Reranker:
     const Head* head
+    HashTable terms  # The inverted index. A model without the reranker has it too, for its edge weights.
     # A tagger has the softmax rankers too, because its files do, but it never scores by them.
     SoftmaxRanker by_terms
+    SoftmaxRanker by_rare_terms
     SoftmaxRanker* by_vectors  # BY_VECTOR and BY_BOTH. It is NULL until the dense index starts.
     SigmoidHead* sigmoid  # It is NULL in a classifier.
 
@@ -76,16 +81,28 @@ cdef struct RerankPlan:
     bint damps_absent_tags  # A wrong tag is lowered less for each example by which it is overdue.
 
 
+# A larger block, into which a term moves when the example is committed.
+cdef struct ReservedBlock:
+    Term* block
+    Py_ssize_t term
+
+
 cdef struct RerankWorkspace:
     ExampleTerms terms
-    Term** reserved_terms  # For each term, the larger block that it moves into when the example is committed, if any.
+    ReservedBlock* reserved_blocks
+    Py_ssize_t n_reserved
+    Py_ssize_t reserved_bytes  # By so much the model will grow.
     Votes votes
     Shortlist shortlist  # It has the listed classes, and their scores by terms. It is empty until it is made.
+    Shortlist by_rare_terms
+    Shortlist finalists  # It is empty if the whole shortlist was scored by all terms.
+    int32_t finalist_positions[MAX_FINALISTS]
+    TermErrors term_errors
     Shortlist by_vector
     Shortlist by_both
     const Shortlist* scored[<int>N_RANKERS]  # The shortlists that were scored for this example, in that order.
     int n_scored
-    const Shortlist* final_scores  # The last of them, which gives the answer.
+    const Shortlist* final_scores  # They give the answer, for the whole shortlist.
     Hints hints
     Probabilities probabilities
     TopClasses top
@@ -100,8 +117,7 @@ cdef struct Head:
     ) noexcept nogil
     void (*find_probabilities)(RerankWorkspace* work, const Context* context) noexcept nogil
     void (*update)(
-        Reranker* reranker, RerankWorkspace* work, const LabelSet* labels, const Context* context,
-        const RerankPlan* plan,
+        Reranker* reranker, RerankWorkspace* work, LabelSet* labels, const Context* context, const RerankPlan* plan
     ) noexcept nogil
 
 
@@ -114,14 +130,17 @@ cdef bint reranker_reserve_vectors(Reranker* reranker) noexcept nogil
 cdef size_t reranker_bytes(const Reranker* reranker, bint has_vectors) noexcept nogil
 cdef void reranker_free(Reranker* reranker) noexcept nogil
 cdef void lay_out_rerank(RerankWorkspace* work, Arena* arena, const Context* context, Capacity capacity) noexcept nogil
-cdef bint reserve_matches(RerankWorkspace* work, Py_ssize_t n_terms, Py_ssize_t n_listed) noexcept nogil
+cdef bint reserve_lists(RerankWorkspace* work, size_t n_rare_postings, size_t n_common, size_t n_listed) noexcept nogil
 
 # Prediction.
 cdef void add_hinted_classes(RerankWorkspace* work, Py_ssize_t length) noexcept nogil
 cdef void add_frequent_tags(const Reranker* reranker, Shortlist* shortlist, int n, Py_ssize_t length) noexcept nogil
 cdef void add_voted_classes(RerankWorkspace* work, const Context* context, Py_ssize_t length) noexcept nogil
 cdef void start_scoring(RerankWorkspace* work) noexcept nogil
-cdef void find_term_features(RerankWorkspace* work, const Context* context) noexcept nogil
+cdef void score_by_terms(
+    const Reranker* reranker, RerankWorkspace* work, const Context* context, double usual_log_count,
+    Py_ssize_t max_finalists,
+) noexcept nogil
 cdef void score_shortlist(
     const Reranker* reranker, RerankWorkspace* work, Shortlist* shortlist, const Context* context,
     double usual_log_count,
@@ -129,12 +148,14 @@ cdef void score_shortlist(
 cdef void restrict_probabilities(RerankWorkspace* work, const Context* context, double unlisted_share) noexcept nogil
 cdef Py_ssize_t top_listed(RerankWorkspace* work, Py_ssize_t k, double min_probability=*) noexcept nogil
 
-# Learning: match the labels, reserve, and then commit or cancel. The head updates after the commit.
+# Learning: match the labels, reserve, and then cancel, or update the head, move the terms and commit.
 cdef void match_labels(LabelSet* labels, const RerankWorkspace* work, const Context* context) noexcept nogil
-cdef bint reserve_postings(RerankWorkspace* work, const LabelSet* labels, const Context* context) noexcept nogil
-cdef void cancel_postings(RerankWorkspace* work) noexcept nogil
-cdef Py_ssize_t move_terms(RerankWorkspace* work) noexcept nogil
-cdef Py_ssize_t commit_postings(
+cdef bint reserve_terms(
+    Reranker* reranker, RerankWorkspace* work, const LabelSet* labels, const Context* context, bint allows_singletons
+) noexcept nogil
+cdef void cancel_terms(RerankWorkspace* work) noexcept nogil
+cdef Py_ssize_t move_terms(Reranker* reranker, RerankWorkspace* work, const Context* context) noexcept nogil
+cdef void commit_terms(
     Reranker* reranker, RerankWorkspace* work, const LabelSet* labels, Context* context, double weight
 ) noexcept nogil
 
@@ -142,11 +163,11 @@ cdef Py_ssize_t commit_postings(
 cdef Term* term_allocate(unsigned n, unsigned dense_slots) noexcept nogil
 cdef void term_decay(Term* term, float decay) noexcept nogil
 cdef void term_decay_class(
-    Term* term, const Context* context, int32_t class_id, float decay, ClassTotals* totals
+    TermRecord* record, const Context* context, uint32_t* value, float decay, ClassTotals* totals
 ) noexcept nogil
-cdef void term_drop_tombstoned(Term** term, const Context* context) noexcept nogil
-cdef void term_prune(Term** term, float threshold) noexcept nogil
-cdef size_t pruned_term_bytes(const Term* term, float threshold) noexcept nogil
+cdef void term_drop_tombstoned(TermRecord* record, const Context* context) noexcept nogil
+cdef void term_prune(TermRecord* record, float threshold) noexcept nogil
+cdef size_t pruned_term_bytes(const TermRecord* record, float threshold, size_t pruned_row_bytes) noexcept nogil
 
 
 cdef inline double probability_at(const Probabilities* probabilities, Py_ssize_t position) noexcept nogil:

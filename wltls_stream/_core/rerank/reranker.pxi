@@ -12,6 +12,7 @@ cdef bint reranker_init(Reranker* reranker, const Context* context) noexcept nog
     """Set up a zeroed reranker. Return False if there is no memory."""
     cdef SigmoidRanker* rankers
     reset_ranker(reranker, BY_TERMS)
+    reset_ranker(reranker, BY_RARE_TERMS)
     if not context.has_reranker:  # PATH_SCORE is then the only feature.
         memset(&reranker.by_terms.weights[1], 0, 8 * (MAX_PAIR_FEATURES - 1))
     reranker.head = &SIGMOID_HEAD if context.is_multilabel else &SOFTMAX_HEAD
@@ -49,11 +50,13 @@ cdef bint reranker_reserve_vectors(Reranker* reranker) noexcept nogil:
 
 
 cdef inline SoftmaxRanker* softmax_ranker(const Reranker* reranker, RankerKind kind) noexcept nogil:
-    return <SoftmaxRanker*>&reranker.by_terms if kind == BY_TERMS else &reranker.by_vectors[<int>(kind == BY_BOTH)]
+    if kind < BY_TERMS:
+        return &reranker.by_vectors[<int>kind]
+    return <SoftmaxRanker*>(&reranker.by_terms if kind == BY_TERMS else &reranker.by_rare_terms)
 
 
 cdef size_t reranker_bytes(const Reranker* reranker, bint has_vectors) noexcept nogil:
-    """Return what the budget counts beyond the ranker by terms. A tag's bias is counted with its class."""
+    """Return what the budget counts beyond the rankers by terms. A tag's bias is counted with its class."""
     return (SIGMOID_HEAD_BYTES if reranker.sigmoid else 0) + (VECTOR_RANKERS_BYTES if has_vectors else 0)
 
 
@@ -71,24 +74,50 @@ cdef void lay_out_list(Shortlist* shortlist, Arena* arena, RankerKind kind, int3
     shortlist.squares = <float*>take(arena, k, 4)
     shortlist.priors = <float*>take(arena, k, 4)
     shortlist.probs = <float*>take(arena, k, 4)
-    shortlist.scratch = <float*>take(arena, k, 4)
     for feature in range(MAX_PAIR_FEATURES):
         shortlist.features[feature] = <float*>take(arena, k, 4)
 
 
-cdef void lay_out_terms(RerankWorkspace* work, Arena* arena, size_t n, unsigned max_term_classes) noexcept nogil:
-    cdef size_t max_voted = min(<size_t>VOTE_SLOTS, max_term_classes * n)
-    work.terms.terms = <Term**>take(arena, n, sizeof(Term*))
-    work.terms.updated = <Posting**>take(arena, n, sizeof(Posting*))
-    work.terms.values = <float*>take(arena, n, 4)
-    work.terms.decays = <float*>take(arena, n, 4)
-    work.reserved_terms = <Term**>take(arena, n, sizeof(Term*))
-    work.votes.max_term_classes = max_term_classes
-    work.votes.classes = <int32_t*>take(arena, VOTE_SLOTS, 4)
-    work.votes.totals = <float*>take(arena, VOTE_SLOTS, 4)
-    work.votes.used_slots = <int32_t*>take(arena, max_voted, 4)
-    work.votes.winners = take_candidates(arena, max_voted)
-    lay_out_sorter(&work.votes.sorter, arena, max_voted)
+cdef inline float* take_floats(Arena* arena, size_t n) noexcept nogil:
+    return <float*>take_with_slack(arena, n, 4)
+
+
+cdef void lay_out_terms(ExampleTerms* terms, Arena* arena, size_t n) noexcept nogil:
+    terms.hashes = <uint64_t*>take(arena, n, 8)
+    terms.scrambled = <uint32_t*>take(arena, n, 4)
+    terms.found = <TermRecord**>take(arena, n, sizeof(TermRecord*))
+    terms.term_of_entry = <int32_t*>take(arena, n, 4)
+    terms.entry_of_term = <int32_t*>take(arena, n, 4)
+    terms.records = <TermRecord**>take(arena, n, sizeof(TermRecord*))
+    terms.blocks = <Term**>take(arena, n, sizeof(Term*))
+    terms.values, terms.decays, terms.counts = take_floats(arena, n), take_floats(arena, n), take_floats(arena, n)
+    terms.labels, terms.sums, terms.sizes = take_floats(arena, n), take_floats(arena, n), take_floats(arena, n)
+    terms.weights, terms.weight_squares = take_floats(arena, n), take_floats(arena, n)
+    terms.posting_squares = take_floats(arena, n)
+
+
+cdef void lay_out_postings(ExampleTerms* terms, Arena* arena, size_t n, size_t k) noexcept nogil:
+    """Lay out the arrays that only a model with the reranker needs, for n terms and k listed classes."""
+    for i in range(N_TERM_SUMS):
+        terms.factors[i] = take_floats(arena, n)
+    terms.certainties, terms.steps = take_floats(arena, n), take_floats(arena, n)
+    terms.rare_factors = <float*>take(arena, N_TERM_SUMS * n, 4)
+    terms.gathered = <uint32_t*>take_with_slack(arena, n, 4)
+    terms.addresses = <uint32_t**>take(arena, n + 1, sizeof(uint32_t*))
+    terms.common = <CommonPostings*>take(arena, n, sizeof(CommonPostings))
+    terms.rare_sums = <float*>take(arena, N_TERM_SUMS * k, 4)
+    terms.best_rare_estimates = <float*>take(arena, k, 4)
+    terms.positions = <uint32_t*>take(arena, VOTE_SLOTS, 4)
+
+
+cdef void lay_out_votes(Votes* votes, Arena* arena, size_t n, unsigned max_term_classes) noexcept nogil:
+    cdef size_t max_voted = min(<size_t>VOTE_SLOTS, max_term_classes * n + 1)
+    votes.max_term_classes = max_term_classes
+    votes.classes = <int32_t*>take(arena, VOTE_SLOTS, 4)
+    votes.totals = <float*>take(arena, VOTE_SLOTS, 4)
+    votes.used_slots = <int32_t*>take(arena, max_voted, 4)
+    votes.winners = take_candidates(arena, max_voted)
+    lay_out_sorter(&votes.sorter, arena, max_voted)
 
 
 cdef void lay_out_rerank(RerankWorkspace* work, Arena* arena, const Context* context, Capacity capacity) noexcept nogil:
@@ -107,13 +136,22 @@ cdef void lay_out_rerank(RerankWorkspace* work, Arena* arena, const Context* con
     if context.is_multilabel:
         work.residuals.errors = <float*>take(arena, k, 4)
         work.residuals.slopes = <float*>take(arena, k, 4)
-    if context.has_reranker:
-        lay_out_terms(
-            work, arena, capacity.features,
-            tuning.MAX_VOTING_TERM_TAGS if context.is_multilabel else tuning.MAX_VOTING_TERM_CLASSES,
-        )
+    lay_out_terms(&work.terms, arena, capacity.features)
+    work.reserved_blocks = <ReservedBlock*>take(arena, capacity.features, sizeof(ReservedBlock))
+    if not context.has_reranker:
+        return
+    lay_out_postings(&work.terms, arena, capacity.features, k)
+    cdef unsigned max_term_classes = tuning.MAX_VOTING_TERM_TAGS if context.is_multilabel else MAX_RARE_CLASSES
+    lay_out_votes(&work.votes, arena, capacity.features, max_term_classes)
+    lay_out_list(&work.by_rare_terms, arena, BY_RARE_TERMS, classes, k)
+    lay_out_list(&work.finalists, arena, BY_TERMS, <int32_t*>take(arena, MAX_FINALISTS, 4), MAX_FINALISTS)
+    work.term_errors.errors, work.term_errors.lowered = <float*>take(arena, k, 4), <float*>take(arena, k, 4)
 
 
-cdef bint reserve_matches(RerankWorkspace* work, Py_ssize_t n_terms, Py_ssize_t n_listed) noexcept nogil:
-    """Make room for a bit for each term and listed class. That product can be large, so it is not in the arena."""
-    return grow(<void**>&work.terms.matches, &work.terms.matches_capacity, padded(n_listed) // 8 * n_terms)
+cdef bint reserve_lists(RerankWorkspace* work, size_t n_rare_postings, size_t n_common, size_t n_listed) noexcept nogil:
+    """Make room for the rare postings, and a bit for each common term and listed class. The worst case is far larger."""
+    cdef ExampleTerms* terms = &work.terms
+    cdef size_t rare_size = n_rare_postings * sizeof(RarePosting), matches_size = padded(n_common) // 8 * n_listed
+    if rare_size > terms.rare_capacity and not grow(<void**>&terms.rare, &terms.rare_capacity, rare_size):
+        return False
+    return matches_size <= terms.matches_capacity or grow(<void**>&terms.matches, &terms.matches_capacity, matches_size)

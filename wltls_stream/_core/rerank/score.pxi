@@ -22,20 +22,17 @@ cdef void start_scoring(RerankWorkspace* work) noexcept nogil:
     cdef Shortlist* shortlist = &work.shortlist
     for i in range(shortlist.n, padded(shortlist.n)):
         shortlist.classes[i] = shortlist.classes[0]
-    work.by_vector.n = work.by_both.n = shortlist.n
-    work.n_scored = 0
+    work.by_rare_terms.n = work.by_vector.n = work.by_both.n = shortlist.n
+    work.n_scored = work.finalists.n = 0
 
 
-cdef void find_term_features(RerankWorkspace* work, const Context* context) noexcept nogil:
-    """Write the shortlist's pair features from the inverted index. The caller writes PATH_SCORE."""
-    cdef Shortlist* shortlist = &work.shortlist
+cdef void copy_class_totals(Shortlist* shortlist, const Context* context) noexcept nogil:
     cdef ClassTotals totals
     for i in range(padded(shortlist.n)):
         totals = current_totals(context.classes.records + shortlist.classes[i], &context.clock)
         shortlist.examples[i] = min(totals.examples, 1e30)
         shortlist.sums[i] = min(totals.sum, 1e30)
         shortlist.squares[i] = min(totals.squares, 1e38)
-    kernels.term_features(&work.terms, shortlist)
 
 
 cdef void score_shortlist(

@@ -1,22 +1,22 @@
 # The shortlist, and the rankers that score it. A position is an index into the shortlist. The kernels work on chunks of
 # sixteen positions, so each array is padded to whole chunks.
 
-from libc.stdint cimport int32_t, uint16_t
+from libc.stdint cimport int32_t
 
-from ..base.selection cimport Candidates, Sorter
-from .inverted_index cimport Posting, Term
 from .pair_features cimport MAX_PAIR_FEATURES
 
 
 cdef enum:
     N_RECALL_FEATURES = 5
-    VOTE_SLOTS = 4096
+    N_TAG_RANKERS = 3  # A tagger has no first stage.
+    MAX_FINALISTS = 16
 
 
 cdef enum RankerKind:  # Each ranker has its own pair features and weights. The order is part of the file format.
     BY_VECTOR
-    BY_BOTH  # It combines the scores of the other two.
+    BY_BOTH  # It combines the scores by vector and by terms.
     BY_TERMS
+    BY_RARE_TERMS  # This first stage chooses the finalists, which BY_TERMS then scores.
     N_RANKERS
 
 
@@ -36,7 +36,7 @@ cdef struct SigmoidRanker:
     double curvature[MAX_PAIR_FEATURES][MAX_PAIR_FEATURES]  # Of the recent loss. Only the lower triangle is used.
 
 
-# The listed classes as one ranker scores them. The rankers' shortlists share one array of classes.
+# The listed classes as one ranker scores them. All but the finalists share one array of classes.
 cdef struct Shortlist:
     RankerKind kind
     int32_t* classes  # The padding repeats the first class.
@@ -52,39 +52,12 @@ cdef struct Shortlist:
     Py_ssize_t best  # The position of the highest score.
     double recall_features[N_RECALL_FEATURES]
     double p_in_shortlist  # The probability that the right class is listed. It is 1 for tags.
-    float* scratch
-
-
-# An example as the reranker sees it, with an item for each of its features.
-cdef struct ExampleTerms:
-    Term** terms  # It is NULL where no class has the term.
-    float* values  # The magnitudes of the scaled values.
-    float* decays  # The forgetting that has not yet been applied to each term.
-    Py_ssize_t n
-    Posting** updated  # After `add_to_postings`, the class's posting in each term.
-    uint16_t* matches  # For each term and each chunk of the shortlist, a bit for each class that has the term.
-    size_t matches_capacity
-
-
-# The votes of an example's rare terms for the classes that have had them.
-cdef struct Votes:
-    unsigned max_term_classes  # A term of more classes does not vote.
-    int32_t* classes  # A hash table of class ids plus one. Between examples it is empty.
-    float* totals  # For each slot of that table.
-    int32_t* used_slots
-    Candidates winners  # Their ids are class ids.
-    Sorter sorter
 
 
 # The sigmoid head's errors at each position. The padding has 0.
 cdef struct Residuals:
     float* errors  # The target less the probability.
     float* slopes  # The sigmoid's derivative, with a floor.
-
-
-cdef inline bint has_term(const ExampleTerms* example, Py_ssize_t i, Py_ssize_t n_chunks, Py_ssize_t at) noexcept nogil:
-    """Return whether the class at position `at` has term i, on a shortlist of so many chunks."""
-    return example.matches[i * n_chunks + (at >> 4)] >> (at & 15) & 1
 
 
 cdef inline Py_ssize_t position_of(const Shortlist* shortlist, int32_t class_id) noexcept nogil:

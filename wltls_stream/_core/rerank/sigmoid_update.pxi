@@ -34,10 +34,26 @@ cdef void damp_absent_tags(RerankWorkspace* work, const Context* context) noexce
         errors[i] *= tuning.DAMPED_RAISE if errors[i] > 0 else 1 / (1 + overdue)
 
 
+cdef void update_tag_terms(RerankWorkspace* work, LabelSet* labels, const RerankPlan* plan) noexcept nogil:
+    """Teach the terms the listed tags' errors."""
+    cdef TermErrors errors = TermErrors(
+        errors=work.residuals.errors, lowered=work.term_errors.lowered, squared_error=0,
+        global_lr=plan.global_lr if plan.updates_term_weights else 0,
+        local_lr=plan.local_lr if plan.updates_term_class_weights else 0,
+    )
+    for i in range(work.shortlist.n):
+        errors.lowered[i] = errors.errors[i] if errors.errors[i] < -tuning.MIN_POSTING_ERROR else 0
+        errors.squared_error += errors.errors[i] * errors.errors[i]
+    for i in range(labels.n):
+        if labels.labels[i].position >= 0 and errors.errors[labels.labels[i].position] > tuning.MIN_POSTING_ERROR:
+            labels.labels[i].error = errors.errors[labels.labels[i].position]
+    kernels.step_terms(&work.terms, &work.shortlist, NULL, &errors)
+
+
 cdef void sigmoid_update(
-    Reranker* reranker, RerankWorkspace* work, const LabelSet* labels, const Context* context, const RerankPlan* plan
+    Reranker* reranker, RerankWorkspace* work, LabelSet* labels, const Context* context, const RerankPlan* plan
 ) noexcept nogil:
-    """Update each ranker that scored the example, and its terms. The example must be in the postings by now."""
+    """Update each ranker that scored the example, and its terms. The terms must not have moved yet."""
     cdef SigmoidHead* head = reranker.sigmoid
     cdef const Shortlist* scores = NULL
     if plan.updates_rankers:
@@ -52,7 +68,4 @@ cdef void sigmoid_update(
         kernels.sigmoid_residuals(&work.shortlist, labels.targets, &work.residuals)
     if plan.damps_absent_tags:
         damp_absent_tags(work, context)
-    if plan.updates_term_class_weights:
-        kernels.sigmoid_step_postings(&work.terms, &work.shortlist, &work.residuals, plan.local_lr)
-    if plan.updates_term_weights:
-        kernels.sigmoid_step_term_weights(&work.terms, &work.shortlist, &work.residuals, plan.global_lr)
+    update_tag_terms(work, labels, plan)

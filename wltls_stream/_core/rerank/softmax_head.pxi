@@ -35,11 +35,13 @@ cdef void softmax_by_terms(
     const SoftmaxRanker* ranker, Shortlist* shortlist, const Context* context, double usual_log_count
 ) noexcept nogil:
     cdef float** features = shortlist.features
-    shortlist.n_features = pair.N_TERM_FEATURES
+    shortlist.n_features = pair.RARE_LOG_SHARE if shortlist.kind == BY_RARE_TERMS else MAX_PAIR_FEATURES
     write_rare_class_priors(
         shortlist, context, features[pair.LOG_EXAMPLES], ranker.weights[pair.LOG_EXAMPLES], usual_log_count
     )
     kernels.softmax_scores(ranker, shortlist)
+    if shortlist.kind == BY_RARE_TERMS:  # The second stage knows better whether the right class is listed.
+        return
     cdef Py_ssize_t best = shortlist.best
     cdef double share = 0.5 * (features[pair.LOG_SHARE][best] + 3)
     estimate_recall(ranker, shortlist, 2 * features[pair.ROOT_COSINE][best], features[pair.PATH_SCORE][best], share)

@@ -6,6 +6,8 @@
 cdef inline double initial_weight(RankerKind kind, int feature) noexcept nogil:
     if kind == BY_TERMS:
         return tuning.SOFTMAX_TERM_WEIGHTS[feature]
+    if kind == BY_RARE_TERMS:
+        return tuning.SOFTMAX_RARE_TERM_WEIGHTS[feature]
     return tuning.SOFTMAX_VECTOR_WEIGHTS[feature] if kind == BY_VECTOR else tuning.SOFTMAX_COMBINED_WEIGHTS[feature]
 
 
@@ -73,7 +75,7 @@ cdef inline double lr_scale(const Context* context, RankerKind kind) noexcept no
     cdef double class_ratio = context.classes.n / tuning.FULL_RATE_CLASSES
     cdef double mistake_ratio = min((1 - context.accuracy) * context.n_scored / tuning.FULL_RATE_MISTAKES, 1.0)
     cdef double floor = max(tuning.MIN_LR_SCALE, mistake_ratio * mistake_ratio * (class_ratio < 1))
-    cdef double ceiling = 1.0 if kind == BY_TERMS else tuning.MAX_VECTOR_LR_SCALE
+    cdef double ceiling = 1.0 if kind >= BY_TERMS else tuning.MAX_VECTOR_LR_SCALE
     return max(floor, min(class_ratio * class_ratio * class_ratio, ceiling))
 
 
@@ -87,16 +89,13 @@ cdef void pull_towards_start(SoftmaxRanker* ranker, const Shortlist* shortlist, 
 cdef void update_softmax_ranker(
     SoftmaxRanker* ranker, const Shortlist* shortlist, const Context* context, Py_ssize_t right, double lr
 ) noexcept nogil:
-    """Update the ranker's recall model and its weights, and pull the weights back if they have diverged.
+    """Update the ranker's weights, and pull them back if they have diverged.
 
     Under sound weights the right class's score is on average the expected score. A mean residual far below 0 shows
     that the ranker is confidently wrong.
     """
     # Without the reranker, the only pair feature is the path's cost, and its weight is an inverse temperature.
     cdef bint is_cost_alone = shortlist.kind == BY_TERMS and not context.has_reranker
-    update_recall(ranker, shortlist, right >= 0, lr)
-    if right < 0:
-        return
     # A vector that matches an exemplar is decided by that match, and says nothing about the other features.
     if shortlist.kind == BY_VECTOR and update_exemplar_match(ranker, shortlist, right, lr):
         return
@@ -111,19 +110,47 @@ cdef void update_softmax_ranker(
         ranker.weights[0] = max(ranker.weights[0], 1e-3)  # A negative weight would reverse the trellis's order.
 
 
+cdef void update_terms(RerankWorkspace* work, Label* label, Py_ssize_t right, const RerankPlan* plan) noexcept nogil:
+    """Teach the terms the errors of the classes that were scored by all of them. `right` is an index among those."""
+    cdef const Shortlist* scored = &work.finalists if work.finalists.n else &work.shortlist
+    cdef const int32_t* positions = &work.finalist_positions[0] if work.finalists.n else NULL
+    cdef TermErrors* errors = &work.term_errors
+    cdef float to_probability = 1 / scored.normaliser
+    cdef Py_ssize_t rival
+    label.error = 1 - scored.probs[right] * to_probability
+    memset(errors.errors, 0, 4 * work.shortlist.n)
+    memset(errors.lowered, 0, 4 * work.shortlist.n)
+    for i in range(scored.n):
+        errors.errors[positions[i] if positions else i] = (i == right) - scored.probs[i] * to_probability
+    errors.squared_error = label.error * label.error
+    for _ in range(tuning.N_CORRECTED_RIVALS):
+        rival = label.position
+        for i in range(work.shortlist.n):
+            rival = i if errors.errors[i] - errors.lowered[i] < errors.errors[rival] - errors.lowered[rival] else rival
+        if errors.errors[rival] - errors.lowered[rival] > -tuning.MIN_POSTING_ERROR:
+            break
+        errors.lowered[rival] = errors.errors[rival]
+        errors.squared_error += errors.errors[rival] * errors.errors[rival]
+    errors.global_lr = plan.global_lr if plan.updates_term_weights else 0
+    errors.local_lr = plan.local_lr if plan.updates_term_class_weights else 0
+    kernels.step_terms(&work.terms, scored, positions, errors)
+
+
 cdef void softmax_update(
-    Reranker* reranker, RerankWorkspace* work, const LabelSet* labels, const Context* context, const RerankPlan* plan
+    Reranker* reranker, RerankWorkspace* work, LabelSet* labels, const Context* context, const RerankPlan* plan
 ) noexcept nogil:
-    """Update each ranker that scored the example, and its terms. The example must be in the postings by now."""
-    cdef Py_ssize_t right = labels.labels[0].position
+    """Update each ranker that scored the example, and its terms. The terms must not have moved yet."""
+    cdef Label* label = labels.labels
+    cdef Py_ssize_t right, as_scored = label.position
     cdef const Shortlist* scores
-    if plan.updates_rankers:
-        for i in range(work.n_scored):
-            scores = work.scored[i]
-            update_softmax_ranker(softmax_ranker(reranker, scores.kind), scores, context, right, plan.global_lr)
-    if right < 0 or not has_terms(work, context):
-        return
-    if plan.updates_term_class_weights:
-        kernels.softmax_step_postings(&work.terms, &work.shortlist, right, plan.local_lr)
-    if plan.updates_term_weights:
-        kernels.softmax_step_term_weights(&work.terms, &work.shortlist, right, plan.global_lr)
+    if work.finalists.n and label.position >= 0:
+        as_scored = position_of(&work.finalists, label.class_id)
+    for i in range(work.n_scored if plan.updates_rankers else 0):
+        scores = work.scored[i]
+        ranker, right = softmax_ranker(reranker, scores.kind), as_scored if scores == &work.finalists else label.position
+        if scores.kind != BY_RARE_TERMS:
+            update_recall(ranker, scores, label.position >= 0, plan.global_lr)
+        if right >= 0:
+            update_softmax_ranker(ranker, scores, context, right, plan.global_lr)
+    if as_scored >= 0 and has_terms(work, context) and (plan.updates_term_weights or plan.updates_term_class_weights):
+        update_terms(work, label, as_scored, plan)

@@ -14,10 +14,10 @@ cdef enum:
 
 
 cdef void fingerprint_example(
-    const Stream* stream, StreamWorkspace* work, const Context* context, const Example* example, const double* counts,
+    const Stream* stream, StreamWorkspace* work, const Example* example, bint has_rare_feature,
     const DenseWorkspace* dense,
 ) noexcept nogil:
-    """Write the example's two fingerprints, and prefetch their buckets. `counts` has each feature's examples.
+    """Write the example's two fingerprints, and prefetch their buckets.
 
     The loose fingerprint leaves out the values and id-like features, such as the ticket number by which a resent
     message differs. It keeps the id-like ones if they are most of the example.
@@ -25,19 +25,17 @@ cdef void fingerprint_example(
     cdef const Entry* entries = example.entries
     cdef uint64_t bits, exact = 1, all_keys = 2, plain_keys = 2
     cdef Py_ssize_t i, n_plain = 0
-    cdef double rarest = context.weighted_examples
     cdef bint is_plain
     for i in range(example.n):
         memcpy(&bits, &entries[i].value, 8)
-        is_plain = not is_id_like(&entries[i].key)
+        is_plain = not entries[i].is_id_like
         exact += mix(entries[i].hash + bits)
         all_keys += entries[i].hash
         plain_keys += entries[i].hash if is_plain else 0
         n_plain += is_plain
-        rarest = min(rarest, counts[i])
     cdef uint64_t loose = mix(plain_keys if 2 * n_plain >= example.n else all_keys)
     exact = mix(exact)
-    if 2 * rarest > context.weighted_examples:  # Most examples have all these features, so only their values tell.
+    if not has_rare_feature:  # Most examples have all these features, so only their values tell.
         loose = 0
     if dense.is_present:
         exact = mix(exact + dense.fingerprint)
@@ -125,26 +123,15 @@ cdef struct Resemblance:
 
 
 cdef Resemblance resemblance_by_terms(RerankWorkspace* rerank, const Context* context) noexcept nogil:
-    """Find a listed class that has most of the example's terms, and has had a part of them in a single example."""
-    cdef const ExampleTerms* terms = &rerank.terms
-    cdef const Shortlist* shortlist = &rerank.shortlist
-    cdef float* covered = shortlist.scratch
-    cdef Py_ssize_t i, best = shortlist.best
-    cdef double squared_length = 1e-30, single = 0, one_example = tuning.MAX_SINGLE_EXAMPLES * context.mean_weight
-    kernels.term_coverage(terms, shortlist, covered)
-    for i in range(terms.n):
-        squared_length += terms.values[i] * terms.values[i]
-    for i in range(shortlist.n):
-        best = i if covered[i] > covered[best] else best
-    cdef double coverage = covered[best] / squared_length
-    if coverage > tuning.MIN_COVERAGE:
-        for i in range(terms.n):
-            posting = term_find(terms.terms[i], shortlist.classes[best])
-            if posting != NULL and posting.sum < one_example * terms.values[i]:
-                single += terms.values[i] * terms.values[i]
-    single /= squared_length
+    """Find whether the best class has most of the example's terms, and has had a part of them in a single example."""
+    cdef ExampleTerms* terms = &rerank.terms
+    cdef int32_t best = rerank.shortlist.classes[rerank.shortlist.best]
+    cdef float one_example = tuning.MAX_SINGLE_EXAMPLES * context.mean_weight
+    cdef float coverage, single
+    kernels.locate_postings(terms, best, rerank.shortlist.best)
+    kernels.term_coverage(terms, one_example, &coverage, &single)
     return Resemblance(
-        class_id=shortlist.classes[best] if single > tuning.MIN_SINGLE_COVERAGE else NO_CLASS,
+        class_id=best if coverage > tuning.MIN_COVERAGE and single > tuning.MIN_SINGLE_COVERAGE else NO_CLASS,
         closeness=(single > 0.15) + (single > 0.3) + (single > 0.5),
         coverage=(coverage > 0.75) + (coverage > 0.9),
     )

@@ -60,7 +60,7 @@ cdef double chance_share(const Match* match, const Context* context, const Obser
         return 0
     for i in range(seen.example.n):
         # A feature's frequency leaves out the example's own first arrival, and counts as at most a half.
-        expected *= max(0.0, min((seen.feature_counts[i] - context.mean_weight) * unit, 0.5))
+        expected *= max(0.0, min((seen.rerank.terms.counts[i] - context.mean_weight) * unit, 0.5))
         if expected < 1e-9:
             return 0
     return min(1.0, expected / (match.total_count * context.mean_weight))

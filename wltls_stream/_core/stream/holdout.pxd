@@ -16,6 +16,7 @@ cdef struct HoldoutFeature:
     uint64_t hash
     float value
     float added  # What it added to its class's posting.
+    int32_t word  # As in its `Entry`.
 
 
 cdef struct HoldoutExample:

@@ -28,7 +28,8 @@ cdef void hold_out(
     cdef double value
     for i in range(seen.example.n):
         value = max(-1e30, min(entries[i].value, 1e30))
-        features[i] = HoldoutFeature(hash=entries[i].hash, value=value, added=weight * seen.rerank.terms.values[i])
+        added = weight * fabsf(seen.rerank.terms.values[seen.rerank.terms.term_of_entry[i]])
+        features[i] = HoldoutFeature(hash=entries[i].hash, value=value, added=added, word=entries[i].word)
     if holdout.n == 0:
         holdout.examples = work.reserved_examples
     if holdout.n == MAX_HELD_OUT:

@@ -1,5 +1,13 @@
 # The stream's entry points. `plan_example` combines the tests for duplicates, runs and bursts of rare classes.
 
+cdef inline double probability_by_terms(const Observation* seen, const Context* context) noexcept nogil:
+    """Return the probability that a classifier's reranker gave the right class by the example's terms, or else 0."""
+    cdef const Shortlist* shortlist = &seen.rerank.shortlist
+    if context.is_multilabel or not (context.has_reranker and seen.example.n) or seen.labels.labels[0].position < 0:
+        return 0
+    return shortlist.probs[seen.labels.labels[0].position] / shortlist.normaliser
+
+
 cdef Plan plan_example(
     const Stream* stream, StreamWorkspace* work, const Context* context, const Observation* seen
 ) noexcept nogil:
@@ -31,6 +39,12 @@ cdef Plan plan_example(
     plan.dense.holdout_spacing = tuning.VECTOR_HOLDOUT_SPACING if may_hold_out else 0
     plan.dense.trusts_new_columns = not was_in_run  # The column may belong to the run's class alone.
     plan.dense.trusts_recent_scale = not is_in_long_run(&work.next_runs)  # One class's values have a narrow spread.
+
+    # An answer that was right and sure has almost no gradient, so its steps are not worth their time.
+    cdef double p_right = probability_by_terms(seen, context)
+    plan.updates_edges &= p_right < tuning.SURE_FOR_EDGES
+    plan.rerank.updates_term_weights &= p_right < tuning.SURE_FOR_TERMS
+    plan.rerank.updates_term_class_weights &= p_right < tuning.SURE_FOR_TERMS
 
     # A burst of rare classes would teach the rankers that small classes are right.
     work.next_class_sizes = stream.class_sizes

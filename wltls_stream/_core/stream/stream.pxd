@@ -118,7 +118,6 @@ cdef struct Match:
 # What the stream may read of the example that is to be learned.
 cdef struct Observation:
     const Example* example
-    const double* feature_counts  # For each entry, the weighted examples that have had it.
     const LabelSet* labels
     RerankWorkspace* rerank  # Only its scratch memory is written.
     const DenseWorkspace* dense
@@ -159,7 +158,7 @@ cdef bint fingerprints_reserve(FingerprintTable* table, size_t size) noexcept no
 
 # Prediction. The first function starts a cache miss that the second waits for, so other work should come between them.
 cdef void fingerprint_example(
-    const Stream* stream, StreamWorkspace* work, const Context* context, const Example* example, const double* counts,
+    const Stream* stream, StreamWorkspace* work, const Example* example, bint has_rare_feature,
     const DenseWorkspace* dense,
 ) noexcept nogil
 cdef void find_hints(const Stream* stream, StreamWorkspace* work, const Context* context, Hints* hints) noexcept nogil

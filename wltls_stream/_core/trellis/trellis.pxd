@@ -4,7 +4,6 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 
 from ..base.arena cimport Arena, Capacity
 from ..base.context cimport Context
-from ..features.example cimport Entry
 from .arow cimport Inputs, Loss, Update
 from .graph cimport Graph
 from .paths cimport Paths
@@ -18,18 +17,11 @@ cdef enum Assignment:  # How a new class gets its path. The order is that of the
     RANDOM
 
 
-cdef enum Scaling:  # What happens to an example's values before they are scaled to unit length.
-    AS_GIVEN
-    LOG_TIMES_IDF
-    TIMES_IDF  # The featuriser has damped its values already.
-
-
-# The features' rows are not here: each lies in the model's record of its feature, beside that feature's terms.
+# The features' rows are not here: each lies in its term's block in the inverted index.
 cdef struct Trellis:
     # These are settings.
     bint is_paper  # The paper's recipe has a fixed graph, no scaling and no offset, and every edge learns.
     Assignment assignment
-    Scaling scaling
     Loss loss
 
     Paths paths
@@ -57,7 +49,6 @@ cdef struct Decoding:
 cdef struct TrellisWorkspace:
     Decoding decoding
     Decoding replayed  # A second example, which must not overwrite the first.
-    double* unscaled_values
     CustomLoss custom_loss
     Update update
     uint8_t* is_on_path  # For each edge, whether a right path has it. Between updates, all are 0.
@@ -81,9 +72,6 @@ cdef void lay_out_trellis(
 ) noexcept nogil
 
 # Decoding, in this order.
-cdef void scale_inputs(
-    const Trellis* trellis, TrellisWorkspace* work, const Context* context, const Entry* entries, const double* counts
-) noexcept nogil
 cdef void find_margins(const Trellis* trellis, Decoding* decoding, int n_edges) noexcept nogil
 cdef bint find_costs(const Trellis* trellis, Decoding* decoding, Loss loss, const CustomLoss* custom) noexcept nogil
 cdef void rank_classes(const Trellis* trellis, Decoding* decoding, const Context* context, Py_ssize_t k) noexcept nogil
@@ -99,7 +87,7 @@ cdef void select_edges(
     Py_ssize_t n_paths,
 ) noexcept nogil
 cdef void gate_new_weights(
-    const Trellis* trellis, TrellisWorkspace* work, const double* counts, const Context* context, bint has_votes
+    const Trellis* trellis, TrellisWorkspace* work, const Context* context, bint has_votes
 ) noexcept nogil
 cdef bint reserve_edges(const Trellis* trellis, TrellisWorkspace* work, double weight, bint replays) noexcept nogil
 cdef Py_ssize_t commit_edges(Trellis* trellis, TrellisWorkspace* work) noexcept nogil

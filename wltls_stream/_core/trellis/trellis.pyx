@@ -1,14 +1,14 @@
 # cython: infer_types=True
 """The trellis ranks classes by the loss of their paths, and its edges learn by AROW."""
 
-from libc.math cimport INFINITY, copysign, fabs, fabsf, sqrt, sqrtf
+from libc.math cimport INFINITY, fabsf, sqrtf
 from libc.string cimport memcpy, memmove, memset
 
 from .. cimport tuning
 from ..base.arena cimport take, take_with_slack
 from ..base.base cimport allocate, allocate_zeroed, grow, release, resize
-from ..base.decay cimport count_decay, decay_since
-from ..base.maths cimport log_one_plus, natural_log, random_below
+from ..base.decay cimport decay_since
+from ..base.maths cimport random_below
 from ..base.platform cimport padded, prefetch
 from ..base.selection cimport lay_out_sorter, take_candidates
 from ..base.sizes cimport BLOCK_OVERHEAD
@@ -31,7 +31,6 @@ include "graph.pxi"
 include "paths.pxi"
 include "assignment.pxi"
 include "weights.pxi"
-include "inputs.pxi"
 include "decoding.pxi"
 include "update.pxi"
 include "workspace.pxi"

@@ -86,7 +86,7 @@ cdef float typical_value(const Inputs* inputs) noexcept nogil:
 
 
 cdef void gate_new_weights(
-    const Trellis* trellis, TrellisWorkspace* work, const double* counts, const Context* context, bint has_votes
+    const Trellis* trellis, TrellisWorkspace* work, const Context* context, bint has_votes
 ) noexcept nogil:
     """Set the error that an edge needs before each sparse row gets a weight on it.
 
@@ -105,7 +105,7 @@ cdef void gate_new_weights(
     min_update *= typical_value(inputs)
     for i in range(inputs.n - 1):
         if not (inputs.rows[i].n_chunks or is_worth_dense(inputs.rows[i].n, trellis.paths.graph.n_edges)):
-            count = min(counts[i] * unit, 1e9) + (not has_votes)
+            count = min(inputs.counts[i] * unit, 1e9) + (not has_votes)
             importance = fabsf(inputs.values[i]) * (sqrtf(sqrtf(count)) + count / tuning.COMMON_FEATURE_COUNT)
             min_errors[i] = min_update / importance if importance > 1e-9 else INFINITY
 

@@ -15,7 +15,9 @@ cdef void lay_out_search(Search* search, Arena* arena, const Graph* graph, Py_ss
 cdef void lay_out_decoding(Decoding* decoding, Arena* arena, const Graph* graph, size_t n, size_t k) noexcept nogil:
     """Make room for n features and a ranking of k classes."""
     decoding.inputs.rows = <Row**>take(arena, n, sizeof(Row*))
-    decoding.inputs.values = <float*>take(arena, n, 4)
+    decoding.inputs.values = <float*>take_with_slack(arena, n, 4)
+    decoding.inputs.counts = <float*>take(arena, n, 4)
+    decoding.inputs.terms = <int32_t*>take(arena, n, 4)
     decoding.inputs.dense_rows = <const Row**>take_with_slack(arena, n, sizeof(Row*))
     decoding.inputs.dense_values = <float*>take_with_slack(arena, n, 4)
     decoding.margins = <float*>take(arena, padded(graph.n_edges), 4)
@@ -47,7 +49,6 @@ cdef void lay_out_update(Update* update, Arena* arena, size_t n_edges, size_t n_
 cdef void lay_out_trellis(
     TrellisWorkspace* work, Arena* arena, const Graph* graph, Capacity capacity, bint replays
 ) noexcept nogil:
-    work.unscaled_values = <double*>take(arena, capacity.features, 8)
     lay_out_decoding(&work.decoding, arena, graph, capacity.features, capacity.classes)
     lay_out_update(&work.update, arena, padded(graph.n_edges), capacity.features)
     work.is_on_path = <uint8_t*>take(arena, graph.n_edges, 1)

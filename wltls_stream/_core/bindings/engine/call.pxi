@@ -52,7 +52,7 @@ cdef class Call(LockGuard):
 
 
 cdef inline size_t retained_bytes(Call call) noexcept:
-    cdef size_t size = call.work.block_size + call.work.dense.block_capacity
+    cdef size_t size = call.work.block_size + call.work.dense.block_capacity + call.work.rerank.terms.rare_capacity
     size += call.work.example.text.capacity + call.work.featuriser.normalized.capacity
     if call.records is not None and call.records.is_single:
         size += call.records.parser.cells_capacity + BYTES_PER_COLUMN_NAME * call.records.parser.n_names

@@ -6,7 +6,7 @@ ASSIGNMENTS = ("balanced", "greedy", "random")
 
 cdef enum:
     MIB = 1 << 20
-    MIN_FEATURES_TO_RELEASE_GIL = 100_000  # Freeing a larger model takes long enough to hold up other threads.
+    MIN_TERMS_TO_RELEASE_GIL = 100_000  # Freeing a larger model takes long enough to hold up other threads.
 
 # The paper's recipe does not scale its values. The squares of a million of these still fit in single precision.
 cdef double MAX_UNSCALED_VALUE = 1e15
@@ -55,7 +55,7 @@ cdef class Engine:
         self.configure({"loss": settings["loss"]})
 
     def __dealloc__(self):
-        if self.model.features.n < MIN_FEATURES_TO_RELEASE_GIL:
+        if self.model.reranker.terms.n < MIN_TERMS_TO_RELEASE_GIL:
             core.model_free(&self.model)
         else:
             with nogil:

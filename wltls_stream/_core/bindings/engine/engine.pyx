@@ -26,7 +26,6 @@ from ...features.record cimport INNER_STRING, Cell, has_numbers
 from ...features.words cimport Word, next_word
 from ...kernels.dispatch cimport Kernels, chosen_kernels
 from ...model cimport model as core
-from ...model.feature_table cimport feature_at
 from ...model.model cimport DONE, LOSS_RAISED, NO_FREE_PATH, NO_MEMORY, VECTOR_OVER_BUDGET, WRONG_TYPE, Settings
 from ...rerank.labels cimport MAX_TAGS
 from ...rerank.rerank cimport Probabilities, TopClasses, restrict_probabilities, top_listed

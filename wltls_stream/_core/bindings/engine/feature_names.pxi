@@ -62,6 +62,7 @@ def named_features(Engine engine, x):
     """Return the features that the model makes of a raw example, as a dict from readable names to values."""
     cdef Call call = engine.new_call(READING | RELEASES_GIL)
     cdef dict features = {}
+    cdef Py_ssize_t i
     call.records = RecordBatch(engine.columns)
     cdef RecordParser parser = call.records.parser
     parser.cell_paths = []
@@ -69,7 +70,8 @@ def named_features(Engine engine, x):
     call.work.featuriser.accumulator.keeps_origins = True
     with call:
         engine.ensure_forward(call, 1)
-        for i in range(call.work.example.n_items):
+        order = sorted([(call.work.featuriser.accumulator.origins[i].cell, i) for i in range(call.work.example.n)])
+        for _, i in order:
             origin = call.work.featuriser.accumulator.origins + i
             cell = parser.cells + origin.cell
             if cell.type >= INNER_STRING:
@@ -81,7 +83,7 @@ def named_features(Engine engine, x):
             name = feature_name(origin, call.work.featuriser.normalized.characters, column)
             while name in features:  # Two features can get one name, for example when long names are cut short.
                 name += f"'{i}"
-            features[name] = call.work.example.items[i].value
+            features[name] = call.work.example.entries[i].value
         return features | named_axes(call)
 
 

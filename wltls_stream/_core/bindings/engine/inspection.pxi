@@ -6,12 +6,8 @@ def has_class(Engine engine, label):
 
 
 def has_integer_feature_keys(Engine engine):
-    """Return whether the key of any feature is an integer that fits in 64 bits."""
-    with engine.lock.guard(READING):
-        for i in range(engine.model.features.n):
-            if key_kind(&feature_at(&engine.model.features, i).key) == INTEGER:
-                return True
-    return False
+    """Return whether the key of any feature that was learned is an integer that fits in 64 bits."""
+    return bool(engine.model.has_integer_keys)
 
 
 cdef list edges_of_class(const Model* model, int32_t class_id):
@@ -35,7 +31,7 @@ def count_features(Engine engine, x):
     with call:
         engine.ensure_forward(call, 1)
         n = call.work.example.n + call.work.dense.is_present
-        return n, n - call.work.n_unknown
+        return n, n - call.work.rerank.terms.n_unknown
 
 
 def nearest_exemplar_distances(Engine engine, x, list labels):
@@ -100,13 +96,13 @@ def decode_margins(Engine engine, margins, Py_ssize_t k):
 
 
 def longest_probe_sequence(Engine engine):
-    """Return the longest run of filled slots in the features' hash table, which bounds the cost of a look-up."""
-    cdef const HashTable* table = &engine.model.features
+    """Return the longest run of filled slots in the terms' hash table, which bounds the cost of a look-up."""
+    cdef const HashTable* table = &engine.model.reranker.terms
     cdef size_t at, run = 0, longest = 0
     with engine.lock.guard(READING):
         if table.index.slots == NULL:
             return 0
         for at in range(<size_t>1 << table.index.bits):
-            run = run + 1 if table.index.slots[at].number else 0
+            run = run + 1 if table.index.slots[at] else 0
             longest = max(longest, run)
     return longest

@@ -16,12 +16,12 @@ cdef void run_kernel(int which, Model* model, Workspace* work, SoftmaxRanker* ra
     elif which == 2:
         kernels.viterbi(&decoding.search)
     elif which == 3:
-        kernels.find_cheapest(&decoding.search, min(core.learning_depth(model), model.context.classes.n), False)
+        kernels.find_cheapest(&decoding.search, min(core.learning_depth(model, work), model.context.classes.n), False)
     elif which == 4:
         trellis.select_edges(&model.trellis, &work.trellis, decoding.margins, decoding.paths, 1, n_paths)
         trellis.update_existing_weights(&model.trellis, &work.trellis.update, &decoding.inputs, 1e-12)
     elif which == 5:
-        kernels.term_features(&work.rerank.terms, &work.rerank.shortlist)
+        kernels.term_features(&work.rerank.terms, &work.rerank.shortlist, NULL)
     elif which == 6:
         kernels.softmax_scores(ranker, &work.rerank.shortlist)
     else:
@@ -38,6 +38,7 @@ def time_kernels(Engine engine, x, int repeats):
         raise ValueError("this needs a trained model with the reranker and a built-in loss")
     engine.ensure_forward(call, 1)
     core.make_shortlist(model, &call.work)
+    core.score_given_classes(model, &call.work, call.work.rerank.shortlist.n)  # This scores them all by all terms.
     # No edge is selected yet, so this only allocates the working memory of an update.
     cdef bint is_reserved = trellis.reserve_edges(&model.trellis, &call.work.trellis, 1, True)
     trellis.cancel_edges(&call.work.trellis)

@@ -17,7 +17,7 @@ cdef dict model_stats(const Model* model):
         "examples": model.context.n_examples,
         "classes": n_labels(&model.context.classes),
         "edges": model.trellis.paths.graph.n_edges,
-        "features": model.features.n,
+        "features": model.reranker.terms.n,
         "weights": model.trellis.n_weights,
         "dimensions": model.dense.n_axes,
         "kept_examples": model.dense.n_exemplars,

@@ -21,7 +21,7 @@ cdef FutureSchema current_schema(const Model* model, RecordParser parser, list k
     schema.kinds = <uint8_t*>zeroed_array(keep_alive, parser.n_names, 1)
     schema.lengths = <uint32_t*>zeroed_array(keep_alive, parser.n_names, 4)
     for i in range(parser.n_names):
-        column = find_column(&model.columns, &parser.names[i].key, parser.names[i].hash)
+        column = find_column(&model.columns, parser.names[i].hash)
         if column:
             schema.kinds[i], schema.lengths[i] = column.kind, column.n_axes
     schema.string_kind, schema.new_column_bytes = model.settings.string_kind, 0

@@ -24,7 +24,7 @@ cdef class ArrayReader:
     cdef list pieces  # For each array, an iterator over its remaining pieces.
     cdef list current_pieces  # For each array, a list that keeps the piece under its cursor alive.
 
-    # This is scratch memory for restoring features.
+    # This is scratch memory for restoring keys and rows.
     cdef bytearray key_buffer
     cdef uint32_t* last_row_of_edge  # The latest row that had a weight on each edge, counting from 1.
     cdef uint32_t n_rows_read

@@ -22,28 +22,41 @@ cdef int compare_class_ids(const void* a, const void* b) noexcept nogil:
     return (<const int32_t*>a)[0] - (<const int32_t*>b)[0]
 
 
-cdef void write_term(Layout layout, const Term* term) noexcept nogil:
-    """Write a term's postings in the order of their class ids, because their slots depend on the term's history."""
-    cdef uint32_t slot, n_written = 0, n = term.n if term else 0
-    write(layout.term_sizes, &n, 4)
-    if n == 0:
-        return
-    cdef uint32_t dense_slots = term_slots(term) if is_dense(term) else 0
-    write(layout.term_dense_slots, &dense_slots, 4)
-    write_fields(&layout.term, term)
+cdef void write_postings(Layout layout, const Term* term) noexcept nogil:
+    """Write a term's postings. A hashed one's go in the order of their ids, because their slots depend on history."""
+    cdef uint32_t slot, n_written = 0, n = term_size(term)
     cdef int32_t* class_ids = <int32_t*>advance(layout.posting_classes, 4 * <size_t>n)
+    cdef uint32_t* values = <uint32_t*>advance(layout.posting_values, 4 * <size_t>n)
     if class_ids == NULL:
-        for i in range(layout.posting.n):
-            advance(layout.posting.fields[i].array, n * layout.posting.fields[i].size)
         return
     for slot in range(term_slots(term)):
         if class_at(term, slot) != VACANT:
-            class_ids[n_written] = class_at(term, slot)
+            class_ids[n_written], values[n_written] = class_at(term, slot), value_at(term, slot)[0]
             n_written += 1
-    if not dense_slots:
+    if is_common(term) and not is_dense(term):
         qsort(class_ids, n, 4, compare_class_ids)
-    for slot in range(n):
-        write_fields(&layout.posting, term_find(term, class_ids[slot]))
+        for slot in range(n):
+            values[slot] = term_find(term, class_ids[slot])[0]
+
+
+cdef void write_term(Layout layout, const TermRecord* record) noexcept nogil:
+    cdef const Term* term = block_of(record)
+    cdef Posting only = record.contents.only_posting
+    cdef uint8_t has_block = term != NULL
+    cdef uint32_t dense_slots, n = term_size(term) if term else only.value != 0
+    write(layout.term_hashes, &record.hash, 8)
+    write(layout.term_has_blocks, &has_block, 1)
+    write(layout.term_sizes, &n, 4)
+    if term:
+        dense_slots = dense_slots_of(term)
+        write(layout.block_dense_slots, &dense_slots, 4)
+        write_fields(&layout.block, term)
+        write_row(layout, &term.row)
+        write_postings(layout, term)
+    elif n:
+        only.class_id &= CLASS_BITS
+        write(layout.posting_classes, &only.class_id, 4)
+        write(layout.posting_values, &only.value, 4)
 
 
 cdef void write_row(Layout layout, const Row* row) noexcept nogil:
@@ -77,7 +90,7 @@ cdef void write_tagger(Layout layout, const Model* model) noexcept nogil:
     cdef int i
     write_fields(&layout.sigmoid_head, head)
     write_fields(&layout.tag_results, &model.stream.results)
-    for i in range(<int>N_RANKERS):
+    for i in range(N_TAG_RANKERS):
         write_fields(&layout.sigmoid_ranker, &head.rankers[i])
     for i in range(model.context.classes.id_bound):
         write_fields(&layout.tag_bias, head.biases + i)
@@ -127,13 +140,8 @@ cdef void write_model(Layout layout, const Model* model) noexcept nogil:
     if model.dense.n_axes:
         write_dense_index(layout, model)
     write_row(layout, &model.trellis.constant_row)
-    for i in range(model.features.n):
-        feature = feature_at(&model.features, i)
-        write_key(&layout.feature_keys, &feature.key)
-        write_fields(&layout.feature, feature)
-        write_row(layout, &feature.row)
-        write_term(layout, feature.terms[0])
-        write_term(layout, feature.terms[1])
+    for i in range(model.reranker.terms.n):
+        write_term(layout, term_record_at(&model.reranker.terms, i))
 
 
 def export_model(Engine engine, dict types):

@@ -4,7 +4,7 @@
 
 cdef enum:
     MAX_ARRAYS = 192
-    MAX_FIELDS = 64
+    MAX_FIELDS = 80
 
 
 # A position in one stored array's bytes.
@@ -57,10 +57,10 @@ cdef class Layout:
     cdef char* current_instance
 
     cdef Fields model, class_record, sigmoid_head, tag_results, tag_bias, sigmoid_ranker, held_out, held_out_feature
-    cdef Fields column, dense_index, softmax_ranker, axis, prototype, exemplar, feature, row, term, posting
+    cdef Fields column, dense_index, softmax_ranker, axis, prototype, exemplar, row, block
 
     # These arrays are not fields of a struct, and are written and read one by one.
-    cdef KeyArrays feature_keys, column_keys
+    cdef KeyArrays column_keys
     cdef Cursor* n_slices
     cdef Cursor* fingerprints
     cdef Cursor* column_samples
@@ -73,9 +73,12 @@ cdef class Layout:
     cdef Cursor* weight_edges
     cdef Cursor* weight_means
     cdef Cursor* weight_variances
+    cdef Cursor* term_hashes
+    cdef Cursor* term_has_blocks
     cdef Cursor* term_sizes
-    cdef Cursor* term_dense_slots
+    cdef Cursor* block_dense_slots
     cdef Cursor* posting_classes
+    cdef Cursor* posting_values
 
     def __cinit__(self, dict types):
         self.unbound_types, self.names = types.copy(), []
@@ -86,7 +89,7 @@ cdef class Layout:
         bind_columns(self)
         bind_dense_index(self)
         bind_prototypes(self)
-        bind_features(self)
+        bind_rows(self)
         bind_terms(self)
         if self.unbound_types:
             raise SystemError(f"the core has no place for {', '.join(self.unbound_types)}")

@@ -15,6 +15,9 @@ cdef void read_scalars(ArrayReader reader, Model* model):
     reader.read_fields(&reader.layout.model, model)
     cdef uint64_t n_in_runs = max(model.stream.runs.run_length, model.stream.runs.n_examples_in_runs)
     require(n_in_runs <= model.context.n_examples, "the number of examples in runs of one label")
+    cdef uint32_t max_finalists = 0 if model.settings.is_multilabel else MAX_FINALISTS
+    require(model.method.max_finalists <= max_finalists, "the number of finalists")
+    require(not (model.method.max_trellis_terms and model.settings.paper_classes), "a limit on the paper's features")
     reader.read(reader.layout.n_slices, &n_slices, 4)
     while <uint32_t>graph.n_slices != n_slices:
         require(not model.settings.paper_classes and graph_grow(graph), "the number of slices")
@@ -61,7 +64,7 @@ cdef void read_tagger(ArrayReader reader, Model* model):
     cdef int i
     reader.read_fields(&reader.layout.sigmoid_head, head)
     reader.read_fields(&reader.layout.tag_results, &model.stream.results)
-    for i in range(<int>N_RANKERS):
+    for i in range(N_TAG_RANKERS):
         reader.read_fields(&reader.layout.sigmoid_ranker, &head.rankers[i])
     for i in range(model.context.classes.id_bound):
         reader.read_fields(&reader.layout.tag_bias, head.biases + i)
@@ -108,6 +111,9 @@ cdef void read_holdout(ArrayReader reader, Model* model, size_t n):
         holdout_add(holdout, example)  # From here on the model owns the features, and frees them after an error.
         for i in range(example.n):
             reader.read_fields(&reader.layout.held_out_feature, example.features + i)
+            require(IS_PAIR <= example.features[i].word < <int32_t>example.n, "a held-out n-gram's word")
+        distinct = {example.features[i].hash >> 1 for i in range(example.n)}
+        require(len(distinct) == example.n, "a held-out feature that comes twice")
 
 
 def restore_model(Engine engine, dict types, list labels, arrays):
@@ -132,7 +138,7 @@ def restore_model(Engine engine, dict types, list labels, arrays):
     read_dense_index(reader, model, reader.count_words("axis_counts"))
     reader.last_row_of_edge = <uint32_t*>zeroed_array(keep_alive, model.trellis.paths.graph.n_edges, 4)
     read_row(reader, model, &model.trellis.constant_row)
-    read_features(reader, model, reader.count_words("feature_examples"))
+    read_terms(reader, model, reader.count_words("term_hashes"))
     for i, name in enumerate(reader.layout.names):
         if reader.has_more(&reader.layout.arrays[i]):
             raise ValueError(f"{name} is too long")

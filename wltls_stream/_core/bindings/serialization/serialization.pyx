@@ -9,9 +9,9 @@ from libc.string cimport memcpy, memset
 
 from ...base.base cimport allocate, own_key, release, table_add, table_reserve
 from ...base.classes cimport MAX_CLASS_IDS, NO_CLASS, NO_PATH, Class, Classes, is_free
-from ...base.hash_table cimport HashTable, table_find
+from ...base.hash_table cimport HashTable, home_slot, scramble
 from ...base.keys cimport KINDS, MAX_KEY_BYTES, Key, key_bytes, key_hash, key_kind, key_length, make_key
-from ...base.platform cimport padded
+from ...base.platform cimport padded, prefetch
 from ...base.sizes cimport capacity_for
 from ...dense cimport dense
 from ...dense.index cimport (
@@ -20,15 +20,14 @@ from ...dense.index cimport (
 )
 from ...features.columns cimport (
     AUTO, MAIN_TEXT, MAX_SAMPLED, MAX_VECTOR_AXES, NO_TEXT, NUMBER, VECTOR, Column, column_at, count_column,
+    find_column,
 )
-from ...model.feature_table cimport Feature, feature_at, feature_bytes
+from ...features.example cimport IS_PAIR
 from ...model.model cimport Model, reserve_classes
-from ...rerank.inverted_index cimport VACANT, Posting, Term, class_at, is_dense, term_add, term_find, term_slots
+from ...rerank.inverted_index cimport *
 from ...rerank.pair_features cimport MAX_PAIR_FEATURES
 from ...rerank.rerank cimport MAX_FREQUENT_TAGS, SigmoidHead, TagBias, reranker_reserve_vectors, term_allocate
-from ...rerank.shortlist cimport (
-    N_RANKERS, N_RECALL_FEATURES, SigmoidRanker, SoftmaxRanker,
-)
+from ...rerank.shortlist cimport MAX_FINALISTS, N_RECALL_FEATURES, N_TAG_RANKERS, SigmoidRanker, SoftmaxRanker
 from ...stream.fingerprint_table cimport (
     BUCKET, MAX_FINGERPRINTS, FingerprintTable, bucket_of, count_in, fingerprint_entries, label_key_in,
 )
@@ -46,5 +45,5 @@ include "stored_names.pxi"
 include "export.pxi"
 include "array_reader.pxi"
 include "restore.pxi"
-include "restore_features.pxi"
+include "restore_terms.pxi"
 include "restore_dense.pxi"

@@ -1,10 +1,15 @@
-# The stored name of each field. The names and their order are those of file format 2, and must not change.
+# The stored name of each field. The names are part of the file format.
 
 
 cdef void bind_model(Layout layout):
     cdef Model model
     cdef SoftmaxRanker* ranker = &model.reranker.by_terms
+    cdef SoftmaxRanker* first_stage = &model.reranker.by_rare_terms
     start_struct(layout, &layout.model, &model)
+    bind(layout, "splits_signs", &model.method.splits_signs)
+    bind(layout, "max_trellis_terms", &model.method.max_trellis_terms)
+    bind(layout, "max_finalists", &model.method.max_finalists)
+    bind(layout, "has_integer_keys", &model.has_integer_keys)
     bind(layout, "epoch", &model.context.clock.epoch)
     bind(layout, "epoch_phase", &model.context.clock.phase)
     bind(layout, "examples", &model.context.n_examples)
@@ -23,7 +28,7 @@ cdef void bind_model(Layout layout):
     bind(layout, "next_discount", &model.gc.next_decay)
     bind(layout, "unsplit_buckets", &model.stream.fingerprints.unsplit)
     bind(layout, "once_bytes", &model.budget.singleton_bytes)
-    bind(layout, "sweep_left", &model.gc.features_left)
+    bind(layout, "sweep_left", &model.gc.terms_left)
     bind(layout, "sweep_class", &model.gc.decaying_class)
     bind(layout, "sweep_share", &model.gc.decay)
     bind_many(layout, "sweep_old_totals", &model.gc.old_totals.examples, 3)
@@ -49,6 +54,9 @@ cdef void bind_model(Layout layout):
     bind_many(layout, "listed_covariance", &ranker.recall_covariance[0][0], N_RECALL_FEATURES * N_RECALL_FEATURES)
     bind_many(layout, "reranker_weights", &ranker.weights[0], MAX_PAIR_FEATURES)
     bind_many(layout, "reranker_covariance", &ranker.covariance[0][0], MAX_PAIR_FEATURES * MAX_PAIR_FEATURES)
+    bind_many(layout, "first_stage_weights", &first_stage.weights[0], MAX_PAIR_FEATURES)
+    bind_many(layout, "first_stage_covariance", &first_stage.covariance[0][0], MAX_PAIR_FEATURES * MAX_PAIR_FEATURES)
+    bind(layout, "first_stage_residual", &first_stage.mean_score_residual)
     layout.n_slices = add_array(layout, "slices", "u", 4)
 
 
@@ -102,6 +110,7 @@ cdef void bind_stream(Layout layout):
     bind(layout, "trace_hashes", &feature.hash)
     bind(layout, "trace_values", &feature.value)
     bind(layout, "trace_sums", &feature.added)
+    bind(layout, "trace_words", &feature.word)
     layout.fingerprints = add_array(layout, "prints", "u", 8)
 
 
@@ -171,13 +180,8 @@ cdef void bind_prototypes(Layout layout):
     layout.exemplar_rivals = add_array(layout, "kept_rivals", "i", 4)
 
 
-cdef void bind_features(Layout layout):
-    cdef Feature feature
+cdef void bind_rows(Layout layout):
     cdef Row row
-    start_struct(layout, &layout.feature, &feature)
-    bind(layout, "feature_examples", &feature.examples)
-    bind(layout, "feature_last_seen", &feature.last_seen)
-    layout.feature_keys = add_key_arrays(layout, "key")
     start_struct(layout, &layout.row, &row)
     bind(layout, "row_epochs", &row.epoch)
     bind(layout, "row_sizes", &row.n)
@@ -189,16 +193,17 @@ cdef void bind_features(Layout layout):
 
 cdef void bind_terms(Layout layout):
     cdef Term term
-    cdef Posting posting
-    start_struct(layout, &layout.term, &term)
-    bind(layout, "term_examples", &term.totals.examples)
-    bind(layout, "term_sums", &term.totals.sum)
-    bind(layout, "term_bonuses", &term.weight.value)
-    bind(layout, "term_bonus_squares", &term.weight.squares)
-    bind(layout, "term_correction_squares", &term.weight.posting_squares)
+    start_struct(layout, &layout.block, &term)
+    bind(layout, "block_counts", &term.count)
+    bind(layout, "block_labels", &term.labels)
+    bind(layout, "block_sums", &term.sum)
+    bind(layout, "block_weights", &term.weight)
+    bind(layout, "block_weight_squares", &term.weight_squares)
+    bind(layout, "block_posting_squares", &term.posting_squares)
+    bind(layout, "block_last_seen", &term.last_seen)
+    layout.block_dense_slots = add_array(layout, "block_dense_slots", "u", 4)
+    layout.term_hashes = add_array(layout, "term_hashes", "u", 8)
+    layout.term_has_blocks = add_array(layout, "term_has_blocks", "u", 1)
     layout.term_sizes = add_array(layout, "term_sizes", "u", 4)
-    layout.term_dense_slots = add_array(layout, "term_dense_slots", "u", 4)
-    start_struct(layout, &layout.posting, &posting)
-    bind(layout, "posting_sums", &posting.sum)
-    bind(layout, "posting_corrections", &posting.weight)
     layout.posting_classes = add_array(layout, "posting_classes", "i", 4)
+    layout.posting_values = add_array(layout, "posting_values", "u", 4)

@@ -45,8 +45,6 @@ cdef extern from *:
     # holds only if one term in this many is rare, and so votes. More words cost time and memory in proportion.
     unsigned MAX_TRELLIS_TERMS "48"
     Py_ssize_t MIN_RARE_TERM_RATIO "8"
-    # The n-grams of a word that has come less often reach the edges too. That helps with typos, and costs memory.
-    float MAX_SPELLED_WORD_COUNT "2.5f"
     # With -1 an edge's margin is negative for features that it has never seen, so most negative updates are spared.
     float MARGIN_OFFSET "(-1.0f)"
     # The edges learn against this many of the best wrong paths, or half of a narrow search. More are slightly
@@ -54,7 +52,7 @@ cdef extern from *:
     int N_RIVALS "10"
     # The smallest update that creates a weight, for a feature of typical size that has come once before. A higher
     # value saves memory, and leaves more of the work on rare features to the reranker.
-    float MIN_NEW_WEIGHT_UPDATE "1.2f"
+    float MIN_NEW_WEIGHT_UPDATE "2.4f"
     float MIN_NEW_WEIGHT_UPDATE_WITHOUT_VOTES "0.4f"
     # That minimum falls in proportion to a feature's count once it has come about this often.
     double COMMON_FEATURE_COUNT "256.0"

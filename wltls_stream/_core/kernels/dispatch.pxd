@@ -35,7 +35,7 @@ cdef struct Kernels:
         ExampleTerms* terms,
     ) noexcept nogil
     void (*select_inputs)(
-        const ExampleTerms* terms, const Example* example, Py_ssize_t max_inputs, float unit_count, Inputs* inputs
+        const ExampleTerms* terms, const Example* example, Py_ssize_t max_inputs, Inputs* inputs
     ) noexcept nogil
     void (*find_factors)(ExampleTerms* terms) noexcept nogil
     Py_ssize_t (*vote_candidates)(

@@ -146,17 +146,17 @@ cdef inline Py_ssize_t keep_largest(const float* values, int32_t* chosen, Py_ssi
 
 
 cdef void select_inputs(
-    const ExampleTerms* terms, const Example* example, Py_ssize_t max_inputs, float unit_count, Inputs* inputs
+    const ExampleTerms* terms, const Example* example, Py_ssize_t max_inputs, Inputs* inputs
 ) noexcept nogil:
     """Choose the terms that reach the edges, and scale them to the length that all had. 0 for `max_inputs` takes all.
 
     Pairs and n-grams would cost the edges far more than they give, so they serve only the reranker. A word that the
-    model hardly knows is the exception: its n-grams stand in for it.
+    model does not know is the exception: its n-grams stand in for it.
     """
     cdef int32_t* chosen = inputs.terms
     cdef const Entry* entry
     cdef Py_ssize_t i, n = 0
-    cdef float scale = 1, squares = 1e-20, rare_count = tuning.MAX_SPELLED_WORD_COUNT * unit_count
+    cdef float scale = 1, squares = 1e-20
     cdef bint is_spelled
     if max_inputs == 0:
         for n in range(terms.n):
@@ -165,7 +165,7 @@ cdef void select_inputs(
     else:
         for i in range(terms.n):
             entry = example.entries + terms.entry_of_term[i]
-            is_spelled = (entry.word >= 0) & (terms.counts[terms.term_of_entry[max(entry.word, 0)]] < rare_count)
+            is_spelled = (entry.word >= 0) & (terms.counts[terms.term_of_entry[max(entry.word, 0)]] == 0)
             chosen[n], inputs.values[n] = i, fabsf(terms.values[i])
             n += ((entry.word == IS_WORD) | is_spelled) & (terms.counts[i] > 0)
         # An example with few rare terms, such as an embedding, gets no votes, so the edges need all of it.

@@ -11,7 +11,7 @@ cdef void find_edge_margins(const Model* model, Workspace* work) noexcept nogil:
     """Choose the inputs of the edges from the example's terms, append the constant feature, and write the margins."""
     cdef Inputs* inputs = &work.trellis.decoding.inputs
     cdef const ExampleTerms* terms = &work.rerank.terms
-    kernels.select_inputs(terms, &work.example, model.method.max_trellis_terms, model.context.mean_weight, inputs)
+    kernels.select_inputs(terms, &work.example, model.method.max_trellis_terms, inputs)
     if not model.trellis.is_paper:
         inputs.rows[inputs.n], inputs.values[inputs.n] = <Row*>&model.trellis.constant_row, terms.constant
         inputs.n += 1

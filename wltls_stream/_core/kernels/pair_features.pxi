@@ -3,6 +3,17 @@
 # A rare term has few postings, so all are read, and those of listed classes are summed. A common term is looked up
 # only for the classes that are scored by all terms.
 
+cdef extern from *:
+    """
+    /* Add one posting to a class's eight sums. Written as a loop, this would pass the parts through memory. */
+    static inline void add_posting(float *sums, const float *factors, float y, float root, float weight) {
+        typedef float four __attribute__((vector_size(16), aligned(4), may_alias));
+        ((four *)sums)[0] += ((const four *)factors)[0] * (four){y, y, root, root};
+        ((four *)sums)[1] += ((const four *)factors)[1] * (four){root, 1, 1, weight};
+    }
+    """
+    void add_posting(float* sums, const float* factors, float y, float root, float weight) nogil
+
 cdef enum:
     PREFETCHED_CLASSES = 2
 
@@ -41,11 +52,13 @@ cdef inline void keep_listed_postings(ExampleTerms* terms, const Shortlist* shor
     cdef uint32_t* positions = terms.positions
     cdef const int32_t* classes = shortlist.classes
     cdef Py_ssize_t n = 0, n_hits = 0, position
+    cdef RarePosting posting
     for i in range(shortlist.n):
         positions[classes[i] & (VOTE_SLOTS - 1)] = i + 1
     for i in range(terms.n_rare_postings):
-        rare[n] = rare[i]
-        n += positions[rare[i].owner & (VOTE_SLOTS - 1)] != 0
+        posting = rare[i]
+        rare[n] = posting
+        n += positions[posting.owner & (VOTE_SLOTS - 1)] != 0
     for i in range(n):
         position = positions[rare[i].owner & (VOTE_SLOTS - 1)] - 1
         if classes[position] != rare[i].owner:  # Two class ids have the same low bits.
@@ -57,15 +70,6 @@ cdef inline void keep_listed_postings(ExampleTerms* terms, const Shortlist* shor
     terms.n_hits, terms.located_class = n_hits, NO_CLASS
 
 
-cdef inline void add_posting(float* sums, const float* factors, float y, float weight) noexcept nogil:
-    """Add one posting to a class's sums. The compiler makes one vector operation of this."""
-    cdef float root = sqrtf(y)
-    cdef float[N_TERM_SUMS] parts = [y, y, root, root, root, 1, 1, weight]
-    for k in range(N_TERM_SUMS):
-        parts[k] = sums[k] + factors[k] * parts[k]
-    memcpy(sums, parts, sizeof(parts))
-
-
 cdef void sum_rare_terms(ExampleTerms* terms, const Shortlist* shortlist) noexcept nogil:
     """Write `rare_sums` and `best_rare_estimates`. The postings must be listed again before another shortlist."""
     cdef float* best = terms.best_rare_estimates
@@ -73,14 +77,15 @@ cdef void sum_rare_terms(ExampleTerms* terms, const Shortlist* shortlist) noexce
     cdef const float* all_factors = terms.rare_factors
     cdef const float* certainties = terms.certainties
     cdef RarePosting hit
-    cdef float y
+    cdef float y, weight
+    prefetch_common(terms, shortlist.classes[0])  # The trellis's best class is nearly always a finalist.
     keep_listed_postings(terms, shortlist)
     memset(all_sums, 0, N_TERM_SUMS * sizeof(float) * shortlist.n)
     memset(best, 0, sizeof(float) * shortlist.n)
     for i in range(terms.n_hits):
         hit = terms.rare[i]
-        y = sum_in(hit.value[0])
-        add_posting(all_sums + N_TERM_SUMS * hit.owner, all_factors + N_TERM_SUMS * hit.term, y, weight_in(hit.value[0]))
+        y, weight = sum_in(hit.value[0]), weight_in(hit.value[0])
+        add_posting(all_sums + N_TERM_SUMS * hit.owner, all_factors + N_TERM_SUMS * hit.term, y, sqrtf(y), weight)
         best[hit.owner] = max(best[hit.owner], y * certainties[hit.term])
 
 

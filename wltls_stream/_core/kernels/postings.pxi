@@ -16,7 +16,7 @@ cdef void list_postings(ExampleTerms* terms) noexcept nogil:
     cdef const CommonTerm* common
     cdef CommonPostings* place
     cdef Posting* postings
-    cdef Py_ssize_t n = 0, n_dense = 0, n_common = terms.n_common
+    cdef Py_ssize_t first, size, n = 0, n_dense = 0, n_common = terms.n_common
     for i in range(n_common):
         common = <const CommonTerm*>terms.blocks[i]
         place = terms.common + n_dense + ((n_common - 1 - i) & (<Py_ssize_t>common.is_dense - 1))
@@ -27,9 +27,14 @@ cdef void list_postings(ExampleTerms* terms) noexcept nogil:
         postings = rare_postings(terms.blocks[i])
         if terms.blocks[i] == &terms.no_block:
             postings = &terms.records[i].contents.only_posting
-        for j in range(<int>terms.sizes[i]):
-            rare[n] = RarePosting(value=&postings[j].value, owner=postings[j].class_id & CLASS_BITS, term=i)
-            n += 1
+        size = <int>terms.sizes[i]
+        for first in range(0, size + 1, 8):  # The next term overwrites what is too much.
+            prefetch(postings + first + LISTED_AT_ONCE - 1)
+            for j in range(LISTED_AT_ONCE):
+                rare[n + first + j].value, rare[n + first + j].term = &postings[first + j].value, i
+        n += size
+    for i in range(n):
+        rare[i].owner = (<const Posting*>rare[i].value).class_id & CLASS_BITS
     terms.n_dense, terms.n_hits, terms.located_class = n_dense, 0, NO_CLASS
 
 

@@ -29,6 +29,7 @@ cdef enum:
 
 cdef enum:
     VOTE_SLOTS = 4096
+    LISTED_AT_ONCE = 8  # Rare postings are listed in groups, so their list needs this many spare items.
 
 
 # One posting of one of the example's rare terms.

@@ -151,7 +151,8 @@ cdef void lay_out_rerank(RerankWorkspace* work, Arena* arena, const Context* con
 cdef bint reserve_lists(RerankWorkspace* work, size_t n_rare_postings, size_t n_common, size_t n_listed) noexcept nogil:
     """Make room for the rare postings, and a bit for each common term and listed class. The worst case is far larger."""
     cdef ExampleTerms* terms = &work.terms
-    cdef size_t rare_size = n_rare_postings * sizeof(RarePosting), matches_size = padded(n_common) // 8 * n_listed
+    cdef size_t rare_size = (n_rare_postings + LISTED_AT_ONCE) * sizeof(RarePosting)
+    cdef size_t matches_size = padded(n_common) // 8 * n_listed
     if rare_size > terms.rare_capacity and not grow(<void**>&terms.rare, &terms.rare_capacity, rare_size):
         return False
     return matches_size <= terms.matches_capacity or grow(<void**>&terms.matches, &terms.matches_capacity, matches_size)

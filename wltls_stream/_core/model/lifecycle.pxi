@@ -1,7 +1,8 @@
 # Making a model, its size, and freeing it.
 
 cdef enum:  # The budget counts fixed sizes, so that a new field in a struct prunes no saved model.
-    MODEL_BYTES = 6400
+    MODEL_BYTES = 3808
+    FIRST_STAGE_BYTES = 2432
     CLASS_BYTES = 200  # This covers a class's record, its spare capacity, and a short label.
 
 
@@ -56,11 +57,12 @@ cdef inline Growth no_growth() noexcept nogil:
 
 cdef size_t min_bytes(const Model* model, const Graph* graph, int32_t n_classes, Growth growth) noexcept nogil:
     """Return what the budget can never drop, if the model had that graph, so many class ids, and those new axes."""
+    cdef size_t fixed = MODEL_BYTES + (FIRST_STAGE_BYTES if model.method.max_finalists else 0)
     if n_classes == 0 and not model.settings.is_multilabel:  # A tagger can learn examples before it has a class.
-        return MODEL_BYTES
+        return fixed
     cdef size_t n_axes = model.dense.n_axes + growth.axes, n_tables = 2 if model.settings.is_raw else 1
     return (
-        MODEL_BYTES + n_tables * SPARE_BYTES + <size_t>n_classes * CLASS_BYTES + trellis.trellis_bytes(graph)
+        fixed + n_tables * SPARE_BYTES + <size_t>n_classes * CLASS_BYTES + trellis.trellis_bytes(graph)
         + rerank.reranker_bytes(&model.reranker, n_axes > 0) + dense.index_bytes(n_axes, n_classes)
         + model.columns.dense_bytes + growth.column_bytes
     )

@@ -40,9 +40,10 @@ cdef Plan plan_example(
     plan.dense.trusts_new_columns = not was_in_run  # The column may belong to the run's class alone.
     plan.dense.trusts_recent_scale = not is_in_long_run(&work.next_runs)  # One class's values have a narrow spread.
 
-    # An answer that was right and sure has almost no gradient, so its steps are not worth their time.
+    # An answer that was right and sure has almost no gradient, so its steps are not worth their time. The edges
+    # still learn if they did not rank it first, or they would come to rely on the reranker.
     cdef double p_right = probability_by_terms(seen, context)
-    plan.updates_edges &= p_right < tuning.SURE_FOR_EDGES
+    plan.updates_edges &= p_right < tuning.SURE_FOR_EDGES or seen.labels.labels[0].position > 0
     plan.rerank.updates_term_weights &= p_right < tuning.SURE_FOR_TERMS
     plan.rerank.updates_term_class_weights &= p_right < tuning.SURE_FOR_TERMS
 

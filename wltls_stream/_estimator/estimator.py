@@ -18,7 +18,7 @@ from .settings import MUTABLE, Setting, checked, checked_precision, checked_thre
 
 if TYPE_CHECKING:
     from .._recipe import Recipe
-    from .._storage.migrations import Stored
+    from .._storage.stored import Stored
 
 
 class Estimator(base.Estimator):

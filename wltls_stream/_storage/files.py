@@ -19,8 +19,9 @@ import safetensors.numpy
 from . import schema
 from .atomic import replacing
 from .labels import label_from_json, label_to_json
-from .migrations import Chunks, Stored, types_of, upgraded
+from .migrations import types_of, upgraded
 from .state import State
+from .stored import Chunks, Stored
 
 METADATA_KEY = "wltls_stream"  # There is only one key, because safetensors writes several in a varying order.
 LABELS_PER_TENSOR = 1024

@@ -1,7 +1,7 @@
 """The named arrays of a model's state, with their types and ranges. docs/format.md says what each one holds.
 
-The names are part of format 2 and cannot change, so a comment translates each one that the code now calls otherwise.
-To add an array, list it here, bind it in the core's serialisation layout, and give it a default in `migrations.py`.
+The names are part of the format and cannot change, so a comment translates each one that the code now calls otherwise.
+To add an array, list it here, bind it in the core's serialisation layout, and give it a value in the latest migration.
 """
 
 import math

@@ -10,7 +10,8 @@ import numpy as np
 from .._core.bindings.engine.engine import Engine
 from .._core.bindings.serialization.serialization import export_model, restore_model
 from . import schema
-from .migrations import Chunks, Stored, types_of, upgraded
+from .migrations import types_of, upgraded
+from .stored import Chunks, Stored, check_range
 
 CHUNK_LENGTH = 1 << 18  # A chunk of this many numbers stays in the CPU cache while it is checked and migrated.
 
@@ -62,9 +63,7 @@ def checked_bytes(name: str, chunks: Chunks) -> Iterator[np.ndarray]:
     """Yield an array's chunks as bytes, after checking that their values are in the schema's range."""
     _, minimum, maximum = schema.FIELDS[name]
     for chunk in chunks():
-        for extreme in (chunk.min(), chunk.max()) if len(chunk) else ():
-            if not minimum <= extreme <= maximum:
-                raise ValueError(f"{name} holds the impossible {extreme}")
+        check_range(name, chunk, minimum, maximum)
         yield chunk.view(np.uint8)
 
 

@@ -11,18 +11,8 @@ from .._core.bindings.engine.engine import Engine
 from .settings import checked_settings
 
 if TYPE_CHECKING:  # Storage needs NumPy, which is slow to import.
-    from .._storage.migrations import Stored
     from .._storage.state import State
-
-# To reset the reranker, the stored arrays with these prefixes take an untrained model's values, and the counters 0.
-RERANKER_PREFIXES = (
-    *("reranker_", "term_", "posting_", "kept_", "sweep_", "probe_", "trace_"),
-    *("tag_weights", "tag_curvatures"),
-)
-RERANKER_COUNTERS = (
-    *("term_sizes", "class_examples", "class_sums", "class_squares", "class_laps"),
-    *("profile_sizes", "profile_offers", "tag_commonest", "tag_biases", "tag_bias_squares"),
-)
+    from .._storage.stored import Stored
 
 
 def compile_loss(loss: Any) -> Callable[[bytes], bytes]:
@@ -64,15 +54,12 @@ def copy_with_settings(trained: Engine, changes: dict[str, Any]) -> Engine:
         raise ValueError(f"{min(fixed)} shapes all that was learned, so a trained copy cannot have another")
     if "seed" in changed:
         state = state.with_arrays(random_state=untrained.scalar("random_state"))
-    if bool(untrained.settings["rerank"]) != bool(state.settings["rerank"]):
+    switches_reranker = bool(untrained.settings["rerank"]) != bool(state.settings["rerank"])
+    if switches_reranker:
+        from .._storage.fresh_reranker import with_fresh_reranker
+
         state = with_fresh_reranker(untrained, state)
     engine = restored(state.with_settings(**untrained.settings).stored())
-    if "max_size" in changed:
+    if "max_size" in changed or switches_reranker:  # A switch can make the terms larger.
         engine.configure({"max_size": untrained.settings["max_size"]})
     return engine
-
-
-def with_fresh_reranker(untrained: State, state: State) -> State:
-    """Reset the reranker, its term statistics and the exemplars. The edge weights and class prototypes stay."""
-    emptied = {name: untrained.array(name) for name in untrained.arrays if name.startswith(RERANKER_PREFIXES)}
-    return state.with_arrays(**emptied | {name: 0 * state.array(name) for name in RERANKER_COUNTERS})

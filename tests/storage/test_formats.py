@@ -32,9 +32,16 @@ def expected_of(name):
     return json.loads((FORMATS / f"{name}.json").read_text())
 
 
-def assert_answers(model, answers):
+def tolerance_of(name):
+    """Formats 1 and 2 had postings in single precision, and migrating rounds them to eight significant bits."""
+    return 2**-8 if name.startswith(("version1", "version2")) else 1e-6
+
+
+def assert_answers(model, answers, name):
     for x, probabilities in ast.literal_eval(answers):
-        assert getattr(model, "rank_one", model.predict_proba_one)(x, top_k=3) == pytest.approx(probabilities, abs=1e-6)
+        found = getattr(model, "rank_one", model.predict_proba_one)(x, top_k=3)
+        assert list(found) == list(probabilities)
+        assert found == pytest.approx(probabilities, abs=tolerance_of(name) if model.rerank else 1e-6)
 
 
 @in_both_forms
@@ -42,9 +49,9 @@ def test_every_kind_of_label_and_key(form):
     model, expected = opened("version1", form), expected_of("version1")
     assert repr(model.classes) == expected["classes"]
     assert model.stats().items() >= expected["counts"].items()
-    assert_answers(model, expected["raw rows"])
+    assert_answers(model, expected["raw rows"], "version1")
     model._recipe = None
-    assert_answers(model, expected["features"])
+    assert_answers(model, expected["features"], "version1")
 
 
 @in_both_forms
@@ -54,7 +61,7 @@ def test_a_model_opens_whole_and_goes_on(name, form, tmp_path):
     assert repr(model.classes) == expected["classes"]
     assert model.stats().items() >= expected["stats"].items()
     assert model._get_params().items() >= expected["parameters"].items()
-    assert_answers(model, expected["answers"])
+    assert_answers(model, expected["answers"], name)
     model.save(tmp_path / "again")
     assert state(type(model).load(tmp_path / "again")) == state(model)
     for x, _ in ast.literal_eval(expected["answers"]):
@@ -67,7 +74,11 @@ def test_a_model_opens_whole_and_goes_on(name, form, tmp_path):
 def test_a_model_of_the_command_line_gives_the_same_lines(name):
     expected = expected_of(name)["predict"]
     line = ["predict", "-", "--top-k", "2", "--json", "--model", str(FORMATS / f"{name}.wltls")]
-    assert CliRunner().invoke(main, line, input=expected["input"]).stdout == expected["output"]
+    output = CliRunner().invoke(main, line, input=expected["input"]).stdout
+    number = re.compile(r"\d\.\d+(?:e-\d+)?")
+    assert number.sub("", output) == number.sub("", expected["output"])
+    found, wanted = (list(map(float, number.findall(text))) for text in (output, expected["output"]))
+    assert found == pytest.approx(wanted, abs=tolerance_of(name))
 
 
 def test_a_bookmark_still_fits_its_file(tmp_path):

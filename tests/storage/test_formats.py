@@ -8,6 +8,7 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from streams import restored, state, teach, topics, trained
@@ -44,11 +45,22 @@ def assert_answers(model, answers, name):
         assert found == pytest.approx(probabilities, abs=tolerance_of(name) if model.rerank else 1e-6)
 
 
+def assert_stats(model, expected, name):
+    """Formats 1 and 2 counted features and not terms, and their records had other sizes."""
+    found, saved = model.stats(), state(model)
+    if name.startswith(("version1", "version2")):
+        is_positive = saved.array("term_hashes") % 2 == 0
+        is_old_row = np.append(True, is_positive[saved.array("term_has_blocks") > 0])
+        found |= {"features": is_positive.sum(), "weights": saved.array("row_sizes")[is_old_row].sum()}
+        expected = {key: value for key, value in expected.items() if key != "bytes"}
+    assert found.items() >= expected.items()
+
+
 @in_both_forms
 def test_every_kind_of_label_and_key(form):
     model, expected = opened("version1", form), expected_of("version1")
     assert repr(model.classes) == expected["classes"]
-    assert model.stats().items() >= expected["counts"].items()
+    assert_stats(model, expected["counts"], "version1")
     assert_answers(model, expected["raw rows"], "version1")
     model._recipe = None
     assert_answers(model, expected["features"], "version1")
@@ -59,7 +71,7 @@ def test_every_kind_of_label_and_key(form):
 def test_a_model_opens_whole_and_goes_on(name, form, tmp_path):
     model, expected = opened(name, form), expected_of(name)
     assert repr(model.classes) == expected["classes"]
-    assert model.stats().items() >= expected["stats"].items()
+    assert_stats(model, expected["stats"], name)
     assert model._get_params().items() >= expected["parameters"].items()
     assert_answers(model, expected["answers"], name)
     model.save(tmp_path / "again")

@@ -27,6 +27,7 @@ from wltls_stream._recipe import Recipe
 from wltls_stream.distributed import _blocks as blocks
 from wltls_stream.distributed import _plan as plan
 from wltls_stream.distributed import learn, predict
+from wltls_stream.distributed._state_tables import COUNT, to_tables
 
 STREAM = topics(3000, signed=True)
 TEST = topics(500, seed=1, signed=True)
@@ -90,8 +91,9 @@ def test_every_example_is_learned_once(shards, rounds):
     stream = [(x | {row: 100}, y) for row, (x, y) in enumerate(STREAM[:500])]
     model = learn(fresh(), bag([], stream[:490], [], stream[490:]), shards=shards, rounds=rounds)
     saved = state(model)
-    is_row_number = saved.array("key_kinds") == 2
-    assert saved.array("feature_examples")[is_row_number].tolist() == [1] * 500
+    row_hashes = state(teach(fresh(), [(dict.fromkeys(range(500), 1), "y")])).array("term_hashes")
+    counts = to_tables(saved).terms.values[COUNT]
+    assert counts[np.isin(saved.array("term_hashes"), row_hashes)].tolist() == [1] * 500
     assert dict(zip(saved.labels, saved.array("class_examples"), strict=True)) == Counter(y for _, y in stream)
     assert model.stats()["examples"] == saved.scalar("weighted_examples") == 500
 

@@ -4,6 +4,7 @@ import copy
 import functools
 import math
 import operator
+import struct
 from collections import defaultdict
 
 import numpy as np
@@ -27,10 +28,15 @@ def trained_copies(ancestor, shards):
     return [teach(copy.deepcopy(ancestor), shard) for shard in shards]
 
 
+def halves(value):
+    """Return the 16-bit words of the two floats whose top halves a posting packs."""
+    return 0, value & 0xFFFF, 0, value >> 16
+
+
 def as_dicts(model):
     saved = state(model)
     column = {name: iter(saved.array(name).tolist()) for name in saved.arrays}
-    found = {"features": {}, "weights": {}, "terms": {}, "postings": {}}
+    found = {"weights": {}, "terms": {}, "postings": {}}
 
     def take(name, n):
         return tuple(next(column[name]) for _ in range(n))
@@ -43,15 +49,17 @@ def as_dicts(model):
             found["weights"][key, edge] = take("weight_means", 1) + take("weight_variances", 1)
 
     read_row("constant")
-    for kind in column["key_kinds"]:
-        key = kind, take("key_bytes", next(column["key_lengths"]))
-        found["features"][key] = take("feature_examples", 1)
-        read_row(key)
-        for sign in "+-":
-            if size := next(column["term_sizes"]):
-                found["terms"][key, sign] = one_each(*state_tables.TERM)
-                for class_id in take("posting_classes", size):
-                    found["postings"][(key, sign), class_id] = one_each(*state_tables.POSTING)
+    for term, has_block, size in zip(
+        column["term_hashes"], column["term_has_blocks"], column["term_sizes"], strict=True
+    ):
+        for class_id in take("posting_classes", size):
+            weight, total = struct.unpack("<2f", struct.pack("<4H", *halves(next(column["posting_values"]))))
+            found["postings"][term, class_id] = total, weight
+        if has_block:
+            found["terms"][term] = one_each(*state_tables.BLOCK[:-1])
+            read_row(term)
+        else:
+            found["terms"][term] = 1, 1, total, 0, 0, 0
     return found | {
         "classes": {label: one_each("class_examples", "class_sums", "class_squares") for label in saved.labels}
     }
@@ -70,20 +78,19 @@ def naive_merge(old, copies):
         return before + gradient / math.sqrt(all_squares + epsilon)
 
     new = defaultdict(dict)
-    new["features"] = {key: added(*found) for key, *found in versions("features", (0,))}
     for key, (mean, variance), afters in versions("weights", (0, 1)):
         gains = [1 / after - 1 / variance for _, after in afters]
         steps = [(m - mean) * (1 / variance + merge.DAMPING * gain) for (m, _), gain in zip(afters, gains, strict=True)]
         moved = mean + sum(steps) / (1 / variance + merge.DAMPING * sum(gains))
         new["weights"][key] = moved, 1 / (1 / variance + sum(gains))
-    for key, before, afters in versions("terms", (0,) * 5):
+    for key, before, afters in versions("terms", (0,) * 6):
         term = new["terms"][key] = added(before, afters)
-        term[2] = adagrad(before[2], [a[2] for a in afters], [a[3] for a in afters], term[3], 0.03)
+        term[3] = adagrad(before[3], [a[3] for a in afters], [a[4] for a in afters], term[4], 0.03)
     squares = defaultdict(float)
     for (term, class_id), before, afters in versions("postings", (0, 0)):
-        own = [model["terms"].get(term, (0,) * 5)[4] for model in copies]
+        own = [model["terms"].get(term, (0,) * 6)[5] for model in copies]
         total = added(before, afters)[0]
-        term_class_weight = adagrad(before[1], [a[1] for a in afters], own, new["terms"][term][4], 0.3)
+        term_class_weight = adagrad(before[1], [a[1] for a in afters], own, new["terms"][term][5], 0.3)
         new["postings"][term, class_id] = total, term_class_weight
         squares[class_id] += total**2
     for label, before, afters in versions("classes", None):
@@ -118,7 +125,7 @@ def test_dense_rows_and_terms_merge_and_go_on_learning():
     copies = trained_copies(ancestor, [topics(300, seed=seed, signed=True) for seed in (1, 2, 3)])
     model = merged(ancestor, copies)
     assert_close(as_dicts(model), naive_merge(as_dicts(ancestor), [as_dicts(each) for each in copies]))
-    assert state(model).array("row_vectors").any() and state(model).array("term_dense_slots").any()
+    assert state(model).array("row_vectors").any() and state(model).array("block_dense_slots").any()
     assert accuracy(teach(model, topics(2000, 60, seed=4)), topics(300, 60, seed=5)) > 0.9
 
 
@@ -128,9 +135,37 @@ def test_merging_one_copy_gives_that_copy(past_forgetting):
     ancestor.forgetting = 0
     [only] = trained_copies(ancestor, [topics(100, seed=1)])
     found, expected = (state_tables.to_tables(state(model)) for model in (merged(ancestor, [only]), only))
+    found.terms.values[state_tables.LAST_SEEN] = expected.terms.values[state_tables.LAST_SEEN]  # A merge has no order.
     for name in ("weights", "terms", "postings"):
         np.testing.assert_array_equal(getattr(found, name).keys, getattr(expected, name).keys)
         np.testing.assert_allclose(getattr(found, name).values, getattr(expected, name).values, rtol=1e-4, atol=1e-5)
+
+
+def test_a_term_has_no_block_only_if_it_came_once_in_all():
+    ancestor = trained()
+    copies = trained_copies(ancestor, [[({"once": 1, "twice": 1}, "c0")], [({"twice": 1}, "c1")]])
+    n_old = ancestor.stats()["features"]
+    assert not any(state(each).array("term_has_blocks")[n_old:].any() for each in copies)
+    saved = state(merged(ancestor, copies))
+    assert sorted(zip(saved.array("term_has_blocks")[n_old:], saved.array("term_sizes")[n_old:], strict=True)) == [
+        (0, 1),
+        (1, 2),
+    ]
+
+
+def test_an_integer_key_of_any_copy_is_remembered():
+    ancestor = trained()
+    copies = trained_copies(ancestor, [[({"a": 1}, "c0")], [({7: 1}, "c0")]])
+    assert [state(merged(ancestor, copies[:n])).scalar("has_integer_keys") for n in (1, 2)] == [0, 1]
+
+
+def test_both_stages_of_the_reranker_take_the_copies_mean():
+    ancestor = trained(600, 100)
+    copies = trained_copies(ancestor, [topics(300, 100, seed=seed) for seed in (1, 2)])
+    for name in ("first_stage_weights", "reranker_weights"):
+        mean = np.mean([state(each).array(name) for each in copies], axis=0)
+        assert not np.allclose(mean, state(ancestor).array(name))
+        np.testing.assert_allclose(state(merged(ancestor, copies)).array(name), mean)
 
 
 def test_forgetting_that_is_due_is_applied_as_the_core_would():
@@ -138,6 +173,9 @@ def test_forgetting_that_is_due_is_applied_as_the_core_would():
     model.forgetting = 0
     before = state_tables.to_tables(state(model))
     model.learn_one({key: 1 for x, _ in topics(600, signed=True) for key in x}, "c0", w=1e-12)
+    model.learn_one(
+        {key: -1 for x, _ in topics(600, signed=True) for key in x}, "c0", w=1e-12
+    )  # Each sign decays alone.
     after = state_tables.to_tables(state(model))
     assert len(set(state(model).array("row_epochs"))) == 1
     for name in ("weights", "postings"):

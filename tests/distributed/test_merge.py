@@ -77,6 +77,8 @@ def naive_merge(old, copies):
         gradient = sum((after - before) * math.sqrt(own + epsilon) for after, own in zip(afters, squares, strict=True))
         return before + gradient / math.sqrt(all_squares + epsilon)
 
+    if all(model == old for model in copies):  # Only a real merge sums the squares anew, from the rounded postings.
+        return old
     new = defaultdict(dict)
     for key, (mean, variance), afters in versions("weights", (0, 1)):
         gains = [1 / after - 1 / variance for _, after in afters]
@@ -102,7 +104,9 @@ def assert_close(found, expected):
     for name, table in found.items():
         assert table.keys() == expected[name].keys(), name
         wanted = [expected[name][key] for key in table]
-        np.testing.assert_allclose(list(table.values()), wanted, rtol=1e-4, atol=1e-5, err_msg=name)
+        # A merged posting is rounded to eight significant bits, and a class's last number is a sum of their squares.
+        bounds = {"postings": 2**-8 + 1e-4, "classes": np.array([1e-4, 1e-4, 2**-7 + 1e-4])}.get(name, 1e-4)
+        assert np.allclose(list(table.values()), wanted, rtol=bounds, atol=1e-5), name
 
 
 KEYS = st.sampled_from([*"abcdef", b"a", 1, "1", 2**70, 0.5, None, ("a", 1), "", "a key of more than fifteen bytes"])

@@ -125,8 +125,8 @@ def test_a_merge_equals_the_reference_implementation(settings, shared, shards):
 
 
 def test_dense_rows_and_terms_merge_and_go_on_learning():
-    ancestor = trained(300, width=4)
-    copies = trained_copies(ancestor, [topics(300, seed=seed, signed=True) for seed in (1, 2, 3)])
+    ancestor = trained(300, 40, width=4)
+    copies = trained_copies(ancestor, [topics(300, 40, seed=seed, signed=True) for seed in (1, 2, 3)])
     model = merged(ancestor, copies)
     assert_close(as_dicts(model), naive_merge(as_dicts(ancestor), [as_dicts(each) for each in copies]))
     assert state(model).array("row_vectors").any() and state(model).array("block_dense_slots").any()

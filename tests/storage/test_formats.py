@@ -82,7 +82,7 @@ def test_a_model_opens_whole_and_goes_on(name, form, tmp_path):
     assert model.max_size is None or model.stats()["bytes"] <= model.max_size * 2**20
 
 
-@pytest.mark.parametrize("name", ["version1-columns", "version2-columns"])
+@pytest.mark.parametrize("name", ["version1-columns", "version2-columns", "version3-columns"])
 def test_a_model_of_the_command_line_gives_the_same_lines(name):
     expected = expected_of(name)["predict"]
     line = ["predict", "-", "--top-k", "2", "--json", "--model", str(FORMATS / f"{name}.wltls")]
@@ -125,6 +125,7 @@ def test_the_page_names_every_array():
 def test_a_migration_does_not_depend_on_where_the_chunks_end(monkeypatch, chunk_length):
     expected = state(opened("version1-forgetting", "wltls"))
     monkeypatch.setattr("wltls_stream._storage.state.CHUNK_LENGTH", chunk_length)
+    monkeypatch.setattr("wltls_stream._storage.migration_2.PIECE_LENGTH", chunk_length + 2)
     assert state(opened("version1-forgetting", "pickle")) == expected
 
 

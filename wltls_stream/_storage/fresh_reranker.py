@@ -51,6 +51,8 @@ def with_negative_terms(state: State) -> State:
     """Give each feature a negative term with its edge weights negated. Nothing tells which ones have had that sign."""
     first_weight = int(state.array("row_sizes")[0])
     starts = {"term": 0, "block": 0, "row": 1, "weight": first_weight}  # The constant feature is not copied.
-    copies = {name: state.array(name)[starts[kind] :] for name in state.arrays if (kind := name.split("_")[0]) in starts}
+    copies = {
+        name: state.array(name)[starts[kind] :] for name in state.arrays if (kind := name.split("_")[0]) in starts
+    }
     copies |= {"term_hashes": copies["term_hashes"] | np.uint64(1), "weight_means": -copies["weight_means"]}
     return state.with_arrays(**{name: np.concatenate([state.array(name), copy]) for name, copy in copies.items()})

@@ -59,7 +59,7 @@ def whole(old: Stored, name: str, length: int | None = None) -> np.ndarray:
 def by_sign(old: Stored, name: str, sizes: np.ndarray) -> np.ndarray:
     """Return an array that has an entry for each term with postings as two columns, with 0 for the other terms."""
     table = np.zeros(sizes.shape, "<u4" if name == "term_dense_slots" else "<f4")
-    table[sizes > 0] = whole(old, name, np.count_nonzero(sizes))
+    table[sizes > 0] = whole(old, name, int(np.count_nonzero(sizes)))
     return table
 
 

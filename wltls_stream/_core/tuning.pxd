@@ -67,6 +67,8 @@ cdef extern from *:
     # With two stages the trellis fills this share of the shortlist, and half of it is open to votes. Each path costs
     # search time, and finds fewer right classes than a vote does.
     double TRELLIS_SHARE "0.375"
+    # For lack of votes, the search gains a path for each so many of the example's terms and the shortlist's positions.
+    Py_ssize_t TERMS_PER_EXTRA_PATH "10"
     # A class with this first-stage probability is a finalist, and all are until the first stage has had so many
     # examples. Each finalist costs a look-up in every common term.
     double MIN_FINALIST_PROBABILITY "0.003"

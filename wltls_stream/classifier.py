@@ -24,7 +24,7 @@ class WLTLSClassifier(Estimator, base.MiniBatchClassifier):
         The decoding loss: "exponential", "squared", "log", "hinge", "squared_hinge", "hamming", a
         `river.optim.losses.BinaryLoss`, or a function `L(z)` of an array. It can change on a trained model.
     rerank
-        How many classes the reranker orders. With 0, the loss alone chooses the answer.
+        The most classes that the reranker orders. With 0, the loss alone chooses the answer.
     idf
         Whether to apply sublinear TF-IDF weighting. Use it for word counts. With `columns`, IDF is always applied.
     top_k

@@ -1,6 +1,6 @@
 """The comparison in the mRb slides (Joshi et al., 2015): joint features against one-vs-rest, as classes are added.
 
-Our reranker is not their model. It learns online, and its 13 joint features differ from their ten.
+Our reranker is not their model. It learns online, and its pair features differ from their ten.
 """
 
 from collections.abc import Iterator, Sequence

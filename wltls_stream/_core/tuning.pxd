@@ -41,9 +41,9 @@ cdef extern from *:
     # A replayed class is scaled in the same way. These are 1 and CONSTANT_FEATURE at unit length, rounded.
     double REPLAYED_FEATURE_SCALE "0.958"
     double REPLAYED_CONSTANT_FEATURE "0.287"
-    # With two stages, about this many of a text's words reach the edges: those with the largest values. The limit
-    # holds only if one term in this many is rare, and so votes. More words cost time and memory in proportion.
-    unsigned MAX_TRELLIS_TERMS "48"
+    # With two stages, about this many of a text's words reach the edges: those with the largest values. More cost
+    # time and memory. A longer example has no limit, and one stage, unless one term in this many is rare.
+    int MAX_TRELLIS_TERMS "48"
     Py_ssize_t MIN_RARE_TERM_RATIO "8"
     # With -1 an edge's margin is negative for features that it has never seen, so most negative updates are spared.
     float MARGIN_OFFSET "(-1.0f)"
@@ -69,8 +69,8 @@ cdef extern from *:
     double TRELLIS_SHARE "0.375"
     # For lack of votes, the search gains a path for each so many of the example's terms and the shortlist's positions.
     Py_ssize_t TERMS_PER_EXTRA_PATH "10"
-    # A class with this first-stage probability is a finalist, and all are until the first stage has had so many
-    # examples. Each finalist costs a look-up in every common term.
+    # A class with this first-stage probability is a finalist, and as many as fit are until the model has had so
+    # many examples. Each finalist costs a look-up in every common term.
     double MIN_FINALIST_PROBABILITY "0.003"
     unsigned MIN_FIRST_STAGE_EXAMPLES "200"
     # With one stage, one position in this many is open to votes. More help rare classes, and push out paths.
@@ -364,10 +364,10 @@ cdef extern from *:
 cdef extern from *:
     # The fingerprints, and the held-out examples, may each take one part in this many of the room beside the classes.
     size_t STREAM_BUDGET_PARTS "16"
-    # Features that came once may hold this share of the features' bytes. More gives new features longer to return,
+    # Terms that came once may hold this share of the terms' bytes. More gives new terms longer to return,
     # and takes weights from the established ones.
     double MAX_SINGLETON_SHARE "0.15"
-    # The pruning level adapts until a visit frees this share of a feature's bytes. A smaller share prunes more
+    # The pruning level adapts until a visit frees this share of a term's bytes. A smaller share prunes more
     # evenly, and takes more visits.
     double FREED_SHARE "0.15"
     # A posting is pruned at this share of the threshold for weights. More favours the trellis over the reranker.

@@ -130,7 +130,7 @@ def term_arrays(old: Stored) -> dict[str, Chunks]:
 
 
 def from_version_2(old: Stored) -> Stored:
-    """Return a model that goes on with format 2's method: all terms reach the edges, and the reranker has one stage."""
+    """Return a model in which, as in format 2, all terms reach the edges and the reranker has one stage."""
     weights = whole(old, "reranker_weights", N_PAIR_FEATURES)
     weights[N_OLD_PAIR_FEATURES:] = 0  # These were padding, and now weigh new pair features.
     values: dict[str, Any] = {

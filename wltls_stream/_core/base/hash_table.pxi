@@ -121,19 +121,3 @@ cdef void table_free(HashTable* table) noexcept nogil:
     release(table.pages)
     release(table.index.slots)
     release(table.next_index.slots)
-
-
-cdef bint own_key(Key* key) noexcept nogil:
-    """Give a long key its own copy of its bytes."""
-    if not is_long(key):
-        return True
-    cdef void* copy = allocate(key_length(key))
-    if copy == NULL:
-        return False
-    key.low = <size_t>memcpy(copy, key_bytes(key), key_length(key))
-    return True
-
-
-cdef void release_key(Key* key) noexcept nogil:
-    if is_long(key):
-        release(<void*>key_bytes(key))

@@ -67,3 +67,19 @@ cdef void release(void* block) noexcept nogil:
 cdef void return_free_pages() noexcept nogil:
     """Give free pages back to the system. Until it is asked, glibc keeps those in the middle of its heap."""
     malloc_trim(0)
+
+
+cdef bint own_key(Key* key) noexcept nogil:
+    """Give a long key its own copy of its bytes."""
+    if not is_long(key):
+        return True
+    cdef void* copy = allocate(key_length(key))
+    if copy == NULL:
+        return False
+    key.low = <size_t>memcpy(copy, key_bytes(key), key_length(key))
+    return True
+
+
+cdef void release_key(Key* key) noexcept nogil:
+    if is_long(key):
+        release(<void*>key_bytes(key))

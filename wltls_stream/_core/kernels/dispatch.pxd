@@ -35,7 +35,7 @@ cdef struct Kernels:
         ExampleTerms* terms,
     ) noexcept nogil
     void (*select_inputs)(
-        const ExampleTerms* terms, const Example* example, Py_ssize_t max_inputs, Inputs* inputs
+        const ExampleTerms* terms, const Example* example, Py_ssize_t max_inputs, bint has_votes, Inputs* inputs
     ) noexcept nogil
     void (*find_factors)(ExampleTerms* terms) noexcept nogil
     Py_ssize_t (*vote_candidates)(

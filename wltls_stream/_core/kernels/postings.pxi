@@ -4,6 +4,7 @@ cdef inline uint32_t* probe_buckets(Bucket* buckets, unsigned n_buckets, int32_t
     """Return the address of the class's value, or if it has none, that of a vacant slot, whose value is 0."""
     cdef unsigned found, bucket = home_bucket(class_id, n_buckets)
     while True:
+        # The mask keeps the lanes of the classes. With no match, 0x80 is the last slot.
         found = int_equal_bits(int_load(<int32_t*>(buckets + bucket)), int_splat(class_id)) & 0xFF
         if found | (buckets[bucket].classes[BUCKET_SLOTS - 1] == VACANT):
             return &buckets[bucket].values[lowest_bit(found | 0x80)]
@@ -21,14 +22,16 @@ cdef void list_postings(ExampleTerms* terms) noexcept nogil:
         common = <const CommonTerm*>terms.blocks[i]
         place = terms.common + n_dense + ((n_common - 1 - i) & (<Py_ssize_t>common.is_dense - 1))
         place.start = <void*>dense_values(&common.term) if common.is_dense else <void*>buckets_of(&common.term)
-        place.size, place.term = common.n_slots >> (0 if common.is_dense else 3), i
+        place.term = i
+        place.size = common.n_slots if common.is_dense else common.n_slots // BUCKET_SLOTS
         n_dense += common.is_dense
     for i in range(n_common, terms.n):
         postings = rare_postings(terms.blocks[i])
         if terms.blocks[i] == &terms.no_block:
             postings = &terms.records[i].contents.only_posting
         size = <int>terms.sizes[i]
-        for first in range(0, size + 1, 8):  # The next term overwrites what is too much.
+        for group in range(size // LISTED_AT_ONCE + 1):  # The next term overwrites the addresses past this one's end.
+            first = group * LISTED_AT_ONCE
             prefetch(postings + first + LISTED_AT_ONCE - 1)
             for j in range(LISTED_AT_ONCE):
                 rare[n + first + j].value, rare[n + first + j].term = &postings[first + j].value, i
@@ -140,7 +143,8 @@ cdef void add_to_postings(
     """Add the example to a class's postings, and step their weights by its error. Every term must have room.
 
     A sum has only eight significant bits, so it is rounded up or down by a hash of the example's number. That is
-    unbiased, lets it grow without end, and gives the same bits everywhere.
+    unbiased, lets it grow without end, and gives the same bits everywhere. If the terms did not learn from this
+    example, `terms.steps` is stale, but the label's error is 0.
     """
     cdef ExampleTerms local = terms[0]
     cdef uint32_t noise = mix(n_examples + (<uint64_t>label.class_id << 40))

@@ -43,9 +43,8 @@ cdef inline void lower_postings(
                 value = <uint32_t*>common[k].start + class_id
             else:
                 continue
-            value[0] = pack_value(sum_in(value[0]), weight_in(value[0]) + error * steps[common[k].term], 0) & (
-                -<uint32_t>(value[0] != 0)
-            )
+            stepped = pack_value(sum_in(value[0]), weight_in(value[0]) + error * steps[common[k].term], 0)
+            value[0] = stepped & -<uint32_t>(value[0] != 0)  # An absent posting stays absent.
 
 
 cdef void step_terms(

@@ -52,6 +52,7 @@ cdef inline void copy_statistics(ExampleTerms* terms, Py_ssize_t n, const Clock*
         term = block_or(record, &terms.no_block)
         only = record.contents.only_posting.value & <uint32_t>(record.contents.only_posting.class_id >> 31)
         common, is_singleton = is_common(term), only != 0
+        # The mask is all ones for a rare term, of which `entry - n_common` came before.
         i = n_common + ((n - 1 - entry) & (common - 1))
         n_common += common
         n_unknown += (term == &terms.no_block) & (only == 0)
@@ -125,7 +126,7 @@ cdef void look_up_terms(
         value = (fabs(value) if splits_signs else value) * unit
         values[term_of_entry[i]] = value if fabs(value) > 1e-18 else 0  # Its square would be slow and subnormal.
     store(values + example.n, splat(0))
-    if scaling != NO_SCALING:
+    if scaling != NO_SCALING:  # With idf the constant is relative to the values' length, whatever their unit.
         constant *= unit if scaling == UNIT_LENGTH else 1
         scale_values(terms, constant if constant > 1e-18 else 0, context.weighted_examples, scaling != UNIT_LENGTH)
 
@@ -146,18 +147,19 @@ cdef inline Py_ssize_t keep_largest(const float* values, int32_t* chosen, Py_ssi
 
 
 cdef void select_inputs(
-    const ExampleTerms* terms, const Example* example, Py_ssize_t max_inputs, Inputs* inputs
+    const ExampleTerms* terms, const Example* example, Py_ssize_t max_inputs, bint has_votes, Inputs* inputs
 ) noexcept nogil:
     """Choose the terms that reach the edges, and scale them to the length that all had. 0 for `max_inputs` takes all.
 
     Pairs and n-grams would cost the edges far more than they give, so they serve only the reranker. A word that the
-    model does not know is the exception: its n-grams stand in for it.
+    model does not know is the exception: its known n-grams stand in for it. Without `has_votes`, a class can be found
+    by a new word only through the edges, so that word is an input too.
     """
     cdef int32_t* chosen = inputs.terms
     cdef const Entry* entry
     cdef Py_ssize_t i, n = 0
     cdef float scale = 1, squares = 1e-20
-    cdef bint is_spelled
+    cdef bint stands_in
     if max_inputs == 0:
         for n in range(terms.n):
             chosen[n] = n
@@ -165,11 +167,10 @@ cdef void select_inputs(
     else:
         for i in range(terms.n):
             entry = example.entries + terms.entry_of_term[i]
-            is_spelled = (entry.word >= 0) & (terms.counts[terms.term_of_entry[max(entry.word, 0)]] == 0)
+            stands_in = (entry.word >= 0) & (terms.counts[terms.term_of_entry[max(entry.word, 0)]] == 0)
             chosen[n], inputs.values[n] = i, fabsf(terms.values[i])
-            n += ((entry.word == IS_WORD) | is_spelled) & (terms.counts[i] > 0)
-        # An example with few rare terms, such as an embedding, gets no votes, so the edges need all of it.
-        if n > max_inputs and tuning.MIN_RARE_TERM_RATIO * (terms.n - terms.n_common) >= terms.n:
+            n += ((entry.word == IS_WORD) | stands_in) & ((terms.counts[i] > 0) | (not has_votes))
+        if n > max_inputs and not is_like_embedding(terms):  # An embedding gets no votes, so the edges need all of it.
             n = keep_largest(inputs.values, chosen, n, max_inputs)
         for i in range(n):
             squares += terms.values[chosen[i]] * terms.values[chosen[i]]

@@ -2,7 +2,7 @@
 # still holds some small block. So all blocks are copied into one buffer, freed, and allocated again side by side.
 
 cdef inline size_t row_contents(const Row* row) noexcept nogil:
-    """Return the row's bytes, without the room for alignment."""
+    """Return the row's bytes, without the room for alignment. A dense chunk has 16 means and 16 variances."""
     return 128 * row.n_chunks or row_block_size(row.n, 0)
 
 
@@ -43,7 +43,7 @@ cdef const char* move_from_buffer(TermRecord* record, const char* cursor) noexce
     cdef const char* weights = postings + postings_size(old)
     cdef size_t size = term_block_size(term_size(old), dense_slots_of(old))
     if is_common(old) and not is_dense(old):  # A shrink that failed has left more buckets than the classes need.
-        size = max(size, sizeof(CommonTerm) + 56 + postings_size(old))
+        size = max(size, sizeof(CommonTerm) + BUCKET_ALIGNMENT_BYTES + postings_size(old))
     cdef Term* term = <Term*>allocate(size)
     set_only_posting(record, 0, 0)
     if term:

@@ -1,4 +1,4 @@
-# The first stage of the forward pass: from an example to the edges' costs, and to its direction if it has a vector.
+# The search: from an example to the edges' costs, and to its direction if it has a vector.
 
 cdef void look_up_terms(const Model* model, Workspace* work) noexcept nogil:
     kernels.look_up_terms(
@@ -11,7 +11,7 @@ cdef void find_edge_margins(const Model* model, Workspace* work) noexcept nogil:
     """Choose the inputs of the edges from the example's terms, append the constant feature, and write the margins."""
     cdef Inputs* inputs = &work.trellis.decoding.inputs
     cdef const ExampleTerms* terms = &work.rerank.terms
-    kernels.select_inputs(terms, &work.example, model.method.max_trellis_terms, inputs)
+    kernels.select_inputs(terms, &work.example, model.method.max_trellis_terms, has_votes(model), inputs)
     if not model.trellis.is_paper:
         inputs.rows[inputs.n], inputs.values[inputs.n] = <Row*>&model.trellis.constant_row, terms.constant
         inputs.n += 1
@@ -40,7 +40,7 @@ cdef Status featurise_record(const Model* model, Workspace* work) noexcept nogil
 
 
 cdef Status forward(const Model* model, Workspace* work, Py_ssize_t k) noexcept nogil:
-    """Take the workspace's sealed example, or its record, through the first stage, with room to find k classes."""
+    """Take the workspace's sealed example, or its record, as far as the search, with room to find k classes."""
     cdef Decoding* decoding = &work.trellis.decoding
     cdef Status status = featurise_record(model, work) if model.settings.is_raw else DONE
     if status != DONE:
@@ -70,7 +70,7 @@ cdef inline double class_path_cost(const Model* model, const Workspace* work, in
     return trellis.path_cost(&model.trellis, &work.trellis.decoding, model.context.classes.records[class_id].path)
 
 
-cdef const int32_t* first_stage_ranking(const Model* model, Workspace* work, Py_ssize_t k) noexcept nogil:
+cdef const int32_t* search_ranking(const Model* model, Workspace* work, Py_ssize_t k) noexcept nogil:
     """Return at least the k best classes by the trellis, or by the dense index for a vector alone."""
     if is_vector_alone(work):
         return dense.rank_by_vector(&model.dense, &work.dense, &model.context, k)
@@ -78,8 +78,8 @@ cdef const int32_t* first_stage_ranking(const Model* model, Workspace* work, Py_
     return work.trellis.decoding.classes
 
 
-cdef double first_stage_cost(const Model* model, const Workspace* work, int32_t class_id) noexcept nogil:
-    """Return a number that orders the classes as `first_stage_ranking` does."""
+cdef double search_cost(const Model* model, const Workspace* work, int32_t class_id) noexcept nogil:
+    """Return a number that orders the classes as `search_ranking` does."""
     if is_vector_alone(work):
         return dense.vector_cost(&model.dense, &work.dense, class_id)
     return class_path_cost(model, work, class_id)

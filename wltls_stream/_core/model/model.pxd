@@ -38,7 +38,7 @@ cdef enum Status:
 cdef struct Settings:
     int width
     int64_t paper_classes  # It is 0 unless this is the paper's recipe.
-    Py_ssize_t rerank  # The length of the shortlist, or 0 for no reranker.
+    Py_ssize_t rerank  # The most classes on a shortlist, or 0 for no reranker.
     bint idf
     bint is_multilabel
     bint is_raw  # Examples come as strings and records, and not as features.
@@ -128,8 +128,8 @@ cdef void workspace_free(Workspace* work) noexcept nogil
 cdef Status forward(const Model* model, Workspace* work, Py_ssize_t k) noexcept nogil
 cdef void make_shortlist(const Model* model, Workspace* work) noexcept nogil
 cdef bint score_given_classes(const Model* model, Workspace* work, Py_ssize_t n) noexcept nogil
-cdef const int32_t* first_stage_ranking(const Model* model, Workspace* work, Py_ssize_t k) noexcept nogil
-cdef double first_stage_cost(const Model* model, const Workspace* work, int32_t class_id) noexcept nogil
+cdef const int32_t* search_ranking(const Model* model, Workspace* work, Py_ssize_t k) noexcept nogil
+cdef double search_cost(const Model* model, const Workspace* work, int32_t class_id) noexcept nogil
 cdef int32_t best_class(const Model* model, Workspace* work, double min_probability) noexcept nogil
 cdef Py_ssize_t top_classes(const Model* model, Workspace* work, Py_ssize_t k) noexcept nogil
 

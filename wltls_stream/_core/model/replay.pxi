@@ -71,7 +71,8 @@ cdef void leave_out_posting(UndoRecord* undo, ClassTotals* totals, double added,
     if term == NULL:
         return
     term.sum, term.labels = max(term.sum - (before - left), 0.0), max(term.labels - weight, 0.0)
-    # The term has one class fewer, but its size must stay. Only its ratio to the labels is read, so those change.
+    # The term has one class fewer, but its size must stay. Only its ratio to the labels is read, so those change,
+    # and keep size / (labels + 1) as it would be with one class fewer.
     if left == 0 and term_size(term) > 1:
         term.labels = (term.labels + 1) * term_size(term) / (term_size(term) - 1) - 1
 

@@ -1,4 +1,4 @@
-# The second stage of the forward pass. The shortlist has the best classes of the trellis and of the dense index, and a
+# What follows the search. The shortlist has the best classes of the trellis and of the dense index, and a
 # few that those would overlook. The reranker then scores it.
 
 cdef inline bint is_listed_from(const Shortlist* shortlist, Py_ssize_t first, int32_t class_id) noexcept nogil:
@@ -83,7 +83,10 @@ cdef inline void score_by(const Model* model, Workspace* work, Shortlist* shortl
 
 
 cdef void score_by_terms(const Model* model, Workspace* work, bint is_trellis_order) noexcept nogil:
-    """Score the shortlist. A first stage would drop classes that a vector or the caller listed, so those get none."""
+    """Score the shortlist. `is_trellis_order` says that neither a vector nor the caller has listed any class.
+
+    A first stage could drop such classes, so it runs only without them.
+    """
     cdef Shortlist* shortlist = &work.rerank.shortlist
     cdef Py_ssize_t max_finalists = model.method.max_finalists if is_trellis_order else 0
     if model.context.has_reranker or model.settings.is_multilabel:  # Their first feature is the path's mean margin.
@@ -129,7 +132,7 @@ cdef bint has_rare_feature(const Model* model, const ExampleTerms* terms) noexce
     return half == 0
 
 
-cdef inline void start_second_stage(const Model* model, Workspace* work) noexcept nogil:
+cdef inline void start_reranking(const Model* model, Workspace* work) noexcept nogil:
     cdef bint has_rare = has_rare_feature(model, &work.rerank.terms)
     stream.fingerprint_example(&model.stream, &work.stream, &work.example, has_rare, &work.dense)
     if model.context.has_reranker:
@@ -140,7 +143,7 @@ cdef void make_shortlist(const Model* model, Workspace* work) noexcept nogil:
     """List and score the likely classes, unless that has been done for this example."""
     if work.rerank.shortlist.n:
         return
-    start_second_stage(model, work)
+    start_reranking(model, work)
     if not is_vector_alone(work):
         rank_by_trellis(model, work, learning_depth(model, work))
     stream.find_hints(&model.stream, &work.stream, &model.context, &work.rerank.hints)
@@ -158,7 +161,7 @@ cdef bint score_given_classes(const Model* model, Workspace* work, Py_ssize_t n)
     if not reserve_lists(model, work, n):
         return False
     work.rerank.shortlist.n = n
-    start_second_stage(model, work)
+    start_reranking(model, work)
     stream.find_hints(&model.stream, &work.stream, &model.context, &work.rerank.hints)
     score_listed(model, work, False)
     return True

@@ -25,7 +25,7 @@ cdef bint is_answered(const Model* model, const Workspace* work, Py_ssize_t firs
 
 
 cdef Py_ssize_t top_classes(const Model* model, Workspace* work, Py_ssize_t k) noexcept nogil:
-    """Write up to k answers to `work.rerank.top` and return how many. Unlisted ones keep the first stage's order."""
+    """Write up to k answers to `work.rerank.top` and return how many. Unlisted ones keep the search's order."""
     cdef const Classes* classes = &model.context.classes
     cdef Py_ssize_t i, first = 0 if is_vector_alone(work) else n_trellis_positions(model), rank = first
     cdef const int32_t* ranking
@@ -34,7 +34,7 @@ cdef Py_ssize_t top_classes(const Model* model, Workspace* work, Py_ssize_t k) n
         rank_by_trellis(model, work, max(k, learning_depth(model, work)))
     make_shortlist(model, work)
     for i in range(rerank.top_listed(&work.rerank, k), k):
-        ranking = first_stage_ranking(model, work, k + classes.n_merged)
+        ranking = search_ranking(model, work, k + classes.n_merged)
         while is_answered(model, work, first, ranking[rank]):
             rank += 1
         work.rerank.top.classes[i] = ranking[rank]

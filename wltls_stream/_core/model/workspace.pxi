@@ -57,7 +57,10 @@ cdef bint reserve_workspace(const Model* model, Workspace* work, Py_ssize_t k) n
 
 
 cdef bint reserve_lists(const Model* model, Workspace* work, Py_ssize_t n_listed) noexcept nogil:
-    """Make room to score so many classes by the terms that were just looked up, and later by a held-out example's."""
+    """Make room to score so many classes by the terms that were just looked up, and later by a held-out example's.
+
+    The present example needs no such room if it is held out, because one of the latest class is never drawn.
+    """
     cdef const ExampleTerms* terms = &work.rerank.terms
     cdef Py_ssize_t n_held_out = model.stream.holdout.max_features
     return not model.context.has_reranker or rerank.reserve_lists(

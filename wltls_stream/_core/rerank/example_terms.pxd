@@ -3,6 +3,7 @@
 
 from libc.stdint cimport int32_t, uint16_t, uint32_t, uint64_t
 
+from .. cimport tuning
 from ..base.selection cimport Candidates, Sorter
 from .inverted_index cimport Term, TermRecord
 
@@ -115,3 +116,8 @@ cdef struct TermErrors:
     float squared_error  # The sum over the classes whose postings move.
     float global_lr
     float local_lr
+
+
+cdef inline bint is_like_embedding(const ExampleTerms* terms) noexcept nogil:
+    """Return whether the example is long and has hardly any rare terms, which then say little about its class."""
+    return terms.n > tuning.MAX_TRELLIS_TERMS and tuning.MIN_RARE_TERM_RATIO * (terms.n - terms.n_common) < terms.n

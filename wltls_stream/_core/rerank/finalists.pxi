@@ -42,7 +42,7 @@ cdef void join_stages(RerankWorkspace* work) noexcept nogil:
     for i in range(finalists.n):
         together += first.probs[work.finalist_positions[i]]
     cdef float scale = finalists.normaliser / max(together, 1e-20)
-    for i in range(padded(first.n)):  # The best finalist has 1, and must stay the best.
+    for i in range(padded(first.n)):  # Each item of `probs` is relative to the best finalist's, which must stay ahead.
         shortlist.probs[i] = min(first.probs[i] * scale, <float>0.999)
     for i in range(finalists.n):
         shortlist.probs[work.finalist_positions[i]] = finalists.probs[i]
@@ -59,6 +59,7 @@ cdef void score_by_terms(
 ) noexcept nogil:
     """Score the shortlist, whose PATH_SCORE the caller has written. With 0 for `max_finalists` there is one stage."""
     cdef bint has_two_stages = max_finalists and work.terms.n_common and work.shortlist.n > 2
+    has_two_stages &= not is_like_embedding(&work.terms)
     cdef Shortlist* first = &work.by_rare_terms if has_two_stages else &work.shortlist
     if has_two_stages:
         memcpy(first.features[pair.PATH_SCORE], work.shortlist.features[pair.PATH_SCORE], 4 * padded(first.n))

@@ -20,6 +20,7 @@ cdef extern from *:
 cdef enum:
     MAX_RARE_CLASSES = 31  # A term of more classes is common. This is part of the file format.
     BUCKET_SLOTS = 8
+    BUCKET_ALIGNMENT_BYTES = 56  # The most that is skipped to start the buckets on a cache line.
     VACANT = -1
     CLASS_BITS = 0x7FFFFFFF
     TERM_RECORD_BYTES = 16 + INDEX_BYTES_PER_RECORD
@@ -61,6 +62,7 @@ cdef struct Bucket:  # It fills one cache line.
     uint32_t values[BUCKET_SLOTS]
 
 
+# The class id lies over the high half of the address, which needs a little-endian machine.
 cdef union TermContents:
     Term* block
     Posting only_posting  # Its class id has the bit NO_BLOCK set.
@@ -185,10 +187,11 @@ cdef inline unsigned slots_for(unsigned n) noexcept nogil:
 
 
 cdef inline size_t term_block_size(unsigned n, unsigned dense_slots) noexcept nogil:
-    """Return the size of a block for n classes. A hashed one has room to start its buckets on a cache line."""
+    """Return the size of a block for n classes."""
     if dense_slots:
         return sizeof(CommonTerm) + 4 * <size_t>dense_slots
-    return (sizeof(Term) if n <= MAX_RARE_CLASSES else sizeof(CommonTerm) + 56) + 8 * <size_t>slots_for(n)
+    cdef size_t header = sizeof(Term) if n <= MAX_RARE_CLASSES else sizeof(CommonTerm) + BUCKET_ALIGNMENT_BYTES
+    return header + 8 * <size_t>slots_for(n)
 
 
 cdef inline size_t term_block_bytes(unsigned n, unsigned dense_slots) noexcept nogil:

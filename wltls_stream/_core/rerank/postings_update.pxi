@@ -7,7 +7,7 @@ cdef inline bint has_room(const Term* term, unsigned n_more, int32_t highest_id)
 
 
 cdef inline bint reserve_block(RerankWorkspace* work, Py_ssize_t i, unsigned n, unsigned id_bound) noexcept nogil:
-    """Allocate a block for n classes, into which term i is to move."""
+    """Allocate a block for n classes, into which term i is to move. With a quarter of all ids it is dense."""
     cdef const Term* old = block_of(work.terms.records[i])
     cdef unsigned dense_slots = capacity_for(id_bound) if n > MAX_RARE_CLASSES and 4 * n >= id_bound else 0
     cdef Term* block = term_allocate(n, dense_slots)
@@ -27,7 +27,7 @@ cdef bint reserve_terms(
     """Make room for each term's record and its labels' postings. The caller must cancel after a failure too."""
     cdef ExampleTerms* terms = &work.terms
     cdef Py_ssize_t n_labels = labels.n if context.has_reranker else 0
-    cdef unsigned n_missing
+    cdef unsigned n_missing, n_present
     cdef int32_t highest_id = labels.labels[n_labels - 1].class_id if n_labels else 0
     cdef Term* term
     work.n_reserved = work.reserved_bytes = 0
@@ -48,12 +48,12 @@ cdef bint reserve_terms(
         if term != &terms.no_block:
             if n_missing == 0 or has_room(term, n_missing, highest_id):
                 continue
-            n_missing += term_size(term)
-        elif terms.records[i].contents.only_posting.value:
-            n_missing += 1
-        elif allows_singletons:
-            continue
-        if not reserve_block(work, i, n_missing, context.classes.id_bound):
+            n_present = term_size(term)
+        else:
+            n_present = terms.records[i].contents.only_posting.value != 0
+            if n_present == 0 and allows_singletons:
+                continue
+        if not reserve_block(work, i, n_present + n_missing, context.classes.id_bound):
             return False
     return True
 

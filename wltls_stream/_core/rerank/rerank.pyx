@@ -11,12 +11,12 @@ from ..base.arena cimport take, take_with_slack
 from ..base.base cimport allocate, allocate_zeroed, grow, release, table_add, table_reserve
 from ..base.classes cimport NO_CLASS, canonical_class, current_totals, n_labels
 from ..base.maths cimport exponential, natural_log
-from ..base.platform cimport padded
+from ..base.platform cimport padded, prefetch
 from ..base.selection cimport lay_out_sorter, take_candidates
 from ..base.sizes cimport capacity_for
 from ..kernels.dispatch cimport Kernels, chosen_kernels
 from . cimport pair_features as pair
-from .example_terms cimport LISTED_AT_ONCE, N_TERM_SUMS, VOTE_SLOTS, CommonPostings, RarePosting
+from .example_terms cimport LISTED_AT_ONCE, N_TERM_SUMS, VOTE_SLOTS, CommonPostings, RarePosting, is_like_embedding
 from .inverted_index cimport *
 from .labels cimport Label
 from .pair_features cimport MAX_PAIR_FEATURES

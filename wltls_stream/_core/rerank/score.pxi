@@ -11,6 +11,7 @@ cdef void add_voted_classes(RerankWorkspace* work, const Context* context, Py_ss
     cdef int32_t class_id
     for i in range(kernels.vote_candidates(&work.terms, &work.votes, shortlist, length - shortlist.n)):
         class_id = work.votes.winners.ids[i]
+        prefetch(context.classes.records + class_id)
         # A removed class keeps its postings, and so gets votes, until the garbage collector has passed.
         if not (context.classes.n_tombstoned and context.classes.records[class_id].gc_passes_left):
             shortlist.classes[shortlist.n] = class_id

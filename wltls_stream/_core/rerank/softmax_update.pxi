@@ -75,7 +75,7 @@ cdef inline double lr_scale(const Context* context, RankerKind kind) noexcept no
     cdef double class_ratio = context.classes.n / tuning.FULL_RATE_CLASSES
     cdef double mistake_ratio = min((1 - context.accuracy) * context.n_scored / tuning.FULL_RATE_MISTAKES, 1.0)
     cdef double floor = max(tuning.MIN_LR_SCALE, mistake_ratio * mistake_ratio * (class_ratio < 1))
-    cdef double ceiling = 1.0 if kind >= BY_TERMS else tuning.MAX_VECTOR_LR_SCALE
+    cdef double ceiling = 1.0 if kind in (BY_TERMS, BY_RARE_TERMS) else tuning.MAX_VECTOR_LR_SCALE
     return max(floor, min(class_ratio * class_ratio * class_ratio, ceiling))
 
 
@@ -115,22 +115,24 @@ cdef void update_terms(RerankWorkspace* work, Label* label, Py_ssize_t right, co
     cdef const Shortlist* scored = &work.finalists if work.finalists.n else &work.shortlist
     cdef const int32_t* positions = &work.finalist_positions[0] if work.finalists.n else NULL
     cdef TermErrors* errors = &work.term_errors
-    cdef float to_probability = 1 / scored.normaliser
-    cdef Py_ssize_t rival
+    cdef float lowest, to_probability = 1 / scored.normaliser
+    cdef Py_ssize_t position, rival = 0
     label.error = 1 - scored.probs[right] * to_probability
     memset(errors.errors, 0, 4 * work.shortlist.n)
     memset(errors.lowered, 0, 4 * work.shortlist.n)
     for i in range(scored.n):
         errors.errors[positions[i] if positions else i] = (i == right) - scored.probs[i] * to_probability
     errors.squared_error = label.error * label.error
-    for _ in range(tuning.N_CORRECTED_RIVALS):
-        rival = label.position
-        for i in range(work.shortlist.n):
-            rival = i if errors.errors[i] - errors.lowered[i] < errors.errors[rival] - errors.lowered[rival] else rival
-        if errors.errors[rival] - errors.lowered[rival] > -tuning.MIN_POSTING_ERROR:
+    for _ in range(tuning.N_CORRECTED_RIVALS):  # Each pass finds the likeliest rival that is not yet to be lowered.
+        lowest = 0
+        for i in range(scored.n):
+            position = positions[i] if positions else i
+            if errors.errors[position] < lowest and errors.lowered[position] == 0:
+                rival, lowest = position, errors.errors[position]
+        if lowest > -tuning.MIN_POSTING_ERROR:
             break
-        errors.lowered[rival] = errors.errors[rival]
-        errors.squared_error += errors.errors[rival] * errors.errors[rival]
+        errors.lowered[rival] = lowest
+        errors.squared_error += lowest * lowest
     errors.global_lr = plan.global_lr if plan.updates_term_weights else 0
     errors.local_lr = plan.local_lr if plan.updates_term_class_weights else 0
     kernels.step_terms(&work.terms, scored, positions, errors)

@@ -144,7 +144,7 @@ cdef bint reserve_edges(const Trellis* trellis, TrellisWorkspace* work, double w
 
 
 cdef Py_ssize_t commit_edges(Trellis* trellis, TrellisWorkspace* work) noexcept nogil:
-    """Take the step, and return by how many bytes the features' rows grew. Each input must have its own row by now."""
+    """Take the step, and return by how many bytes the terms' rows grew. Each input must have its own row by now."""
     cdef const Inputs* inputs = &work.decoding.inputs
     cdef Py_ssize_t i, growth = 0
     for i in range(inputs.n):

@@ -1,6 +1,6 @@
 # Predicting among a set of allowed labels.
 #
-# A small set is scored whole. A large one is only asked whether it has the classes that the first stage ranks best,
+# A small set is scored whole. A large one is only asked whether it has the classes that the search ranks best,
 # so the time does not grow with its size.
 
 cdef enum:
@@ -53,7 +53,7 @@ cdef list class_ids_of(Engine engine, object labels):
 
 
 cdef list best_allowed_classes(Engine engine, Call call, object allowed, Py_ssize_t n):
-    """Return up to n allowed classes that the first stage ranks best.
+    """Return up to n allowed classes that the search ranks best.
 
     It ranks ever more classes and filters them, unless going through the set is less work.
     """
@@ -64,7 +64,7 @@ cdef list best_allowed_classes(Engine engine, Call call, object allowed, Py_ssiz
     while min(depth, n_classes) < size:
         depth = min(depth, n_classes)
         engine.ensure_forward(call, depth)
-        ranking = core.first_stage_ranking(model, &call.work, depth)
+        ranking = core.search_ranking(model, &call.work, depth)
         found = [ranking[i] for i in range(depth)]
         found = [class_id for class_id in found if label_of(engine, class_id) in allowed]
         if len(found) >= n:
@@ -77,7 +77,7 @@ cdef list best_allowed_classes(Engine engine, Call call, object allowed, Py_ssiz
     cache_known_subset(engine, allowed, found)
     if len(found) <= n:
         return found
-    costs = [(core.first_stage_cost(model, &call.work, class_id), class_id) for class_id in found]
+    costs = [(core.search_cost(model, &call.work, class_id), class_id) for class_id in found]
     return [pair[1] for pair in heapq.nsmallest(n, costs)]
 
 
@@ -119,7 +119,7 @@ cdef list rank_allowed_classes(Engine engine, Call call, allowed, list candidate
     cdef Shortlist* shortlist = &call.work.rerank.shortlist
     cdef Py_ssize_t i, n_classes = model.context.classes.n
     cdef double n_allowed = min(len(allowed), n_classes)
-    if not is_whole_set:  # The usual shortlist also has classes that rare terms vote for, which the first stage misses.
+    if not is_whole_set:  # The usual shortlist also has classes that rare terms vote for, which the search misses.
         core.make_shortlist(model, &call.work)
         listed = [shortlist.classes[i] for i in range(shortlist.n)]
         candidates += [class_id for class_id in listed if label_of(engine, class_id) in allowed]

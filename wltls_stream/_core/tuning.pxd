@@ -234,9 +234,11 @@ cdef extern from *:
     # A number column's standard deviation is at most this many times the one that its quantiles suggest.
     double MAX_SPREAD_RATIO "16.0"
     # The scale is compared with the moments each time that the stream has grown by this share. All that is stored is
-    # converted if z would change by this mean square. Smaller values keep the scale truer, and pause more often.
+    # converted if z would change by this mean square. Smaller values keep the scale truer, and convert more often.
     double SCALE_CHECK_GROWTH "0.125"
     double MIN_SCALE_CHANGE "0.01"
+    # An example converts about this many stored values. More end a conversion sooner, and make its calls longer.
+    size_t CONVERTED_VALUES "131072"
     # However fast the forgetting, the moments remember this many values. Fewer would make the scale jitter.
     double MIN_SCALER_MEMORY "1000.0"
 

@@ -142,6 +142,9 @@ def from_version_2(old: Stored) -> Stored:
         "first_stage_covariance": np.eye(N_PAIR_FEATURES),
         "first_stage_residual": 0,
         "trace_words": np.full(length_of(old, "trace_hashes"), IS_WORD),
+        "space_unconverted": np.zeros(length_of(old, "space_age")),
+        "axis_ratios": np.zeros(length_of(old, "axis_counts")),
+        "axis_shifts": np.zeros(length_of(old, "axis_counts")),
     }
     arrays = old.arrays | {name: in_one_chunk(value, schema.TYPES[name]) for name, value in values.items()}
     return dataclasses.replace(old, version=3, arrays=arrays | term_arrays(old))

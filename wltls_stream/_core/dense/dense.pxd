@@ -52,6 +52,8 @@ cdef struct DenseWorkspace:
     Direction direction
 
     Direction replayed  # An exemplar's.
+    Direction old_direction  # These two are the `old` of the two above.
+    Direction old_replayed
     float* ratios  # While the scale changes, z becomes z * ratio + shift.
     float* shifts
     uint8_t* visited  # A bit for each class.

@@ -30,6 +30,7 @@ cdef enum:
     MAX_SCANNED_CLASSES = 4096  # With more classes than this, a search follows their links and does not scan them all.
 
 include "index.pxi"
+include "conversion.pxi"
 include "standardize.pxi"
 include "search.pxi"
 include "vector_features.pxi"

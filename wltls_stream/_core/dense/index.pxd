@@ -33,6 +33,8 @@ cdef struct Axis:
     double inverse  # It is 0 until the axis has had two different values.
     Moments running  # They follow every value, and become the scale now and then.
     Moments window  # Of the latest few values. They replace the running moments if those prove far too wide.
+    float ratio  # During a conversion, z of the old scale becomes z * ratio + shift. Both are 0 if there is no change.
+    float shift
 
 
 # A stored example's direction, which is (scale * bytes, bias). One byte for each axis follows this header.
@@ -69,6 +71,7 @@ cdef struct DenseIndex:
     uint64_t n_examples
     uint64_t age  # The examples since the last new axis.
     uint64_t next_scale_check  # The age at which the scale is next compared with the moments.
+    uint32_t n_unconverted  # The classes with ids below this are still in the old scale.
     float bandwidth  # It is added to squared distances, so that an exact match cannot outweigh everything else.
     size_t n_exemplars
     size_t exemplar_bytes
@@ -80,6 +83,7 @@ cdef struct Direction:
     int16_t* quantized
     float scale
     float bias
+    const Direction* old  # The same vector in the old scale. It is valid only during a conversion.
 
 
 # The squared distances D from a direction to one class's exemplars.
@@ -98,6 +102,16 @@ cdef inline float cauchy_width(float bandwidth) noexcept nogil:
 
 cdef inline size_t stride_for(size_t n_axes) noexcept nogil:
     return (n_axes + 31) & ~<size_t>31
+
+
+cdef inline bint is_unconverted(const DenseIndex* index, int32_t class_id) noexcept nogil:
+    return <uint32_t>class_id < index.n_unconverted
+
+
+cdef inline const Direction* in_scale_of(
+    const DenseIndex* index, const Direction* direction, int32_t class_id
+) noexcept nogil:
+    return direction.old if is_unconverted(index, class_id) else direction
 
 
 cdef inline Axis* axes_of(const DenseIndex* index) noexcept nogil:

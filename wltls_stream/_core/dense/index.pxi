@@ -116,14 +116,18 @@ cdef void lay_out_dense(DenseWorkspace* work, Arena* arena, Capacity capacity, s
 
 cdef bint reserve_arrays(DenseWorkspace* work, size_t stride, size_t n_classes) noexcept nogil:
     """Lay out the arrays that have an item for each axis or class. The vector must be read again afterwards."""
-    if not grow(&work.block, &work.block_capacity, 28 * stride + n_classes // 8 + 65):
+    if not grow(&work.block, &work.block_capacity, 40 * stride + n_classes // 8 + 65):
         return False
     work.values = <double*>line_aligned(work.block)
     work.direction.z = <float*>(work.values + stride)
     work.replayed.z = work.direction.z + stride
-    work.ratios = work.replayed.z + stride
+    work.old_direction.z = work.replayed.z + stride
+    work.old_replayed.z = work.old_direction.z + stride
+    work.ratios = work.old_replayed.z + stride
     work.shifts = work.ratios + stride
     work.direction.quantized = <int16_t*>(work.shifts + stride)
     work.replayed.quantized = work.direction.quantized + stride
-    work.visited = <uint8_t*>(work.replayed.quantized + stride)
+    work.old_direction.quantized = work.replayed.quantized + stride
+    work.old_replayed.quantized = work.old_direction.quantized + stride
+    work.visited = <uint8_t*>(work.old_replayed.quantized + stride)
     return True

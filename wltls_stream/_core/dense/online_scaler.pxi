@@ -95,31 +95,14 @@ cdef double plan_conversion(const DenseIndex* index, DenseWorkspace* work) noexc
     return change / index.n_axes
 
 
-cdef void convert_z(float* z, const DenseWorkspace* work, size_t stride) noexcept nogil:
-    cdef float value, limit = tuning.MAX_Z_SCORE, tiny = 1e-24, zero = 0
-    for i in range(stride):
-        value = z[i] * work.ratios[i] + work.shifts[i]
-        value = limit if value > limit else -limit if value < -limit else value
-        z[i] = value if value * value > tiny else zero
-
-
-cdef void convert_index(DenseIndex* index, DenseWorkspace* work) noexcept nogil:
-    """Make the moments the scale in use, and convert every mean and exemplar to it."""
+cdef void start_conversion(DenseIndex* index, const DenseWorkspace* work) noexcept nogil:
+    """Make the moments the scale in use, and keep the planned conversion, which every class now needs."""
     for i in range(index.n_axes):
         axis = axes_of(index) + i
+        axis.ratio, axis.shift = work.ratios[i], work.shifts[i]
         if inverse_deviation(axis.running.variance):
             axis.centre, axis.inverse = axis.running.mean, inverse_deviation(axis.running.variance)
-    for class_id in range(index.n_rows):
-        prototype = prototype_of(index, class_id)
-        if prototype.examples:
-            take_mean_out_of_weights(index, class_id)
-            convert_z(mean_of(index, class_id), work, index.stride)
-            put_mean_into_weights(index, class_id)
-        for i in range(prototype.n_exemplars):
-            exemplar = exemplar_at(index, prototype, i)
-            kernels.decode_exemplar(exemplar, index.stride, &work.replayed, True)
-            convert_z(work.replayed.z, work, index.stride)
-            kernels.encode_exemplar(work.replayed.z, index.stride, exemplar)
+    index.n_unconverted = index.n_rows
 
 
 cdef bint update_scale(
@@ -130,7 +113,9 @@ cdef bint update_scale(
     cdef bint has_changed = update_moments(index, work.values, memory)
     index.age += 1
     cdef bint was_reset = reset_moments_if_too_wide(index, work.values, memory, forgetting > 0, may_reset)
-    if not was_reset and index.age < index.next_scale_check:
+    if was_reset:
+        index.next_scale_check = index.age
+    if index.age < index.next_scale_check or index.n_unconverted:  # There is only one old scale, so a check must wait.
         return has_changed
     # With forgetting the checks come a few times in each memory, but no more often than converting every class allows.
     cdef double max_interval = max(memory / 4, <double>index.n_rows)
@@ -141,5 +126,5 @@ cdef bint update_scale(
             cap_variance_by_quantiles(axes_of(index) + column.first_axis, column)
     if plan_conversion(index, work) < tuning.MIN_SCALE_CHANGE:
         return has_changed
-    convert_index(index, work)
+    start_conversion(index, work)
     return True

@@ -41,13 +41,18 @@ cdef void choose_rivals(const DenseWorkspace* work, int32_t class_id, int32_t* r
 cdef void step_against_rivals(
     DenseIndex* index, const Direction* direction, int32_t class_id, const int32_t* rivals, float lr
 ) noexcept nogil:
-    """Take a softmax step on the weights of the class and of those rivals that have had a vector."""
+    """Take a softmax step on the weights of the class and of those rivals that have had a vector.
+
+    The direction is in the class's scale, so during a conversion the rivals in the other scale are left out.
+    """
     cdef int32_t classes[N_EXEMPLAR_RIVALS + 1]
     cdef int i, n = 1
+    cdef bint shares_scale
     classes[0] = class_id
     for i in range(N_EXEMPLAR_RIVALS):
         classes[n] = rivals[i]
-        n += rivals[i] != class_id and prototype_of(index, rivals[i]).examples > 0
+        shares_scale = is_unconverted(index, rivals[i]) == is_unconverted(index, class_id)
+        n += rivals[i] != class_id and prototype_of(index, rivals[i]).examples > 0 and shares_scale
     kernels.step_class_weights(index, direction, classes, n, tuning.PROTOTYPE_LR * lr)
 
 

@@ -47,10 +47,10 @@ cdef ExemplarRef replay_with_search(
     if prototype.n_exemplars == 0:
         return ExemplarRef(class_id=NO_CLASS, slot=-1)
     cdef int slot = random_below(&context.random_state, prototype.n_exemplars)
-    kernels.decode_exemplar(exemplar_at(index, prototype, slot), index.stride, &work.replayed, True)
+    decode_in_both_scales(index, work, ExemplarRef(class_id=class_id, slot=slot))
     find_neighbors(index, work, context, &work.replayed, k)
     choose_rivals(work, class_id, rivals_at(prototype, slot))
     if exemplar_at(index, prototype, slot).is_held_out:
         return ExemplarRef(class_id=class_id, slot=slot)
-    step_against_rivals(index, &work.replayed, class_id, rivals_at(prototype, slot), 1)
+    step_against_rivals(index, in_scale_of(index, &work.replayed, class_id), class_id, rivals_at(prototype, slot), 1)
     return ExemplarRef(class_id=NO_CLASS, slot=-1)

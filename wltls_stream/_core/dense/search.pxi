@@ -14,9 +14,25 @@ cdef struct Query:
 
 cdef float mean_cosine(const DenseIndex* index, const Direction* direction, int32_t class_id) noexcept nogil:
     """Return the cosine between the direction and the class's mean, both with their bias coordinate."""
+    direction = in_scale_of(index, direction, class_id)
     cdef float dot = kernels.dot_floats(mean_of(index, class_id), direction.z, index.stride)
     cdef float bias = tuning.BIAS_COORDINATE
     return (dot / bias + bias) * direction.bias * prototype_of(index, class_id).mean_scale
+
+
+cdef void linear_scores(
+    const DenseIndex* index, const Direction* direction, const int32_t* classes, Py_ssize_t n, float* scores
+) noexcept nogil:
+    """Write each class's score for the direction in its own scale. `scores` must have room for whole chunks."""
+    cdef float old_scores[16]
+    kernels.linear_scores(index, direction, classes, n, scores)
+    if index.n_unconverted == 0:
+        return
+    for first in range(0, n, 16):
+        kernels.linear_scores(index, direction.old, classes + first, min(n - first, 16), old_scores)
+        for i in range(first, min(n, first + 16)):
+            if is_unconverted(index, classes[i]):
+                scores[i] = old_scores[i - first]
 
 
 cdef void find_class_costs(const Query* query, const int32_t* classes, Py_ssize_t n, int32_t* costs) noexcept nogil:
@@ -33,7 +49,7 @@ cdef void find_class_costs(const Query* query, const int32_t* classes, Py_ssize_
                 else:
                     scores[i] = bias_of(query.index, classes[first + i])[0]
         else:
-            kernels.linear_scores(query.index, query.direction, classes + first, count, scores)
+            linear_scores(query.index, query.direction, classes + first, count, scores)
         for i in range(count):
             scores[i] = max(zero, ceiling - scores[i])
         memcpy(costs + first, scores, 4 * count)

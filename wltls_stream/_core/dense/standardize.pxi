@@ -43,6 +43,7 @@ cdef void standardize(const DenseIndex* index, DenseWorkspace* work) noexcept no
     for i in range(index.n_axes, index.stride):
         scores[i] = 0
     kernels.normalize_quantize(&work.direction, index.stride)
+    add_old_direction(index, work, &work.direction, &work.old_direction)
 
 
 cdef void read_vector(const DenseIndex* index, DenseWorkspace* work, const Featuriser* featuriser) noexcept nogil:

@@ -33,14 +33,15 @@ cdef void update_class(
 ) noexcept nogil:
     """Teach one class the example. A held-out exemplar is only stored, so that it can test the ranker later."""
     cdef int32_t rivals[N_EXEMPLAR_RIVALS]
+    cdef const Direction* direction = in_scale_of(index, &work.direction, class_id)
     cdef bint is_first = prototype_of(index, class_id).examples == 0
     cdef bint has_decayed = apply_lazy_decay(index, context, class_id)
     choose_rivals(work, class_id, rivals)
-    store_exemplar(index, context, class_id, work.direction.z, rivals, choice)
+    store_exemplar(index, context, class_id, direction.z, rivals, choice)
     if not choice.is_held_out:
         if plan.updates_weights and not is_first:
-            step_against_rivals(index, &work.direction, class_id, rivals, plan.lr)
-        add_to_mean(index, class_id, work.direction.z, plan.count_weight)
+            step_against_rivals(index, direction, class_id, rivals, plan.lr)
+        add_to_mean(index, class_id, direction.z, plan.count_weight)
     if has_decayed:
         drop_old_exemplars(index, context, class_id)
 
@@ -73,6 +74,7 @@ cdef void commit_vector(
     if has_new_axes or plan.is_stored:
         if update_scale(index, work, featuriser, context.forgetting, plan.trusts_recent_scale) or has_new_axes:
             standardize(index, work)
+    continue_conversion(index, work)
     for i in range(labels.n):
         link_class(index, work, labels.labels[i].class_id, &context.random_state)
     keep_only_rivals(work, context, labels)

@@ -20,6 +20,7 @@ cdef NeighborStats describe_class(
     cdef float cosine = mean_cosine(index, direction, shortlist.classes[i]), bandwidth = index.bandwidth
     cdef float mean_distance = max(2 - 2 * cosine, 0) + MIN_DISTANCE
     if n_exemplars:
+        direction = in_scale_of(index, direction, shortlist.classes[i])
         stats = kernels.neighbor_stats(index, direction, prototype, skipped_slot)
     else:
         stats = stats_of_one(mean_distance, bandwidth)
@@ -53,7 +54,7 @@ cdef void find_vector_features(
         prefetch(prototype_of(index, classes[i]))
     for i in range(pair.N_VECTOR_FEATURES):
         memset(features[i] + n, 0, 4 * (padded(n) - n))
-    kernels.linear_scores(index, direction, classes, n, features[pair.LINEAR_SCORE])
+    linear_scores(index, direction, classes, n, features[pair.LINEAR_SCORE])
     for i in range(n):
         if i + 1 < n:
             prefetch_bytes(mean_of(index, classes[i + 1]), min(4 * index.stride, <size_t>1536))

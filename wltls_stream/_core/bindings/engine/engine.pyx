@@ -16,7 +16,7 @@ from ...base.classes cimport NO_CLASS, NO_PATH, Class, canonical_class, n_ids_in
 from ...base.hash_table cimport HashTable
 from ...base.keys cimport INTEGER, NOTHING, TEXT, key_bytes, key_kind, key_length
 from ...dense.dense cimport Growth
-from ...dense.index cimport MIN_DISTANCE, DenseIndex, prototype_of
+from ...dense.index cimport MIN_DISTANCE, DenseIndex, in_scale_of, prototype_of
 from ...features cimport accumulator
 from ...features.accumulator cimport Origin
 from ...features.columns cimport AUTO, VECTOR, ColumnKind, column_at, names_plain_arrays

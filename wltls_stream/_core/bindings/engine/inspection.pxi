@@ -45,7 +45,9 @@ def nearest_exemplar_distances(Engine engine, x, list labels):
             return distances
         for label in labels:
             squares = [
-                kernels.neighbor_stats(index, &call.work.dense.direction, prototype_of(index, class_id), -1).nearest
+                kernels.neighbor_stats(
+                    index, in_scale_of(index, &call.work.dense.direction, class_id), prototype_of(index, class_id), -1
+                ).nearest
                 for class_id in class_ids_of(engine, (label,)) if prototype_of(index, class_id).n_exemplars
             ]
             distances[label] = sqrt(max(min(squares) - MIN_DISTANCE, 0.0)) if squares else None

@@ -75,6 +75,7 @@ cdef void read_dense_index(ArrayReader reader, Model* model, size_t n_axes):
     require_memory(dense.index_reserve(index, n_axes, n_rows) and reranker_reserve_vectors(&model.reranker))
     dense.index_extend(index, n_axes, n_rows)
     reader.read_fields(&reader.layout.dense_index, index)
+    require(index.n_unconverted <= <uint32_t>n_rows, "the number of classes in the old scale")
     reader.read_fields(&reader.layout.softmax_ranker, &model.reranker.by_vectors[0])
     reader.read_fields(&reader.layout.softmax_ranker, &model.reranker.by_vectors[1])
     for i in range(n_axes):

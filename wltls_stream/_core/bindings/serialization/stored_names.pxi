@@ -138,6 +138,7 @@ cdef void bind_dense_index(Layout layout):
     bind(layout, "space_examples", &index.n_examples)
     bind(layout, "space_age", &index.age)
     bind(layout, "space_next_check", &index.next_scale_check)
+    bind(layout, "space_unconverted", &index.n_unconverted)
     bind(layout, "space_blur", &index.bandwidth)
     start_struct(layout, &layout.softmax_ranker, &ranker)
     bind_many(layout, "judge_weights", &ranker.weights[0], MAX_PAIR_FEATURES)
@@ -156,6 +157,8 @@ cdef void bind_dense_index(Layout layout):
     bind(layout, "axis_late_means", &axis.window.mean)
     bind(layout, "axis_late_variances", &axis.window.variance)
     bind(layout, "axis_late_counts", &axis.window.count)
+    bind(layout, "axis_ratios", &axis.ratio)
+    bind(layout, "axis_shifts", &axis.shift)
 
 
 cdef void bind_prototypes(Layout layout):

@@ -6,7 +6,7 @@ from libc.stdint cimport int16_t
 from libc.string cimport memcpy, memmove, memset
 
 from .. cimport tuning
-from ..base.aligned_buffer cimport BUFFER_OVERHEAD, buffer_free, buffer_grow
+from ..base.aligned_buffer cimport BUFFER_OVERHEAD, AlignedBuffer, buffer_free, buffer_grow, buffer_resize
 from ..base.arena cimport take
 from ..base.base cimport grow, release, resize
 from ..base.classes cimport NO_CLASS, NO_PATH

@@ -25,6 +25,11 @@ cdef void set_exemplar_count(DenseIndex* index, Prototype* prototype, uint32_t n
     prototype.n_exemplars = n
 
 
+cdef inline bint reserve_rows(AlignedBuffer* buffer, size_t size) noexcept nogil:
+    """Grow a buffer without touching the new pages, which would be a pause. Each row is cleared when it is added."""
+    return size <= buffer.size or buffer_resize(buffer, size)
+
+
 cdef bint index_reserve(DenseIndex* index, size_t n_axes, int32_t n_rows) noexcept nogil:
     """Make room for `index_extend`. Only capacities change, so there is never anything to cancel."""
     cdef size_t stride = stride_for(n_axes), rows = capacity_for(n_rows)
@@ -36,9 +41,9 @@ cdef bint index_reserve(DenseIndex* index, size_t n_axes, int32_t n_rows) noexce
     return (
         buffer_grow(&index.axes, stride * sizeof(Axis))
         and buffer_grow(&index.prototypes, rows * sizeof(Prototype))
-        and buffer_grow(&index.weights, rows * stride * 2)
+        and reserve_rows(&index.weights, rows * stride * 2)
         and buffer_grow(&index.biases, rows * 4)
-        and buffer_grow(&index.means, rows * stride * 4)
+        and reserve_rows(&index.means, rows * stride * 4)
         and buffer_grow(&index.links, rows * N_LINKS * 4)
     )
 

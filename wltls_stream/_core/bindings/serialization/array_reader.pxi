@@ -1,11 +1,13 @@
 # Reads stored arrays that come in pieces, so that a whole file is never in memory beside its model.
 
 
+cdef int refuse(str subject) except -1:
+    raise ValueError(f"{subject} is impossible")
+
+
 cdef inline int require(bint condition, str subject) except -1:
-    """Refuse stored data that no model could have written."""
-    if not condition:
-        raise ValueError(f"{subject} is impossible")
-    return 0
+    """Refuse stored data that no model could have written. Raising elsewhere lets the compiler inline this."""
+    return 0 if condition else refuse(subject)
 
 
 cdef inline int require_memory(bint is_allocated) except -1:
@@ -28,6 +30,9 @@ cdef class ArrayReader:
     cdef bytearray key_buffer
     cdef uint32_t* last_row_of_edge  # The latest row that had a weight on each edge, counting from 1.
     cdef uint32_t n_rows_read
+    cdef uint32_t* last_term_of_class  # Likewise for postings. A removed class has the highest number of all.
+    cdef int32_t* class_ids  # These two have room for one term's postings.
+    cdef uint32_t* values
 
     def __cinit__(self, dict types, arrays):
         self.layout, self.arrays, self.key_buffer = Layout(types), arrays, bytearray()

@@ -18,13 +18,23 @@ cdef inline void write_fields(const Fields* fields, const void* source) noexcept
         write(fields.fields[i].array, <const char*>source + fields.fields[i].offset, fields.fields[i].size)
 
 
-cdef int compare_class_ids(const void* a, const void* b) noexcept nogil:
-    return (<const int32_t*>a)[0] - (<const int32_t*>b)[0]
+cdef void sort_by_byte(const int32_t* source, int32_t* target, uint32_t n, int shift) noexcept nogil:
+    """Take one pass of a radix sort."""
+    cdef uint32_t starts[257]
+    memset(starts, 0, sizeof(starts))
+    for i in range(n):
+        starts[(source[i] >> shift & 255) + 1] += 1
+    for byte in range(256):
+        starts[byte + 1] += starts[byte]
+    for i in range(n):
+        target[starts[source[i] >> shift & 255]] = source[i]
+        starts[source[i] >> shift & 255] += 1
 
 
 cdef void write_postings(Layout layout, const Term* term) noexcept nogil:
     """Write a term's postings. A hashed one's go in the order of their ids, because their slots depend on history."""
-    cdef uint32_t slot, n_written = 0, n = term_size(term)
+    cdef int shift
+    cdef uint32_t slot, n_written = 0, all_bits = 0, n = term_size(term)
     cdef int32_t* class_ids = <int32_t*>advance(layout.posting_classes, 4 * <size_t>n)
     cdef uint32_t* values = <uint32_t*>advance(layout.posting_values, 4 * <size_t>n)
     if class_ids == NULL:
@@ -32,9 +42,12 @@ cdef void write_postings(Layout layout, const Term* term) noexcept nogil:
     for slot in range(term_slots(term)):
         if class_at(term, slot) != VACANT:
             class_ids[n_written], values[n_written] = class_at(term, slot), value_at(term, slot)[0]
+            all_bits |= class_ids[n_written]
             n_written += 1
     if is_common(term) and not is_dense(term):
-        qsort(class_ids, n, 4, compare_class_ids)
+        for shift in range(0, 32 if all_bits >> 16 else 16, 16):  # The values' place serves as scratch memory.
+            sort_by_byte(class_ids, <int32_t*>values, n, shift)
+            sort_by_byte(<int32_t*>values, class_ids, n, shift + 8)
         for slot in range(n):
             values[slot] = term_find(term, class_ids[slot])[0]
 

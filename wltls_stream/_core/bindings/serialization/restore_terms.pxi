@@ -67,30 +67,34 @@ cdef int read_row(ArrayReader reader, Model* model, Row* row) except -1:
     return 0
 
 
-cdef inline int read_posting(ArrayReader reader, const Model* model, Posting* posting) except -1:
-    cdef const Classes* classes = &model.context.classes
-    reader.read(reader.layout.posting_classes, &posting.class_id, 4)
-    reader.read(reader.layout.posting_values, &posting.value, 4)
-    require(0 <= posting.class_id < classes.id_bound, "a term's class")
-    require(not is_free(classes.records + posting.class_id), "a posting of a removed class")
-    return require(5e-13 < sum_in(posting.value) < 2e30 and -2e30 < weight_in(posting.value) < 2e30, "a posting")
+cdef inline int read_postings(ArrayReader reader, const Model* model, uint32_t n, uint32_t id_bound) except -1:
+    """Read and check the latest term's postings, into the reader's `class_ids` and `values`."""
+    cdef uint32_t value, class_id, term_number = model.reranker.terms.n
+    cdef bint is_possible = True
+    reader.read(reader.layout.posting_classes, reader.class_ids, 4 * <size_t>n)
+    reader.read(reader.layout.posting_values, reader.values, 4 * <size_t>n)
+    for i in range(n):
+        class_id, value = reader.class_ids[i], reader.values[i]
+        if class_id >= id_bound or reader.last_term_of_class[class_id] >= term_number:
+            is_removed = class_id < id_bound and is_free(model.context.classes.records + class_id)
+            refuse("a posting of a removed class" if is_removed else "a term's class")
+        reader.last_term_of_class[class_id] = term_number
+        is_possible &= (sum_in(value) > 5e-13) & (sum_in(value) < 2e30) & (fabsf(weight_in(value)) < 2e30)
+    return require(is_possible, "a posting")
 
 
 cdef int read_block(ArrayReader reader, Model* model, TermRecord* record, uint32_t n) except -1:
-    cdef uint32_t dense_slots
-    cdef Posting posting
+    cdef uint32_t dense_slots, id_bound = model.context.classes.id_bound
     reader.read(reader.layout.block_dense_slots, &dense_slots, 4)
-    require(dense_slots <= (capacity_for(model.context.classes.id_bound) if n > MAX_RARE_CLASSES else 0), "a term's size")
+    require(dense_slots <= (capacity_for(id_bound) if n > MAX_RARE_CLASSES else 0), "a term's size")
     cdef Term* term = term_allocate(n, dense_slots)
     require_memory(term != NULL)
     set_block(record, term)
     reader.read_fields(&reader.layout.block, term)
     read_row(reader, model, &term.row)
-    for _ in range(n):
-        read_posting(reader, model, &posting)
-        require(<uint32_t>posting.class_id < dense_slots or not dense_slots, "a term's class")
-        require(term_find(term, posting.class_id) == NULL, "a term's class")
-        term_add(term, posting.class_id)[0] = posting.value
+    read_postings(reader, model, n, min(dense_slots or id_bound, id_bound))
+    for i in range(n):
+        term_add(term, reader.class_ids[i])[0] = reader.values[i]
     return 0
 
 
@@ -100,7 +104,12 @@ cdef void read_terms(ArrayReader reader, Model* model, size_t n_terms):
     cdef uint64_t hashed
     cdef uint8_t has_block
     cdef uint32_t n, max_classes = model.context.classes.id_bound if model.settings.rerank else 0
-    cdef Posting only
+    cdef list keep_alive = []
+    reader.class_ids = <int32_t*>zeroed_array(keep_alive, max_classes + 1, 4)
+    reader.values = <uint32_t*>zeroed_array(keep_alive, max_classes + 1, 4)
+    reader.last_term_of_class = <uint32_t*>zeroed_array(keep_alive, max_classes + 1, 4)
+    for class_id in range(max_classes):
+        reader.last_term_of_class[class_id] = 0xFFFFFFFFU if is_free(model.context.classes.records + class_id) else 0
     require_memory(n_terms == 0 or table_reserve(table, n_terms, sizeof(TermRecord)))
     for _ in range(n_terms):
         if hashes.at + 136 <= hashes.size:  # The slot of the sixteenth term from here will be needed soon.
@@ -116,8 +125,8 @@ cdef void read_terms(ArrayReader reader, Model* model, size_t n_terms):
         if has_block:
             read_block(reader, model, record, n)
         elif n:
-            read_posting(reader, model, &only)
-            set_only_posting(record, only.class_id, only.value)
+            read_postings(reader, model, 1, max_classes)
+            set_only_posting(record, reader.class_ids[0], reader.values[0])
         model.term_bytes += term_record_bytes(record)
 
 

@@ -4,182 +4,199 @@ import collections
 import dataclasses
 import itertools
 import math
+import random
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from internals import tuning
 from river import datasets, evaluate, linear_model, metrics, preprocessing
 from streams import accuracy, margins, paths, state, teach, topics, trained
+from term_reference import Example
 
 from wltls_stream import WLTLSClassifier
 from wltls_stream._core.bindings.engine.engine import decode_margins
 from wltls_stream._estimator import explanation
 
-INITIAL_WEIGHTS = np.array([1, 0.1, 8, -6, 0, 10, 10, 0.8, -2, 1.6, 7, 0.3, 0.1])
+N_FIRST_STAGE_FEATURES = 14
 
 
 @dataclasses.dataclass
-class Term:
-    sums: collections.Counter = dataclasses.field(default_factory=collections.Counter)
-    class_weights: collections.Counter = dataclasses.field(default_factory=collections.Counter)
-    examples: float = 0
-    weight: float = 0
-    weight_squares: float = 0
-    class_weight_squares: float = 0
+class Stage:
+    """One softmax ranker as it was stored, and how it scored some classes."""
+
+    name: str
+    weights: np.ndarray
+    covariance: np.ndarray
+    features: np.ndarray
+    p: dict
 
 
 class Reference:
-    """Takes the margins, paths and ranking from the model, which other tests check, and does the rest itself."""
+    """Takes the stored state, the margins, paths and ranking from the model, and scores and learns one example."""
 
     def __init__(self, model):
-        self.model, self.terms, self.examples = model, collections.defaultdict(Term), collections.Counter()
-        self.weights, self.covariance = INITIAL_WEIGHTS.copy(), np.eye(13)
-        self.recall_weights, self.recall_covariance, self.mean_weight, self.usual_log_count = (
-            np.eye(5)[0],
-            np.eye(5),
-            1,
-            0,
-        )
-        self.now, self.last_seen, self.latest, self.run, self.early_share, self.n_examples_in_runs = (
-            0,
-            {},
-            None,
-            0,
-            1,
-            0,
-        )
+        self.model, self.cases = model, collections.Counter()
+        self.is_narrow = model.rerank >= tuning.MIN_TWO_STAGE_LENGTH
+        self.now, self.last_seen, self.latest, self.run, self.early_share, self.n_examples_in_runs = 0, {}, None, 0, 1, 0
 
-    def scaled(self, x):
-        return [(self.terms[key, v < 0], abs(v) / math.hypot(0.3, *x.values())) for key, v in x.items()]
-
-    def shortlist(self, x):
-        length, classes = self.model.rerank, self.model.classes
-        ranking = decode_margins(self.model._engine, margins(self.model, x).copy(), length)[0]
+    def shortlist(self, f):
+        length, classes, example = self.model.rerank, self.model.classes, self.example
+        ranking = decode_margins(self.model._engine, f.copy(), length)[0]
         if len(classes) <= length:
             return ranking
+        rare = [(term, v) for term, v in zip(example.terms, example.values, strict=True) if term.is_rare]
         votes = collections.Counter()
-        for term, v in self.scaled(x):
-            for y, total in term.sums.items() if len(term.sums) <= 32 else ():
-                votes[y] += v * total / (term.sums.total() + 1)
-        voted = sorted(votes, key=lambda y: (-votes[y], classes.index(y)))
-        return list(dict.fromkeys([*ranking[: length - length // 4], self.latest, *voted, *ranking]))[:length]
+        for term, v in rare:
+            votes.update({y: v * total / (term.sum + 1) for y, total in term.sums.items()})
+        n_best = length - min(length // tuning.POSITIONS_PER_VOTED_CLASS, tuning.MAX_VOTED_CLASSES)
+        n_voted = depth = length
+        if self.is_narrow:
+            n_best, n_voted = int(tuning.TRELLIS_SHARE * length), length // 2
+            depth = n_best + max(n_voted - sum(len(term.sums) for term, _ in rare), 0)
+        listed = [*ranking[:n_best], self.latest]
+        voted = sorted(votes.keys() - listed, key=lambda y: (-votes[y], example.index.class_ids[y]))
+        return list(dict.fromkeys([*listed, *voted[:n_voted], *ranking[:depth]]))[:length]
 
-    def pair_features(self, x, y, margin):
-        own = np.array([term.sums[y] for term in self.terms.values()])
-        scaled, counted = self.scaled(x), max(self.examples[y], 1)
-        rows = [
-            (
-                v,
-                t.sums[y],
-                1 / (t.sums.total() + 1),
-                max(0, 1 - len(t.sums) / (t.examples + 1)),
-                t.weight,
-                t.class_weights[y],
-            )
-            for t, v in scaled
-        ]
-        v, total, share, repetition, weight, class_weight = np.array(rows).T
-        cosine = v @ total / np.linalg.norm(v) / np.linalg.norm(own)
-        return [
-            *[margin, math.log(counted), 1 / counted, own @ own / self.examples[y] ** 2, cosine**0.5, cosine],
-            *[v @ np.sqrt(total / own.sum()), math.log(0.005 + v @ (share * total)), v @ np.sqrt(share * total)],
-            *[v @ (repetition * np.sqrt(share * total)), v @ (repetition * (total > 0)) / v.sum()],
-            *[v @ (weight * (total > 0)), v @ class_weight],
-        ]
+    def stage(self, name, labels, path_scores):
+        saved, n = self.example.index.saved, N_FIRST_STAGE_FEATURES if name == "first_stage" else 16
+        weights, covariance = saved.array(f"{name}_weights")[:n], saved.array(f"{name}_covariance").reshape(16, 16)
+        features = self.example.pair_features(labels, [path_scores[y] for y in labels], name == "first_stage")[:, :n]
+        prior = np.minimum(0, features[:, 1] - min(saved.scalar("usual_size"), tuning.MAX_LOG_COUNT))
+        prior *= tuning.RARE_CLASS_PENALTY + tuning.RARE_CLASS_WEIGHT_SHARE * max(0, -weights[1])
+        prior /= [1 + (self.now - self.last_seen[y]) / tuning.PRIOR_HALF_LIFE for y in labels]
+        scores = features @ weights + prior
+        exp_scores = np.exp(scores - scores.max())
+        p = dict(zip(labels, exp_scores / exp_scores.sum(), strict=True))
+        return Stage(name, weights, covariance[:n, :n], features, p)
 
     def score(self, x):
-        self.listed, f, edges = self.shortlist(x), margins(self.model, x), paths(self.model)
+        self.example, f, edges = Example(self.model, x), margins(self.model, x), paths(self.model)
+        self.listed, self.stages, self.p, saved = self.shortlist(f), [], {}, self.example.index.saved
         if not self.listed:
             return {}
-        self.features = np.array([self.pair_features(x, y, f[edges[y]].mean()) for y in self.listed])
-        rare_class_prior = (1.3 + 0.3 * max(0, -self.weights[1])) * np.minimum(
-            0, self.features[:, 1] - self.usual_log_count
-        )
-        rare_class_prior *= [2000 / (2000 + self.now - self.last_seen[y]) for y in self.listed]
-        exp_scores = np.exp(self.features @ self.weights + rare_class_prior)
-        self.p = dict(zip(self.listed, exp_scores / exp_scores.sum(), strict=True))
-        best = self.features[exp_scores.argmax()]
-        self.recall_features = np.array([1, math.log(max(self.p.values())), 2 * best[4], best[0], (best[7] + 3) / 2])
-        self.p_in_shortlist = 1 / (1 + math.exp(-self.recall_features @ self.recall_weights))
+        finalists, path_scores = self.listed, {y: f[edges[y]].mean() for y in self.listed}
+        self.lowest_margins = {y: f[edges[y]].min() for y in self.listed}
+        if self.is_narrow and len(self.listed) > 2 and not self.example.is_rare.all():
+            self.stages.append(first := self.stage("first_stage", self.listed, path_scores))
+            is_trusted = self.now >= tuning.MIN_FIRST_STAGE_EXAMPLES
+            n = sum(p >= is_trusted * tuning.MIN_FINALIST_PROBABILITY for p in first.p.values())
+            finalists = sorted(self.listed, key=first.p.get, reverse=True)[: np.clip(n, 2, tuning.MAX_FINALISTS)]
+            self.cases["too few finalists" if n < 2 else "too many finalists" if n > len(finalists) else "finalists"] += 1
+        self.stages.append(last := self.stage("reranker", finalists, path_scores))
+        shares = last.p
+        if len(self.stages) == 2:  # A class that is no finalist keeps its probability, but stays below the best.
+            together, ceiling = sum(first.p[y] for y in finalists), 0.999 * max(last.p.values())
+            shares = {y: min(p / together, ceiling) for y, p in first.p.items()} | last.p
+        total = sum(shares.values())
+        self.p = {y: share / total for y, share in shares.items()}
+        best = last.features[np.argmax(list(last.p.values()))]
+        self.recall_features = np.array([1, math.log(max(last.p.values())), 2 * best[4], best[0], (best[7] + 3) / 2])
+        self.p_in_shortlist = 1 / (1 + math.exp(-self.recall_features @ saved.array("listed_weights")))
+        self.cases.update(term.form for term in self.example.terms)
         return {y: self.p_in_shortlist * self.p.get(y, 0) + (1 - self.p_in_shortlist) / len(edges) for y in edges}
 
     def advance_runs(self, y, w):
-        run = self.run * (y == self.latest)
+        index, run = self.example.index, self.run * (y == self.latest)
         gap = self.now + 1 - self.last_seen[y] if y in self.last_seen else None
-        overall = self.examples.total() / w - run + 3 * (run > 0)
+        overall = index.saved.scalar("weighted_examples") / w - run + 3 * (run > 0)
         self.now += 1
         self.latest, self.run, self.last_seen[y] = y, run + 1, self.now
         if gap is not None:
-            is_early = gap <= 64 and 2 * gap * (self.examples[y] / w - run + 1) < overall
-            self.early_share += 0.1 * (is_early - self.early_share)
-        return self.early_share > 0.7 and (gap is not None or self.n_examples_in_runs >= 16)
+            is_soon = tuning.EARLY_RATIO * gap * (index.totals(y)[0] / w - run + 1) < overall
+            self.early_share += tuning.EARLY_SHARE_RATE * ((is_soon and gap <= tuning.MAX_EARLY_GAP) - self.early_share)
+        is_long = self.n_examples_in_runs >= tuning.MIN_RUN_EXAMPLES
+        return self.early_share > tuning.RUN_THRESHOLD and (gap is not None or is_long)
 
     def learn(self, x, y, w):
-        step = min(w / max(self.mean_weight, 1), 3)
-        self.mean_weight += (w - self.mean_weight) / min(self.now + 1, 30)
-        self.n_examples_in_runs += (is_in_run := self.advance_runs(y, w))
-        if not is_in_run:
-            self.usual_log_count = max(
-                0,
-                self.usual_log_count
-                + np.clip(30 / self.now, 0.005, 0.05)
-                * (0.1 - (math.log(max(self.examples[y], 1)) < self.usual_log_count)),
-            )
-        if self.listed and not is_in_run:
-            curvature = step * max(self.p_in_shortlist * (1 - self.p_in_shortlist), 0.01)
-            self.recall_covariance = np.linalg.inv(
-                np.linalg.inv(self.recall_covariance) + curvature * np.outer(self.recall_features, self.recall_features)
-            )
-            self.recall_weights += (
-                step * ((y in self.listed) - self.p_in_shortlist) * self.recall_covariance @ self.recall_features
-            )
-            self.recall_covariance += np.diag(1e-4 * curvature * (self.recall_covariance.diagonal() < 1))
-        if y in self.listed and not is_in_run:
-            gradient = self.features[self.listed.index(y)] - list(self.p.values()) @ self.features
-            direction = self.covariance @ gradient
-            share, stats = len(self.examples.keys() | {y}) / 32, self.model.stats()
-            tried = (1 - (stats["recent_accuracy"] or 0)) * stats["examples"] / 200 * (share < 1)
-            inverse_lr = 1 / (step * np.clip(max(share**3, tried**2), 0.002, 1))
-            self.weights += 5 * direction / (inverse_lr + gradient @ direction)
-            self.covariance -= np.outer(direction, direction) / (inverse_lr + gradient @ direction)
-        for term, v in self.scaled(x):
-            if y in self.listed:
-                self.update_term(term, v, y, step, is_in_run)
-            term.sums[y] += w * v
-            term.examples += w
-        self.examples[y] += w
+        """Let the model learn the example that was just scored, and check all that it changed."""
+        before = self.example.index.saved
+        lr, is_in_run = min(w / max(before.scalar("mean_weight"), 1), tuning.MAX_LR), self.advance_runs(y, w)
+        self.n_examples_in_runs += is_in_run
+        self.model.learn_one(x, y, w)
 
-    def update_term(self, term, v, y, w, is_in_run):
-        if not is_in_run:
-            gradient = v * ((y in term.sums) - sum(p for label, p in self.p.items() if label in term.sums))
-            term.weight_squares += w * gradient**2
-            term.weight += w * gradient / math.sqrt(term.weight_squares + 0.03)
-        rivals = sorted(set(self.listed) - {y}, key=self.p.get)[-3:]
-        errors = {label: (label == y) - self.p[label] for label in [y, *rivals]}
-        term.class_weight_squares += w * v * v * sum(error**2 for error in errors.values())
-        for label, error in errors.items():
-            if label == y or label in term.sums:
-                term.class_weights[label] += w * v * error / math.sqrt(term.class_weight_squares + 0.3)
+        errors, moved, p_right = {}, {}, self.p.get(y, 0)
+        if self.stages and y in self.stages[-1].p and p_right < tuning.SURE_FOR_TERMS:
+            errors = {label: (label == y) - p for label, p in self.stages[-1].p.items()}
+            rivals = sorted(errors, key=errors.get)[: tuning.N_CORRECTED_RIVALS]
+            moved = {label: errors[label] for label in rivals if errors[label] <= -tuning.MIN_POSTING_ERROR}
+            moved[y] = errors[y]
+        squared_error = sum(error**2 for error in moved.values())
+        after = self.example.check_learning(self.model, [y], w, errors, moved, squared_error, lr * (not is_in_run), lr)
+
+        is_sure = p_right >= tuning.SURE_FOR_EDGES
+        if y in self.listed and not is_in_run:  # A run replays other classes on the edges.
+            has_moved = after.arrays["weight_means"] != before.arrays["weight_means"]
+            assert not has_moved if is_sure else has_moved or self.lowest_margins[y] > 0.9
+        self.cases.update({"sure": p_right >= tuning.SURE_FOR_TERMS, "run": is_in_run, "unlisted": y not in self.listed})
+        self.cases["no finalist"] += y in self.listed and y not in self.stages[-1].p
+
+        usual, rate = before.scalar("usual_size"), tuning.USUAL_SIZE_RATE_EXAMPLES / self.now
+        is_rare = math.log(max(self.example.index.totals(y)[0], 1)) < usual
+        rate = np.clip(rate, tuning.MIN_USUAL_SIZE_RATE, tuning.MAX_USUAL_SIZE_RATE) * (not is_in_run)
+        assert after.scalar("usual_size") == pytest.approx(max(0, usual + rate * (tuning.USUAL_SIZE_QUANTILE - is_rare)))
+        if self.listed:
+            self.check_recall(before, after, y in self.listed, lr * (not is_in_run))
+        for stage in self.stages:
+            self.check_ranker(stage, after, y, lr * (not is_in_run))
+
+    def check_recall(self, before, after, is_listed, lr):
+        features, p = self.recall_features, self.p_in_shortlist
+        curvature = lr * max(p * (1 - p), tuning.MIN_RECALL_CURVATURE)
+        precision = np.linalg.inv(before.array("listed_covariance").reshape(5, 5))
+        covariance = np.linalg.inv(precision + curvature * np.outer(features, features))
+        weights = before.array("listed_weights") + lr * (is_listed - p) * covariance @ features
+        covariance += np.diag(tuning.RECALL_DRIFT * curvature * (covariance.diagonal() < 1))
+        np.testing.assert_allclose(after.array("listed_weights"), weights, atol=1e-4)
+        np.testing.assert_allclose(after.array("listed_covariance"), covariance.ravel(), atol=1e-4)
+
+    def check_ranker(self, stage, after, y, lr):
+        weights, covariance, n = stage.weights, stage.covariance, len(stage.weights)
+        if lr and y in stage.p:
+            gradient = stage.features[list(stage.p).index(y)] - list(stage.p.values()) @ stage.features
+            direction, share = covariance @ gradient, len(after.labels) / tuning.FULL_RATE_CLASSES
+            mistakes = (1 - after.scalar("recent_accuracy")) * self.now / tuning.FULL_RATE_MISTAKES * (share < 1)
+            gain = 1 / (1 / (lr * np.clip(max(share**3, mistakes**2), tuning.MIN_LR_SCALE, 1)) + gradient @ direction)
+            weights = weights + tuning.SOFTMAX_STEP * gain * direction
+            covariance = covariance - gain * np.outer(direction, direction)
+        np.testing.assert_allclose(after.array(f"{stage.name}_weights")[:n], weights, atol=1e-3)
+        if after.scalar("epoch") == self.example.index.epoch:  # A new epoch inflates the covariance.
+            found = after.array(f"{stage.name}_covariance").reshape(16, 16)[:n, :n]
+            np.testing.assert_allclose(found, covariance, atol=1e-4)
+
+
+def follow_reference(stream, **parameters):
+    """Compare each prediction and update with the reference, and return how often each special case came."""
+    model = WLTLSClassifier(**parameters)
+    reference = Reference(model)
+    np.testing.assert_array_equal(state(model).array("reranker_weights"), tuning.SOFTMAX_TERM_WEIGHTS)
+    np.testing.assert_array_equal(state(model).array("first_stage_weights"), tuning.SOFTMAX_RARE_TERM_WEIGHTS)
+    for n, ((x, y), w) in enumerate(zip(stream, itertools.cycle([1, 1, 0.5, 2]))):
+        if reference.n_examples_in_runs == tuning.MIN_RUN_EXAMPLES:
+            break  # Examples are held out from here on, which the tests of the stream cover.
+        x = x | {f"so that none is a repeat {n:x}".replace("1", "l"): math.hypot(*x.values())}
+        found, expected = model.predict_proba_one(x), reference.score(x)
+        np.testing.assert_allclose([found[label] for label in expected], list(expected.values()), rtol=1e-3, atol=1e-7)
+        reference.learn(x, y, w)
+    return +reference.cases
 
 
 @settings(max_examples=8)
 @given(st.sampled_from([1, 6, 32, 100]), st.sampled_from([5, 50, 150]), st.integers(0, 999))
-def test_probabilities_equal_the_reference(rerank, n_classes, seed):
-    model = WLTLSClassifier(rerank=rerank, seed=seed)
-    reference = Reference(model)
+def test_probabilities_and_updates_equal_the_reference(rerank, n_classes, seed):
     stream = topics(170, n_classes, seed, noise=30, signed=True) + topics(30, 2, seed)
-    for n, ((x, y), w) in enumerate(zip(stream, itertools.cycle([1, 1, 0.5, 2]))):
-        if (
-            reference.n_examples_in_runs == 16
-        ):  # Examples are held out from here on, which the tests of the stream cover.
-            break
-        x = x | {f"so that none is a repeat {n:x}".replace("1", "l"): math.hypot(*x.values())}
-        assert model.predict_proba_one(x) == pytest.approx(reference.score(x), abs=2e-3)
-        reference.learn(x, y, w)
-        model.learn_one(x, y, w)
-    np.testing.assert_allclose(state(model).array("reranker_weights")[:13], reference.weights, atol=0.02)
-    assert reference.n_examples_in_runs > 0
+    assert "run" in follow_reference(stream, rerank=rerank, seed=seed)
+
+
+@pytest.mark.parametrize("forgetting", [0, 0.002])
+def test_two_stages_equal_the_reference_on_every_form_of_term(forgetting):
+    """Twenty terms are in most examples, so that the common terms fill more than one chunk of a kernel."""
+    rng, stream = random.Random(0), topics(400, 300, noise=30, signed=True)
+    stream = [(x | {f"usual {i}": rng.uniform(0.05, 0.2) for i in range(20) if rng.random() < 0.9}, y) for x, y in stream]
+    cases = follow_reference(stream + topics(200, 60, seed=1, noise=30), seed=0, forgetting=forgetting)
+    assert cases.keys() >= {"unknown", "singleton", "rare", "hashed", "dense", "sure", "unlisted", "no finalist"}
+    assert cases.keys() >= {"finalists", "too few finalists", "too many finalists"}
 
 
 @pytest.mark.parametrize("parameters", [{}, {"rerank": 0}, {"rerank": 5}, {"rerank": 0, "loss": "hamming"}])

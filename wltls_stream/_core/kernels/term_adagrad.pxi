@@ -69,5 +69,11 @@ cdef void step_terms(
         store(terms.posting_squares + i, squares)
         squares = add(squares, splat(tuning.TERM_CLASS_WEIGHT_DAMPING))
         store(terms.steps + i, divide(mul(local_lr, value), square_root(squares)))
-    if errors.local_lr:
-        lower_postings(terms, scored, positions, errors.lowered)
+    if not errors.local_lr:
+        return
+    # A stale term's postings are yet to be multiplied by its decay, which must not shrink this example's step.
+    for i in range(terms.n if terms.has_stale_term else 0):
+        terms.steps[i] /= terms.decays[i]
+    lower_postings(terms, scored, positions, errors.lowered)
+    for i in range(terms.n if terms.has_stale_term else 0):
+        terms.steps[i] *= terms.decays[i]

@@ -188,8 +188,8 @@ cdef inline unsigned slots_for(unsigned n) noexcept nogil:
 
 cdef inline size_t term_block_size(unsigned n, unsigned dense_slots) noexcept nogil:
     """Return the size of a block for n classes."""
-    if dense_slots:
-        return sizeof(CommonTerm) + 4 * <size_t>dense_slots
+    if dense_slots:  # It must be able to become rare in place, because shrinking cannot rely on new memory.
+        return max(sizeof(CommonTerm) + 4 * <size_t>dense_slots, sizeof(Term) + sizeof(Posting) * MAX_RARE_CLASSES)
     cdef size_t header = sizeof(Term) if n <= MAX_RARE_CLASSES else sizeof(CommonTerm) + BUCKET_ALIGNMENT_BYTES
     return header + 8 * <size_t>slots_for(n)
 

@@ -33,7 +33,9 @@ class Example:
         y, class_weights = (self.postings(name, labels) * is_used for name in ("sums", "class_weights"))
         n, class_sums, class_squares = np.array([self.index.totals(label) for label in labels]).T
         share, norms = y / (sums + 1), np.linalg.norm(v) * np.sqrt(class_squares)
-        repetition = np.maximum(0, 1 - np.array([len(term.sums) for term in self.terms]) / (self.statistic("labels") + 1))
+        repetition = np.maximum(
+            0, 1 - np.array([len(term.sums) for term in self.terms]) / (self.statistic("labels") + 1)
+        )
         cosine, counted = np.minimum(y @ v / norms, 1), np.maximum(n, 1)
         estimates = y * counts / np.maximum(sums * (counts + tuning.ESTIMATE_PRIOR_COUNT), 1e-9)
         columns = [

@@ -39,7 +39,9 @@ def test_a_term_grows_through_every_form_and_keeps_its_postings():
 
 
 @pytest.mark.parametrize("has_memory", [True, False])
-@pytest.mark.parametrize(("n_classes", "n_shared", "form"), [(32, 32, "dense"), (250, 250, "dense"), (250, 52, "hashed")])
+@pytest.mark.parametrize(
+    ("n_classes", "n_shared", "form"), [(32, 32, "dense"), (250, 250, "dense"), (250, 52, "hashed")]
+)
 def test_a_term_shrinks_and_grows_again(fail_after, has_memory, n_classes, n_shared, form):
     """The smallest dense term has fewer bytes of values than the rare one that it becomes."""
     model, rng = with_classes(n_classes), random.Random(0)

@@ -28,7 +28,9 @@ class Reference:
         self.example, self.p = Example(self.model, x), np.zeros(0)
         if not self.listed:
             return {}
-        features = self.features = self.example.pair_features(self.listed, [f[edges[tag]].mean() for tag in self.listed])
+        features = self.features = self.example.pair_features(
+            self.listed, [f[edges[tag]].mean() for tag in self.listed]
+        )
         features[:, 0] -= features[:, 0].max()
         features[:, 1] -= math.log(self.now)
         features[:, 13], features[:, 14] = 1, features[:, 5] / (features[:, 5].max() + 0.01)

@@ -39,7 +39,14 @@ class Reference:
     def __init__(self, model):
         self.model, self.cases = model, collections.Counter()
         self.is_narrow = model.rerank >= tuning.MIN_TWO_STAGE_LENGTH
-        self.now, self.last_seen, self.latest, self.run, self.early_share, self.n_examples_in_runs = 0, {}, None, 0, 1, 0
+        self.now, self.last_seen, self.latest, self.run, self.early_share, self.n_examples_in_runs = (
+            0,
+            {},
+            None,
+            0,
+            1,
+            0,
+        )
 
     def shortlist(self, f):
         length, classes, example = self.model.rerank, self.model.classes, self.example
@@ -83,7 +90,9 @@ class Reference:
             is_trusted = self.now >= tuning.MIN_FIRST_STAGE_EXAMPLES
             n = sum(p >= is_trusted * tuning.MIN_FINALIST_PROBABILITY for p in first.p.values())
             finalists = sorted(self.listed, key=first.p.get, reverse=True)[: np.clip(n, 2, tuning.MAX_FINALISTS)]
-            self.cases["too few finalists" if n < 2 else "too many finalists" if n > len(finalists) else "finalists"] += 1
+            self.cases[
+                "too few finalists" if n < 2 else "too many finalists" if n > len(finalists) else "finalists"
+            ] += 1
         self.stages.append(last := self.stage("reranker", finalists, path_scores))
         shares = last.p
         if len(self.stages) == 2:  # A class that is no finalist keeps its probability, but stays below the best.
@@ -129,13 +138,17 @@ class Reference:
         if y in self.listed and not is_in_run:  # A run replays other classes on the edges.
             has_moved = after.arrays["weight_means"] != before.arrays["weight_means"]
             assert not has_moved if is_sure else has_moved or self.lowest_margins[y] > 0.9
-        self.cases.update({"sure": p_right >= tuning.SURE_FOR_TERMS, "run": is_in_run, "unlisted": y not in self.listed})
+        self.cases.update(
+            {"sure": p_right >= tuning.SURE_FOR_TERMS, "run": is_in_run, "unlisted": y not in self.listed}
+        )
         self.cases["no finalist"] += y in self.listed and y not in self.stages[-1].p
 
         usual, rate = before.scalar("usual_size"), tuning.USUAL_SIZE_RATE_EXAMPLES / self.now
         is_rare = math.log(max(self.example.index.totals(y)[0], 1)) < usual
         rate = np.clip(rate, tuning.MIN_USUAL_SIZE_RATE, tuning.MAX_USUAL_SIZE_RATE) * (not is_in_run)
-        assert after.scalar("usual_size") == pytest.approx(max(0, usual + rate * (tuning.USUAL_SIZE_QUANTILE - is_rare)))
+        assert after.scalar("usual_size") == pytest.approx(
+            max(0, usual + rate * (tuning.USUAL_SIZE_QUANTILE - is_rare))
+        )
         if self.listed:
             self.check_recall(before, after, y in self.listed, lr * (not is_in_run))
         for stage in self.stages:
@@ -175,7 +188,7 @@ def follow_reference(stream, **parameters):
     for n, ((x, y), w) in enumerate(zip(stream, itertools.cycle([1, 1, 0.5, 2]))):
         if reference.n_examples_in_runs == tuning.MIN_RUN_EXAMPLES:
             break  # Examples are held out from here on, which the tests of the stream cover.
-        x = x | {f"so that none is a repeat {n:x}".replace("1", "l"): math.hypot(*x.values())}
+        x = x | {f"own {chr(0x4E00 + n)}": math.hypot(*x.values())}  # This feature keeps it from being a repeat.
         found, expected = model.predict_proba_one(x), reference.score(x)
         np.testing.assert_allclose([found[label] for label in expected], list(expected.values()), rtol=1e-3, atol=1e-7)
         reference.learn(x, y, w)
@@ -193,7 +206,9 @@ def test_probabilities_and_updates_equal_the_reference(rerank, n_classes, seed):
 def test_two_stages_equal_the_reference_on_every_form_of_term(forgetting):
     """Twenty terms are in most examples, so that the common terms fill more than one chunk of a kernel."""
     rng, stream = random.Random(0), topics(400, 300, noise=30, signed=True)
-    stream = [(x | {f"usual {i}": rng.uniform(0.05, 0.2) for i in range(20) if rng.random() < 0.9}, y) for x, y in stream]
+    stream = [
+        (x | {f"usual {i}": rng.uniform(0.05, 0.2) for i in range(20) if rng.random() < 0.9}, y) for x, y in stream
+    ]
     cases = follow_reference(stream + topics(200, 60, seed=1, noise=30), seed=0, forgetting=forgetting)
     assert cases.keys() >= {"unknown", "singleton", "rare", "hashed", "dense", "sure", "unlisted", "no finalist"}
     assert cases.keys() >= {"finalists", "too few finalists", "too many finalists"}

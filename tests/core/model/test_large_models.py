@@ -7,6 +7,7 @@ import random
 
 import numpy as np
 import pytest
+from internals import posting_sums, postings
 from streams import accuracy, restored, state, teach, topics
 
 from wltls_stream import WLTLSClassifier
@@ -116,7 +117,7 @@ def test_a_class_decay_in_steps_follows_swapped_labels_and_resumes_with_the_same
     assert state(teach(resumed, rest)) == state(teach(model, rest))
     assert accuracy(model, swapped(topics(300, 10, seed=2))) > 0.95
     saved = state(model)
-    sums = np.bincount(saved.array("posting_classes"), saved.array("posting_sums"))
+    sums = np.bincount(saved.array("posting_classes"), posting_sums(saved))
     np.testing.assert_allclose(saved.array("class_sums"), sums, rtol=0.05)
 
 
@@ -134,8 +135,9 @@ def test_a_deep_cut_lands_near_the_budget_keeps_what_matters_and_needs_no_memory
     large.max_size = budget / 2**20
     assert 0.95 * budget < large.stats()["bytes"] <= budget
     assert accuracy(large, topics(300, 60, seed=1)) > 0.97
-    for name in ("weight_means", "weight_variances", "term_bonuses", "posting_sums", "posting_corrections"):
+    for name in ("weight_means", "weight_variances", "block_weights"):
         assert np.isin(state(large).array(name), saved_large().array(name)).all()
+    assert postings(large).items() <= postings(starved).items()
     fail_after(0)
     starved.max_size = budget / 2**20
     fail_after(-1)

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from internals import Index, Term, postings, term_hash
 from streams import accuracy, margins, paths, restored, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
@@ -42,12 +43,19 @@ def test_a_dropped_feature_leaves_nothing_behind():
     teach(model, topics(500, noise=10**9))
     assert model.stats()["evictions"] > snapshot.stats()["evictions"] > 0
     model.max_size = None
-    before = state(model).array("row_sizes")
+    before = model.stats()
     model.learn_one({"never seen": 1}, "c1")
-    after = state(model)
-    assert len(after.array("row_sizes")) == len(before) + 1
-    assert after.array("feature_examples")[-1] == 1
-    assert list(after.array("term_sizes")[-2:]) == [1, 0]
+    assert model.stats()["features"] == before["features"] + 1
+    term = Index(model).term(term_hash("never seen"))
+    assert term == Term(
+        "singleton",
+        count=1,
+        labels=1,
+        sum=term.sum,
+        sums={"c1": term.sum},
+        class_weights={"c1": term.class_weights["c1"]},
+    )
+    assert term.sum == pytest.approx(0.96, abs=0.01)
 
 
 def test_lowering_the_budget_acts_at_once_and_classes_are_never_dropped():
@@ -134,14 +142,6 @@ def test_pruning_by_validation_frees_memory_and_learning_goes_on():
 def test_bad_pruning_is_refused(arguments):
     with pytest.raises(ValueError, match=r"threshold|validation"):
         trained(20).prune(**arguments)
-
-
-def postings(model):
-    """Return each posting's sum and weight, by its term and label."""
-    saved = state(model)
-    terms = np.repeat(np.arange(len(saved.array("term_sizes"))), saved.array("term_sizes"))
-    values = zip(saved.array("posting_sums"), saved.array("posting_corrections"), strict=True)
-    return {(t, saved.labels[c]): v for t, c, v in zip(terms, saved.array("posting_classes"), values, strict=True)}
 
 
 def test_removing_classes_frees_their_postings_and_no_others():

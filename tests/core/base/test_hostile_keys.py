@@ -35,8 +35,15 @@ def test_keys_with_one_hash_are_one_feature():
     assert restored(state(model)).predict_proba_one({first: 1}) == model.predict_proba_one({second: 1})
 
 
+def test_hashes_that_differ_only_in_the_bit_for_the_sign_are_one_feature():
+    for n in (2, 100):  # Short and long examples are sorted in different ways.
+        model = WLTLSClassifier(seed=0)
+        model.learn_one({bytes_with(hashed): 1 for hashed in range(n)}, "a")
+        assert restored(state(model)).stats()["features"] == n // 2
+
+
 def test_hashes_that_share_bits_do_not_pile_up():
-    for shift in (0, 16, 32, 50):
+    for shift in (1, 16, 32, 50):
         model = WLTLSClassifier(seed=0)
         model.learn_one({bytes_with(n << shift): 1 for n in range(10_000)}, "a")
         assert model.stats()["features"] == 10_000
@@ -45,7 +52,7 @@ def test_hashes_that_share_bits_do_not_pile_up():
 
 def test_each_process_has_its_own_layout_and_the_same_bits():
     """A held-out example finds its features by their hashes, which here all have the same top half."""
-    keys = [bytes_with(n) for n in range(300)]
+    keys = [bytes_with(2 * n) for n in range(300)]
     code = f"""
 import hashlib, pickle
 from wltls_stream import WLTLSClassifier

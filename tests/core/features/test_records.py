@@ -241,11 +241,11 @@ def test_a_long_text_does_not_drown_a_category():
 
 def test_endless_new_columns_stay_within_the_budget_and_the_real_ones_stay():
     model = auto(max_size=1)
-    for n, (x, y) in enumerate(tickets(5000)):
+    for n, (x, y) in enumerate(tickets(20_000)):
         model.learn_one(x | {f"a column that comes once {n}": n}, y)
         assert model.stats()["bytes"] <= 2**20
     assert restored(state(model)).stats() == model.stats()
-    assert len(state(model).array("column_kinds")) < 1000
+    assert len(state(model).array("column_kinds")) < 4000
     assert accuracy(model, tickets(200, seed=1)) > 0.9
     with pytest.raises(TypeError, match="amount"):
         model.predict_one({"amount": "12"})

@@ -210,11 +210,13 @@ def test_forgetting_follows_swapped_labels(rerank):
 
     test = [(x, y) for x, y in swapped(topics(2000, seed=2)) if y in ("c0", "c1", "c2")]
     old = [({**x, "shared": 3}, y) for x, y in topics(60_000)]
-    results = []
+    results, new = [], swapped(topics(600 if rerank else 2000, seed=1))
+    compared_at = 300 if rerank else 2000  # With the reranker, a model without forgetting soon catches up.
     for forgetting in (0, 0.002):
         model = teach(WLTLSClassifier(seed=0, rerank=rerank, forgetting=forgetting), old)
-        results.append(accuracy(teach(model, swapped(topics(600 if rerank else 2000, seed=1))), test))
-    assert results[0] + 0.2 < results[1] > 0.9
+        results.append(accuracy(teach(model, new[:compared_at]), test))
+    assert results[0] + 0.2 < results[1]
+    assert accuracy(teach(model, new[compared_at:]), test) > 0.9
 
 
 def test_stats():

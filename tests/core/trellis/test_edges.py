@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from internals import Index, term_hash
 from streams import accuracy, margins, paths, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
@@ -103,7 +104,7 @@ def test_a_new_class_takes_the_best_free_path(assignment):
 def test_a_feature_gets_weights_when_it_comes_again_and_its_posting_finds_its_class_before():
     model = trained(3000, 300)
     model.learn_one({"rare": 1, "w7_1": 0.1}, "new")
-    assert state(model).array("row_sizes")[-1] == 0
+    assert Index(model).term(term_hash("rare")).form == "singleton"
     teach(model, topics(50, 300, seed=1))
     assert model.predict_one({"rare": 1}) == "new"
     before = margins(model, {"rare": 1}) - margins(model, {"unknown": 1})

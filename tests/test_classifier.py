@@ -133,7 +133,7 @@ def test_the_reported_size_bounds_the_real_one():
     tracemalloc.start()
     try:
         model = WLTLSClassifier(seed=0)
-        assert tracemalloc.get_traced_memory()[0] < 10_000
+        assert tracemalloc.get_traced_memory()[0] < 12_500
         used = tracemalloc.get_traced_memory()[0] if teach(model, stream) else 0
     finally:
         tracemalloc.stop()

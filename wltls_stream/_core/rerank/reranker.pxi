@@ -107,7 +107,6 @@ cdef void lay_out_postings(ExampleTerms* terms, Arena* arena, size_t n, size_t k
     terms.common = <CommonPostings*>take(arena, n, sizeof(CommonPostings))
     terms.rare_sums = <float*>take(arena, N_TERM_SUMS * k, 4)
     terms.best_rare_estimates = <float*>take(arena, k, 4)
-    terms.positions = <uint32_t*>take(arena, VOTE_SLOTS, 4)
 
 
 cdef void lay_out_votes(Votes* votes, Arena* arena, size_t n, unsigned max_term_classes) noexcept nogil:
@@ -143,6 +142,7 @@ cdef void lay_out_rerank(RerankWorkspace* work, Arena* arena, const Context* con
     lay_out_postings(&work.terms, arena, capacity.features, k)
     cdef unsigned max_term_classes = tuning.MAX_VOTING_TERM_TAGS if context.is_multilabel else MAX_RARE_CLASSES
     lay_out_votes(&work.votes, arena, capacity.features, max_term_classes)
+    work.terms.positions = <uint32_t*>work.votes.classes  # Each of the two kernels leaves this table empty.
     lay_out_list(&work.by_rare_terms, arena, BY_RARE_TERMS, classes, k)
     lay_out_list(&work.finalists, arena, BY_TERMS, <int32_t*>take(arena, MAX_FINALISTS, 4), MAX_FINALISTS)
     work.term_errors.errors, work.term_errors.lowered = <float*>take(arena, k, 4), <float*>take(arena, k, 4)

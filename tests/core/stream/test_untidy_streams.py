@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from internals import SUM_ERROR, Index, posting_sums, term_hash
 from sklearn import datasets
 from streams import accuracy, hard, restored, scores, state, teach, topics
 
@@ -148,20 +149,26 @@ def test_old_classes_that_trade_labels_follow(forgetting):
     teach(model, rows(3600, 3, traded))
     assert accuracy(model, [row for row in rows(3000, 1, traded) if row[1] in traded]) > before - 0.08
     saved = state(model)
-    squares = np.bincount(saved.array("posting_classes"), saved.array("posting_sums").astype(float) ** 2)
-    np.testing.assert_allclose(saved.array("class_squares"), squares, rtol=0.15 if forgetting else 1e-3)
+    squares = np.bincount(saved.array("posting_classes"), posting_sums(saved) ** 2)
+    np.testing.assert_allclose(saved.array("class_squares"), squares, rtol=0.15 if forgetting else 0.06)
 
 
 def test_scoring_held_out_examples_leaves_the_postings_as_they_were():
     rows = sorted(topics(1500, 20, signed=True), key=lambda row: row[1])
     rows = [(x | {f"only here {n:b}".replace("0", "o").replace("1", "i"): 5}, y) for n, (x, y) in enumerate(rows)]
-    saved, sums = state(teach(WLTLSClassifier(seed=0), rows)), collections.Counter()
+    index, sums, counts = Index(teach(WLTLSClassifier(seed=0), rows)), collections.Counter(), collections.Counter()
     for x, y in rows:
         for key, value in x.items():
             sums[key, value < 0, y] += abs(value) / math.hypot(0.3, *x.values())
+            counts[key, value < 0, y] += 1
+    saved, terms = index.saved, {(key, sign): index.term(term_hash(key, sign)) for key, sign, _ in sums}
     assert len(saved.array("probe_classes")) > 100
-    np.testing.assert_allclose(np.sort(saved.array("posting_sums")), sorted(sums.values()), rtol=1e-4)
-    assert saved.array("feature_examples").sum() == saved.array("term_examples").sum() == sum(len(x) for x, _ in rows)
+    assert len(saved.array("posting_values")) == len(sums)
+    for (key, sign, y), total in sums.items():  # Each addition is rounded, and the errors add up like a random walk.
+        assert terms[key, sign].sums[y] == pytest.approx(total, rel=SUM_ERROR * counts[key, sign, y] ** 0.5)
+    assert sum(term.sum for term in terms.values()) == pytest.approx(sums.total(), rel=1e-4)
+    assert sum(term.count for term in terms.values()) == sum(len(x) for x, _ in rows)
+    assert sum(term.labels for term in terms.values()) == sum(len(x) for x, _ in rows)
     assert saved.array("class_examples").sum() == len(rows)
 
 

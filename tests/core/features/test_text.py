@@ -4,6 +4,7 @@ import hashlib
 import sys
 import unicodedata
 
+import numpy as np
 import pytest
 import text_reference
 from hypothesis import given, settings
@@ -53,7 +54,8 @@ def test_the_features_that_saved_models_depend_on():
     model = teach(
         AUTO.clone({"rerank": 0}), [(text, "y") for text in [*every_character()[:5], "C++ refund of caf\xe9s"]]
     )
-    assert hashlib.sha256(state(model).arrays["key_bytes"]).hexdigest()[:16] == "086ce33e66130a61"
+    hashes = np.sort(state(model).array("term_hashes"))
+    assert hashlib.sha256(hashes.tobytes()).hexdigest()[:16] == "c7a25e2cdb73c205"
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from streams import accuracy, margins, paths, state, teach, topics, trained
 from term_reference import Example
 
 from wltls_stream import WLTLSClassifier
-from wltls_stream._core.bindings.engine.engine import decode_margins
+from wltls_stream._core.bindings.engine.engine import decode_margins, shortlist_scores
 from wltls_stream._estimator import explanation
 
 N_FIRST_STAGE_FEATURES = 14
@@ -48,7 +48,7 @@ class Reference:
             0,
         )
 
-    def shortlist(self, f):
+    def shortlist(self, f, hinted):
         length, classes, example = self.model.rerank, self.model.classes, self.example
         ranking = decode_margins(self.model._engine, f.copy(), length)[0]
         if len(classes) <= length:
@@ -62,7 +62,7 @@ class Reference:
         if self.is_narrow:
             n_best, n_voted = int(tuning.TRELLIS_SHARE * length), length // 2
             depth = n_best + max(n_voted - sum(len(term.sums) for term, _ in rare), 0)
-        listed = [*ranking[:n_best], self.latest]
+        listed = [*ranking[:n_best], self.latest, *hinted]
         voted = sorted(votes.keys() - listed, key=lambda y: (-votes[y], example.index.class_ids[y]))
         return list(dict.fromkeys([*listed, *voted[:n_voted], *ranking[:depth]]))[:length]
 
@@ -78,9 +78,10 @@ class Reference:
         p = dict(zip(labels, exp_scores / exp_scores.sum(), strict=True))
         return Stage(name, weights, covariance[:n, :n], features, p)
 
-    def score(self, x):
+    def score(self, x, hinted=()):
+        """`hinted` has the classes that this very example has had."""
         self.example, f, edges = Example(self.model, x), margins(self.model, x), paths(self.model)
-        self.listed, self.stages, self.p, saved = self.shortlist(f), [], {}, self.example.index.saved
+        self.listed, self.stages, self.p, saved = self.shortlist(f, hinted), [], {}, self.example.index.saved
         if not self.listed:
             return {}
         finalists, path_scores = self.listed, {y: f[edges[y]].mean() for y in self.listed}
@@ -88,8 +89,9 @@ class Reference:
         if self.is_narrow and len(self.listed) > 2 and not self.example.is_rare.all():
             self.stages.append(first := self.stage("first_stage", self.listed, path_scores))
             is_trusted = self.now >= tuning.MIN_FIRST_STAGE_EXAMPLES
-            n = sum(p >= is_trusted * tuning.MIN_FINALIST_PROBABILITY for p in first.p.values())
-            finalists = sorted(self.listed, key=first.p.get, reverse=True)[: np.clip(n, 2, tuning.MAX_FINALISTS)]
+            merit = first.p | dict.fromkeys(hinted, 2)
+            n = sum(p >= is_trusted * tuning.MIN_FINALIST_PROBABILITY for p in merit.values())
+            finalists = sorted(self.listed, key=merit.get, reverse=True)[: np.clip(n, 2, tuning.MAX_FINALISTS)]
             self.cases[
                 "too few finalists" if n < 2 else "too many finalists" if n > len(finalists) else "finalists"
             ] += 1
@@ -105,6 +107,12 @@ class Reference:
         self.p_in_shortlist = 1 / (1 + math.exp(-self.recall_features @ saved.array("listed_weights")))
         self.cases.update(term.form for term in self.example.terms)
         return {y: self.p_in_shortlist * self.p.get(y, 0) + (1 - self.p_in_shortlist) / len(edges) for y in edges}
+
+    def check_prediction(self, x, hinted=()):
+        found, expected = self.model.predict_proba_one(x), self.score(x, hinted)
+        np.testing.assert_allclose([found[y] for y in expected], list(expected.values()), rtol=1e-3, atol=1e-7)
+        shares = shortlist_scores(self.model._engine, x)  # In these, the unlikely classes are not lost in a sum.
+        assert {y: share / sum(shares.values()) for y, share in shares.items()} == pytest.approx(self.p, rel=1e-3)
 
     def advance_runs(self, y, w):
         index, run = self.example.index, self.run * (y == self.latest)
@@ -134,7 +142,8 @@ class Reference:
         squared_error = sum(error**2 for error in moved.values())
         after = self.example.check_learning(self.model, [y], w, errors, moved, squared_error, lr * (not is_in_run), lr)
 
-        is_sure = p_right >= tuning.SURE_FOR_EDGES
+        is_sure = p_right >= tuning.SURE_FOR_EDGES and y == self.listed[0]  # The trellis must have it first too.
+        self.cases["sure, but not by the edges"] += p_right >= tuning.SURE_FOR_EDGES and not is_sure
         if y in self.listed and not is_in_run:  # A run replays other classes on the edges.
             has_moved = after.arrays["weight_means"] != before.arrays["weight_means"]
             assert not has_moved if is_sure else has_moved or self.lowest_margins[y] > 0.9
@@ -189,8 +198,7 @@ def follow_reference(stream, **parameters):
         if reference.n_examples_in_runs == tuning.MIN_RUN_EXAMPLES:
             break  # Examples are held out from here on, which the tests of the stream cover.
         x = x | {f"own {chr(0x4E00 + n)}": math.hypot(*x.values())}  # This feature keeps it from being a repeat.
-        found, expected = model.predict_proba_one(x), reference.score(x)
-        np.testing.assert_allclose([found[label] for label in expected], list(expected.values()), rtol=1e-3, atol=1e-7)
+        reference.check_prediction(x)
         reference.learn(x, y, w)
     return +reference.cases
 
@@ -211,7 +219,35 @@ def test_two_stages_equal_the_reference_on_every_form_of_term(forgetting):
     ]
     cases = follow_reference(stream + topics(200, 60, seed=1, noise=30), seed=0, forgetting=forgetting)
     assert cases.keys() >= {"unknown", "singleton", "rare", "hashed", "dense", "sure", "unlisted", "no finalist"}
-    assert cases.keys() >= {"finalists", "too few finalists", "too many finalists"}
+    assert cases.keys() >= {"finalists", "too few finalists", "too many finalists", "sure, but not by the edges"}
+
+
+def reference_after(stream, weights):
+    """Return a reference that can predict, for a model that has learned the stream."""
+    reference = Reference(WLTLSClassifier(seed=0))
+    for (x, y), w in zip(stream, weights, strict=False):
+        reference.model.learn_one(x, y, w)
+        reference.now += 1
+        reference.latest, reference.last_seen[y] = y, reference.now
+    return reference
+
+
+def test_a_class_that_the_very_example_has_had_is_a_finalist_however_unlikely():
+    stream, corrected = topics(1500, 100), [(x, f"c{int(y[1:]) ^ 1}") for x, y in topics(10, 100, seed=1)]
+    reference = reference_after(stream + corrected, [1] * len(stream) + [1e-3] * len(corrected))
+    n_unlikely = 0
+    for x, y in corrected:
+        reference.check_prediction(x, hinted=[y])
+        n_unlikely += len(reference.stages) == 2 and reference.stages[0].p[y] < tuning.MIN_FINALIST_PROBABILITY
+    assert n_unlikely > 3
+
+
+def test_classes_whose_ids_share_a_slot_keep_their_own_votes_and_sums():
+    n = tuning.VOTE_SLOTS
+    reference = reference_after([({y: 1, "shared": 0.5}, y) for y in range(n + 50)], itertools.repeat(1))
+    for y in range(0, 40, 10):
+        reference.check_prediction({y: 1, y + n: 2, y + 1: 1.5, "shared": 1})
+        assert {y, y + n} <= {*reference.listed}
 
 
 @pytest.mark.parametrize("parameters", [{}, {"rerank": 0}, {"rerank": 5}, {"rerank": 0, "loss": "hamming"}])

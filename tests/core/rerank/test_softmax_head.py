@@ -61,7 +61,8 @@ class Reference:
         n_voted = depth = length
         if self.is_narrow:
             n_best, n_voted = int(tuning.TRELLIS_SHARE * length), length // 2
-            depth = n_best + max(n_voted - sum(len(term.sums) for term, _ in rare), 0)
+            n_unvoted = max(n_voted - sum(len(term.sums) for term, _ in rare), 0)
+            depth = n_best + min(n_unvoted, (length + len(example.terms)) // tuning.TERMS_PER_EXTRA_PATH)
         listed = [*ranking[:n_best], self.latest, *hinted]
         voted = sorted(votes.keys() - listed, key=lambda y: (-votes[y], example.index.class_ids[y]))
         return list(dict.fromkeys([*listed, *voted[:n_voted], *ranking[:depth]]))[:length]
@@ -86,7 +87,9 @@ class Reference:
             return {}
         finalists, path_scores = self.listed, {y: f[edges[y]].mean() for y in self.listed}
         self.lowest_margins = {y: f[edges[y]].min() for y in self.listed}
-        if self.is_narrow and len(self.listed) > 2 and not self.example.is_rare.all():
+        n_terms, n_rare = len(x), self.example.is_rare.sum()
+        is_like_embedding = n_terms > max(tuning.MAX_TRELLIS_TERMS, tuning.MIN_RARE_TERM_RATIO * n_rare)
+        if self.is_narrow and len(self.listed) > 2 and n_rare < n_terms and not is_like_embedding:
             self.stages.append(first := self.stage("first_stage", self.listed, path_scores))
             is_trusted = self.now >= tuning.MIN_FIRST_STAGE_EXAMPLES
             merit = first.p | dict.fromkeys(hinted, 2)
@@ -240,6 +243,15 @@ def test_a_class_that_the_very_example_has_had_is_a_finalist_however_unlikely():
         reference.check_prediction(x, hinted=[y])
         n_unlikely += len(reference.stages) == 2 and reference.stages[0].p[y] < tuning.MIN_FINALIST_PROBABILITY
     assert n_unlikely > 3
+
+
+def test_an_embedding_is_scored_in_one_stage():
+    rng, n = np.random.default_rng(0), 2 * tuning.MAX_TRELLIS_TERMS
+    stream = [(dict(enumerate(rng.normal(size=n).tolist())), y) for y in rng.integers(50, size=600).tolist()]
+    reference = reference_after(stream[:-5], itertools.repeat(1))
+    for x, _ in stream[-5:]:
+        reference.check_prediction(x)
+        assert len(reference.stages) == 1 and not reference.example.is_rare.any()
 
 
 def test_classes_whose_ids_share_a_slot_keep_their_own_votes_and_sums():

@@ -109,7 +109,7 @@ cdef extern from *:
     # The starting weights, in the order of the pair features in rerank/pair_features.pxd. They decide the answers
     # until a few hundred examples have come.
     double* SOFTMAX_TERM_WEIGHTS "((double[16]){1, 0.1, 8, -6, 0, 10, 10, 0.8, -2, 1.6, 7, 0.3, 0.1})"
-    double* SOFTMAX_RARE_TERM_WEIGHTS "((double[16]){5.6, -.4, 3.1, -5.4, 6.7, -8.4, 15.8, .8, -5.9, 4.5, 8.7, 1.1, -.1})"
+    double* SOFTMAX_RARE_TERM_WEIGHTS "((double[16]){5.6,-0.4,3.1,-5.4,6.7,-8.4,15.8,0.8,-5.9,4.5,8.7,1.1,-0.1})"
     double* SOFTMAX_VECTOR_WEIGHTS "((double[16]){0.5, 0, 0, 0.2, 1, 2, -1, 2})"
     double* SOFTMAX_COMBINED_WEIGHTS "((double[16]){0.5, 0, 0, 0.5, 0})"
     # The second-order step is multiplied by this. A larger one adapts sooner, and is noisier.

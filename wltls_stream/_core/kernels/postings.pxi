@@ -96,7 +96,10 @@ cdef void locate_postings(ExampleTerms* terms, int32_t class_id, Py_ssize_t posi
 
 
 cdef void term_coverage(ExampleTerms* terms, float one_example, float* coverage, float* single) noexcept nogil:
-    """Write the share of the squared length that the located class has, and has with less than `one_example` times it."""
+    """Write the share of the squared length that the located class has, and the share that it has had just once.
+
+    A posting counts as had once if its sum is below `one_example` times the term's value.
+    """
     cdef uint32_t absent = 0
     cdef uint32_t* gathered = terms.gathered
     cdef Floats value, square, y, zero = splat(0), whole = zero, covered = zero, once = zero

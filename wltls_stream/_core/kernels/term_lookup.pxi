@@ -118,7 +118,9 @@ cdef void look_up_terms(
     # The values go to single precision in units of the largest, so that none overflows.
     if scaling == LOG_TIMES_IDF:
         largest = log_one_plus(largest)
-    cdef double unit = 1 if scaling == NO_SCALING else 1 / (max(largest, constant) if scaling == UNIT_LENGTH else largest)
+    elif scaling == UNIT_LENGTH:
+        largest = max(largest, constant)
+    cdef double unit = 1 if scaling == NO_SCALING else 1 / largest
     for i in range(example.n):
         value = entries[i].value
         if scaling == LOG_TIMES_IDF:

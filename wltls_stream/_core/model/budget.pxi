@@ -18,10 +18,11 @@ cdef inline bint came_once(const Model* model, const TermRecord* record) noexcep
 cdef PruneThresholds thresholds_for(const Model* model, const TermRecord* record, double base, size_t n) noexcept nogil:
     """Return lower thresholds for a term that comes often, and higher ones for one that has long been absent.
 
-    Absence is measured against `n`, the number of terms, because a larger model can wait longer.
+    Absence is measured against `n`, the number of terms, because a larger model can wait longer. A term without a
+    block does not know when it came.
     """
     cdef const Term* term = block_of(record)
-    cdef double absence = <uint32_t>(model.context.n_examples - term.last_seen) if term else n  # A singleton has no date.
+    cdef double absence = <uint32_t>(model.context.n_examples - term.last_seen) if term else n
     base *= sqrt(1 + absence / n)
     return PruneThresholds(
         weight=min(base / sqrt(count_of_record(record) + 1e-9), 1e38),

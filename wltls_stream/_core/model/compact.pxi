@@ -6,6 +6,10 @@ cdef inline size_t row_contents(const Row* row) noexcept nogil:
     return 128 * row.n_chunks or row_block_size(row.n, 0)
 
 
+cdef inline void* weights_of(const Row* row) noexcept nogil:
+    return dense_means(row) if row.n_chunks else row.block
+
+
 cdef inline size_t header_size(const Term* term) noexcept nogil:
     return sizeof(CommonTerm) if is_common(term) else sizeof(Term)
 
@@ -27,7 +31,7 @@ cdef char* move_to_buffer(Term* term, char* cursor) noexcept nogil:
     cursor = append_bytes(cursor, term, header_size(term))
     cursor = append_bytes(cursor, postings_of(term), postings_size(term))
     if term.row.block:
-        cursor = append_bytes(cursor, dense_means(&term.row) if term.row.n_chunks else term.row.block, row_contents(&term.row))
+        cursor = append_bytes(cursor, weights_of(&term.row), row_contents(&term.row))
     release(term.row.block)
     release(term)
     return cursor
@@ -52,7 +56,7 @@ cdef const char* move_from_buffer(TermRecord* record, const char* cursor) noexce
     if term and old.row.block:
         term.row.block = allocate(row_block_size(old.row.n, old.row.n_chunks))
         if term.row.block:
-            memcpy(dense_means(&term.row) if old.row.n_chunks else term.row.block, weights, row_contents(&old.row))
+            memcpy(weights_of(&term.row), weights, row_contents(&old.row))
         else:
             term.row.n = term.row.n_chunks = 0
     return weights + row_contents(&old.row)

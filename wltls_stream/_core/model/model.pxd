@@ -189,7 +189,8 @@ cdef inline Py_ssize_t learning_depth(const Model* model, const Workspace* work)
     A narrow search goes deeper for an example that has few votes, and more so for a long one, beside whose other costs
     the search is cheap.
     """
-    cdef Py_ssize_t length = shortlist_length(model), n_unvoted = max(length // 2 - work.rerank.terms.n_rare_postings, 0)
+    cdef Py_ssize_t length = shortlist_length(model)
+    cdef Py_ssize_t n_unvoted = max(length // 2 - work.rerank.terms.n_rare_postings, 0)
     if has_narrow_search(model) and model.context.classes.n > length:
         return n_trellis_positions(model) + min(n_unvoted, (length + work.example.n) // tuning.TERMS_PER_EXTRA_PATH)
     return max(length, tuning.N_RIVALS + 1)

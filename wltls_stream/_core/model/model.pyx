@@ -9,7 +9,7 @@ from libc.string cimport memcpy, memset
 from ..base.arena cimport Arena, take
 from ..base.base cimport allocate, allocate_zeroed, grow, release, return_free_pages, table_free, table_remove
 from ..base.classes cimport NO_CLASS, NO_PATH, Class, Classes, blank_class, lowest_free_id, n_ids_in_use, n_labels
-from ..base.decay cimport clock_advance, count_decay, decay_since
+from ..base.decay cimport Clock, clock_advance, count_decay, decay_since
 from ..base.hash_table cimport SPARE_BYTES, HashTable, home_slot, scramble
 from ..base.maths cimport exponential, mix, random_below
 from ..base.platform cimport line_aligned, prefetch

@@ -79,22 +79,24 @@ cdef void leave_out_posting(UndoRecord* undo, ClassTotals* totals, double added,
 
 cdef void leave_out(Model* model, Workspace* work, const HoldoutExample* example) noexcept nogil:
     """Take the example out of the counts and postings, with undo records, and write it to `held_out_entries`."""
-    cdef const Context* context = &model.context
-    cdef ClassTotals* totals = &context.classes.records[example.class_id].totals
+    cdef const Clock* clock = &model.context.clock
+    cdef ClassTotals* totals = &model.context.classes.records[example.class_id].totals
     cdef HoldoutFeature held
     cdef UndoRecord* undo
     cdef TermRecord* record
     cdef Term* term
     cdef double decay
+    cdef bint is_negative
     for i in range(example.n):
         held, undo, decay = example.features[i], work.undo_records + i, 1
         work.held_out_entries[i] = Entry(hash=held.hash, value=held.value, word=held.word, is_id_like=False)
-        record = find_term_record(&model.reranker.terms, term_hash(held.hash, model.method.splits_signs and held.value < 0))
+        is_negative = model.method.splits_signs and held.value < 0
+        record = find_term_record(&model.reranker.terms, term_hash(held.hash, is_negative))
         term = undo.block = block_of(record) if record else NULL
         undo.address = record_find(record, example.class_id) if record else NULL
         if term:
             if term.count > example.weight:  # Forgetting is lazy, so the numbers have decayed only to the term's epoch.
-                decay = min(1.0, decay_since(&context.clock, example.epoch) / decay_since(&context.clock, term.row.epoch))
+                decay = min(1.0, decay_since(clock, example.epoch) / decay_since(clock, term.row.epoch))
             undo.count, undo.labels, undo.sum = term.count, term.labels, term.sum
             term.count = max(term.count - decay * example.weight, 0.0)
         if undo.address:

@@ -83,9 +83,9 @@ cdef inline void score_by(const Model* model, Workspace* work, Shortlist* shortl
 
 
 cdef void score_by_terms(const Model* model, Workspace* work, bint is_trellis_order) noexcept nogil:
-    """Score the shortlist. `is_trellis_order` says that neither a vector nor the caller has listed any class.
+    """Score the shortlist. With `is_trellis_order`, neither a vector nor the caller has listed a class.
 
-    A first stage could drop such classes, so it runs only without them.
+    A first stage could drop such a class, so it runs only then.
     """
     cdef Shortlist* shortlist = &work.rerank.shortlist
     cdef Py_ssize_t max_finalists = model.method.max_finalists if is_trellis_order else 0

@@ -37,8 +37,9 @@ cdef bint reserve_edge_weights(Model* model, Workspace* work, const Plan* plan) 
 
 cdef inline bint reserve_terms(Model* model, Workspace* work, const Plan* plan) noexcept nogil:
     """Make room in the inverted index. A new term needs no block if it gets no edge weight and one posting says all."""
-    cdef bint is_plain = work.labels.n == 1 and plan.count_weight == 1 and not model.trellis.is_paper
-    return rerank.reserve_terms(&model.reranker, &work.rerank, &work.labels, &model.context, is_plain and has_votes(model))
+    cdef bint is_plain = work.labels.n == 1 and plan.count_weight == 1
+    cdef bint allows_singletons = is_plain and has_votes(model) and not model.trellis.is_paper
+    return rerank.reserve_terms(&model.reranker, &work.rerank, &work.labels, &model.context, allows_singletons)
 
 
 cdef void commit_terms(Model* model, Workspace* work, double weight) noexcept nogil:

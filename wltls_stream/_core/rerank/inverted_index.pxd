@@ -129,7 +129,7 @@ cdef inline float weight_in(uint32_t value) noexcept nogil:
 
 
 cdef inline uint32_t pack_value(float sum, float weight, uint32_t rounding) noexcept nogil:
-    """Pack a posting. The sum is rounded down after `rounding` / 65536 of its last place is added, and stays present."""
+    """Pack a posting. The sum gains `rounding` / 65536 of its last place, is rounded down, and stays present."""
     return (bits_of_float(max(sum, MIN_SUM)) + rounding) & 0xFFFF0000U | (bits_of_float(weight) + 0x8000) >> 16
 
 

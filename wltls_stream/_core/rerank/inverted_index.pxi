@@ -173,7 +173,8 @@ cdef size_t pruned_term_bytes(const TermRecord* record, float threshold, size_t 
         n -= is_prunable(value_at(term, slot)[0], threshold)
     if n == 0 and pruned_row_bytes == 0:
         return 0
-    return TERM_RECORD_BYTES + term_block_bytes(n, 0 if is_too_empty(n, dense_slots) else dense_slots) + pruned_row_bytes
+    dense_slots = 0 if is_too_empty(n, dense_slots) else dense_slots
+    return TERM_RECORD_BYTES + term_block_bytes(n, dense_slots) + pruned_row_bytes
 
 
 cdef inline float decayed(float number, float decay) noexcept nogil:

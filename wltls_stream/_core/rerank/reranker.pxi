@@ -149,7 +149,7 @@ cdef void lay_out_rerank(RerankWorkspace* work, Arena* arena, const Context* con
 
 
 cdef bint reserve_lists(RerankWorkspace* work, size_t n_rare_postings, size_t n_common, size_t n_listed) noexcept nogil:
-    """Make room for the rare postings, and a bit for each common term and listed class. The worst case is far larger."""
+    """Make room for the rare postings, and a bit for each common term and listed class."""
     cdef ExampleTerms* terms = &work.terms
     cdef size_t rare_size = (n_rare_postings + LISTED_AT_ONCE) * sizeof(RarePosting)
     cdef size_t matches_size = padded(n_common) // 8 * n_listed

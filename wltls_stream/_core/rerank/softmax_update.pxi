@@ -149,7 +149,8 @@ cdef void softmax_update(
         as_scored = position_of(&work.finalists, label.class_id)
     for i in range(work.n_scored if plan.updates_rankers else 0):
         scores = work.scored[i]
-        ranker, right = softmax_ranker(reranker, scores.kind), as_scored if scores == &work.finalists else label.position
+        ranker = softmax_ranker(reranker, scores.kind)
+        right = as_scored if scores == &work.finalists else label.position
         if scores.kind != BY_RARE_TERMS:
             update_recall(ranker, scores, label.position >= 0, plan.global_lr)
         if right >= 0:

@@ -29,7 +29,7 @@ from ...model cimport model as core
 from ...model.model cimport DONE, LOSS_RAISED, NO_FREE_PATH, NO_MEMORY, VECTOR_OVER_BUDGET, WRONG_TYPE, Settings
 from ...rerank.labels cimport MAX_TAGS
 from ...rerank.rerank cimport Probabilities, TopClasses, restrict_probabilities, top_listed
-from ...rerank.shortlist cimport BY_TERMS, Shortlist, SoftmaxRanker, position_of
+from ...rerank.shortlist cimport Shortlist, SoftmaxRanker, position_of
 from ...stream.stream cimport TagCounts, tag_threshold, threshold_for
 from ...trellis cimport trellis
 from ...trellis.arow cimport CUSTOM, MAX_MARGIN, Loss

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from internals import Index, term_hash
+from internals import Index, term_hash, tuning
 from streams import accuracy, margins, paths, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
@@ -108,7 +108,9 @@ def test_a_feature_gets_weights_when_it_comes_again_and_its_posting_finds_its_cl
     teach(model, topics(50, 300, seed=1))
     assert model.predict_one({"rare": 1}) == "new"
     before = margins(model, {"rare": 1}) - margins(model, {"unknown": 1})
-    model.learn_one({"rare": 1, "w8_1": 0.1}, "new")
+    x = {"rare": 1, "w9_1": 1, "w9_2": 0.5}
+    assert model.predict_proba_one(x)["new"] < tuning.SURE_FOR_EDGES  # A sure answer may not teach the edges.
+    model.learn_one(x, "new")
     after = margins(model, {"rare": 1}) - margins(model, {"unknown": 1})
     assert not before.any()
     assert (after[paths(model)["new"]] > 0).all()

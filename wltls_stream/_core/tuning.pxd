@@ -42,7 +42,7 @@ cdef extern from *:
     double REPLAYED_FEATURE_SCALE "0.958"
     double REPLAYED_CONSTANT_FEATURE "0.287"
     # With two stages, about this many of a text's words reach the edges: those with the largest values. More cost
-    # time and memory. A longer example has no limit, and one stage, unless one term in this many is rare.
+    # time and memory. A longer example has no limit unless one term in this many is rare.
     int MAX_TRELLIS_TERMS "48"
     Py_ssize_t MIN_RARE_TERM_RATIO "8"
     # With -1 an edge's margin is negative for features that it has never seen, so most negative updates are spared.
@@ -67,8 +67,9 @@ cdef extern from *:
     # With two stages the trellis fills this share of the shortlist, and half of it is open to votes. Each path costs
     # search time, and finds fewer right classes than a vote does.
     double TRELLIS_SHARE "0.375"
-    # For lack of votes, the search gains a path for each so many of the example's terms and the shortlist's positions.
-    Py_ssize_t TERMS_PER_EXTRA_PATH "10"
+    # While the shortlist's recall is lower, an example that lacks rare terms gets a full search and one stage. That is
+    # slower, and worth several points where all classes share a few features.
+    double GOOD_RECALL "0.95"
     # A class with this first-stage probability is a finalist, and as many as fit are until the model has had so
     # many examples. Each finalist costs a look-up in every common term.
     double MIN_FINALIST_PROBABILITY "0.003"

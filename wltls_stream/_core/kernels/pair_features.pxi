@@ -121,7 +121,7 @@ cdef inline float add_common_terms(
     return -least(best)
 
 
-cdef inline void finish_features(const ExampleTerms* terms, Shortlist* scored, bint with_rare) noexcept nogil:
+cdef inline void finish_features(const ExampleTerms* terms, Shortlist* scored) noexcept nogil:
     """Turn the sums, which lie in their features' arrays, into the features."""
     cdef float** features = scored.features
     cdef Floats examples, counted, class_sum, class_squares, norms, cosine, value
@@ -146,10 +146,6 @@ cdef inline void finish_features(const ExampleTerms* terms, Shortlist* scored, b
         store(features[LOG_SHARE] + i, chunk_log(add(load(features[LOG_SHARE] + i), splat(tuning.SHARE_FLOOR))))
         store(features[REPEATED_MATCH] + i, mul(load(features[REPEATED_MATCH] + i), splat(inverse_size)))
         store(features[BEST_ESTIMATE] + i, minimum(load(features[BEST_ESTIMATE] + i), one))
-        if with_rare:
-            value = add(load(features[RARE_LOG_SHARE] + i), splat(tuning.SHARE_FLOOR))
-            store(features[RARE_LOG_SHARE] + i, chunk_log(value))
-            store(features[RARE_COSINE] + i, minimum(mul(load(features[RARE_COSINE] + i), norms), one))
 
 
 cdef void term_features(ExampleTerms* terms, Shortlist* scored, const int32_t* positions) noexcept nogil:
@@ -159,11 +155,11 @@ cdef void term_features(ExampleTerms* terms, Shortlist* scored, const int32_t* p
     classes' totals, and has called `sum_rare_terms`.
     """
     cdef float** features = scored.features
-    cdef bint by_all = scored.kind != BY_RARE_TERMS, looks_up = by_all and terms.n_common > 0
+    cdef bint looks_up = scored.kind != BY_RARE_TERMS and terms.n_common > 0
     cdef Py_ssize_t position, n = scored.n, n_chunks = chunks_for(terms.n_common)
     cdef float sums[N_TERM_SUMS]
     cdef float best
-    for k in range(COSINE, MAX_PAIR_FEATURES):
+    for k in range(COSINE, N_TERM_FEATURES):
         store(features[k] + padded(n) - 16, splat(0))
     if looks_up:
         int_store(<int32_t*>terms.gathered + 16 * (n_chunks - 1), int_splat(0))
@@ -173,8 +169,6 @@ cdef void term_features(ExampleTerms* terms, Shortlist* scored, const int32_t* p
         position = positions[j] if positions else j
         memcpy(sums, terms.rare_sums + N_TERM_SUMS * position, sizeof(sums))
         best = terms.best_rare_estimates[position]
-        if by_all:
-            features[RARE_LOG_SHARE][j], features[RARE_COSINE][j] = sums[SHARE_SUM], sums[DOT_SUM]
         if looks_up:
             if j + PREFETCHED_CLASSES < n:
                 prefetch_common(terms, scored.classes[j + PREFETCHED_CLASSES])
@@ -184,4 +178,4 @@ cdef void term_features(ExampleTerms* terms, Shortlist* scored, const int32_t* p
         features[REPEATED_SHARE][j], features[REPEATED_MATCH][j] = sums[REPEATED_SHARE_SUM], sums[REPEATED_MATCH_SUM]
         features[TERM_WEIGHT][j], features[TERM_CLASS_WEIGHT][j] = sums[TERM_WEIGHT_SUM], sums[TERM_CLASS_WEIGHT_SUM]
         features[BEST_ESTIMATE][j] = best
-    finish_features(terms, scored, by_all)
+    finish_features(terms, scored)

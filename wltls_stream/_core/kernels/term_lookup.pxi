@@ -172,7 +172,7 @@ cdef void select_inputs(
             stands_in = (entry.word >= 0) & (terms.counts[terms.term_of_entry[max(entry.word, 0)]] == 0)
             chosen[n], inputs.values[n] = i, fabsf(terms.values[i])
             n += ((entry.word == IS_WORD) | stands_in) & ((terms.counts[i] > 0) | (not has_votes))
-        if n > max_inputs and not is_like_embedding(terms):  # An embedding gets no votes, so the edges need all of it.
+        if n > max_inputs and not lacks_rare_terms(terms):  # Without votes, the edges need all of the example.
             n = keep_largest(inputs.values, chosen, n, max_inputs)
         for i in range(n):
             squares += terms.values[chosen[i]] * terms.values[chosen[i]]

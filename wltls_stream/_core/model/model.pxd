@@ -15,7 +15,7 @@ from ..dense.index cimport DenseIndex
 from ..features.columns cimport ColumnKind, Columns
 from ..features.example cimport Entry, Example
 from ..features.features cimport Featuriser
-from ..rerank.example_terms cimport Scaling
+from ..rerank.example_terms cimport Scaling, lacks_rare_terms
 from ..rerank.inverted_index cimport Term, TermRecord
 from ..rerank.labels cimport MAX_TAGS, LabelSet
 from ..rerank.rerank cimport Reranker, RerankWorkspace
@@ -183,16 +183,16 @@ cdef inline Py_ssize_t n_trellis_positions(const Model* model) noexcept nogil:
     return length - min(model.settings.rerank // tuning.POSITIONS_PER_VOTED_CLASS, tuning.MAX_VOTED_CLASSES)
 
 
-cdef inline Py_ssize_t learning_depth(const Model* model, const Workspace* work) noexcept nogil:
-    """Return how many classes the trellis must rank.
+cdef inline bint needs_wide_search(const Model* model, const Workspace* work) noexcept nogil:
+    """Return whether only the trellis can find the example's class, in a model whose shortlists often miss it."""
+    return lacks_rare_terms(&work.rerank.terms) and model.stream.results.shortlist_recall < tuning.GOOD_RECALL
 
-    A narrow search goes deeper for an example that has few votes, and more so for a long one, beside whose other costs
-    the search is cheap.
-    """
+
+cdef inline Py_ssize_t learning_depth(const Model* model, const Workspace* work) noexcept nogil:
+    """Return how many classes the trellis must rank."""
     cdef Py_ssize_t length = shortlist_length(model)
-    cdef Py_ssize_t n_unvoted = max(length // 2 - work.rerank.terms.n_rare_postings, 0)
-    if has_narrow_search(model) and model.context.classes.n > length:
-        return n_trellis_positions(model) + min(n_unvoted, (length + work.example.n) // tuning.TERMS_PER_EXTRA_PATH)
+    if has_narrow_search(model) and model.context.classes.n > length and not needs_wide_search(model, work):
+        return n_trellis_positions(model)
     return max(length, tuning.N_RIVALS + 1)
 
 

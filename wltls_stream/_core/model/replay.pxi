@@ -128,7 +128,7 @@ cdef void score_held_out_example(Model* model, Workspace* work) noexcept nogil:
     cdef Example present = work.example
     leave_out(model, work, example)
     work.example.entries, work.example.n = work.held_out_entries, example.n
-    work.rerank.hints.n, work.dense.is_present = 0, False
+    work.rerank.hints.n, work.rerank.hints.latest_class, work.dense.is_present = 0, NO_CLASS, False
     look_up_terms(model, work)
     find_edge_margins(model, work)
     trellis.find_costs(&model.trellis, &work.trellis.decoding, EXPONENTIAL, NULL)

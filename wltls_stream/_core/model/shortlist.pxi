@@ -88,7 +88,8 @@ cdef void score_by_terms(const Model* model, Workspace* work, bint is_trellis_or
     A first stage could drop such a class, so it runs only then.
     """
     cdef Shortlist* shortlist = &work.rerank.shortlist
-    cdef Py_ssize_t max_finalists = model.method.max_finalists if is_trellis_order else 0
+    cdef bint has_first_stage = is_trellis_order and not needs_wide_search(model, work)
+    cdef Py_ssize_t max_finalists = model.method.max_finalists if has_first_stage else 0
     if model.context.has_reranker or model.settings.is_multilabel:  # Their first feature is the path's mean margin.
         trellis.mean_margins(
             &model.trellis, &work.trellis.decoding, &model.context, shortlist.classes, padded(shortlist.n),
@@ -113,7 +114,7 @@ cdef void score_listed(const Model* model, Workspace* work, bint is_trellis_orde
             ExemplarRef(class_id=NO_CLASS, slot=-1),
         )
         score_by(model, work, &work.rerank.by_vector)
-        if work.rerank.terms.n_unknown < work.example.n:  # Features that are all unknown have nothing to add to the vector.
+        if work.rerank.terms.n_unknown < work.example.n:  # Terms that are all unknown add nothing to the vector.
             score_by(model, work, &work.rerank.by_both)
     model.reranker.head.find_probabilities(&work.rerank, &model.context)
 

@@ -118,6 +118,6 @@ cdef struct TermErrors:
     float local_lr
 
 
-cdef inline bint is_like_embedding(const ExampleTerms* terms) noexcept nogil:
-    """Return whether the example is long and has hardly any rare terms, which then say little about its class."""
-    return terms.n > tuning.MAX_TRELLIS_TERMS and tuning.MIN_RARE_TERM_RATIO * (terms.n - terms.n_common) < terms.n
+cdef inline bint lacks_rare_terms(const ExampleTerms* terms) noexcept nogil:
+    """Return whether hardly any terms are rare, as in an embedding. Votes and the first stage then know little."""
+    return tuning.MIN_RARE_TERM_RATIO * (terms.n - terms.n_common) < terms.n

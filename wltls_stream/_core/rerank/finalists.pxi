@@ -2,7 +2,7 @@
 # stage scores all listed classes by the rare terms alone, and only the likeliest, the finalists, are scored by all.
 
 cdef void choose_finalists(RerankWorkspace* work, const Context* context, Py_ssize_t max_finalists) noexcept nogil:
-    """Write the finalists' positions. Classes that this very example has had are among them, so corrections show."""
+    """Write the finalists' positions. The hinted classes and the latest are among them, so corrections show."""
     cdef const Shortlist* first = &work.by_rare_terms
     cdef Candidates* candidates = &work.top.candidates
     cdef bint is_trusted = context.n_scored >= tuning.MIN_FIRST_STAGE_EXAMPLES
@@ -11,9 +11,9 @@ cdef void choose_finalists(RerankWorkspace* work, const Context* context, Py_ssi
     for i in range(first.n):
         candidates.costs[i], candidates.ids[i] = cost_of_share(first.probs[i]), i
         n += first.probs[i] >= min_prob
-    for i in range(work.hints.n):
-        position = position_of(first, work.hints.classes[i])
-        if position >= 0:
+    for i in range(work.hints.n + 1):
+        position = position_of(first, work.hints.classes[i] if i < work.hints.n else work.hints.latest_class)
+        if position >= 0 and candidates.costs[position]:
             candidates.costs[position] = 0
             n += first.probs[position] < min_prob
     candidates.n = first.n
@@ -59,7 +59,6 @@ cdef void score_by_terms(
 ) noexcept nogil:
     """Score the shortlist, whose PATH_SCORE the caller has written. With 0 for `max_finalists` there is one stage."""
     cdef bint has_two_stages = max_finalists and work.terms.n_common and work.shortlist.n > 2
-    has_two_stages &= not is_like_embedding(&work.terms)
     cdef Shortlist* first = &work.by_rare_terms if has_two_stages else &work.shortlist
     if has_two_stages:
         memcpy(first.features[pair.PATH_SCORE], work.shortlist.features[pair.PATH_SCORE], 4 * padded(first.n))

@@ -23,10 +23,9 @@ cdef enum:
     TERM_WEIGHT  # sum(v * the term's weight), over the terms that the class has.
     TERM_CLASS_WEIGHT  # sum(v * the posting's weight)
     BEST_ESTIMATE  # The largest y / S * df / (df + 2), where a term has the sum S and has had df examples.
-    RARE_LOG_SHARE  # These two are over the rare terms alone. The first stage, which has no others, leaves them out.
-    RARE_COSINE
+    N_TERM_FEATURES
 
-# A sigmoid cannot compare a tag with the others as a softmax does, so for tags these replace the last three.
+# A sigmoid cannot compare a tag with the others as a softmax does, so tags get these in place of the last.
 cdef enum:
     TERM_CONSTANT = BEST_ESTIMATE
     RELATIVE_COSINE

@@ -48,6 +48,7 @@ cdef struct Reranker:
 cdef struct Hints:
     int32_t classes[MAX_HINTED]  # These should be listed.
     int n
+    int32_t latest_class  # That of the last example that was learned, or NO_CLASS.
     bint is_mixed_in  # If set, a probability is `model_share` of the head's, plus the class's item of `shares`.
     double model_share
     double shares[MAX_HINTED]

@@ -16,7 +16,7 @@ from ..base.selection cimport lay_out_sorter, take_candidates
 from ..base.sizes cimport capacity_for
 from ..kernels.dispatch cimport Kernels, chosen_kernels
 from . cimport pair_features as pair
-from .example_terms cimport LISTED_AT_ONCE, N_TERM_SUMS, VOTE_SLOTS, CommonPostings, RarePosting, is_like_embedding
+from .example_terms cimport LISTED_AT_ONCE, N_TERM_SUMS, VOTE_SLOTS, CommonPostings, RarePosting
 from .inverted_index cimport *
 from .labels cimport Label
 from .pair_features cimport MAX_PAIR_FEATURES

@@ -35,7 +35,7 @@ cdef void softmax_by_terms(
     const SoftmaxRanker* ranker, Shortlist* shortlist, const Context* context, double usual_log_count
 ) noexcept nogil:
     cdef float** features = shortlist.features
-    shortlist.n_features = pair.RARE_LOG_SHARE if shortlist.kind == BY_RARE_TERMS else MAX_PAIR_FEATURES
+    shortlist.n_features = pair.N_TERM_FEATURES
     write_rare_class_priors(
         shortlist, context, features[pair.LOG_EXAMPLES], ranker.weights[pair.LOG_EXAMPLES], usual_log_count
     )

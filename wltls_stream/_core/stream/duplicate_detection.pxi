@@ -107,7 +107,7 @@ cdef void hint_tags(const Stream* stream, const Match* match, const Context* con
 cdef void find_hints(const Stream* stream, StreamWorkspace* work, const Context* context, Hints* hints) noexcept nogil:
     """Look up the example's fingerprints, and write what its earlier labels say about its answer."""
     match_fingerprints(stream, work)
-    hints.n, hints.is_mixed_in = 0, False
+    hints.n, hints.is_mixed_in, hints.latest_class = 0, False, latest_class(stream)
     hints.missed_tags = (1 - stream.results.shortlist_recall) * stream.results.mean_tags
     if work.match.n and context.is_multilabel:
         hint_tags(stream, &work.match, context, hints)

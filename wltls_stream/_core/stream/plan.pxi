@@ -5,7 +5,7 @@ cdef inline double probability_by_terms(const Observation* seen, const Context* 
     cdef const Shortlist* shortlist = &seen.rerank.shortlist
     if context.is_multilabel or not (context.has_reranker and seen.example.n) or seen.labels.labels[0].position < 0:
         return 0
-    return shortlist.probs[seen.labels.labels[0].position] / shortlist.normaliser
+    return shortlist.p_in_shortlist * shortlist.probs[seen.labels.labels[0].position] / shortlist.normaliser
 
 
 cdef Plan plan_example(
@@ -41,8 +41,9 @@ cdef Plan plan_example(
     plan.dense.trusts_recent_scale = not is_in_long_run(&work.next_runs)  # One class's values have a narrow spread.
 
     # An answer that was right and sure has almost no gradient, so its steps are not worth their time. The edges
-    # still learn if they did not rank it first, or they would come to rely on the reranker.
-    cdef double p_right = probability_by_terms(seen, context)
+    # still learn if they did not rank it first, or they would come to rely on the reranker. In a run, being sure
+    # proves nothing.
+    cdef double p_right = 0 if work.is_in_run else probability_by_terms(seen, context)
     plan.updates_edges &= p_right < tuning.SURE_FOR_EDGES or seen.labels.labels[0].position > 0
     plan.rerank.updates_term_weights &= p_right < tuning.SURE_FOR_TERMS
     plan.rerank.updates_term_class_weights &= p_right < tuning.SURE_FOR_TERMS

@@ -43,7 +43,6 @@ class Example:
             *[np.minimum(np.sqrt(y) @ v / np.sqrt(class_sums), 1), np.log(tuning.SHARE_FLOOR + share @ v)],
             *[np.sqrt(share) @ v, np.sqrt(share) @ (v * repetition), (y > 0) @ (v * repetition) / v.sum()],
             *[(y > 0) @ (v * self.statistic("weight")), class_weights @ v, np.minimum(estimates.max(axis=1), 1)],
-            *[np.log(tuning.SHARE_FLOOR + share @ (v * self.is_rare)), np.minimum(y @ (v * self.is_rare) / norms, 1)],
         ]
         return np.stack(columns, axis=1)
 

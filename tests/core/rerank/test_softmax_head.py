@@ -19,7 +19,7 @@ from wltls_stream import WLTLSClassifier
 from wltls_stream._core.bindings.engine.engine import decode_margins, shortlist_scores
 from wltls_stream._estimator import explanation
 
-N_FIRST_STAGE_FEATURES = 14
+N_FEATURES = 14
 
 
 @dataclasses.dataclass
@@ -48,6 +48,10 @@ class Reference:
             0,
         )
 
+    def needs_wide_search(self):
+        lacks_rare_terms = tuning.MIN_RARE_TERM_RATIO * self.example.is_rare.sum() < len(self.example.terms)
+        return lacks_rare_terms and self.example.index.saved.scalar("shortlist_recall") < tuning.GOOD_RECALL
+
     def shortlist(self, f, hinted):
         length, classes, example = self.model.rerank, self.model.classes, self.example
         ranking = decode_margins(self.model._engine, f.copy(), length)[0]
@@ -61,14 +65,13 @@ class Reference:
         n_voted = depth = length
         if self.is_narrow:
             n_best, n_voted = int(tuning.TRELLIS_SHARE * length), length // 2
-            n_unvoted = max(n_voted - sum(len(term.sums) for term, _ in rare), 0)
-            depth = n_best + min(n_unvoted, (length + len(example.terms)) // tuning.TERMS_PER_EXTRA_PATH)
+            depth = length if self.needs_wide_search() else n_best
         listed = [*ranking[:n_best], self.latest, *hinted]
         voted = sorted(votes.keys() - listed, key=lambda y: (-votes[y], example.index.class_ids[y]))
         return list(dict.fromkeys([*listed, *voted[:n_voted], *ranking[:depth]]))[:length]
 
     def stage(self, name, labels, path_scores):
-        saved, n = self.example.index.saved, N_FIRST_STAGE_FEATURES if name == "first_stage" else 16
+        saved, n = self.example.index.saved, N_FEATURES
         weights, covariance = saved.array(f"{name}_weights")[:n], saved.array(f"{name}_covariance").reshape(16, 16)
         features = self.example.pair_features(labels, [path_scores[y] for y in labels], name == "first_stage")[:, :n]
         prior = np.minimum(0, features[:, 1] - min(saved.scalar("usual_size"), tuning.MAX_LOG_COUNT))
@@ -87,12 +90,10 @@ class Reference:
             return {}
         finalists, path_scores = self.listed, {y: f[edges[y]].mean() for y in self.listed}
         self.lowest_margins = {y: f[edges[y]].min() for y in self.listed}
-        n_terms, n_rare = len(x), self.example.is_rare.sum()
-        is_like_embedding = n_terms > max(tuning.MAX_TRELLIS_TERMS, tuning.MIN_RARE_TERM_RATIO * n_rare)
-        if self.is_narrow and len(self.listed) > 2 and n_rare < n_terms and not is_like_embedding:
+        if self.is_narrow and len(self.listed) > 2 and not (self.example.is_rare.all() or self.needs_wide_search()):
             self.stages.append(first := self.stage("first_stage", self.listed, path_scores))
             is_trusted = self.now >= tuning.MIN_FIRST_STAGE_EXAMPLES
-            merit = first.p | dict.fromkeys(hinted, 2)
+            merit = first.p | dict.fromkeys([*hinted, self.latest], 2)
             n = sum(p >= is_trusted * tuning.MIN_FINALIST_PROBABILITY for p in merit.values())
             finalists = sorted(self.listed, key=merit.get, reverse=True)[: np.clip(n, 2, tuning.MAX_FINALISTS)]
             self.cases[
@@ -136,7 +137,9 @@ class Reference:
         self.n_examples_in_runs += is_in_run
         self.model.learn_one(x, y, w)
 
-        errors, moved, p_right = {}, {}, self.p.get(y, 0)
+        errors, moved, p_right = {}, {}, 0
+        if y in self.p and not is_in_run:
+            p_right = self.p_in_shortlist * self.p[y]
         if self.stages and y in self.stages[-1].p and p_right < tuning.SURE_FOR_TERMS:
             errors = {label: (label == y) - p for label, p in self.stages[-1].p.items()}
             rivals = sorted(errors, key=errors.get)[: tuning.N_CORRECTED_RIVALS]
@@ -252,6 +255,14 @@ def test_an_embedding_is_scored_in_one_stage():
     for x, _ in stream[-5:]:
         reference.check_prediction(x)
         assert len(reference.stages) == 1 and not reference.example.is_rare.any()
+
+
+def test_classes_that_share_a_few_common_features_get_a_full_shortlist():
+    rng = random.Random(0)
+    codes = [rng.sample(range(40), 6) for _ in range(300)]
+    stream = [(dict.fromkeys(rng.sample(codes[y], 4), 1), y) for y in rng.choices(range(300), k=1000)]
+    model = teach(WLTLSClassifier(seed=0), stream)
+    assert all(len(shortlist_scores(model._engine, x)) == model.rerank for x, _ in stream[:20])
 
 
 def test_classes_whose_ids_share_a_slot_keep_their_own_votes_and_sums():

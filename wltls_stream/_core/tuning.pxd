@@ -74,6 +74,8 @@ cdef extern from *:
     # many examples. Each finalist costs a look-up in every common term.
     double MIN_FINALIST_PROBABILITY "0.003"
     unsigned MIN_FIRST_STAGE_EXAMPLES "200"
+    # A class that is no finalist keeps this share of its odds. With all of them, the best answer is underconfident.
+    double NON_FINALIST_SHARE "0.5"
     # With one stage, one position in this many is open to votes. More help rare classes, and push out paths.
     Py_ssize_t POSITIONS_PER_VOTED_CLASS "4"
     Py_ssize_t MAX_VOTED_CLASSES "16"
@@ -99,8 +101,6 @@ cdef extern from *:
     # and leave smaller margins.
     double SURE_FOR_EDGES "0.9"
     double SURE_FOR_TERMS "0.95"
-    # A term's estimate of a class is shrunk as if it had this many more examples of no class.
-    float ESTIMATE_PRIOR_COUNT "2.0f"
     # This is added before the logarithm of a class's share is taken. A smaller floor punishes no match more harshly.
     float SHARE_FLOOR "0.005f"
 

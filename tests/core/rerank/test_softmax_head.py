@@ -19,7 +19,7 @@ from wltls_stream import WLTLSClassifier
 from wltls_stream._core.bindings.engine.engine import decode_margins, shortlist_scores
 from wltls_stream._estimator import explanation
 
-N_FEATURES = 14
+N_FEATURES = 13
 
 
 @dataclasses.dataclass
@@ -101,9 +101,9 @@ class Reference:
             ] += 1
         self.stages.append(last := self.stage("reranker", finalists, path_scores))
         shares = last.p
-        if len(self.stages) == 2:  # A class that is no finalist keeps its probability, but stays below the best.
+        if len(self.stages) == 2:  # A class that is no finalist keeps a share of its probability, but stays below the best.
             together, ceiling = sum(first.p[y] for y in finalists), 0.999 * max(last.p.values())
-            shares = {y: min(p / together, ceiling) for y, p in first.p.items()} | last.p
+            shares = {y: min(tuning.NON_FINALIST_SHARE * p / together, ceiling) for y, p in first.p.items()} | last.p
         total = sum(shares.values())
         self.p = {y: share / total for y, share in shares.items()}
         best = last.features[np.argmax(list(last.p.values()))]
@@ -187,6 +187,7 @@ class Reference:
             mistakes = (1 - after.scalar("recent_accuracy")) * self.now / tuning.FULL_RATE_MISTAKES * (share < 1)
             gain = 1 / (1 / (lr * np.clip(max(share**3, mistakes**2), tuning.MIN_LR_SCALE, 1)) + gradient @ direction)
             weights = weights + tuning.SOFTMAX_STEP * gain * direction
+            weights[7] = max(weights[7], 0) if stage.name == "reranker" else weights[7]
             covariance = covariance - gain * np.outer(direction, direction)
         np.testing.assert_allclose(after.array(f"{stage.name}_weights")[:n], weights, atol=1e-3)
         if after.scalar("epoch") == self.example.index.epoch:  # A new epoch inflates the covariance.

@@ -34,14 +34,14 @@ cdef void describe_finalists(RerankWorkspace* work) noexcept nogil:
 
 
 cdef void join_stages(RerankWorkspace* work) noexcept nogil:
-    """Give the finalists their first-stage probability together, divided by the second stage. Others keep theirs."""
+    """Score the finalists by the second stage, and the others by their first-stage odds against all finalists."""
     cdef const Shortlist* first = &work.by_rare_terms
     cdef const Shortlist* finalists = &work.finalists
     cdef Shortlist* shortlist = &work.shortlist
     cdef double together = 0, total = 0
     for i in range(finalists.n):
         together += first.probs[work.finalist_positions[i]]
-    cdef float scale = finalists.normaliser / max(together, 1e-20)
+    cdef float scale = tuning.NON_FINALIST_SHARE * finalists.normaliser / max(together, 1e-20)
     for i in range(padded(first.n)):  # Each item of `probs` is relative to the best finalist's, which must stay ahead.
         shortlist.probs[i] = min(first.probs[i] * scale, <float>0.999)
     for i in range(finalists.n):

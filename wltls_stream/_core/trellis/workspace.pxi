@@ -1,10 +1,13 @@
 # The sizes of the arrays in the trellis's workspace.
 
-cdef void lay_out_search(Search* search, Arena* arena, const Graph* graph, Py_ssize_t k) noexcept nogil:
-    cdef Py_ssize_t batch = batch_limit(k) + 16, children = batch * graph.width
+cdef void lay_out_viterbi(Search* search, Arena* arena, const Graph* graph) noexcept nogil:
     for depth in range(graph.n_slices):
         search.exit_costs[depth] = <float*>take(arena, padded(graph.width), 4)
         search.onward_costs[depth] = <float*>take(arena, padded(graph.width), 4)
+
+
+cdef void lay_out_candidates(Search* search, Arena* arena, const Graph* graph, Py_ssize_t k) noexcept nogil:
+    cdef Py_ssize_t batch = batch_limit(k) + 16, children = batch * graph.width
     search.batch = take_candidates(arena, batch)
     for depth in range(graph.n_slices - 1):
         search.frontiers[depth] = take_candidates(arena, min(children, graph.slices[depth].prefixes))
@@ -24,7 +27,7 @@ cdef void lay_out_decoding(Decoding* decoding, Arena* arena, const Graph* graph,
     decoding.costs = <float*>take_with_slack(arena, padded(graph.n_edges), 4)
     decoding.classes = <int32_t*>take(arena, k, 4)
     decoding.paths = <int32_t*>take(arena, k, 4)
-    lay_out_search(&decoding.search, arena, graph, k)
+    lay_out_viterbi(&decoding.search, arena, graph)
 
 
 cdef void lay_out_update(Update* update, Arena* arena, size_t n_edges, size_t n_features) noexcept nogil:
@@ -49,11 +52,14 @@ cdef void lay_out_update(Update* update, Arena* arena, size_t n_edges, size_t n_
 cdef void lay_out_trellis(
     TrellisWorkspace* work, Arena* arena, const Graph* graph, Capacity capacity, bint replays
 ) noexcept nogil:
+    # The three searches share their lists of candidates, because each one's result is read before the next begins.
+    lay_out_candidates(&work.decoding.search, arena, graph, capacity.classes)
+    work.free_path_search = work.replayed.search = work.decoding.search
     lay_out_decoding(&work.decoding, arena, graph, capacity.features, capacity.classes)
     lay_out_update(&work.update, arena, padded(graph.n_edges), capacity.features)
     work.is_on_path = <uint8_t*>take(arena, graph.n_edges, 1)
     work.reserved_rows = <Row*>take(arena, capacity.features, sizeof(Row))
     work.free_path_costs = <float*>take_with_slack(arena, padded(graph.n_edges), 4)
-    lay_out_search(&work.free_path_search, arena, graph, 1)
+    lay_out_viterbi(&work.free_path_search, arena, graph)
     if replays:
         lay_out_decoding(&work.replayed, arena, graph, capacity.features, tuning.N_RIVALS + 1)

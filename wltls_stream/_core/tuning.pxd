@@ -101,6 +101,8 @@ cdef extern from *:
     # and leave smaller margins.
     double SURE_FOR_EDGES "0.9"
     double SURE_FOR_TERMS "0.95"
+    # A term's estimate of a class is shrunk as if it had this many more examples of no class.
+    float ESTIMATE_PRIOR_COUNT "2.0f"
     # This is added before the logarithm of a class's share is taken. A smaller floor punishes no match more harshly.
     float SHARE_FLOOR "0.005f"
 
@@ -109,7 +111,7 @@ cdef extern from *:
 cdef extern from *:
     # The starting weights, in the order of the pair features in rerank/pair_features.pxd. They decide the answers
     # until a few hundred examples have come.
-    double* SOFTMAX_TERM_WEIGHTS "((double[16]){1, 0.1, 8, -6, 0, 10, 10, 0.8, -2, 1.6, 7, 0.3, 0.1})"
+    double* SOFTMAX_TERM_WEIGHTS "((double[16]){1, 0.1, 8, -6, 0, 10, 10, 0.8, -2, 1.6, 7, 0.3, 0.1, 2})"
     double* SOFTMAX_RARE_TERM_WEIGHTS "((double[16]){5.6,-0.4,3.1,-5.4,6.7,-8.4,15.8,0.8,-5.9,4.5,8.7,1.1,-0.1})"
     double* SOFTMAX_VECTOR_WEIGHTS "((double[16]){0.5, 0, 0, 0.2, 1, 2, -1, 2})"
     double* SOFTMAX_COMBINED_WEIGHTS "((double[16]){0.5, 0, 0, 0.5, 0})"

@@ -28,7 +28,7 @@ class Example:
 
     def pair_features(self, labels, path_scores, rare_only=False):
         """Return a row for each label, by the formulas in rerank/pair_features.pxd."""
-        v, sums = self.values, self.statistic("sum")
+        v, counts, sums = self.values, self.statistic("count"), self.statistic("sum")
         is_used = self.is_rare | (not rare_only)
         y, class_weights = (self.postings(name, labels) * is_used for name in ("sums", "class_weights"))
         n, class_sums, class_squares = np.array([self.index.totals(label) for label in labels]).T
@@ -37,11 +37,12 @@ class Example:
             0, 1 - np.array([len(term.sums) for term in self.terms]) / (self.statistic("labels") + 1)
         )
         cosine, counted = np.minimum(y @ v / norms, 1), np.maximum(n, 1)
+        estimates = y * counts / np.maximum(sums * (counts + tuning.ESTIMATE_PRIOR_COUNT), 1e-9)
         columns = [
             *[path_scores, np.log(counted), 1 / counted, np.minimum(class_squares / n**2, 1), cosine**0.5, cosine],
             *[np.minimum(np.sqrt(y) @ v / np.sqrt(class_sums), 1), np.log(tuning.SHARE_FLOOR + share @ v)],
             *[np.sqrt(share) @ v, np.sqrt(share) @ (v * repetition), (y > 0) @ (v * repetition) / v.sum()],
-            *[(y > 0) @ (v * self.statistic("weight")), class_weights @ v],
+            *[(y > 0) @ (v * self.statistic("weight")), class_weights @ v, np.minimum(estimates.max(axis=1), 1)],
         ]
         return np.stack(columns, axis=1)
 

@@ -28,13 +28,11 @@ class Reference:
         self.example, self.p = Example(self.model, x), np.zeros(0)
         if not self.listed:
             return {}
-        features = self.features = self.example.pair_features(
-            self.listed, [f[edges[tag]].mean() for tag in self.listed]
-        )
+        features = self.example.pair_features(self.listed, [f[edges[tag]].mean() for tag in self.listed])
         features[:, 0] -= features[:, 0].max()
         features[:, 1] -= math.log(self.now)
-        features[:, 13], features[:, 14] = 1, features[:, 5] / (features[:, 5].max() + 0.01)
-        features[:, 15] = [self.biases[tag] for tag in self.listed]
+        relative_cosines, biases = features[:, 5] / (features[:, 5].max() + 0.01), [self.biases[y] for y in self.listed]
+        features = self.features = np.column_stack([features[:, :13], np.ones(len(biases)), relative_cosines, biases])
         self.p = 1 / (1 + np.exp(-features @ self.weights))
         return dict(zip(self.listed, self.p, strict=True))
 

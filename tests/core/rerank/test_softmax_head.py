@@ -19,7 +19,7 @@ from wltls_stream import WLTLSClassifier
 from wltls_stream._core.bindings.engine.engine import decode_margins, shortlist_scores
 from wltls_stream._estimator import explanation
 
-N_FEATURES = 13
+N_FEATURES = 14
 
 
 @dataclasses.dataclass
@@ -101,9 +101,10 @@ class Reference:
             ] += 1
         self.stages.append(last := self.stage("reranker", finalists, path_scores))
         shares = last.p
-        if len(self.stages) == 2:  # A class that is no finalist keeps a share of its probability, but stays below the best.
+        if len(self.stages) == 2:  # A class that is no finalist keeps a share of its odds, but stays below the best.
             together, ceiling = sum(first.p[y] for y in finalists), 0.999 * max(last.p.values())
             shares = {y: min(tuning.NON_FINALIST_SHARE * p / together, ceiling) for y, p in first.p.items()} | last.p
+            shares |= {y: max(shares[y], tuning.MIN_FINALIST_PROBABILITY) for y in hinted}
         total = sum(shares.values())
         self.p = {y: share / total for y, share in shares.items()}
         best = last.features[np.argmax(list(last.p.values()))]
@@ -187,7 +188,6 @@ class Reference:
             mistakes = (1 - after.scalar("recent_accuracy")) * self.now / tuning.FULL_RATE_MISTAKES * (share < 1)
             gain = 1 / (1 / (lr * np.clip(max(share**3, mistakes**2), tuning.MIN_LR_SCALE, 1)) + gradient @ direction)
             weights = weights + tuning.SOFTMAX_STEP * gain * direction
-            weights[7] = max(weights[7], 0) if stage.name == "reranker" else weights[7]
             covariance = covariance - gain * np.outer(direction, direction)
         np.testing.assert_allclose(after.array(f"{stage.name}_weights")[:n], weights, atol=1e-3)
         if after.scalar("epoch") == self.example.index.epoch:  # A new epoch inflates the covariance.
@@ -224,7 +224,7 @@ def test_two_stages_equal_the_reference_on_every_form_of_term(forgetting):
     stream = [
         (x | {f"usual {i}": rng.uniform(0.05, 0.2) for i in range(20) if rng.random() < 0.9}, y) for x, y in stream
     ]
-    cases = follow_reference(stream + topics(200, 60, seed=1, noise=30), seed=0, forgetting=forgetting)
+    cases = follow_reference(stream + topics(600, 60, seed=1, noise=30), seed=0, forgetting=forgetting)
     assert cases.keys() >= {"unknown", "singleton", "rare", "hashed", "dense", "sure", "unlisted", "no finalist"}
     assert cases.keys() >= {"finalists", "too few finalists", "too many finalists", "sure, but not by the edges"}
 
@@ -260,8 +260,8 @@ def test_an_embedding_is_scored_in_one_stage():
 
 def test_classes_that_share_a_few_common_features_get_a_full_shortlist():
     rng = random.Random(0)
-    codes = [rng.sample(range(40), 6) for _ in range(300)]
-    stream = [(dict.fromkeys(rng.sample(codes[y], 4), 1), y) for y in rng.choices(range(300), k=1000)]
+    codes = [rng.sample(range(30), 6) for _ in range(1000)]
+    stream = [(dict.fromkeys(rng.sample(codes[y], 4), 1), y) for y in rng.choices(range(1000), k=2000)]
     model = teach(WLTLSClassifier(seed=0), stream)
     assert all(len(shortlist_scores(model._engine, x)) == model.rerank for x, _ in stream[:20])
 

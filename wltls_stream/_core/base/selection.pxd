@@ -2,7 +2,7 @@
 
 from libc.stdint cimport int32_t, int64_t
 
-from .arena cimport Arena, take, take_with_slack
+from .arena cimport Arena, take_with_slack
 
 
 cdef struct Candidates:
@@ -25,5 +25,5 @@ cdef inline Candidates take_candidates(Arena* arena, size_t n) noexcept nogil:
 
 cdef inline void lay_out_sorter(Sorter* sorter, Arena* arena, size_t n) noexcept nogil:
     sorter.ordered = take_candidates(arena, n)
-    sorter.packed = <int64_t*>take(arena, n, 8)
-    sorter.tied_ids = <int32_t*>take_with_slack(arena, n, 4)
+    sorter.packed = <int64_t*>take_with_slack(arena, n, 8)
+    sorter.tied_ids = <int32_t*>sorter.packed  # Ties are settled before the sorting starts.

@@ -21,9 +21,9 @@ cdef enum:
 cdef void find_factors(ExampleTerms* terms) noexcept nogil:
     """Write what each term contributes to each sum, apart from the class's own posting, and list the postings."""
     cdef float** factors = terms.factors
-    cdef Floats value, decay, inverse, rooted, repetition, zero = splat(0), one = splat(1)
+    cdef Floats value, decay, inverse, rooted, repetition, count, zero = splat(0), one = splat(1)
     for i in range(0, terms.n, 16):
-        value, decay = load(terms.values + i), load(terms.decays + i)
+        value, decay, count = load(terms.values + i), load(terms.decays + i), load(terms.counts + i)
         value = maximum(value, negate(value))
         inverse = divide(one, add(load(terms.sums + i), one))
         repetition = maximum(sub(one, divide(load(terms.sizes + i), add(load(terms.labels + i), one))), zero)
@@ -36,6 +36,9 @@ cdef void find_factors(ExampleTerms* terms) noexcept nogil:
         store(factors[REPEATED_MATCH_SUM] + i, mul(value, repetition))
         store(factors[TERM_WEIGHT_SUM] + i, mul(value, load(terms.weights + i)))
         store(factors[TERM_CLASS_WEIGHT_SUM] + i, mul(value, decay))
+        store(terms.certainties + i, divide(
+            mul(count, decay), multiply_add(add(count, splat(tuning.ESTIMATE_PRIOR_COUNT)), load(terms.sums + i), 1e-9)
+        ))
     cdef float* rare_factors = terms.rare_factors
     for i in range(terms.n_common, terms.n):
         for k in range(N_TERM_SUMS):
@@ -68,26 +71,30 @@ cdef inline void keep_listed_postings(ExampleTerms* terms, const Shortlist* shor
 
 
 cdef void sum_rare_terms(ExampleTerms* terms, const Shortlist* shortlist) noexcept nogil:
-    """Write `rare_sums`. The postings must be listed again before another shortlist."""
+    """Write `rare_sums` and `best_rare_estimates`. The postings must be listed again before another shortlist."""
+    cdef float* best = terms.best_rare_estimates
     cdef float* all_sums = terms.rare_sums
     cdef const float* all_factors = terms.rare_factors
+    cdef const float* certainties = terms.certainties
     cdef RarePosting hit
     cdef float y, weight
     prefetch_common(terms, shortlist.classes[0])  # The trellis's best class is nearly always a finalist.
     keep_listed_postings(terms, shortlist)
     memset(all_sums, 0, N_TERM_SUMS * sizeof(float) * shortlist.n)
+    memset(best, 0, sizeof(float) * shortlist.n)
     for i in range(terms.n_hits):
         hit = terms.rare[i]
         y, weight = sum_in(hit.value[0]), weight_in(hit.value[0])
         add_posting(all_sums + N_TERM_SUMS * hit.owner, all_factors + N_TERM_SUMS * hit.term, y, sqrtf(y), weight)
+        best[hit.owner] = max(best[hit.owner], y * certainties[hit.term])
 
 
-cdef inline void add_common_terms(
+cdef inline float add_common_terms(
     const ExampleTerms* terms, int32_t class_id, uint16_t* matches, float* sums
 ) noexcept nogil:
-    """Add the common terms to a class's sums, and note which of them it has."""
+    """Add the common terms to a class's sums, note which it has, and return their best estimate of the class."""
     cdef Floats parts[N_TERM_SUMS]
-    cdef Floats y, root, zero = splat(0)
+    cdef Floats y, root, zero = splat(0), best = zero
     cdef Ints values
     cdef unsigned present
     gather_common(terms, class_id)
@@ -108,8 +115,10 @@ cdef inline void add_common_terms(
             parts[TERM_CLASS_WEIGHT_SUM],
             mul(load(terms.factors[TERM_CLASS_WEIGHT_SUM] + i), as_floats(shift_left(values, 16))),
         )
+        best = minimum(best, negate(mul(y, load(terms.certainties + i))))
     for k in range(N_TERM_SUMS):
         sums[k] += total(parts[k])
+    return -least(best)
 
 
 cdef inline void finish_features(const ExampleTerms* terms, Shortlist* scored) noexcept nogil:
@@ -136,6 +145,7 @@ cdef inline void finish_features(const ExampleTerms* terms, Shortlist* scored) n
         store(features[HELLINGER] + i, minimum(value, one))
         store(features[LOG_SHARE] + i, chunk_log(add(load(features[LOG_SHARE] + i), splat(tuning.SHARE_FLOOR))))
         store(features[REPEATED_MATCH] + i, mul(load(features[REPEATED_MATCH] + i), splat(inverse_size)))
+        store(features[BEST_ESTIMATE] + i, minimum(load(features[BEST_ESTIMATE] + i), one))
 
 
 cdef void term_features(ExampleTerms* terms, Shortlist* scored, const int32_t* positions) noexcept nogil:
@@ -148,6 +158,7 @@ cdef void term_features(ExampleTerms* terms, Shortlist* scored, const int32_t* p
     cdef bint looks_up = scored.kind != BY_RARE_TERMS and terms.n_common > 0
     cdef Py_ssize_t position, n = scored.n, n_chunks = chunks_for(terms.n_common)
     cdef float sums[N_TERM_SUMS]
+    cdef float best
     for k in range(COSINE, N_TERM_FEATURES):
         store(features[k] + padded(n) - 16, splat(0))
     if looks_up:
@@ -157,12 +168,14 @@ cdef void term_features(ExampleTerms* terms, Shortlist* scored, const int32_t* p
     for j in range(n):
         position = positions[j] if positions else j
         memcpy(sums, terms.rare_sums + N_TERM_SUMS * position, sizeof(sums))
+        best = terms.best_rare_estimates[position]
         if looks_up:
             if j + PREFETCHED_CLASSES < n:
                 prefetch_common(terms, scored.classes[j + PREFETCHED_CLASSES])
-            add_common_terms(terms, scored.classes[j], terms.matches + j * n_chunks, sums)
+            best = max(best, add_common_terms(terms, scored.classes[j], terms.matches + j * n_chunks, sums))
         features[COSINE][j], features[LOG_SHARE][j] = sums[DOT_SUM], sums[SHARE_SUM]
         features[HELLINGER][j], features[ROOT_SHARE][j] = sums[ROOT_SUM], sums[ROOT_SHARE_SUM]
         features[REPEATED_SHARE][j], features[REPEATED_MATCH][j] = sums[REPEATED_SHARE_SUM], sums[REPEATED_MATCH_SUM]
         features[TERM_WEIGHT][j], features[TERM_CLASS_WEIGHT][j] = sums[TERM_WEIGHT_SUM], sums[TERM_CLASS_WEIGHT_SUM]
+        features[BEST_ESTIMATE][j] = best
     finish_features(terms, scored)

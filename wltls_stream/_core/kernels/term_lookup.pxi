@@ -155,7 +155,7 @@ cdef void select_inputs(
 
     Pairs and n-grams would cost the edges far more than they give, so they serve only the reranker. A word that the
     model does not know is the exception: its known n-grams stand in for it. Without `has_votes`, a class can be found
-    by a new word only through the edges, so that word is an input too.
+    by a new word only through the edges, so that word is an input too, at its own value.
     """
     cdef int32_t* chosen = inputs.terms
     cdef const Entry* entry
@@ -171,14 +171,18 @@ cdef void select_inputs(
             entry = example.entries + terms.entry_of_term[i]
             stands_in = (entry.word >= 0) & (terms.counts[terms.term_of_entry[max(entry.word, 0)]] == 0)
             chosen[n], inputs.values[n] = i, fabsf(terms.values[i])
-            n += ((entry.word == IS_WORD) | stands_in) & ((terms.counts[i] > 0) | (not has_votes))
+            n += ((entry.word == IS_WORD) | stands_in) & (terms.counts[i] > 0)
         if n > max_inputs and not lacks_rare_terms(terms):  # Without votes, the edges need all of the example.
             n = keep_largest(inputs.values, chosen, n, max_inputs)
         for i in range(n):
             squares += terms.values[chosen[i]] * terms.values[chosen[i]]
         scale = sqrtf(max(1 - terms.constant * terms.constant, 0) / squares) if n < terms.n else 1
+    cdef Py_ssize_t n_scaled = n
+    for i in range(terms.n if max_inputs and not has_votes else 0):
+        chosen[n] = i
+        n += example.entries[terms.entry_of_term[i]].word == IS_WORD and terms.counts[i] == 0
     for i in range(n):
         inputs.rows[i], inputs.counts[i] = &terms.blocks[chosen[i]].row, terms.counts[chosen[i]]
-        inputs.values[i] = terms.values[chosen[i]] * scale
+        inputs.values[i] = terms.values[chosen[i]] * (scale if i < n_scaled else 1)
         prefetch_bytes(inputs.rows[i].block, 128)
     inputs.n = n

@@ -78,6 +78,7 @@ cdef struct ExampleTerms:
     float* weight_squares
     float* posting_squares
     float* factors[N_TERM_SUMS]
+    float* certainties  # Times a class's sum of the term, this is the term's own estimate of the class.
     float* rare_factors  # The rare terms' factors again, term by term.
     float* steps  # Times a class's error, this is the step of its posting's weight.
     uint32_t* gathered  # One class's values of the common terms.
@@ -92,6 +93,7 @@ cdef struct ExampleTerms:
 
     # These have an item for each position of the shortlist.
     float* rare_sums  # N_TERM_SUMS sums over the rare terms.
+    float* best_rare_estimates
     uint16_t* matches  # For each class that was scored by all terms, a bit for each common term that it has.
     size_t matches_capacity
     uint32_t* positions  # By the low bits of a listed class's id, its position plus one. Between examples, all are 0.

@@ -39,6 +39,7 @@ cdef void join_stages(RerankWorkspace* work) noexcept nogil:
     cdef const Shortlist* finalists = &work.finalists
     cdef Shortlist* shortlist = &work.shortlist
     cdef double together = 0, total = 0
+    cdef float hinted_floor = tuning.MIN_FINALIST_PROBABILITY * finalists.normaliser
     for i in range(finalists.n):
         together += first.probs[work.finalist_positions[i]]
     cdef float scale = tuning.NON_FINALIST_SHARE * finalists.normaliser / max(together, 1e-20)
@@ -46,6 +47,10 @@ cdef void join_stages(RerankWorkspace* work) noexcept nogil:
         shortlist.probs[i] = min(first.probs[i] * scale, <float>0.999)
     for i in range(finalists.n):
         shortlist.probs[work.finalist_positions[i]] = finalists.probs[i]
+    for i in range(work.hints.n):  # A correction must show, however strong the evidence for another class.
+        position = position_of(shortlist, work.hints.classes[i])
+        if position >= 0:
+            shortlist.probs[position] = max(shortlist.probs[position], hinted_floor)
     for i in range(first.n):
         total += shortlist.probs[i]
     shortlist.normaliser, shortlist.p_in_shortlist = total, finalists.p_in_shortlist

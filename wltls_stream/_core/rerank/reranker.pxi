@@ -100,12 +100,13 @@ cdef void lay_out_postings(ExampleTerms* terms, Arena* arena, size_t n, size_t k
     """Lay out the arrays that only a model with the reranker needs, for n terms and k listed classes."""
     for i in range(N_TERM_SUMS):
         terms.factors[i] = take_floats(arena, n)
-    terms.steps = take_floats(arena, n)
+    terms.certainties, terms.steps = take_floats(arena, n), take_floats(arena, n)
     terms.rare_factors = <float*>take(arena, N_TERM_SUMS * n, 4)
     terms.gathered = <uint32_t*>take_with_slack(arena, n, 4)
     terms.addresses = <uint32_t**>take(arena, n + 1, sizeof(uint32_t*))
     terms.common = <CommonPostings*>take(arena, n, sizeof(CommonPostings))
     terms.rare_sums = <float*>take(arena, N_TERM_SUMS * k, 4)
+    terms.best_rare_estimates = <float*>take(arena, k, 4)
 
 
 cdef void lay_out_votes(Votes* votes, Arena* arena, size_t n, unsigned max_term_classes) noexcept nogil:

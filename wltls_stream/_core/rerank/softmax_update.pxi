@@ -108,8 +108,6 @@ cdef void update_softmax_ranker(
         pull_towards_start(ranker, shortlist, lr)
     if is_cost_alone:
         ranker.weights[0] = max(ranker.weights[0], 1e-3)  # A negative weight would reverse the trellis's order.
-    elif shortlist.kind == BY_TERMS:  # Labels that come in turn would teach that having a term counts against a class.
-        ranker.weights[pair.LOG_SHARE] = max(ranker.weights[pair.LOG_SHARE], 0.0)
 
 
 cdef void update_terms(RerankWorkspace* work, Label* label, Py_ssize_t right, const RerankPlan* plan) noexcept nogil:

@@ -135,7 +135,7 @@ cdef extern from *:
     double MIN_DIVERGENCE_EXAMPLES "8.0"
     # The process noise and the least curvature of the filter that learns the shortlist's recall. Larger values follow
     # a changing stream sooner, and give noisier probabilities.
-    double RECALL_DRIFT "1e-4"
+    double RECALL_DRIFT "1e-3"
     double MIN_RECALL_CURVATURE "0.01"
     # A class loses this much score for each factor of e by which it is smaller than usual, and this share of what a
     # negative weight of its log count would give it. More protects old classes, and makes new ones slower to win.
@@ -312,7 +312,7 @@ cdef extern from *:
     unsigned VECTOR_HOLDOUT_SPACING "16"
     # A stream that is all runs scores this many held-out examples for each example, and fewer until it holds this
     # many. More teach the ranker sooner, and cost a prediction each.
-    double HOLDOUT_SCORING_RATE "0.5"
+    double HOLDOUT_SCORING_RATE "0.75"
     double FULL_HOLDOUT "256.0"
     # The ranker remembers about this many scorings of each held-out example. More would make it too sure of them.
     double HOLDOUT_MEMORY "4.0"

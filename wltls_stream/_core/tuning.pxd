@@ -3,6 +3,8 @@
 #
 # The quoted text is the constant's value in C, so that the compiler sees a literal. Write a double as "2.0" and a float
 # as "2.0f": the type decides how a sum is rounded, and so which bits a model gets.
+#
+# Cimport this file by its full name. Cython's dependency scan misses the relative form, and would not rebuild.
 
 
 # Features of text and records. A saved model depends on these, so a change to one needs a migration.

@@ -5,7 +5,7 @@ from libc.math cimport NAN, fabs, sqrt, sqrtf
 from libc.stdint cimport int16_t
 from libc.string cimport memcpy, memmove, memset
 
-from .. cimport tuning
+cimport wltls_stream._core.tuning as tuning
 from ..base.aligned_buffer cimport BUFFER_OVERHEAD, AlignedBuffer, buffer_free, buffer_grow, buffer_resize
 from ..base.arena cimport take
 from ..base.base cimport grow, release, resize

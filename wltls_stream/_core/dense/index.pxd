@@ -3,7 +3,7 @@
 
 from libc.stdint cimport int8_t, int16_t, int32_t, uint32_t, uint64_t
 
-from .. cimport tuning
+cimport wltls_stream._core.tuning as tuning
 from ..base.aligned_buffer cimport AlignedBuffer
 
 

@@ -2,7 +2,7 @@
 
 from libc.stdint cimport uint8_t, uint64_t
 
-from .. cimport tuning
+cimport wltls_stream._core.tuning as tuning
 from ..base.context cimport Context
 from ..base.keys cimport Key
 from .accumulator cimport Accumulator

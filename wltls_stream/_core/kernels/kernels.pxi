@@ -6,7 +6,7 @@ from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, u
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memset
 
-from .. cimport tuning
+cimport wltls_stream._core.tuning as tuning
 from ..base.classes cimport NO_CLASS, ClassTotals
 from ..base.context cimport Context
 from ..base.decay cimport Clock, count_decay

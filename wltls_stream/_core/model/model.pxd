@@ -5,7 +5,7 @@
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
-from .. cimport tuning
+cimport wltls_stream._core.tuning as tuning
 from ..base.arena cimport Capacity
 from ..base.classes cimport ClassTotals
 from ..base.context cimport Context

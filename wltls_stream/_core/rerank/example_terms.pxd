@@ -3,7 +3,7 @@
 
 from libc.stdint cimport int32_t, uint16_t, uint32_t, uint64_t
 
-from .. cimport tuning
+cimport wltls_stream._core.tuning as tuning
 from ..base.selection cimport Candidates, Sorter
 from .inverted_index cimport Term, TermRecord
 

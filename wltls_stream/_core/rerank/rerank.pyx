@@ -6,7 +6,7 @@ from libc.stdint cimport int64_t
 from libc.stdlib cimport qsort
 from libc.string cimport memcpy, memmove, memset
 
-from .. cimport tuning
+cimport wltls_stream._core.tuning as tuning
 from ..base.arena cimport take, take_with_slack
 from ..base.base cimport allocate, allocate_zeroed, grow, release, table_add, table_reserve
 from ..base.classes cimport NO_CLASS, canonical_class, current_totals, n_labels

@@ -5,7 +5,7 @@ from libc.math cimport INFINITY, fabsf, sqrt
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy, memset
 
-from .. cimport tuning
+cimport wltls_stream._core.tuning as tuning
 from ..base.aligned_buffer cimport buffer_free, buffer_resize
 from ..base.base cimport allocate, release
 from ..base.classes cimport MAX_CLASS_IDS, NO_CLASS, NO_PATH, Class, Classes, canonical_class, current_totals

@@ -4,7 +4,7 @@
 from libc.math cimport INFINITY, fabsf, sqrtf
 from libc.string cimport memcpy, memmove, memset
 
-from .. cimport tuning
+cimport wltls_stream._core.tuning as tuning
 from ..base.arena cimport take, take_with_slack
 from ..base.base cimport allocate, allocate_zeroed, grow, release, resize
 from ..base.decay cimport decay_since

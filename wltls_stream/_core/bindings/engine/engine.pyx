@@ -10,7 +10,7 @@ from libc.math cimport sqrt
 from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy
 
-from ... cimport tuning
+cimport wltls_stream._core.tuning as tuning
 from ...base.base cimport release
 from ...base.classes cimport NO_CLASS, NO_PATH, Class, canonical_class, n_ids_in_use, n_labels
 from ...base.hash_table cimport HashTable

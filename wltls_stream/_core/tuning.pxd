@@ -137,7 +137,7 @@ cdef extern from *:
     double MIN_DIVERGENCE_EXAMPLES "8.0"
     # The process noise and the least curvature of the filter that learns the shortlist's recall. Larger values follow
     # a changing stream sooner, and give noisier probabilities.
-    double RECALL_DRIFT "1e-3"
+    double RECALL_DRIFT "1e-4"
     double MIN_RECALL_CURVATURE "0.01"
     # A class loses this much score for each factor of e by which it is smaller than usual, and this share of what a
     # negative weight of its log count would give it. More protects old classes, and makes new ones slower to win.

@@ -224,7 +224,9 @@ def test_two_stages_equal_the_reference_on_every_form_of_term(forgetting):
     stream = [
         (x | {f"usual {i}": rng.uniform(0.05, 0.2) for i in range(20) if rng.random() < 0.9}, y) for x, y in stream
     ]
-    cases = follow_reference(stream + topics(900, 60, seed=1, noise=30), seed=0, forgetting=forgetting)
+    cases = follow_reference(stream + topics(200, 60, seed=1, noise=30), seed=0, forgetting=forgetting)
+    # A sure answer needs a shortlist that is trusted to hold the right class, which takes an easier stream.
+    cases += follow_reference(topics(500, 40, noise=3), seed=0, forgetting=forgetting)
     assert cases.keys() >= {"unknown", "singleton", "rare", "hashed", "dense", "sure", "unlisted", "no finalist"}
     assert cases.keys() >= {"finalists", "too few finalists", "too many finalists", "sure, but not by the edges"}
 

@@ -6,7 +6,7 @@ import tracemalloc
 from pathlib import Path
 
 import pytest
-from sklearn.datasets import load_svmlight_file
+from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 from streams import as_text, state, teach, topics
 from test_cli import ROWS, folder, report, table, wltls, write  # noqa: F401
 
@@ -166,7 +166,10 @@ def test_a_model_of_scikit_learns_shifted_indices():
         assert "load_svmlight_file" in wltls(f"{command} rows.svm -m shifted", status=1).stderr
     assert "load_svmlight_file" in wltls("predict rows.svm -m shifted", status=1).stderr
     assert report("evaluate rows.svm -m shifted --no-shift-indices")["accuracy"] < 0.1
-    assert report("evaluate rows.svm -m shifted --shift-indices") == report("evaluate rows.svm -m plain")
+    dump_svmlight_file(*load_svmlight_file("rows.svm"), "lower.svm")  # This file has the indices that the model knows.
+    shifted = report("evaluate rows.svm -m shifted --shift-indices")
+    assert shifted == report("evaluate lower.svm -m shifted --no-shift-indices")
+    assert shifted["accuracy"] == report("evaluate rows.svm -m plain")["accuracy"]
     assert "load_svmlight_file" not in wltls("predict rows.svm -m plain").stderr
 
 

@@ -22,7 +22,7 @@ def trained(X, y, passes: int = 1, **parameters) -> WLTLSClassifier:
 def budget(corpus, options) -> list[dict]:
     """Measure the accuracy under budgets that are fractions of the model's unlimited size."""
     full_size, figures = None, []
-    for share in (1, 0.5, 0.25, 0.125) if options.tiny else (1, 0.5, 0.25, 0.125, 0.0625, 0.03125):
+    for share in (1, 0.5, 0.25) if options.tiny else (1, 0.5, 0.25, 0.125, 0.0625):  # Less would not hold the classes.
         model = trained(corpus.X, corpus.y, max_size=full_size and full_size * share)
         size = model.stats()["bytes"] / 2**20
         full_size = full_size or size

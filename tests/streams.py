@@ -1,6 +1,8 @@
 """Small synthetic streams, and ways to look at a model."""
 
+import contextlib
 import datetime
+import itertools
 import random
 import subprocess
 import sys
@@ -33,6 +35,26 @@ def teach(model, stream):
 
 def trained(n=600, n_classes=30, **parameters):
     return teach(WLTLSClassifier(seed=0, **parameters), topics(n, n_classes, signed=True))
+
+
+def teach_despite_failures(model, stream, fail_after):
+    """Make each allocation of each example fail in turn, and check that no failure changes the model.
+
+    Return, for each example, how many attempts failed before it was learned.
+    """
+    failures = []
+    for x, y in stream:
+        before = state(model)
+        for successes in itertools.count():
+            fail_after(successes)
+            with contextlib.suppress(MemoryError):
+                model.learn_one(x, y)
+                break
+            fail_after(-1)
+            assert state(model) == before
+        fail_after(-1)
+        failures.append(successes)
+    return failures
 
 
 def accuracy(model, stream):

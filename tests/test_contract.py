@@ -13,7 +13,7 @@ import dask.bag
 import numpy as np
 import pytest
 import streams
-from streams import accuracy, restored, scores, state, teach
+from streams import accuracy, restored, scores, state, teach, teach_despite_failures
 
 from wltls_stream import WLTLSClassifier, WLTLSTagger, distributed
 
@@ -227,16 +227,7 @@ def test_threads_may_predict_while_one_learns(kind):
 
 def test_a_failed_allocation_changes_nothing(kind, fail_after):
     model = kind.new()
-    for x, y in kind.train[:60]:
-        before = state(model)
-        for successes in itertools.count():
-            fail_after(successes)
-            with contextlib.suppress(MemoryError):
-                model.learn_one(x, y)
-                break
-            fail_after(-1)
-            assert state(model) == before
-        fail_after(-1)
+    teach_despite_failures(model, kind.train[:60], fail_after)
     assert state(model) == state(teach(kind.new(), kind.train[:60]))
 
 

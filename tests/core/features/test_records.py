@@ -1,9 +1,7 @@
 """Records: their columns' kinds, missing and wrong values, numbers, ids, and limits."""
 
-import contextlib
 import datetime
 import decimal
-import itertools
 import math
 import pickle
 import random
@@ -16,7 +14,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from river import checks
-from streams import accuracy, restored, state, teach, tickets
+from streams import accuracy, restored, state, teach, teach_despite_failures, tickets
 
 from wltls_stream import WLTLSClassifier
 
@@ -265,17 +263,8 @@ def test_a_long_key_over_a_long_list_costs_its_length_once():
 def test_every_failed_allocation_leaves_the_model_as_it_was(fail_after):
     stream = [(x | {f"a late column with a long name {n // 9}": n}, y) for n, (x, y) in enumerate(tickets(25))]
     model = auto()
-    for x, y in stream:
-        before = state(model)
-        for successes in itertools.count():
-            fail_after(successes)
-            with contextlib.suppress(MemoryError):
-                model.learn_one(x, y)
-                break
-            fail_after(-1)
-            assert state(model) == before
-        fail_after(-1)
-        assert successes > 0
+    failures = teach_despite_failures(model, stream, fail_after)
+    assert all(n > 0 for n in failures)
     assert state(model) == state(teach(auto(), stream))
 
 

@@ -1,6 +1,5 @@
 """The memory budget, lack of memory, pruning, changing classes, and forgetting."""
 
-import contextlib
 import copy
 import itertools
 import tracemalloc
@@ -10,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from internals import Index, Term, postings, term_hash
-from streams import accuracy, margins, paths, restored, state, teach, topics, trained
+from streams import accuracy, margins, paths, restored, state, teach, teach_despite_failures, topics, trained
 
 from wltls_stream import WLTLSClassifier
 
@@ -77,19 +76,8 @@ def test_lowering_the_budget_acts_at_once_and_classes_are_never_dropped():
 def test_every_failed_allocation_leaves_the_model_as_it_was(fail_after, parameters):
     model, undisturbed = (WLTLSClassifier(seed=0, **parameters) for _ in range(2))
     stream = topics(250, 90, signed=True) + topics(30, 2, seed=1)
-    failures = 0
-    for x, y in stream:
-        before = state(model)
-        for successes in itertools.count():
-            fail_after(successes)
-            with contextlib.suppress(MemoryError):
-                model.learn_one(x, y)
-                break
-            fail_after(-1)
-            failures += 1
-            assert state(model) == before
-        fail_after(-1)
-    assert failures > len(stream)
+    failures = teach_despite_failures(model, stream, fail_after)
+    assert sum(failures) > len(stream)
     assert state(model) == state(teach(undisturbed, stream))
     assert model.stats() == undisturbed.stats()
 

@@ -1,7 +1,6 @@
 """Duplicates, heavy weights, new classes, drift and sorted files, each beside the same rows in a tidy stream."""
 
 import collections
-import contextlib
 import itertools
 import math
 import random
@@ -12,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from internals import SUM_ERROR, Index, posting_sums, term_hash
 from sklearn import datasets
-from streams import accuracy, hard, restored, scores, state, teach, topics
+from streams import accuracy, hard, restored, scores, state, teach, teach_despite_failures, topics
 
 from wltls_stream import WLTLSClassifier
 
@@ -202,16 +201,7 @@ def test_fingerprints_and_held_out_examples_count_in_the_budget_and_go_with_thei
 
 def test_a_failed_allocation_in_a_label_run_changes_nothing(fail_after):
     model = new()
-    for x, y in BY_LABEL[:120]:
-        before = state(model)
-        for successes in itertools.count():
-            fail_after(successes)
-            with contextlib.suppress(MemoryError):
-                model.learn_one(x, y)
-                break
-            fail_after(-1)
-            assert state(model) == before
-        fail_after(-1)
+    teach_despite_failures(model, BY_LABEL[:120], fail_after)
     assert state(model) == state(teach(new(), BY_LABEL[:120])) and len(state(model).array("probe_classes")) > 5
 
 

@@ -36,7 +36,11 @@ cdef bint reserve_edge_weights(Model* model, Workspace* work, const Plan* plan) 
 
 
 cdef inline bint reserve_terms(Model* model, Workspace* work, const Plan* plan) noexcept nogil:
-    """Make room in the inverted index. A new term needs no block if it gets no edge weight and one posting says all."""
+    """Make room in the inverted index.
+
+    A new term is stored without a block if the example has one label and the weight 1, and the term gets no edge
+    weight. Its count and its sum can then be read from its only posting.
+    """
     cdef bint is_plain = work.labels.n == 1 and plan.count_weight == 1
     cdef bint allows_singletons = is_plain and has_votes(model) and not model.trellis.is_paper
     return rerank.reserve_terms(&model.reranker, &work.rerank, &work.labels, &model.context, allows_singletons)

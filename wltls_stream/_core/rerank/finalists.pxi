@@ -2,7 +2,11 @@
 # stage scores all listed classes by the rare terms alone, and only the likeliest, the finalists, are scored by all.
 
 cdef void choose_finalists(RerankWorkspace* work, const Context* context, Py_ssize_t max_finalists) noexcept nogil:
-    """Write the finalists' positions. The hinted classes and the latest are among them, so corrections show."""
+    """Write the finalists' positions.
+
+    The classes that this example has had before, and the class that was learned last, are always finalists. The first
+    stage could otherwise drop the class of a correction whose terms are all common.
+    """
     cdef const Shortlist* first = &work.by_rare_terms
     cdef Candidates* candidates = &work.top.candidates
     cdef bint is_trusted = context.n_scored >= tuning.MIN_FIRST_STAGE_EXAMPLES
@@ -47,7 +51,8 @@ cdef void join_stages(RerankWorkspace* work) noexcept nogil:
         shortlist.probs[i] = min(first.probs[i] * scale, <float>0.999)
     for i in range(finalists.n):
         shortlist.probs[work.finalist_positions[i]] = finalists.probs[i]
-    for i in range(work.hints.n):  # A correction must show, however strong the evidence for another class.
+    # A class that this example has had gets a minimum probability, or strong evidence could hide a correction.
+    for i in range(work.hints.n):
         position = position_of(shortlist, work.hints.classes[i])
         if position >= 0:
             shortlist.probs[position] = max(shortlist.probs[position], hinted_floor)

@@ -41,8 +41,8 @@ cdef Plan plan_example(
     plan.dense.trusts_recent_scale = not is_in_long_run(&work.next_runs)  # One class's values have a narrow spread.
 
     # An answer that was right and sure has almost no gradient, so its steps are not worth their time. The edges
-    # still learn if they did not rank it first, or they would come to rely on the reranker. In a run, being sure
-    # proves nothing.
+    # still learn if they did not rank it first, or they would come to rely on the reranker. In a run of one label
+    # no step is skipped, because the latest class gets a high probability whatever the example is.
     cdef double p_right = 0 if work.is_in_run else probability_by_terms(seen, context)
     plan.updates_edges &= p_right < tuning.SURE_FOR_EDGES or seen.labels.labels[0].position > 0
     plan.rerank.updates_term_weights &= p_right < tuning.SURE_FOR_TERMS

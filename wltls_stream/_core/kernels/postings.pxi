@@ -1,13 +1,21 @@
 # Finding an example's postings, and adding the example to them.
 
+cdef enum:
+    LAST_SLOT = 1 << (BUCKET_SLOTS - 1)
+
+
+cdef inline unsigned matching_slots(const Bucket* bucket, int32_t class_id) noexcept nogil:
+    """Return a bit for the slot that has the class, or 0. The mask drops the lanes that hold the values."""
+    return int_equal_bits(int_load(<const int32_t*>bucket), int_splat(class_id)) & 0xFF
+
+
 cdef inline uint32_t* probe_buckets(Bucket* buckets, unsigned n_buckets, int32_t class_id) noexcept nogil:
     """Return the address of the class's value, or if it has none, that of a vacant slot, whose value is 0."""
     cdef unsigned found, bucket = home_bucket(class_id, n_buckets)
     while True:
-        # The mask keeps the lanes of the classes. With no match, 0x80 is the last slot.
-        found = int_equal_bits(int_load(<int32_t*>(buckets + bucket)), int_splat(class_id)) & 0xFF
+        found = matching_slots(buckets + bucket, class_id)
         if found | (buckets[bucket].classes[BUCKET_SLOTS - 1] == VACANT):
-            return &buckets[bucket].values[lowest_bit(found | 0x80)]
+            return &buckets[bucket].values[lowest_bit(found | LAST_SLOT)]
         bucket = next_bucket(bucket, n_buckets)
 
 
@@ -53,9 +61,23 @@ cdef inline void gather_common(const ExampleTerms* terms, int32_t class_id) noex
     """Write the class's values of the common terms to `terms.gathered`, with zeros in the padding."""
     cdef const CommonPostings* common = terms.common
     cdef uint32_t* gathered = terms.gathered
+    cdef int32_t* overflowed = terms.overflowed
+    cdef const Bucket* bucket
+    cdef Py_ssize_t n_overflowed = 0
+    cdef unsigned found, has_overflowed
     for k in range(terms.n_dense):
         gathered[common[k].term] = (<uint32_t*>common[k].start)[class_id] if <uint32_t>class_id < common[k].size else 0
+    # A bucket is often full, and a branch on that would be mispredicted. Such terms are searched on afterwards.
     for k in range(terms.n_dense, terms.n_common):
+        bucket = <const Bucket*>common[k].start + home_bucket(class_id, common[k].size)
+        found = matching_slots(bucket, class_id)
+        gathered[common[k].term] = bucket.values[lowest_bit(found | LAST_SLOT)]
+        overflowed[n_overflowed] = k
+        has_overflowed = (found == 0) & (bucket.classes[BUCKET_SLOTS - 1] != VACANT)
+        prefetch(bucket + has_overflowed)
+        n_overflowed += has_overflowed
+    for i in range(n_overflowed):
+        k = overflowed[i]
         gathered[common[k].term] = probe_buckets(<Bucket*>common[k].start, common[k].size, class_id)[0]
 
 

@@ -82,6 +82,7 @@ cdef struct ExampleTerms:
     float* rare_factors  # The rare terms' factors again, term by term.
     float* steps  # Times a class's error, this is the step of its posting's weight.
     uint32_t* gathered  # One class's values of the common terms.
+    int32_t* overflowed  # Indices into `common`, of the terms in which that class's first bucket is full.
     uint32_t** addresses  # Of the values of the class `located_class`, with NULL where it has no posting.
     int32_t located_class
 

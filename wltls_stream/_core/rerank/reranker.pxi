@@ -103,6 +103,7 @@ cdef void lay_out_postings(ExampleTerms* terms, Arena* arena, size_t n, size_t k
     terms.certainties, terms.steps = take_floats(arena, n), take_floats(arena, n)
     terms.rare_factors = <float*>take(arena, N_TERM_SUMS * n, 4)
     terms.gathered = <uint32_t*>take_with_slack(arena, n, 4)
+    terms.overflowed = <int32_t*>take_with_slack(arena, n, 4)
     terms.addresses = <uint32_t**>take(arena, n + 1, sizeof(uint32_t*))
     terms.common = <CommonPostings*>take(arena, n, sizeof(CommonPostings))
     terms.rare_sums = <float*>take(arena, N_TERM_SUMS * k, 4)

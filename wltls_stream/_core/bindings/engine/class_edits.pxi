@@ -35,7 +35,7 @@ def merge_classes(Engine engine, old, into):
         if class_id == target_id:
             raise ValueError(f"cannot merge the class {old!r:.80} into itself")
         moved = [class_id, *engine.labels.merged_ids.get(class_id, ())]
-        merged = [*engine.labels.merged_ids.get(target_id, ()), *moved]
+        merged = sorted([*engine.labels.merged_ids.get(target_id, ()), *moved])
         removed = engine.labels.remove(old)
         engine.labels.merged_ids[target_id] = merged
         engine.labels.merged_ids.pop(class_id, None)

@@ -78,7 +78,9 @@ cdef class LabelSlot:
 cdef class LabelTable:
     cdef list by_id  # The label of each class id, or None for a class that was removed or merged.
     cdef dict slots  # The slot of each label.
-    cdef dict merged_ids  # For a class id, the ids of the classes that were merged into it.
+    # For a class id, the ids of the classes that were merged into it. They are sorted, because the order in which they
+    # are removed or scored changes the bits, and a file does not keep the order of the merges.
+    cdef dict merged_ids
     cdef dict known_subsets  # A cache: for the `id` of an allowed set, that set and its known labels.
 
     cdef int32_t class_id_of(self, object label) except -2

@@ -235,3 +235,8 @@ def test_a_copy_with_unmergeable_edits_is_refused(edit, message):
 def test_a_model_that_is_no_copy_of_the_ancestor_is_refused(other, message):
     with pytest.raises(ValueError, match=message):
         merged(trained(), [trained(**other)])
+
+
+def test_a_copy_with_other_rules_for_text_is_refused():
+    with pytest.raises(ValueError, match="other rules for text"):
+        merged(trained(), [restored(state(trained()).with_arrays(text_rules=1))])

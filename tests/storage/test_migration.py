@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import safetensors.numpy
-from streams import margins, state
+from streams import margins, restored, state
 
 from wltls_stream import WLTLSClassifier
 from wltls_stream._storage import files, schema, schema_2
@@ -58,3 +58,8 @@ def test_integer_keys_are_remembered():
     names = ("version1", "version2-features")
     saved = [state(WLTLSClassifier.load(FORMATS / f"{name}.wltls")) for name in names]
     assert [each.scalar("has_integer_keys") for each in saved] == [1, 0]
+
+
+def test_an_old_model_keeps_its_rules_for_text_and_a_new_one_gets_the_latest():
+    old = WLTLSClassifier.load(RECORDS)
+    assert [state(model).scalar("text_rules") for model in (old, restored(state(old)), old.clone())] == [1, 1, 2]

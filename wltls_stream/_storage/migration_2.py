@@ -16,6 +16,7 @@ from . import postings, schema, schema_2
 from .stored import Chunks, Stored, check_range, in_one_chunk
 
 INTEGER_KEY, IS_WORD, N_PAIR_FEATURES, N_OLD_PAIR_FEATURES = 2, -1, 16, 13
+N_NEW_TAG_FEATURES = 2
 PIECE_LENGTH = 1 << 16
 MIN_MIXED_SHARE = 0.1  # If this share of the features have had both signs, any other feature may get its second too.
 RENAMED = {
@@ -129,6 +130,13 @@ def term_arrays(old: Stored) -> dict[str, Chunks]:
     return arrays | {"posting_values": functools.partial(posting_chunks, old)}
 
 
+def with_new_tag_features(old: Stored, name: str, n_axes: int) -> np.ndarray:
+    """Return the vectors or matrices of a tagger's three rankers, with zeros for the pair features that are new."""
+    n_rankers = 3 if length_of(old, name) else 0
+    array = whole(old, name, n_rankers * N_PAIR_FEATURES**n_axes).reshape(n_rankers, *[N_PAIR_FEATURES] * n_axes)
+    return np.pad(array, [(0, 0), *[(0, N_NEW_TAG_FEATURES)] * n_axes])
+
+
 def from_version_2(old: Stored) -> Stored:
     """Return a model in which, as in format 2, all terms reach the edges and the reranker has one stage."""
     weights = whole(old, "reranker_weights", N_PAIR_FEATURES)
@@ -137,6 +145,10 @@ def from_version_2(old: Stored) -> Stored:
         "splits_signs": bool(old.settings["rerank"]),
         "max_trellis_terms": 0,
         "max_finalists": 0,
+        "text_rules": 1,
+        "votes_by_best_term": 0,
+        "tag_weights": with_new_tag_features(old, "tag_weights", 1),
+        "tag_curvatures": with_new_tag_features(old, "tag_curvatures", 2),
         "reranker_weights": weights,
         "first_stage_weights": np.zeros(N_PAIR_FEATURES),
         "first_stage_covariance": np.eye(N_PAIR_FEATURES),

@@ -98,6 +98,8 @@ def merge_obstacle(ancestor: State, copy: State) -> str | None:
     for name in ("width", "rerank", "idf", "paper_classes", "columns"):
         if ancestor.settings[name] != copy.settings[name]:
             return f"has another {name}"
+    if differ("text_rules"):
+        return "has other rules for text"
     if differ("epoch", "epoch_phase"):
         return "has forgotten since they parted"
     if differ("edits", "evictions"):

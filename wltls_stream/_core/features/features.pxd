@@ -13,6 +13,11 @@ from .normalize cimport NormalizedText
 from .record cimport Name, Record, Text
 
 
+cdef enum TextRules:  # A model keeps the rules that it was made with. The numbers are part of the file format.
+    FIRST_TEXT_RULES = 1
+    SECOND_TEXT_RULES
+
+
 cdef enum FeaturiseStatus:
     FEATURISED
     DOES_NOT_FIT  # The featuriser's `schema_error` says why.
@@ -51,6 +56,7 @@ cdef struct Featuriser:
     size_t bindings_capacity
     Py_ssize_t n_bindings
     Py_ssize_t n_dense  # The bindings whose columns have axes.
+    TextRules text_rules
     SchemaError schema_error
     NormalizedText normalized
     Accumulator accumulator
@@ -63,8 +69,8 @@ cdef void example_free(Example* example) noexcept nogil
 cdef int load_characters() except -1
 cdef bint normalize(NormalizedText* normalized, const Text* text) noexcept nogil
 cdef FeaturiseStatus featurise(
-    Featuriser* work, const Columns* columns, FeatureCounts counts, ColumnKind string_kind, bint trusts_dense_index,
-    Example* example,
+    Featuriser* work, const Columns* columns, FeatureCounts counts, ColumnKind string_kind, TextRules text_rules,
+    bint trusts_dense_index, Example* example,
 ) noexcept nogil
 cdef void featuriser_free(Featuriser* work) noexcept nogil
 

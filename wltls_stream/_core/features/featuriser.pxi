@@ -90,8 +90,8 @@ cdef void add_column(
 
 
 cdef FeaturiseStatus featurise(
-    Featuriser* work, const Columns* columns, FeatureCounts counts, ColumnKind string_kind, bint trusts_dense_index,
-    Example* example,
+    Featuriser* work, const Columns* columns, FeatureCounts counts, ColumnKind string_kind, TextRules text_rules,
+    bint trusts_dense_index, Example* example,
 ) noexcept nogil:
     """Make an example of `work.record`.
 
@@ -106,7 +106,7 @@ cdef FeaturiseStatus featurise(
         size += work.record.cells[i].value.text.length if work.record.cells[i].type == A_STRING else 1
     start_example(&work.accumulator, example, size)
     sort_bindings(work)
-    work.normalized.n = 0
+    work.text_rules, work.normalized.n = text_rules, 0
     for i in range(work.n_bindings):
         binding = work.bindings + i
         if not (binding.kind == VECTOR or skips_dense and binding.column and binding.column.n_axes):

@@ -37,8 +37,8 @@ cdef void sigmoid_residuals(const Shortlist* shortlist, const float* targets, Re
 
 cdef void solve_damped(const SigmoidRanker* ranker, double* x, int n) noexcept nogil:
     """Replace x with (curvature + NEWTON_DAMPING * I) ** -1 x, by an LDL factorisation."""
-    cdef double lower[MAX_PAIR_FEATURES][MAX_PAIR_FEATURES]
-    cdef double column[MAX_PAIR_FEATURES]
+    cdef double lower[MAX_TAG_FEATURES][MAX_TAG_FEATURES]
+    cdef double column[MAX_TAG_FEATURES]
     cdef double inverse, factor
     memcpy(lower, ranker.curvature, n * sizeof(lower[0]))
     for c in range(n):
@@ -61,8 +61,8 @@ cdef void sigmoid_step(
     SigmoidRanker* ranker, const Shortlist* shortlist, const Residuals* residuals, double lr, double decay
 ) noexcept nogil:
     """Decay the curvature, add this example's, and take one Newton step of bounded length on the logistic loss."""
-    cdef double step[MAX_PAIR_FEATURES]
-    cdef Floats products[MAX_PAIR_FEATURES]
+    cdef double step[MAX_TAG_FEATURES]
+    cdef Floats products[MAX_TAG_FEATURES]
     cdef Floats gradient, weighted
     cdef double length = 0, curvature
     cdef int a, b, n = shortlist.n_features

@@ -1,9 +1,11 @@
 # The search: from an example to the edges' costs, and to its direction if it has a vector.
 
 cdef void look_up_terms(const Model* model, Workspace* work) noexcept nogil:
+    cdef bint is_damped = model.scaling == TIMES_IDF and model.method.text_rules != features.FIRST_TEXT_RULES
+    work.rerank.votes.is_by_best_term = model.method.votes_by_best_term
     kernels.look_up_terms(
-        &model.reranker.terms, &work.example, &model.context, model.scaling, model.method.splits_signs,
-        &work.rerank.terms,
+        &model.reranker.terms, &work.example, &model.context, TIMES_DAMPED_IDF if is_damped else model.scaling,
+        model.method.splits_signs, &work.rerank.terms,
     )
 
 
@@ -34,7 +36,7 @@ cdef Status featurise_record(const Model* model, Workspace* work) noexcept nogil
     cdef bint trusts_dense_index = n_dense >= tuning.NUMBER_TRIAL_EXAMPLES and 2 * n_dense > model.context.n_examples
     cdef FeaturiseStatus status = features.featurise(
         &work.featuriser, &model.columns, FeatureCounts(count_of=count_of_feature, source=&model.reranker.terms),
-        model.settings.string_kind, trusts_dense_index, &work.example,
+        model.settings.string_kind, <features.TextRules>model.method.text_rules, trusts_dense_index, &work.example,
     )
     return DONE if status == FEATURISED else WRONG_TYPE if status == DOES_NOT_FIT else NO_MEMORY
 

@@ -51,6 +51,8 @@ cdef struct Method:
     uint32_t splits_signs  # A feature's negative values are a term of their own, with their own edge weights.
     uint32_t max_trellis_terms  # With 0, every term reaches the edges.
     uint32_t max_finalists  # With 0, the whole shortlist is scored by all terms.
+    uint32_t text_rules  # A TextRules, which says how a text becomes features.
+    uint32_t votes_by_best_term  # A tag's vote is that of the one term that predicts it best, and not a sum.
 
 
 cdef struct Budget:

@@ -21,7 +21,7 @@ from ..features.columns cimport MAIN_TEXT, Column, column_at
 from ..features.features cimport DOES_NOT_FIT, FEATURISED, FeatureCounts, FeaturiseStatus
 from ..kernels.dispatch cimport Kernels, chosen_kernels
 from ..rerank cimport pair_features as pair, rerank
-from ..rerank.example_terms cimport LOG_TIMES_IDF, NO_SCALING, TIMES_IDF, UNIT_LENGTH, ExampleTerms
+from ..rerank.example_terms cimport LOG_TIMES_IDF, NO_SCALING, TIMES_DAMPED_IDF, TIMES_IDF, UNIT_LENGTH, ExampleTerms
 from ..rerank.inverted_index cimport *
 from ..rerank.labels cimport Label, is_rival
 from ..rerank.rerank cimport RerankPlan, add_to_shortlist, probability_at

@@ -13,6 +13,7 @@ cdef enum Scaling:  # What happens to an example's values before the edges and t
     UNIT_LENGTH
     LOG_TIMES_IDF
     TIMES_IDF  # The featuriser has damped its values already.
+    TIMES_DAMPED_IDF
 
 
 # The sums over an example's terms from which a class's pair features come. pair_features.pxd has the formulas.
@@ -103,6 +104,7 @@ cdef struct ExampleTerms:
 # The votes of an example's rare terms for the classes that have had them.
 cdef struct Votes:
     unsigned max_term_classes  # A common term of up to this many classes votes too.
+    bint is_by_best_term
     int32_t* classes  # A hash table of class ids plus one. Between examples it is empty.
     float* totals  # For each slot of that table.
     int32_t* used_slots

@@ -74,7 +74,7 @@ cdef void lay_out_list(Shortlist* shortlist, Arena* arena, RankerKind kind, int3
     shortlist.squares = <float*>take(arena, k, 4)
     shortlist.priors = <float*>take(arena, k, 4)
     shortlist.probs = <float*>take(arena, k, 4)
-    for feature in range(MAX_PAIR_FEATURES):
+    for feature in range(pair.MAX_TAG_FEATURES):
         shortlist.features[feature] = <float*>take(arena, k, 4)
 
 

@@ -3,7 +3,7 @@
 
 from libc.stdint cimport int32_t
 
-from .pair_features cimport MAX_PAIR_FEATURES
+from .pair_features cimport MAX_PAIR_FEATURES, MAX_TAG_FEATURES
 
 
 cdef enum:
@@ -32,8 +32,8 @@ cdef struct SoftmaxRanker:
 
 # A linear model over pair features, under a sigmoid. It learns by Newton's method.
 cdef struct SigmoidRanker:
-    double weights[MAX_PAIR_FEATURES]
-    double curvature[MAX_PAIR_FEATURES][MAX_PAIR_FEATURES]  # Of the recent loss. Only the lower triangle is used.
+    double weights[MAX_TAG_FEATURES]
+    double curvature[MAX_TAG_FEATURES][MAX_TAG_FEATURES]  # Of the recent loss. Only the lower triangle is used.
 
 
 # The listed classes as one ranker scores them. All but the finalists share one array of classes.
@@ -45,7 +45,7 @@ cdef struct Shortlist:
     float* sums
     float* squares
     int n_features
-    float* features[MAX_PAIR_FEATURES]  # For each pair feature, its value at each position.
+    float* features[MAX_TAG_FEATURES]  # For each pair feature, its value at each position.
     float* priors  # The part of each score that is not learned.
     float* probs  # Dividing by `normaliser` gives the probabilities within the shortlist. The padding has 0.
     double normaliser  # It is 1 for tags, whose probabilities are independent.

@@ -25,7 +25,7 @@ from ...features.columns cimport (
 from ...features.example cimport IS_PAIR
 from ...model.model cimport Model, reserve_classes
 from ...rerank.inverted_index cimport *
-from ...rerank.pair_features cimport MAX_PAIR_FEATURES
+from ...rerank.pair_features cimport MAX_PAIR_FEATURES, MAX_TAG_FEATURES
 from ...rerank.rerank cimport MAX_FREQUENT_TAGS, SigmoidHead, TagBias, reranker_reserve_vectors, term_allocate
 from ...rerank.shortlist cimport MAX_FINALISTS, N_RECALL_FEATURES, N_TAG_RANKERS, SigmoidRanker, SoftmaxRanker
 from ...stream.fingerprint_table cimport (

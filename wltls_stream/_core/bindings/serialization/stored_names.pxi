@@ -9,6 +9,8 @@ cdef void bind_model(Layout layout):
     bind(layout, "splits_signs", &model.method.splits_signs)
     bind(layout, "max_trellis_terms", &model.method.max_trellis_terms)
     bind(layout, "max_finalists", &model.method.max_finalists)
+    bind(layout, "text_rules", &model.method.text_rules)
+    bind(layout, "votes_by_best_term", &model.method.votes_by_best_term)
     bind(layout, "has_integer_keys", &model.has_integer_keys)
     bind(layout, "epoch", &model.context.clock.epoch)
     bind(layout, "epoch_phase", &model.context.clock.phase)
@@ -94,8 +96,8 @@ cdef void bind_tagger(Layout layout):
     bind(layout, "tag_biases", &bias.value)
     bind(layout, "tag_bias_squares", &bias.squares)
     start_struct(layout, &layout.sigmoid_ranker, &ranker)
-    bind_many(layout, "tag_weights", &ranker.weights[0], MAX_PAIR_FEATURES)
-    bind_many(layout, "tag_curvatures", &ranker.curvature[0][0], MAX_PAIR_FEATURES * MAX_PAIR_FEATURES)
+    bind_many(layout, "tag_weights", &ranker.weights[0], MAX_TAG_FEATURES)
+    bind_many(layout, "tag_curvatures", &ranker.curvature[0][0], MAX_TAG_FEATURES * MAX_TAG_FEATURES)
 
 
 cdef void bind_stream(Layout layout):

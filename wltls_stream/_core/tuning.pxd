@@ -229,15 +229,15 @@ cdef extern from *:
     float MIN_PRESENCE "32.0f"
     double ABSENCE_PENALTY "1.5"
     double MAX_PRESENCE "64.0"
-    # Once an axis has had this many values, a new one counts as at most so many standard deviations from the mean.
-    # A tighter limit resists outliers, and follows a real change of scale more slowly.
-    double MIN_SCALER_VALUES "16.0"
+    # A value counts as at most this many standard deviations from the mean. A tighter limit resists outliers better,
+    # but follows a larger unit more slowly, and misjudges an axis that is mostly zero.
     double MAX_DEVIATIONS "16.0"
-    # Without forgetting, an axis's moments can be replaced only this early. Later, too much is stored in their scale.
-    double MAX_RESET_VALUES "64.0"
-    unsigned MAX_RESET_AGE "1024"
-    # A number column's standard deviation is at most this many times the one that its quantiles suggest.
-    double MAX_SPREAD_RATIO "16.0"
+    # A window has this share of an axis's values, and at least so many. It replaces the moments if their standard
+    # deviation is this many times its own. Lower values undo a wrong unit sooner. The ratio must be well over one by
+    # the share, or an axis that only grows, as a timestamp does, would be replaced by every window.
+    double WINDOW_SHARE "0.25"
+    double MIN_WINDOW_VALUES "16.0"
+    double MAX_SPREAD_RATIO "8.0"
     # The scale is compared with the moments each time that the stream has grown by this share. All that is stored is
     # converted if z would change by this mean square. Smaller values keep the scale truer, and convert more often.
     double SCALE_CHECK_GROWTH "0.125"

@@ -110,6 +110,9 @@ def test_a_step_equals_the_reference(length, seed):
 def test_the_moments_are_numpys_and_the_scale_stays_near_them(length, seed):
     stream = blobs(200, 9, seed, length)
     saved, X = state(teach(auto(), stream)), np.array([x for x, _ in stream], float)
+    for n in range(2, len(X)):  # A value counts as at most 16 deviations from those before it.
+        mean, limit = X[:n].mean(axis=0), 16 * X[:n].std(axis=0)
+        X[n] = X[n].clip(mean - limit, mean + limit)
     assert saved.array("axis_means") == pytest.approx(X.mean(axis=0))
     assert saved.array("axis_variances") == pytest.approx(X.var(axis=0))
     assert np.mean((saved.array("axis_inverses") * X.std(axis=0) - 1) ** 2) < 0.03

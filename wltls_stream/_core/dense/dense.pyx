@@ -15,7 +15,7 @@ from ..base.maths cimport exponential, mix, natural_log, random_below
 from ..base.platform cimport line_aligned, padded, prefetch, prefetch_bytes
 from ..base.selection cimport lay_out_sorter, take_candidates
 from ..base.sizes cimport BLOCK_OVERHEAD, capacity_for
-from ..features.columns cimport NUMBER, VECTOR, Column, column_at, count_column, dense_column_bytes, inner_half_spread
+from ..features.columns cimport NUMBER, VECTOR, Column, column_at, count_column, dense_column_bytes
 from ..features.features cimport ColumnBinding, name_of, presence_after
 from ..features.record cimport Numbers, number_at
 from ..kernels.dispatch cimport Kernels, chosen_kernels

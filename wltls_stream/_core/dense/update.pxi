@@ -60,19 +60,20 @@ cdef void commit_vector(
     const LabelSet* labels, const DensePlan* plan,
 ) noexcept nogil:
     """Update the axes, the scale and each label's class. The record's columns must have been committed."""
-    cdef bint has_new_axes = commit_axes(index, work.n_axes, columns, featuriser, context)
+    cdef bint starts_class = False, has_new_axes = commit_axes(index, work.n_axes, columns, featuriser, context)
     if index.n_axes == 0:
         return
     for i in range(labels.n):
         if prototype_of(index, labels.labels[i].class_id).examples == 0:  # Its id may have been a removed class's.
             bias_of(index, labels.labels[i].class_id)[0] = UNSEEN_BIAS
+            starts_class = True
     if not (work.is_present or has_new_axes):
         return
     index.n_examples += 1
     if has_new_axes:
         gather_values(index, work, featuriser)
     if has_new_axes or plan.is_stored:
-        if update_scale(index, work, featuriser, context.forgetting, plan.trusts_recent_scale) or has_new_axes:
+        if update_scale(index, work, context.forgetting, not plan.trusts_recent_scale, starts_class) or has_new_axes:
             standardize(index, work)
     continue_conversion(index, work)
     for i in range(labels.n):

@@ -87,11 +87,6 @@ cdef inline size_t sparse_column_bytes(const Column* column) noexcept nogil:
     return record_bytes(&column.key) + (8 * capacity_for(column.n_sampled) + BLOCK_OVERHEAD if column.n_sampled else 0)
 
 
-cdef inline double inner_half_spread(const Column* column) noexcept nogil:
-    """Estimate half a standard deviation by quantiles, which outliers do not move. Dividing first avoids overflow."""
-    return column.sample[column.n_sampled - 1 - column.n_sampled // 6] / 4 - column.sample[column.n_sampled // 6] / 4
-
-
 cdef inline void count_column(Columns* columns, const Column* column, int sign) noexcept nogil:
     """Add a column to the totals with the sign 1, or take it out with -1. Take it out before it changes."""
     if column.n_axes:

@@ -10,7 +10,9 @@ cdef double MAX_DISTANCE = 8  # In standard deviations.
 
 cdef inline double half_spread(const Column* column) noexcept nogil:
     """Estimate half a standard deviation by quantiles, or by the range if most of the values are equal."""
-    return inner_half_spread(column) or column.sample[column.n_sampled - 1] / 8 - column.sample[0] / 8
+    cdef const double* sample = column.sample
+    cdef size_t last = column.n_sampled - 1, sixth = column.n_sampled // 6
+    return sample[last - sixth] / 4 - sample[sixth] / 4 or sample[last] / 8 - sample[0] / 8
 
 
 cdef void add_number(Accumulator* accumulator, const Column* column, double number, bint has_one_bin) noexcept nogil:

@@ -25,6 +25,19 @@ cdef extern from *:
     double DATE_MASS "0.25"
     # A number's distance from its column's median generalises better than its bins, which share a mass of 1.
     double DISTANCE_MASS "2.0"
+    # A number column that under this share of the records have counts less by its value, and more by being there. A
+    # higher share suits dicts of word counts, and a lower one suits measurements that are seldom taken. Being there
+    # has the mass 1, and more for a number above the column's median, up to the limit.
+    double USUAL_COLUMN_SHARE "0.33"
+    double MAX_PRESENT_MASS "4.0"
+    # Up to so many numbers are crossed with a record's short strings, and all the crosses share this mass. More mass
+    # learns sooner that a string's class depends on a number, and generalises less to other numbers.
+    Py_ssize_t MAX_CROSSED_NUMBERS "4"
+    double CROSS_MASS "4.0"
+    # Until a model's only text column has had this many values, a longer string in a new column casts doubt on it.
+    unsigned MIN_MAIN_TEXT_VALUES "16"
+    # In finding the column that is like a model's plain strings, a known word counts 1 and an unknown one this much.
+    double UNKNOWN_WORD_SCORE "0.25"
     # Past this many columns a number gets one bin and not three, or no feature if the dense index has it.
     Py_ssize_t MANY_COLUMNS "32"
     # A column's budget falls by 1 for each new id-like value, and rises when one comes again. A larger one learns real

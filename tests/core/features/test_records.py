@@ -32,6 +32,7 @@ def test_each_kind_by_its_names():
         *["payee:tea", "payee:~<tea", "payee:~tea>", "payee:co", "payee:tea co", "payee=tea co", "postcode=b1 4-a"],
         *["note:big", "note:tea", "when.weekday=sunday", "when.month=3", "when.day=1", "new=true"],
         *["amount in [12, 14)", "amount in [12, 16)", "amount in [8, 16)", "specs.size.0", "specs.tags=x"],
+        *(f"amount in {span} with {name}" for span in ("[4, 16)", "[8, 32)") for name in ("payee", "postcode", "note")),
     }
 
 

@@ -21,6 +21,7 @@ cdef enum FeatureType:  # It is part of a feature's hash, so saved models depend
     HOUR
     BOOLEAN_VALUE
     NESTED_NUMBER  # A number inside a list or a dict.
+    CROSS  # An interval that holds a number, with the string of the cell that is its origin's `start`.
     ID_LIKE = 16  # This flag is added to the type of a feature by which duplicates may differ, such as a ticket number.
 
 # Where in the record a feature came from, so that an explanation can name it.

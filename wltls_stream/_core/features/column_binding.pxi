@@ -48,6 +48,53 @@ cdef void choose_main_text(Featuriser* work) noexcept nogil:
         work.bindings[text].text_role = MAIN_TEXT
 
 
+cdef void keep_main_text(Featuriser* work, const Columns* columns) noexcept nogil:
+    """Let plain strings go on standing for the main text, unless one of the record's new columns rivals it."""
+    cdef const Cell* main = NULL
+    for i in range(work.n_bindings):
+        if work.bindings[i].text_role == MAIN_TEXT:
+            main = work.record.cells + work.bindings[i].first_cell
+    for i in range(work.n_bindings):
+        binding = work.bindings + i
+        if binding.column == NULL and binding.text_role == OTHER_TEXT:
+            if not rivals_main_text(work.record.cells + binding.first_cell, main, columns.n_main_text_values):
+                binding.text_role = NO_TEXT
+
+
+cdef double score_as_main_text(
+    Featuriser* work, FeatureCounts counts, ColumnBinding binding, ColumnKind string_kind
+) noexcept nogil:
+    """Featurise a copy of the binding as the main text, and return a score for its words. The example stays empty."""
+    cdef Accumulator* accumulator = &work.accumulator
+    cdef double score = 0
+    binding.text_role = MAIN_TEXT
+    add_column(work, counts, &binding, string_kind)
+    for i in range(accumulator.example.n):
+        entry = accumulator.example.entries[i]
+        if entry.word == IS_WORD and not entry.is_id_like:
+            score += 1 if counts.count_of(counts.source, entry.hash) >= 0 else tuning.UNKNOWN_WORD_SCORE
+    if not accumulator.has_failed:
+        start_example(accumulator, accumulator.example, 0)
+    return score
+
+
+cdef void match_plain_strings(
+    Featuriser* work, const Columns* columns, FeatureCounts counts, ColumnKind string_kind
+) noexcept nogil:
+    """If all the model's texts were plain strings, make the record's column that is most like them the main text."""
+    cdef ColumnBinding* best = NULL
+    cdef double score, best_score = -1
+    if not columns.has_plain_strings or columns.main_text_kind != AUTO or columns.n_other_texts:
+        return
+    for i in range(work.n_bindings):
+        if work.bindings[i].text_role == OTHER_TEXT and not work.accumulator.has_failed:
+            score = score_as_main_text(work, counts, work.bindings[i], string_kind)
+            if score > best_score:
+                best, best_score = work.bindings + i, score
+    if best:
+        best.text_role = MAIN_TEXT
+
+
 cdef Fault bind_plain_input(ColumnBinding* binding, const Name* name, const Columns* columns) noexcept nogil:
     """Check that the model is new or has a column for this plain input. A string takes the main text's kind."""
     if binding.kind == VECTOR:
@@ -66,6 +113,7 @@ cdef FeaturiseStatus bind_columns(Featuriser* work, const Columns* columns, Colu
     cdef ColumnBinding* binding = NULL
     cdef size_t size, n_axes = 0, vector_axes = columns.vector_axes
     work.n_bindings = work.n_dense = 0
+    work.is_first_record = columns.table.n == 0
     if has_only_plain_arrays(columns) and not record.is_plain:
         error.cell, error.fault = record.cells, check_against_plain_arrays(record, columns.table.n)
         if error.fault != NO_FAULT:
@@ -88,6 +136,8 @@ cdef FeaturiseStatus bind_columns(Featuriser* work, const Columns* columns, Colu
     if record.is_plain and binding:
         error.fault = bind_plain_input(binding, record.names, columns)
         return FEATURISED if error.fault == NO_FAULT else DOES_NOT_FIT
-    if columns.main_text_kind == AUTO and columns.n_other_texts == 0:
+    if columns.main_text_kind != AUTO:
+        keep_main_text(work, columns)
+    elif columns.n_other_texts == 0:
         choose_main_text(work)
     return FEATURISED

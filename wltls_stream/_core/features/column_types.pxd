@@ -1,6 +1,7 @@
 # Which kind a new column gets, and which values fit a column of each kind.
 # A "plain" string or array is one that is the whole input, and so has no column name.
 
+cimport wltls_stream._core.tuning as tuning
 from ..base.keys cimport INTEGER, key_kind
 from .columns cimport (
     AUTO, BOOLEAN, CATEGORY, DATE, MAX_VECTOR_AXES, NESTED, NUMBER, TEXT_COLUMN, VECTOR, WORDS, ColumnKind,
@@ -88,3 +89,11 @@ cdef inline Fault check_against_plain_arrays(const Record* record, size_t n_colu
 cdef inline bint is_text(ColumnKind kind, const Cell* first, ColumnKind string_kind) noexcept nogil:
     """Return whether plain strings could belong to a column of this kind and first value."""
     return (kind == TEXT_COLUMN or kind == WORDS or kind == string_kind) and not has_date(first)
+
+
+cdef inline bint rivals_main_text(const Cell* first, const Cell* main, size_t n_main_values) noexcept nogil:
+    """Return whether a new text column may be the real text, as when the main one only came first because this one was
+    missing. `main` is the main text's cell in the same record, or NULL.
+    """
+    cdef size_t main_length = main.value.text.length if main and main.type == A_STRING else 0
+    return n_main_values < tuning.MIN_MAIN_TEXT_VALUES and first.value.text.length > main_length

@@ -3,7 +3,7 @@
 from libc.stdint cimport uint8_t, uint16_t, uint32_t, uint64_t
 
 from ..base.hash_table cimport INDEX_BYTES_PER_RECORD, HashTable, record_at, table_find
-from ..base.keys cimport TUPLE, Key, is_long, key_kind, key_length
+from ..base.keys cimport NOTHING, TUPLE, Key, is_long, key_kind, key_length
 from ..base.sizes cimport BLOCK_OVERHEAD, capacity_for
 
 
@@ -22,8 +22,8 @@ cdef enum ColumnKind:  # The order is that of the bindings' `KINDS`, and is part
 
 cdef enum TextRole:  # The order is part of the file format.
     NO_TEXT
-    MAIN_TEXT  # It has the same features as a plain string, which stands for it while there is no other text column.
-    OTHER_TEXT
+    MAIN_TEXT  # It has the same features as a plain string, which stands for it while no column is OTHER_TEXT.
+    OTHER_TEXT  # A plain string could as well be meant for this column.
 
 
 cdef enum:
@@ -55,7 +55,9 @@ cdef struct Columns:
     size_t dense_bytes
     size_t n_dense
     ColumnKind main_text_kind  # It is AUTO while no named column is the main text.
+    uint64_t n_main_text_values
     size_t n_other_texts
+    bint has_plain_strings
     size_t n_vectors
     size_t vector_axes
     Key vector_name  # It means something only while there is exactly one vector column.
@@ -101,3 +103,6 @@ cdef inline void count_column(Columns* columns, const Column* column, int sign) 
     columns.n_other_texts += sign * (column.text_role == OTHER_TEXT)
     if column.text_role == MAIN_TEXT:
         columns.main_text_kind = <ColumnKind>column.kind if sign > 0 else AUTO
+        columns.n_main_text_values = column.n_values
+    if key_kind(&column.key) == NOTHING:
+        columns.has_plain_strings = sign > 0

@@ -56,6 +56,7 @@ cdef struct Featuriser:
     size_t bindings_capacity
     Py_ssize_t n_bindings
     Py_ssize_t n_dense  # The bindings whose columns have axes.
+    bint is_first_record  # The model has no column yet.
     TextRules text_rules
     SchemaError schema_error
     NormalizedText normalized

@@ -74,8 +74,7 @@ cdef void add_column(
     open_column(accumulator, 0 if binding.text_role == MAIN_TEXT or work.record.is_plain else mix(name.hash))
     accumulator.origin.cell = binding.first_cell
     if binding.kind == NUMBER:
-        add_number(accumulator, binding.column, cell.value.number, work.n_bindings > tuning.MANY_COLUMNS)
-        mass = tuning.NUMBER_MASS * accumulator.mass
+        mass = add_number_column(work, binding, cell.value.number)
     elif binding.kind == BOOLEAN:
         accumulator.origin.low = cell.value.number
         add_feature(accumulator, BOOLEAN_VALUE, cell.value.number != 0, 1)
@@ -107,10 +106,12 @@ cdef FeaturiseStatus featurise(
     start_example(&work.accumulator, example, size)
     sort_bindings(work)
     work.text_rules, work.normalized.n = text_rules, 0
+    match_plain_strings(work, columns, counts, string_kind)
     for i in range(work.n_bindings):
         binding = work.bindings + i
         if not (binding.kind == VECTOR or skips_dense and binding.column and binding.column.n_axes):
             add_column(work, counts, binding, string_kind)
+    add_crosses(work)
     if work.accumulator.has_failed:
         return OUT_OF_MEMORY
     for i in range(work.n_bindings):  # The model must not depend on the order of an inner dict's keys either.

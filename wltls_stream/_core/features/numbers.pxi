@@ -1,5 +1,6 @@
 # The features of a number, which are its distance from the column's median and the bins that hold it. The median and
 # the scale come from a sorted sample of the column's values. Numbers are halved first, so no difference overflows.
+# A number that few records have also counts by being there, and a number beside a short string is crossed with it.
 
 cdef enum:  # A bin's width is 2 ** level.
     MIN_BIN_LEVEL = -1000
@@ -15,18 +16,19 @@ cdef inline double half_spread(const Column* column) noexcept nogil:
     return sample[last - sixth] / 4 - sample[sixth] / 4 or sample[last] / 8 - sample[0] / 8
 
 
-cdef void add_number(Accumulator* accumulator, const Column* column, double number, bint has_one_bin) noexcept nogil:
+cdef void add_number(
+    Accumulator* accumulator, const Column* column, double number, bint has_one_bin, double mass
+) noexcept nogil:
     """Add a number's features. A bin is a fixed interval and keeps its meaning; the scale only chooses its width."""
-    cdef double distance = 0, spread = 0, log_distance, index
+    cdef double distance = 0, spread = 0, log_distance, distance_mass, index
     cdef int level, middle_level, extra_levels = 0 if has_one_bin else 1
     cdef uint64_t bits
     if column and column.n_sampled:
         distance, spread = number / 2 - column.sample[column.n_sampled // 2] / 2, half_spread(column)
     if distance:
         log_distance = log_one_plus(min(fabs(distance) / (spread or fabs(distance)), MAX_DISTANCE))
-        add_feature(
-            accumulator, DISTANCE, 0, copysign(tuning.DISTANCE_MASS * log_distance * log_distance + 1e-30, distance)
-        )
+        distance_mass = tuning.DISTANCE_MASS * log_distance * log_distance + 1e-30
+        add_feature(accumulator, DISTANCE, 0, copysign(mass * distance_mass, distance))
     # The middle bin is from a quarter to a half of a standard deviation wide, and wider far from the median.
     frexp(max(spread, fabs(distance)) or fabs(number) / 2, &middle_level)
     middle_level = max(middle_level - 1, <int>MIN_BIN_LEVEL)
@@ -35,7 +37,80 @@ cdef void add_number(Accumulator* accumulator, const Column* column, double numb
         memcpy(&bits, &index, sizeof(double))
         if accumulator.keeps_origins:
             accumulator.origin.low, accumulator.origin.high = ldexp(index, level), ldexp(index + 1, level)
-        add_feature(accumulator, BIN, extend_hash(mix(bits), level + BIN_LEVEL_OFFSET), 1.0 / (2 * extra_levels + 1))
+        add_feature(accumulator, BIN, extend_hash(mix(bits), level + BIN_LEVEL_OFFSET), mass / (2 * extra_levels + 1))
+
+
+cdef double add_number_column(Featuriser* work, const ColumnBinding* binding, double number) noexcept nogil:
+    """Add a number's features, and return their mass.
+
+    The fewer records have the column, the more of the mass goes to the fact that this one has it. So a dict of word
+    counts or of TF-IDF weights is learned by its keys, and a column that is usually there by its values.
+    """
+    cdef const Column* column = binding.column
+    cdef double value_share = 1, size = 1, median
+    if work.text_rules != FIRST_TEXT_RULES and not work.is_first_record:
+        if column == NULL:
+            value_share = 0
+        elif column.n_axes == 0 and column.presence < tuning.MIN_PRESENCE and column.n_sampled:
+            value_share = min(1.0, column.n_values / max(tuning.USUAL_COLUMN_SHARE * column.last_seen, 1.0))
+            median = column.sample[column.n_sampled // 2]
+            size = max(1.0, min(fabs(number / (median or 1)), tuning.MAX_PRESENT_MASS))
+    if value_share:
+        add_number(&work.accumulator, column, number, work.n_bindings > tuning.MANY_COLUMNS, value_share)
+    if value_share < 1 and number:
+        work.accumulator.origin.low = 1
+        size *= (1 - value_share) / tuning.NUMBER_MASS
+        add_feature(&work.accumulator, BOOLEAN_VALUE, 1, copysign(size, number))
+    return tuning.NUMBER_MASS * work.accumulator.mass
+
+
+cdef uint64_t hash_short_string(const Featuriser* work, const ColumnBinding* binding) noexcept nogil:
+    """Return a hash of a column's words and whole value, without the id-like ones, or 0 if it is no short string."""
+    cdef const Entry* entries = work.accumulator.example.entries
+    cdef uint64_t hashed = 0
+    cdef Py_ssize_t i, n = 0
+    if work.record.cells[binding.first_cell].type != A_STRING:
+        return 0
+    for i in range(binding.first_entry, binding.end_entry):
+        if entries[i].word == IS_WORD and not entries[i].is_id_like:
+            hashed += entries[i].hash
+            n += 1
+    return hashed if n <= tuning.MAX_WHOLE_VALUE_WORDS + 1 else 0
+
+
+cdef void add_cross(Accumulator* accumulator, uint64_t string_hash, double number) noexcept nogil:
+    """Add a string together with each of the two intervals [2 ** k, 4 * 2 ** k) that hold the number's magnitude."""
+    cdef int exponent, level, sign = (number > 0) - (number < 0)
+    frexp(number, &exponent)
+    for level in range(exponent - 2, exponent):
+        if accumulator.keeps_origins:
+            low, high = ldexp(sign, level), ldexp(sign, level + 2)
+            accumulator.origin.low, accumulator.origin.high = min(low, high), max(low, high)
+        add_feature(accumulator, CROSS, extend_hash(string_hash, 3 * (level + BIN_LEVEL_OFFSET) + sign), 1, IS_PAIR)
+
+
+cdef void add_crosses(Featuriser* work) noexcept nogil:
+    """Cross each number with each short string, so that small and large sums to one payee can have different classes.
+
+    The intervals follow the number's magnitude and not the column's spread, since each payee has a scale of its own.
+    """
+    cdef Accumulator* accumulator = &work.accumulator
+    cdef Py_ssize_t i, j, n_numbers = 0
+    for i in range(work.n_bindings):
+        n_numbers += work.bindings[i].kind == NUMBER
+    if work.text_rules == FIRST_TEXT_RULES or n_numbers > tuning.MAX_CROSSED_NUMBERS:
+        return
+    for i in range(work.n_bindings):
+        if work.bindings[i].kind != NUMBER:
+            continue
+        open_column(accumulator, mix(work.bindings[i].hash))
+        accumulator.origin.cell = work.bindings[i].first_cell
+        for j in range(work.n_bindings):
+            string_hash = hash_short_string(work, work.bindings + j)
+            if string_hash:
+                accumulator.origin.start = work.bindings[j].first_cell
+                add_cross(accumulator, string_hash, work.record.cells[accumulator.origin.cell].value.number)
+        close_column(accumulator, tuning.CROSS_MASS / n_numbers)
 
 
 cdef void sample_number(Column* column, double number, double memory) noexcept nogil:

@@ -13,7 +13,7 @@ cdef str feature_name(const Origin* origin, const uint32_t* text, str column):
     """Name a feature by where it came from. `column` is empty for a string that is the whole example."""
     if origin.type == accumulator.DISTANCE or origin.type == accumulator.NESTED_NUMBER:
         return column
-    if origin.type == accumulator.BIN:
+    if origin.type == accumulator.BIN or origin.type == accumulator.CROSS:
         return f"{column} in [{origin.low:.15g}, {origin.high:.15g})"
     if origin.type == accumulator.WEEKDAY:
         return f"{column}.weekday={WEEKDAYS[<int>origin.low - 1]}"
@@ -81,6 +81,8 @@ def named_features(Engine engine, x):
             else:
                 column = "" if isinstance(x, str) else column_name(parser, cell)
             name = feature_name(origin, call.work.featuriser.normalized.characters, column)
+            if origin.type == accumulator.CROSS:
+                name += f" with {column_name(parser, parser.cells + origin.start)}"
             while name in features:  # Two features can get one name, for example when long names are cut short.
                 name += f"'{i}"
             features[name] = call.work.example.entries[i].value

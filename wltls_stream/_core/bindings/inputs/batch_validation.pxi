@@ -13,6 +13,8 @@ cdef struct FutureSchema:
     size_t vector_axes
     size_t new_column_bytes  # What the new vector columns will take from the budget.
     bint has_main_text
+    Py_ssize_t main_name  # The index of the main text's name in the batch, or -1.
+    size_t n_main_values
     bint has_plain_arrays  # The only vector column is that of arrays which come without a record.
 
 
@@ -20,10 +22,12 @@ cdef FutureSchema current_schema(const Model* model, RecordParser parser, list k
     cdef FutureSchema schema
     schema.kinds = <uint8_t*>zeroed_array(keep_alive, parser.n_names, 1)
     schema.lengths = <uint32_t*>zeroed_array(keep_alive, parser.n_names, 4)
+    schema.main_name, schema.n_main_values = -1, model.columns.n_main_text_values
     for i in range(parser.n_names):
         column = find_column(&model.columns, parser.names[i].hash)
         if column:
             schema.kinds[i], schema.lengths[i] = column.kind, column.n_axes
+            schema.main_name = i if column.text_role == MAIN_TEXT else schema.main_name
     schema.string_kind, schema.new_column_bytes = model.settings.string_kind, 0
     schema.n_columns, schema.has_main_text = model.columns.table.n, model.columns.main_text_kind != AUTO
     schema.n_texts = schema.has_main_text + model.columns.n_other_texts
@@ -47,7 +51,6 @@ cdef void add_future_column(FutureSchema* schema, const Record* record, const Ce
     cdef const Key* key = &record.names[cell.name].key
     schema.kinds[cell.name] = kind
     schema.n_columns += 1
-    schema.n_texts += not record.is_plain and is_text(kind, cell, schema.string_kind)
     if kind == VECTOR:
         schema.lengths[cell.name] = cell.value.numbers.length
         schema.n_vectors += 1
@@ -59,7 +62,11 @@ cdef SchemaError add_future_record(FutureSchema* schema, const Record* record) n
     """Add a record's new columns to the schema, and return its first error, which may be NO_FAULT."""
     cdef size_t n_texts_before = schema.n_texts, only_length = schema.vector_axes if schema.n_vectors == 1 else 0
     cdef bint had_plain_arrays = schema.has_plain_arrays
+    cdef const Cell* main = NULL
+    cdef const Cell* new_text = NULL
     cdef SchemaError error = SchemaError(whole_record_fault(schema, record), cell=record.cells, kind=AUTO, length=0)
+    for i in range(record.n):
+        main = record.cells + i if record.cells[i].name == schema.main_name else main
     for i in range(record.n):
         if error.fault:
             break
@@ -73,7 +80,12 @@ cdef SchemaError add_future_record(FutureSchema* schema, const Record* record) n
             kind = infer_kind(name, cell, schema.string_kind)
             error = check_cell(cell, kind, 0, &schema.vector_axes)
             add_future_column(schema, record, cell, kind)
-    schema.has_main_text |= n_texts_before == 0 and schema.n_texts == 1
+            if not record.is_plain and is_text(kind, cell, schema.string_kind):
+                new_text = cell
+                schema.n_texts += not schema.has_main_text or rivals_main_text(cell, main, schema.n_main_values)
+    schema.n_main_values += main != NULL
+    if n_texts_before == 0 and schema.n_texts == 1:
+        schema.has_main_text, schema.main_name, schema.n_main_values = True, new_text.name, 1
     return error
 
 

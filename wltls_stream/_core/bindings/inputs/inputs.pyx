@@ -24,9 +24,11 @@ from ...base.classes cimport NO_CLASS
 from ...base.keys cimport MAX_KEY_BYTES, MAX_SHORT_KEY, Key, is_long, key_hash, key_length, make_key, short_key
 from ...base.maths cimport mix
 from ...features cimport column_types
-from ...features.column_types cimport NO_FAULT, Fault, check_against_plain_arrays, check_cell, infer_kind, is_text
+from ...features.column_types cimport (
+    NO_FAULT, Fault, check_against_plain_arrays, check_cell, infer_kind, is_text, rivals_main_text,
+)
 from ...features.columns cimport (
-    AUTO, CATEGORY, IGNORE, MAX_VECTOR_AXES, NESTED, VECTOR, ColumnKind, dense_column_bytes, find_column,
+    AUTO, CATEGORY, IGNORE, MAIN_TEXT, MAX_VECTOR_AXES, NESTED, VECTOR, ColumnKind, dense_column_bytes, find_column,
     names_plain_arrays,
 )
 from ...features.example cimport MAX_EXAMPLE_FEATURES, Item, KeyText

@@ -1,9 +1,12 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
-from sklearn.datasets import load_wine
+from sklearn.datasets import load_iris, load_wine
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -50,12 +53,53 @@ def test_records(form):
     assert model.predict(form(records[:9])).tolist() == list(map(expected.predict_one, records[:9]))
 
 
-def test_numbers_are_finished_features_in_any_form():
+def test_sparse_numbers_are_finished_features_in_any_form():
     X = TfidfVectorizer().fit_transform(TEXTS)
     dicts = [dict(zip(row.indices.tolist(), row.data, strict=True)) for row in X]
     expected = state(teach(WLTLSClassifier(seed=0), zip(dicts, LABELS, strict=True)))
     for form in (X, sparse.coo_array(X), X.toarray(), pd.DataFrame(X.toarray()), dicts):
         assert state(Classifier().fit(form, LABELS).model_) == expected
+
+
+def named(X):
+    return pd.DataFrame(X).add_prefix("x")
+
+
+@pytest.mark.parametrize("load", [load_iris, load_wine])
+@pytest.mark.parametrize(
+    "form",
+    [
+        np.asarray,
+        np.ndarray.tolist,
+        pd.DataFrame,
+        named,
+        pl.DataFrame,
+        lambda X: pa.table(named(X)),
+        lambda X: named(X).astype("Float64"),
+        lambda X: named(X).to_dict("records"),
+    ],
+)
+def test_measurements_need_no_scaler(load, form):
+    X, y = load(return_X_y=True)
+    assert Classifier().fit(form(X[::2]), y[::2]).score(form(X[1::2]), y[1::2]) > 0.9
+
+
+def test_dense_and_sparse_numbers_may_follow_each_other():
+    X, y = load_wine(return_X_y=True)
+    for first, columns in (np.asarray, "auto"), (sparse.csr_array, None):
+        fitted = Classifier().fit(first(X), y)
+        one, other = (
+            pickle.loads(pickle.dumps(fitted)).partial_fit(form(X), y) for form in (np.asarray, sparse.coo_array)
+        )
+        assert one.model_.columns == columns and state(one.model_) == state(other.model_)
+        assert one.predict(sparse.csr_array(X)).tolist() == one.predict(X).tolist()
+
+
+@pytest.mark.parametrize(
+    ("parameters", "width"), [({"idf": True}, 3), ({"paper_classes": 3, "rerank": 0}, 3), ({}, 40_000)]
+)
+def test_dense_numbers_are_finished_features_where_no_vector_would_do(parameters, width):
+    assert Classifier(**parameters).fit(1 + np.eye(3, width), list("abc")).model_.columns is None
 
 
 def test_classes_that_have_not_come_and_top_k():

@@ -27,13 +27,17 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 __all__ = ["Classifier"]
 
 _FITTED_ATTRIBUTES = {"model_", "classes_", "n_features_in_", "feature_names_in_", "_names"}
+_MIN_DENSE_SHARE = 0.1  # Numbers of which fewer are nonzero are taken for finished features, such as word counts.
+_MAX_DENSE_COLUMNS = 32_768  # The core takes no longer vector.
+_SAMPLED_VALUES = 1_000_000
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
     """A scikit-learn classifier that has the parameters of `WLTLSClassifier` and learns the rows in one pass.
 
-    With `columns=None`, numbers are used as they are, and text or records are read as with `"auto"`. For embeddings
-    and unscaled numbers, give `columns="auto"`. `seed=None` is 0, so that two fits agree.
+    With `columns=None`, the first X decides. A sparse matrix, or numbers that are nearly all zero, are finished
+    features, and so are any numbers with `idf` or `paper_classes`. All else is read as with `"auto"`, so measurements
+    and embeddings need no scaler. `seed=None` is 0, so that two fits agree.
 
     Attributes
     ----------
@@ -127,7 +131,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         fresh = copy.copy(self)
         for name in vars(self).keys() & _FITTED_ATTRIBUTES:
             delattr(fresh, name)
-        fresh.model_ = WLTLSClassifier(**self._parameters(None if _are_numbers(X) else "auto"))
+        are_features = _are_numbers(X) and (self.idf or self.paper_classes or _are_sparse(X))
+        fresh.model_ = WLTLSClassifier(**self._parameters(None if are_features else "auto"))
         fresh._learn(X, y, classes, weights, {})
         self.__dict__ = fresh.__dict__
         return self
@@ -181,8 +186,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
             validate_data(self, X, reset=reset, skip_check_array=True)
             return list(rows_of(X))
         dtype = object if is_raw and not _are_numbers(X) else "numeric"
-        options = {"dtype": dtype, "ensure_all_finite": dtype is not object, "accept_sparse": not is_raw and "csr"}
-        table = validate_data(self, X, reset=reset, **options)
+        options = {"ensure_all_finite": dtype is not object, "accept_sparse": self.columns is None and "csr"}
+        table = validate_data(self, X, reset=reset, dtype=dtype, **options)
+        if is_raw and frames.is_sparse(table):  # It was fitted on dense numbers.
+            table = table.toarray()
         if not self._names:
             return table
         if is_raw:
@@ -242,3 +249,21 @@ def _are_numbers(X: Any) -> bool:
         return kind is Mapping and all(isinstance(v, numbers.Real) for x in X for v in x.values())
     values = np.asarray(X)
     return values.dtype.kind not in "OUS" or all(isinstance(value, numbers.Real) for value in values.flat)
+
+
+def _are_sparse(X: Any) -> bool:
+    """Return whether these numbers are stored as sparse, nearly all zero, or too many for a vector."""
+    if frames.is_sparse(X):
+        return True
+    if _item_type(X):
+        n_nonzero = sum(value != 0 for x in X for value in x.values())
+        return n_nonzero < _MIN_DENSE_SHARE * len(X) * len({key for x in X for key in x})
+    table: Any = X if frames.is_frame(X) else np.asarray(X)
+    if len(table.shape) != 2 or not 0 < table.shape[1] <= _MAX_DENSE_COLUMNS:
+        return True
+    rows = slice(None, None, 1 + table.shape[0] * table.shape[1] // _SAMPLED_VALUES)
+    if nw.dependencies.is_pandas_like_dataframe(table):
+        sample = table.iloc[rows].to_numpy(float, na_value=np.nan)
+    else:
+        sample = nw.from_native(table)[rows].to_numpy() if frames.is_frame(table) else table[rows]
+    return np.count_nonzero(sample) < _MIN_DENSE_SHARE * sample.size

@@ -10,13 +10,21 @@
 # Features of text and records. A saved model depends on these, so a change to one needs a migration.
 cdef extern from *:
     # Pairs and character 4-grams come from a text's first words. Later ones cost time, and on long texts accuracy.
+    # Each sentence that starts early enough gets 4-grams for its own first words, so a greeting does not use them up.
     Py_ssize_t MAX_PAIRED_WORDS "64"
     Py_ssize_t MAX_NGRAM_WORDS "12"
+    Py_ssize_t LAST_NGRAM_WORD "32"
     Py_ssize_t MAX_NGRAM_LETTERS "32"
     # A feature's value is the root of its mass, and a word has the mass 1. More mass makes word order, or tolerance
     # of typos, count for more against the words themselves.
     double PAIR_MASS "0.4"
     double NGRAM_MASS "0.35"
+    # A sentence's focus is a mean over its words and pairs, and over so many more words of the prior focus. A stronger
+    # prior keeps more weight on a sentence that is new to the model, and on a greeting too.
+    float PRIOR_FOCUS "0.3f"
+    float PRIOR_FOCUS_WORDS "4.0f"
+    # A pair counts for this many words in that mean, because it matches by chance less often.
+    float PAIR_FOCUS_WEIGHT "2.0f"
     # A short text in a record is also a category. A larger share favours exact matches over shared words.
     Py_ssize_t MAX_WHOLE_VALUE_WORDS "8"
     double WHOLE_VALUE_SHARE "0.2"

@@ -31,18 +31,20 @@ def without_each_feature(x: Any, n: int) -> Ablations:
         x[key] = value
 
 
-def without_each_word(text: str) -> Ablations:
-    parts = core.split_into_words(text)
+def without_each_word(engine: Engine, text: str) -> Ablations:
+    parts = core.split_into_words(engine, text)
     for word in dict.fromkeys(parts[1::2]):
-        yield {"word": word}, "".join(" " if part == word else part for part in parts)
+        rest = "".join(" " if part == word else part for part in parts)
+        # The markup is gone. These wide forms are normalized to the same signs, but cannot be taken for more of it.
+        yield {"word": word}, rest.replace("<", "\uff1c").replace("&", "\uff06")
 
 
-def without_each_column_and_word(record: dict[Any, Any], texts: dict[Any, str]) -> Ablations:
+def without_each_column_and_word(engine: Engine, record: dict[Any, Any], texts: dict[Any, str]) -> Ablations:
     for name in record:
         if len(record) > 1 or not texts:
             yield {"column": name}, record | {name: None}
     for name, text in texts.items():
-        for word, rest in without_each_word(text):
+        for word, rest in without_each_word(engine, text):
             yield {"column": name} | word, record | {name: rest}
 
 
@@ -52,14 +54,14 @@ def ablations_of(engine: Engine, x: Any) -> Ablations:
     if engine.settings["columns"] is None:
         return without_each_feature(x, max_ablations(size))
     if isinstance(x, str):
-        return itertools.islice(without_each_word(x), max_ablations(size + len(x) // 10))
+        return itertools.islice(without_each_word(engine, x), max_ablations(size + len(x) // 10))
     kinds = core.column_kinds(engine)
     if not hasattr(x, "items") and "vector" in kinds.values() and as_numbers(x) is not None:
         return iter(())
     record = as_record(x)
     texts = {k: v for k, v in record.items() if isinstance(v, str) and kinds.get(k, "text") in ("text", "words")}
     n = max_ablations(size + len(record) + sum(map(len, texts.values())) // 10)
-    return itertools.islice(without_each_column_and_word(record, texts), n)
+    return itertools.islice(without_each_column_and_word(engine, record, texts), n)
 
 
 def max_ablations(size: int) -> int:

@@ -9,18 +9,20 @@ import pytest
 import text_reference
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from streams import state, teach
+from streams import restored, state, teach
 
 from wltls_stream import WLTLSClassifier
 from wltls_stream._core.bindings.engine.engine import split_into_words
 
 AUTO, WORDS = WLTLSClassifier(columns="auto"), WLTLSClassifier(columns="words")
+FIRST_RULES = restored(state(AUTO).with_arrays(text_rules=1))
 on_unicode_14 = pytest.mark.skipif(unicodedata.unidata_version != "14.0.0", reason="the reference needs Unicode 14")
 PIECES = [
     *"aB1 +#_-.'\n\0\ud800\udc00",
     *"\xe9\u0301\xdf\u0130\u200d\u200b\u2122\ufdfa\U0001f44d\uff21\uff0b\u0663",
     *"\u6211\u304b\u304c\u3099\u309a\uff76\uff9e\u1100\u1161\u11a8\uac00\u0e19\u0e33\u0939\u093f",
     *["word", "x" * 40, "a b " * 40],
+    *[". ", ",", "?", ":)", "\u3002", "some more words " * 5, "so! " * 9],
 ]
 OLD_CHARACTERS = st.characters().filter(lambda character: unicodedata.ucd_3_2_0.category(character) != "Cn")
 texts = st.lists(st.sampled_from(PIECES) | OLD_CHARACTERS, max_size=30).map("".join)
@@ -31,11 +33,13 @@ texts = st.lists(st.sampled_from(PIECES) | OLD_CHARACTERS, max_size=30).map("".j
 def test_the_features_equal_the_reference(text):
     assert AUTO.features_one(text) == pytest.approx(text_reference.features(text))
     assert WORDS.features_one(text) == pytest.approx(text_reference.features(text, words_alone=True))
+    assert FIRST_RULES.features_one(text) == pytest.approx(text_reference.features(text, rules=1))
 
 
 @given(texts)
 def test_a_text_put_together_from_its_words_has_the_same_features(text):
-    assert AUTO.features_one("".join(split_into_words(text))) == AUTO.features_one(text)
+    for model in (AUTO, FIRST_RULES):
+        assert model.features_one("".join(split_into_words(model._engine, text))) == model.features_one(text)
 
 
 def every_character():
@@ -45,17 +49,17 @@ def every_character():
 @on_unicode_14
 def test_every_character_follows_the_reference_rules():
     for text in every_character()[:8] + every_character()[28:29]:
-        assert "".join(split_into_words(text))[1:-1] == "".join(text_reference.units(text))
+        assert "".join(split_into_words(AUTO._engine, text))[1:-1] == "".join(text_reference.units(text))
         assert WORDS.features_one(text).keys() == text_reference.features(text, words_alone=True).keys()
 
 
-def test_the_features_that_saved_models_depend_on():
+@pytest.mark.parametrize(("rules", "digest"), [(1, "c7a25e2cdb73c205"), (2, "12958f87325333f9")])
+def test_the_features_that_saved_models_depend_on(rules, digest):
     """The same on every Python, whatever its own version of Unicode."""
-    model = teach(
-        AUTO.clone({"rerank": 0}), [(text, "y") for text in [*every_character()[:5], "C++ refund of caf\xe9s"]]
-    )
+    model = restored(state(AUTO.clone({"rerank": 0})).with_arrays(text_rules=rules))
+    teach(model, [(text, "y") for text in [*every_character()[:5], "C++ refund of caf\xe9s"]])
     hashes = np.sort(state(model).array("term_hashes"))
-    assert hashlib.sha256(hashes.tobytes()).hexdigest()[:16] == "c7a25e2cdb73c205"
+    assert hashlib.sha256(hashes.tobytes()).hexdigest()[:16] == digest
 
 
 @pytest.mark.parametrize(

@@ -65,12 +65,33 @@ def units(text):
     return found[1:]
 
 
-def features(text, words_alone=False):
+def marks(found, start, end):
+    """Return the runs of marks between two words that are features."""
+    gap = "w"[:start] + "".join(" " if role(unit) == "space" else unit for unit in found[start:end])
+    runs = [run for run in (gap + "w"[: len(found) - end]).split() if not re.fullmatch("w.*w", run)]
+    runs = [run.strip("w") for run in runs]
+    return [run for run in runs if run not in ("", ".", ",")]
+
+
+def ends_sentence(gap):
+    has_stop = bool(set(gap) & set(".!?:;")) and any(role(unit) == "space" for unit in gap)
+    return has_stop or "\u3002" in gap or gap.count(",") + gap.count("\n") > 1
+
+
+def features(text, words_alone=False, rules=2):
+    """Return the features of a text that has no markup."""
     found, masses, n, previous = units(text), collections.Counter(), 0, None
+    reads_gaps, gap_start, n_sentences, last_ngram_word = rules == 2 and not words_alone, 0, 1, 12
     letters = {"space": " ", "mark": " ", "symbol": "S", "letter": "w", "digit": "9", "syllable": "H", "unspaced": "T"}
     shape = "".join("+" if unit in "+#" else letters[role(unit[0])] for unit in found)
     for match in re.finditer(r"S|H+|T+|[w9]+(?:\+++(?![w9]))?", shape):
         word = found[match.start() : match.end()]
+        if reads_gaps:
+            for run in marks(found, gap_start, match.start()):
+                masses[run] += 0.4
+            if n and n_sentences < 16 and ends_sentence(found[gap_start : match.start()]):
+                n_sentences, last_ngram_word = n_sentences + 1, min(n + 12, 32)
+            gap_start, reads_gaps = match.end(), n < 64
         if match[0][0] in "HT":
             shortest = min(1 if match[0][0] == "H" else 2, len(word))
             for size in (shortest, shortest + 1):
@@ -83,8 +104,10 @@ def features(text, words_alone=False):
             continue
         if previous and n <= 64:
             masses[f"{previous} {word}"] += 0.4
-        if n <= 12 and len(word) > max(2, 2 * match[0].count("9")):
+        if n <= last_ngram_word and len(word) > max(2, 2 * match[0].count("9")):
             for at in range(min(len(word) - 1, 32)):
                 masses["~" + f"<{word}>"[at : at + 4]] += 0.35
         previous = word
+    for run in marks(found, gap_start, len(found)) if reads_gaps else []:
+        masses[run] += 0.4
     return {name: math.sqrt(mass) for name, mass in masses.items()}

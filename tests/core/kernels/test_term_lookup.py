@@ -95,6 +95,29 @@ def test_pairs_never_reach_the_edges_and_ngrams_only_for_an_unknown_word():
     assert kinds == {"word", "pair", "spelling", "n-gram"}
 
 
+@settings(max_examples=20)
+@given(st.lists(st.integers(2, 6), min_size=2, max_size=5), st.integers(0, 999))
+def test_sentences_are_weighed_by_their_focus(lengths, seed):
+    rng = random.Random(seed)
+    words = ["".join(rng.choices("abcdefghijklmnop", k=5)) for _ in range(60)]
+    stream = [(f"{words[y]} {words[y + 1]} {rng.choice(words[:45])}", y) for y in rng.choices(range(20), k=200)]
+    model = teach(WLTLSClassifier(seed=0, columns="auto", rerank=8), stream)
+    unused = iter(rng.sample(words[:12], 2) + words[12:20] + rng.sample(words[20:], 20))
+    sentences = [[next(unused) for _ in range(length)] for length in lengths]
+    record = {"text": ". ".join(map(" ".join, sentences)) + " so that it is long"}
+    features = model.features_one(record)
+    hashes = state(teach(model.clone(), [(record, 0)])).array("term_hashes").tolist()[::-1]
+    index, values = Index(model), np.array(list(features.values()))
+    sizes, labels, counts = np.array([(len(t.sums), t.labels, t.count) for t in map(index.term, hashes)]).T
+    focus = np.maximum(1 - sizes / (labels + 1) - sizes / (len({y for _, y in stream}) + 1), 0) * (sizes > 0)
+    weights = np.array([0 if "~" in name else tuning.PAIR_FOCUS_WEIGHT if " " in name else 1 for name in features])
+    sentence = np.cumsum([name[5:] in [first for first, *_ in sentences] for name in features]) - 1
+    means = np.bincount(sentence, weights * focus) + tuning.PRIOR_FOCUS * tuning.PRIOR_FOCUS_WORDS
+    means /= np.bincount(sentence, weights) + tuning.PRIOR_FOCUS_WORDS
+    values = scaled(values * means[sentence], counts, index.saved.scalar("weighted_examples"), with_idf=True)
+    assert check_margins(model, record, hashes, *values, np.ones(len(hashes), bool)).any()
+
+
 def kind_of(name, unknown_word):
     if name.startswith("~"):
         return "spelling" if name[1:] in f"<{unknown_word}>" else "n-gram"

@@ -9,7 +9,9 @@ from ..base.keys cimport Key
 cdef enum:
     MAX_EXAMPLE_FEATURES = 1 << 20
     IS_WORD = -1  # A record's value and a dict's feature count as words too.
-    IS_PAIR = -2
+    STARTS_SENTENCE = -2  # In a text of several sentences, this is the first new word of each.
+    ENDS_SENTENCES = -3  # This is the last new word of the last of them.
+    IS_PAIR = -4  # Punctuation counts as a pair too.
 
 
 # The bytes of an example's long keys.
@@ -29,7 +31,7 @@ cdef struct Item:
 cdef struct Entry:
     uint64_t hash
     double value
-    int32_t word  # IS_WORD, IS_PAIR, or for a character n-gram the index of the first word that had it.
+    int32_t word  # One of the codes above, or for a character n-gram the index of the first word that had it.
     bint is_id_like  # Two copies of an example may differ by it, as by a ticket number.
 
 
@@ -42,6 +44,10 @@ cdef struct Example:
     Py_ssize_t n  # The number of entries.
     Entry* unordered  # Scratch memory for sealing.
     size_t capacity  # How many items and entries fit.
+
+
+cdef inline bint is_word(const Entry* entry) noexcept nogil:
+    return (entry.word > IS_PAIR) & (entry.word <= IS_WORD)
 
 
 cdef inline uint64_t identity(uint64_t hashed) noexcept nogil:

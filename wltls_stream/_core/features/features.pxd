@@ -15,7 +15,7 @@ from .record cimport Name, Record, Text
 
 cdef enum TextRules:  # A model keeps the rules that it was made with. The numbers are part of the file format.
     FIRST_TEXT_RULES = 1
-    SECOND_TEXT_RULES
+    SECOND_TEXT_RULES  # These also read HTML, punctuation and sentences.
 
 
 cdef enum FeaturiseStatus:
@@ -69,6 +69,7 @@ cdef void example_free(Example* example) noexcept nogil
 
 cdef int load_characters() except -1
 cdef bint normalize(NormalizedText* normalized, const Text* text) noexcept nogil
+cdef bint normalize_visible(NormalizedText* normalized, const Text* text) noexcept nogil
 cdef FeaturiseStatus featurise(
     Featuriser* work, const Columns* columns, FeatureCounts counts, ColumnKind string_kind, TextRules text_rules,
     bint trusts_dense_index, Example* example,

@@ -5,7 +5,7 @@ from libc.float cimport DBL_MAX
 from libc.math cimport copysign, fabs, floor, frexp, ldexp, sqrt
 from libc.stdint cimport int32_t, uint16_t, uint32_t
 from libc.stdlib cimport qsort
-from libc.string cimport memcpy, memmove, memset
+from libc.string cimport memchr, memcpy, memmove, memset
 
 from ..base.base cimport (
     allocate, grow, hash_seed, own_key, release, release_key, resize, table_add, table_free, table_remove,
@@ -18,16 +18,19 @@ from ..base.sizes cimport capacity_for
 from .accumulator cimport *
 from .column_types cimport *
 from .columns cimport *
-from .example cimport IS_PAIR, IS_WORD, Entry, Item, identity
+from .example cimport ENDS_SENTENCES, IS_PAIR, IS_WORD, STARTS_SENTENCE, Entry, Item, identity
 from .normalize cimport *
 from .record cimport *
 from .words cimport *
 
+from html.entities import name2codepoint
 from pathlib import Path
 
 include "example.pxi"
 include "normalize.pxi"
+include "html.pxi"
 include "accumulator.pxi"
+include "punctuation.pxi"
 include "ngrams.pxi"
 include "numbers.pxi"
 include "id_like.pxi"

@@ -3,22 +3,26 @@
 # A function that adds a column's features returns the mass, or squared length, to which they are then scaled. In a
 # record, a category has the mass 1 and a text the root of its number of words, so a long text does not drown the rest.
 
-cdef inline Span normalize_cell(Featuriser* work, const Cell* cell) noexcept nogil:
+cdef inline Span normalize_cell(Featuriser* work, const Cell* cell, bint is_text=False) noexcept nogil:
     """Normalize a string. It overwrites the previous one, unless origins are kept that point into that."""
     cdef Py_ssize_t start = work.normalized.n if work.accumulator.keeps_origins else 0
     work.normalized.n = start
-    work.accumulator.has_failed |= not normalize(&work.normalized, &cell.value.text)
+    if is_text and work.text_rules != FIRST_TEXT_RULES:
+        work.accumulator.has_failed |= not normalize_visible(&work.normalized, &cell.value.text)
+    else:
+        work.accumulator.has_failed |= not normalize(&work.normalized, &cell.value.text)
     return Span(text=work.normalized.characters, start=start, end=work.normalized.n)
 
 
 cdef double add_string(Featuriser* work, FeatureCounts counts, ColumnBinding* binding, const Cell* cell) noexcept nogil:
     cdef Accumulator* accumulator = &work.accumulator
-    cdef Span span = normalize_cell(work, cell)
+    cdef Span span = normalize_cell(work, cell, binding.kind != CATEGORY)
+    cdef TextFeatures all_features = WORDS_PAIRS_AND_NGRAMS if work.text_rules == FIRST_TEXT_RULES else WITH_PUNCTUATION
     cdef Py_ssize_t n_words = 0
     if needs_id_budget(work, cell, span):
         return add_id_like_value(work, counts, binding, span)
     if binding.kind != CATEGORY:
-        n_words = add_text(accumulator, span, WORDS_PAIRS_AND_NGRAMS if binding.kind == TEXT_COLUMN else ALL_WORDS)
+        n_words = add_text(accumulator, span, all_features if binding.kind == TEXT_COLUMN else ALL_WORDS)
     cdef bint is_short_text = binding.kind == TEXT_COLUMN and n_words <= tuning.MAX_WHOLE_VALUE_WORDS
     if binding.kind == CATEGORY or is_short_text and not work.record.is_plain:
         feature_type = WHOLE_VALUE + ID_LIKE * (is_short_text and has_id_like_word(span))
@@ -125,5 +129,6 @@ cdef FeaturiseStatus featurise(
 cdef void featuriser_free(Featuriser* work) noexcept nogil:
     release(work.bindings)
     release(work.normalized.characters)
+    release(work.normalized.visible)
     release(work.accumulator.slots)
     release(work.accumulator.origins)

@@ -4,11 +4,7 @@ cdef enum TextFeatures:
     WORDS_WITHOUT_DIGITS
     ALL_WORDS
     WORDS_PAIRS_AND_NGRAMS
-
-cdef struct Span:  # One string of a normalized text, with the spaces before and after it.
-    const uint32_t* text
-    Py_ssize_t start
-    Py_ssize_t end
+    WITH_PUNCTUATION  # Marks are features too, and each sentence's first words get 4-grams.
 
 
 cdef inline void add_character_ngrams(
@@ -38,10 +34,22 @@ cdef Py_ssize_t add_text(Accumulator* accumulator, Span span, TextFeatures wante
     """Add a text's features, and return its number of words. Two characters of an unspaced script count as one."""
     cdef Word word, previous
     cdef uint64_t hashed, previous_hash = 0
-    cdef Py_ssize_t n_words = 0
+    cdef Py_ssize_t n_words = 0, last_ngram_word = tuning.MAX_NGRAM_WORDS
+    cdef Span gap = span
+    cdef Sentences sentences
+    cdef bint has_word, reads_gaps = wanted == WITH_PUNCTUATION
     word.end = previous.start = previous.end = span.start
     previous.n_digits = 0
-    while next_word(span.text, span.end, &word):
+    sentences.n, sentences.starts[0] = 1, accumulator.example.n
+    while True:
+        has_word = next_word(span.text, span.end, &word)
+        if reads_gaps:
+            gap.end = word.start if has_word else span.end
+            if read_gap(accumulator, gap, has_word and n_words, &sentences):
+                last_ngram_word = min(n_words + tuning.MAX_NGRAM_WORDS, tuning.LAST_NGRAM_WORD)
+            gap.start, reads_gaps = word.end, n_words < tuning.MAX_PAIRED_WORDS
+        if not has_word:
+            break
         if word.role >= SYLLABLE:
             add_unspaced_run(accumulator, span.text, &word)
             n_words += (word.end - word.start + 1) // 2
@@ -53,7 +61,7 @@ cdef Py_ssize_t add_text(Accumulator* accumulator, Span span, TextFeatures wante
         accumulator.origin.start, accumulator.origin.end = word.start, word.end
         word_entry = add_feature(accumulator, WORD + ID_LIKE * is_id_like_word(&word), hashed, 1)
         n_words += 1
-        if wanted != WORDS_PAIRS_AND_NGRAMS:
+        if wanted < WORDS_PAIRS_AND_NGRAMS:
             continue
         if previous_hash and n_words <= tuning.MAX_PAIRED_WORDS:
             accumulator.origin.start, accumulator.origin.first_end = previous.start, previous.end
@@ -62,9 +70,11 @@ cdef Py_ssize_t add_text(Accumulator* accumulator, Span span, TextFeatures wante
             pair_hash = extend_hash(extend_hash(0, previous_hash), hashed)
             add_feature(accumulator, pair_type, pair_hash, tuning.PAIR_MASS, IS_PAIR)
         # A word gets no 4-grams if it is very short or at least half digits, since near misses then mean nothing.
-        if n_words <= tuning.MAX_NGRAM_WORDS and word.end - word.start > max(2, 2 * word.n_digits):
+        if n_words <= last_ngram_word and word.end - word.start > max(2, 2 * word.n_digits):
             add_character_ngrams(accumulator, span.text, &word, word_entry)
         previous, previous_hash = word, hashed
+    if sentences.n > 1:
+        mark_sentences(accumulator.example.entries, &sentences)
     return n_words
 
 

@@ -21,6 +21,13 @@ cdef struct NormalizedText:  # One or more strings, each with a space before and
     uint32_t* characters
     size_t capacity  # In bytes.
     Py_ssize_t n
+    uint32_t* visible  # Scratch memory for a text without its markup.
+    size_t visible_capacity
+
+cdef struct Span:  # A part of a normalized text. A whole string has the spaces before and after it.
+    const uint32_t* text
+    Py_ssize_t start
+    Py_ssize_t end
 
 
 cdef inline Role role_of(uint32_t character) noexcept nogil:

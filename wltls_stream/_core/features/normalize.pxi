@@ -98,6 +98,12 @@ cdef inline bint reserve_characters(NormalizedText* normalized, size_t n) noexce
     return grow(<void**>&normalized.characters, &normalized.capacity, n * sizeof(uint32_t))
 
 
+cdef inline uint32_t code_at(const Text* text, Py_ssize_t i) noexcept nogil:
+    if text.width == 1:
+        return (<const uint8_t*>text.data)[i]
+    return (<const uint16_t*>text.data)[i] if text.width == 2 else (<const uint32_t*>text.data)[i]
+
+
 cdef bint normalize(NormalizedText* normalized, const Text* text) noexcept nogil:
     """Append the normalized text between two spaces, so that a reader may always look one character to either side."""
     cdef Py_ssize_t i, n = normalized.n
@@ -106,11 +112,7 @@ cdef bint normalize(NormalizedText* normalized, const Text* text) noexcept nogil
     normalized.characters[n] = ord(" ")
     n += 1
     for i in range(text.length):
-        if text.width == 1:
-            code = (<const uint8_t*>text.data)[i]
-        else:
-            code = (<const uint16_t*>text.data)[i] if text.width == 2 else (<const uint32_t*>text.data)[i]
-        entry = table_entry(code)
+        entry = table_entry(code_at(text, i))
         if not entry & IS_REPLACED:
             n = append_character(normalized.characters, n, entry)
             continue

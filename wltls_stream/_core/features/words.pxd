@@ -47,6 +47,23 @@ cdef inline bint next_word(const uint32_t* text, Py_ssize_t end, Word* word) noe
     return True
 
 
+cdef inline bint next_marks(const uint32_t* text, Py_ssize_t end, Word* marks) noexcept nogil:
+    """Find the first run of marks after `marks.end`, such as "?" or ":)", and return whether there is one.
+
+    Marks that join two words say little, and so does a lone full stop or comma. Both are passed over.
+    """
+    while marks.end < end:
+        marks.start = marks.end
+        while role_of(text[marks.end]) == MARK:
+            marks.end += 1
+        if marks.end == marks.start:
+            marks.end += 1
+        elif role_of(text[marks.start - 1]) == SPACE or role_of(text[marks.end]) == SPACE:
+            if marks.end > marks.start + 1 or text[marks.start] & CODE_MASK not in (ord("."), ord(",")):
+                return True
+    return False
+
+
 cdef inline uint64_t extend_hash(uint64_t hashed, uint64_t more) noexcept nogil:
     hashed = (hashed + more) * 0x9FB21C651E98DF25ULL
     return hashed ^ hashed >> 29

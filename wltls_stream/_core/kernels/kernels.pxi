@@ -15,7 +15,7 @@ from ..base.maths cimport log_one_plus, mix
 from ..base.platform cimport count_bits, lowest_bit, lowest_long_bit, padded, prefetch, prefetch_bytes
 from ..base.selection cimport Candidates, Sorter
 from ..dense.index cimport *
-from ..features.example cimport IS_WORD, Entry, Example
+from ..features.example cimport ENDS_SENTENCES, IS_PAIR, STARTS_SENTENCE, Entry, Example, is_word
 from ..rerank.example_terms cimport *
 from ..rerank.inverted_index cimport *
 from ..rerank.labels cimport Label
@@ -38,6 +38,7 @@ include "edge_losses.pxi"
 include "viterbi.pxi"
 include "scan.pxi"
 include "search.pxi"
+include "sentence_weights.pxi"
 include "term_lookup.pxi"
 include "postings.pxi"
 include "candidate_votes.pxi"

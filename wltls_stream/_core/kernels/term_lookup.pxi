@@ -127,6 +127,8 @@ cdef void look_up_terms(
             value = copysign(log_one_plus(fabs(value)), value)
         value = (fabs(value) if splits_signs else value) * unit
         values[term_of_entry[i]] = value if fabs(value) > 1e-18 else 0  # Its square would be slow and subnormal.
+    if scaling == TIMES_DAMPED_IDF and context.has_reranker:
+        weigh_sentences(example, terms, context.classes.n)
     store(values + example.n, splat(0))
     if scaling != NO_SCALING:  # With idf the constant is relative to the values' length, whatever their unit.
         constant *= unit if scaling == UNIT_LENGTH else 1
@@ -171,7 +173,7 @@ cdef void select_inputs(
             entry = example.entries + terms.entry_of_term[i]
             stands_in = (entry.word >= 0) & (terms.counts[terms.term_of_entry[max(entry.word, 0)]] == 0)
             chosen[n], inputs.values[n] = i, fabsf(terms.values[i])
-            n += ((entry.word == IS_WORD) | stands_in) & (terms.counts[i] > 0)
+            n += (is_word(entry) | stands_in) & (terms.counts[i] > 0)
         if n > max_inputs and not lacks_rare_terms(terms):  # Without votes, the edges need all of the example.
             n = keep_largest(inputs.values, chosen, n, max_inputs)
         for i in range(n):
@@ -180,7 +182,7 @@ cdef void select_inputs(
     cdef Py_ssize_t n_scaled = n
     for i in range(terms.n if max_inputs and not has_votes else 0):
         chosen[n] = i
-        n += example.entries[terms.entry_of_term[i]].word == IS_WORD and terms.counts[i] == 0
+        n += is_word(example.entries + terms.entry_of_term[i]) and terms.counts[i] == 0
     for i in range(n):
         inputs.rows[i], inputs.counts[i] = &terms.blocks[chosen[i]].row, terms.counts[chosen[i]]
         inputs.values[i] = terms.values[chosen[i]] * (scale if i < n_scaled else 1)

@@ -20,10 +20,10 @@ from ...dense.index cimport MIN_DISTANCE, DenseIndex, in_scale_of, prototype_of
 from ...features cimport accumulator
 from ...features.accumulator cimport Origin
 from ...features.columns cimport AUTO, VECTOR, ColumnKind, column_at, names_plain_arrays
-from ...features.features cimport example_seal, load_characters, normalize
+from ...features.features cimport FIRST_TEXT_RULES, example_seal, load_characters, normalize, normalize_visible
 from ...features.normalize cimport CODE_MASK, SYLLABLE, UNSPACED, VOICING_SHIFT, NormalizedText
 from ...features.record cimport INNER_STRING, Cell, has_numbers
-from ...features.words cimport Word, next_word
+from ...features.words cimport Word, next_marks, next_word
 from ...kernels.dispatch cimport Kernels, chosen_kernels
 from ...model cimport model as core
 from ...model.model cimport DONE, LOSS_RAISED, NO_FREE_PATH, NO_MEMORY, VECTOR_OVER_BUDGET, WRONG_TYPE, Settings

@@ -89,29 +89,42 @@ def named_features(Engine engine, x):
         return features | named_axes(call)
 
 
-def split_into_words(str text):
-    """Split normalized text into separators and words, in turn. A script with no spaces is cut into short pieces."""
+def split_into_words(Engine engine, str text):
+    """Split a text, as the model reads it, into separators and words in turn. Marks that are features count as words.
+
+    A script with no spaces is cut into short pieces.
+    """
+    cdef bint has_first_rules = engine.model.method.text_rules == FIRST_TEXT_RULES
     cdef RecordParser parser = RecordParser(None)
-    cdef NormalizedText normalized = NormalizedText(characters=NULL, capacity=0, n=0)
-    cdef Word word
+    cdef NormalizedText normalized = NormalizedText(characters=NULL, capacity=0, n=0, visible=NULL, visible_capacity=0)
+    cdef Word word, marks
     cdef Py_ssize_t start, step, done = 0
     cdef list parts = []
     parser.start_example()
     if not parser.add_plain_string(text):
         return [text]
     try:
-        if not normalize(&normalized, &parser.cells[0].value.text):
+        if not (normalize if has_first_rules else normalize_visible)(&normalized, &parser.cells[0].value.text):
             raise MemoryError
         word.end = 0
-        while next_word(normalized.characters, normalized.n, &word):
+        while True:
+            marks.end = word.end
+            has_word = next_word(normalized.characters, normalized.n, &word)
+            gap_end = word.start if has_word else normalized.n
+            while not has_first_rules and next_marks(normalized.characters, gap_end, &marks):
+                parts.append(substring(normalized.characters, done, marks.start))
+                parts.append(substring(normalized.characters, marks.start, marks.end))
+                done = marks.end
+            if not has_word:
+                return [*parts, substring(normalized.characters, done, normalized.n)]
             step = 1 if word.role == SYLLABLE else 3 if word.role == UNSPACED else word.end - word.start
             for start in range(word.start, word.end, step):
                 parts.append(substring(normalized.characters, done, start))
                 done = min(start + step, word.end)
                 parts.append(substring(normalized.characters, start, done))
-        return [*parts, substring(normalized.characters, done, normalized.n)]
     finally:
         release(normalized.characters)
+        release(normalized.visible)
 
 
 def column_kinds(Engine engine):

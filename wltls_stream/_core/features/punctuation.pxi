@@ -1,0 +1,60 @@
+# What the gaps between a text's words say: which marks it has, and where its sentences end.
+
+cdef enum:
+    MAX_SENTENCES = 16  # Any later ones count as part of the last.
+
+cdef struct Sentences:
+    Py_ssize_t n
+    Py_ssize_t starts[MAX_SENTENCES + 1]  # Each one's first entry, and then the end of the last one's entries.
+
+
+cdef inline bint is_one_of(uint32_t character, const char* choices) noexcept nogil:
+    while choices[0] and <uint32_t>choices[0] != character & CODE_MASK:
+        choices += 1
+    return choices[0] != 0
+
+
+cdef void add_marks(Accumulator* accumulator, Span gap) noexcept nogil:
+    cdef Word marks
+    marks.end = gap.start
+    while next_marks(gap.text, gap.end, &marks):
+        accumulator.origin.start, accumulator.origin.end = marks.start, marks.end
+        add_feature(accumulator, WORD, hash_word(gap.text, marks.start, marks.end), tuning.PAIR_MASS, IS_PAIR)
+
+
+cdef bint ends_sentence(Span gap) noexcept nogil:
+    """Return whether a gap has a stop and a space, a blank line, or a comma and a line break, as after a greeting."""
+    cdef Py_ssize_t n_pauses = 0
+    cdef bint has_stop = False, has_space = False
+    for at in range(gap.start, gap.end):
+        if gap.text[at] & CODE_MASK == 0x3002:  # The full stop of Chinese and Japanese has no space after it.
+            return True
+        has_stop |= is_one_of(gap.text[at], b".!?:;")
+        has_space |= role_of(gap.text[at]) == SPACE
+        n_pauses += is_one_of(gap.text[at], b",\n")
+    return has_stop and has_space or n_pauses > 1
+
+
+cdef inline bint read_gap(Accumulator* accumulator, Span gap, bint is_inner, Sentences* sentences) noexcept nogil:
+    """Add a gap's marks, and return whether a sentence starts after it. It must be between two words for that."""
+    cdef bint starts_sentence = False
+    if gap.end > gap.start + 1 or gap.end > gap.start and role_of(gap.text[gap.start]) == MARK:  # Most are one space.
+        add_marks(accumulator, gap)
+        starts_sentence = is_inner and sentences.n < MAX_SENTENCES and ends_sentence(gap)
+    sentences.starts[sentences.n] = accumulator.example.n
+    sentences.n += starts_sentence
+    sentences.starts[sentences.n] = accumulator.example.n
+    return starts_sentence
+
+
+cdef void mark_sentences(Entry* entries, const Sentences* sentences) noexcept nogil:
+    """Mark the first new word of each sentence, and the last new word of all."""
+    cdef Py_ssize_t i, last = -1
+    for sentence in range(sentences.n):
+        for i in range(sentences.starts[sentence], sentences.starts[sentence + 1]):
+            if entries[i].word == IS_WORD:
+                if last < sentences.starts[sentence]:
+                    entries[i].word = STARTS_SENTENCE
+                last = i
+    if last >= 0:
+        entries[last].word = ENDS_SENTENCES

@@ -177,6 +177,9 @@ cdef extern from *:
     double* SIGMOID_PATH_WEIGHTS "((double[16]){1.5, 1, -1, 0.3, 1.2})"
     double* SIGMOID_VECTOR_WEIGHTS "((double[16]){0, 0.3, 0, 0.5, 0, 0, 0, 0, 0, 0, 0, 1, -1.5, 0.3, 1, 0.5})"
     double* SIGMOID_COMBINED_WEIGHTS "((double[16]){0.6, 0.6, 0, 0, 0})"
+    # A term's association with a tag, whose weight starts at 0, is shrunk as if the term had this many more examples
+    # without the tag. A lower count trusts a phrase sooner, and a coincidence too.
+    float ASSOCIATION_PRIOR_COUNT "3.0f"
     # Newton's method takes the starting weights to have this curvature, gives a sure mistake this much slope for
     # each unit of error, and shortens a step to this L1 length. All three trade speed of learning for no overshoot.
     double NEWTON_DAMPING "3.0"

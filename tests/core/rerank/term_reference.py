@@ -46,6 +46,12 @@ class Example:
         ]
         return np.stack(columns, axis=1)
 
+    def associations(self, labels):
+        """Return the association of each tag with each term, before the tag's own count is taken into account."""
+        counts = self.statistic("count")
+        together = self.postings("sums", labels) * counts / np.maximum(self.statistic("sum"), 1e-9)
+        return together / (counts + tuning.ASSOCIATION_PRIOR_COUNT) ** (2 / 3)
+
     def check_learning(self, model, labels, w, errors, moved, squared_error, global_lr, local_lr):
         """Check the terms and the classes' totals of a model that has now learned the example.
 

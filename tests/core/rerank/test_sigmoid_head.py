@@ -2,13 +2,14 @@
 
 import collections
 import math
+import random
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from internals import tuning
-from streams import margins, paths, state, tagged
+from streams import f1, margins, paths, state, tagged, teach
 from term_reference import Example
 
 from wltls_stream import WLTLSTagger
@@ -21,7 +22,10 @@ class Reference:
     def __init__(self, model):
         self.model, self.now = model, 0
         self.biases, self.bias_squares = collections.Counter(), collections.Counter()
-        self.weights, self.curvature = tuning.SIGMOID_TERM_WEIGHTS.copy(), np.zeros((16, 16))
+        self.weights, self.curvature = (
+            np.append(tuning.SIGMOID_TERM_WEIGHTS, 0),
+            np.zeros((17, 17)),
+        )
 
     def score(self, x):
         self.listed, f, edges = list(self.model.rank_one(x)), margins(self.model, x), paths(self.model)
@@ -32,7 +36,10 @@ class Reference:
         features[:, 0] -= features[:, 0].max()
         features[:, 1] -= math.log(self.now)
         relative_cosines, biases = features[:, 5] / (features[:, 5].max() + 0.01), [self.biases[y] for y in self.listed]
-        features = self.features = np.column_stack([features[:, :13], np.ones(len(biases)), relative_cosines, biases])
+        counts = np.array([self.example.index.totals(tag)[0] for tag in self.listed])
+        best = np.minimum(self.example.associations(self.listed).max(axis=1) ** 1.5 / np.sqrt(counts + 1), 1)
+        features = np.column_stack([features[:, :13], np.ones(len(biases)), relative_cosines, biases, best])
+        self.features = features
         self.p = 1 / (1 + np.exp(-features @ self.weights))
         return dict(zip(self.listed, self.p, strict=True))
 
@@ -73,6 +80,31 @@ def test_probabilities_and_updates_equal_the_reference(rerank, n_tags, seed):
             break
         reference.learn(tags)
     assert row > 30
+
+
+def long_texts(n, seed):
+    """Each has 300 words that mean nothing, and one word for each of its four tags."""
+    rng = random.Random(seed)
+    for _ in range(n):
+        tags, words = set(rng.sample(range(150), 4)), [f"w{int(3000 ** rng.random())}" for _ in range(300)]
+        words += [f"sign{tag}" for tag in tags]
+        yield " ".join(rng.sample(words, len(words))), tags
+
+
+def test_one_word_of_a_long_text_decides_a_tag():
+    model = teach(WLTLSTagger(columns="auto", seed=0), long_texts(400, seed=0))
+    assert f1(model, list(long_texts(100, seed=1))) > 0.9
+
+
+def test_the_tags_with_the_most_votes_are_listed():
+    model = teach(WLTLSTagger(seed=0), tagged(400, 300))
+    tags = list(paths(model))
+    for x, _ in tagged(20, 300, seed=1):
+        example = Example(model, x)
+        can_vote = np.array([len(term.sums) <= tuning.MAX_VOTING_TERM_TAGS for term in example.terms])
+        votes = example.associations(tags) ** 2 @ (example.values * can_vote)
+        bar = 1.001 * np.sort(votes)[-12]
+        assert set() < {tag for tag, vote in zip(tags, votes, strict=True) if vote > bar} <= model.rank_one(x).keys()
 
 
 @settings(max_examples=10)

@@ -24,6 +24,13 @@ cdef inline Py_ssize_t add_vote(Votes* votes, Py_ssize_t n_used, int32_t class_i
     return n_used + (stored == 0)
 
 
+cdef inline float vote_of(const ExampleTerms* terms, const Votes* votes, Py_ssize_t i, uint32_t posting) noexcept nogil:
+    if not votes.is_by_best_term:
+        return terms.factors[SHARE_SUM][i] * sum_in(posting)
+    cdef float association = terms.certainties[i] * sum_in(posting)
+    return fabsf(terms.values[i]) * association * association
+
+
 cdef inline int32_t cost_of_votes(const float* votes) noexcept nogil:
     """Return a cost that falls as the votes rise, so that the cheapest candidates are the winners."""
     cdef int32_t bits
@@ -37,12 +44,12 @@ cdef Py_ssize_t vote_candidates(
     """Leave up to k unlisted classes with the most votes in `votes.winners.ids`, and return how many."""
     cdef Py_ssize_t i, n = 0, n_used = 0
     cdef int32_t vote_slot
-    cdef const float* shares = example.factors[SHARE_SUM]
+    cdef uint32_t posting
     cdef const RarePosting* rare = example.rare
     cdef const Term* term
     cdef Votes local = votes[0]  # The compiler can keep a local copy's fields in registers.
     for i in range(example.n_rare_postings):
-        n_used = add_vote(&local, n_used, rare[i].owner, shares[rare[i].term] * sum_in(rare[i].value[0]))
+        n_used = add_vote(&local, n_used, rare[i].owner, vote_of(example, &local, rare[i].term, rare[i].value[0]))
         if n_used > MAX_VOTED_SLOTS:
             break
     if local.max_term_classes > MAX_RARE_CLASSES:
@@ -51,8 +58,9 @@ cdef Py_ssize_t vote_candidates(
             if term_size(term) > local.max_term_classes or n_used > MAX_VOTED_SLOTS:
                 continue
             for slot in range(term_slots(term)):
-                if value_at(term, slot)[0]:
-                    n_used = add_vote(&local, n_used, class_at(term, slot), shares[i] * sum_in(value_at(term, slot)[0]))
+                posting = value_at(term, slot)[0]
+                if posting:
+                    n_used = add_vote(&local, n_used, class_at(term, slot), vote_of(example, &local, i, posting))
     if n_used == 0:
         return 0
     for i in range(listed.n):  # A negative total keeps a listed class from winning. An empty slot must keep its 0.

@@ -21,7 +21,7 @@ cdef enum:
 cdef void find_factors(ExampleTerms* terms) noexcept nogil:
     """Write what each term contributes to each sum, apart from the class's own posting, and list the postings."""
     cdef float** factors = terms.factors
-    cdef Floats value, decay, inverse, rooted, repetition, count, zero = splat(0), one = splat(1)
+    cdef Floats value, decay, inverse, rooted, repetition, count, divisor, zero = splat(0), one = splat(1)
     for i in range(0, terms.n, 16):
         value, decay, count = load(terms.values + i), load(terms.decays + i), load(terms.counts + i)
         value = maximum(value, negate(value))
@@ -36,9 +36,11 @@ cdef void find_factors(ExampleTerms* terms) noexcept nogil:
         store(factors[REPEATED_MATCH_SUM] + i, mul(value, repetition))
         store(factors[TERM_WEIGHT_SUM] + i, mul(value, load(terms.weights + i)))
         store(factors[TERM_CLASS_WEIGHT_SUM] + i, mul(value, decay))
-        store(terms.certainties + i, divide(
-            mul(count, decay), multiply_add(add(count, splat(tuning.ESTIMATE_PRIOR_COUNT)), load(terms.sums + i), 1e-9)
-        ))
+        if terms.is_for_tags:
+            divisor = chunk_exp(mul(chunk_log(add(count, splat(tuning.ASSOCIATION_PRIOR_COUNT))), splat(2. / 3)), False)
+        else:
+            divisor = add(count, splat(tuning.ESTIMATE_PRIOR_COUNT))
+        store(terms.certainties + i, divide(mul(count, decay), multiply_add(divisor, load(terms.sums + i), 1e-9)))
     cdef float* rare_factors = terms.rare_factors
     for i in range(terms.n_common, terms.n):
         for k in range(N_TERM_SUMS):
@@ -126,6 +128,7 @@ cdef inline void finish_features(const ExampleTerms* terms, Shortlist* scored) n
     cdef float** features = scored.features
     cdef Floats examples, counted, class_sum, class_squares, norms, cosine, value
     cdef Floats zero = splat(0), one = splat(1), tiny = splat(1e-15), sizes = zero, squares = zero
+    cdef Floats max_estimate = splat(1e15) if terms.is_for_tags else one
     for i in range(0, terms.n, 16):
         value = load(terms.values + i)
         sizes, squares = add(sizes, maximum(value, negate(value))), add(squares, mul(value, value))
@@ -145,7 +148,7 @@ cdef inline void finish_features(const ExampleTerms* terms, Shortlist* scored) n
         store(features[HELLINGER] + i, minimum(value, one))
         store(features[LOG_SHARE] + i, chunk_log(add(load(features[LOG_SHARE] + i), splat(tuning.SHARE_FLOOR))))
         store(features[REPEATED_MATCH] + i, mul(load(features[REPEATED_MATCH] + i), splat(inverse_size)))
-        store(features[BEST_ESTIMATE] + i, minimum(load(features[BEST_ESTIMATE] + i), one))
+        store(features[BEST_ESTIMATE] + i, minimum(load(features[BEST_ESTIMATE] + i), max_estimate))
 
 
 cdef void term_features(ExampleTerms* terms, Shortlist* scored, const int32_t* positions) noexcept nogil:

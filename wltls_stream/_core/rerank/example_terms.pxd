@@ -55,6 +55,7 @@ cdef struct ExampleTerms:
     Py_ssize_t n_unrecorded  # These unknown ones do not even have an empty record.
     Py_ssize_t n_rare_postings
     bint has_stale_term  # Forgetting has not yet been applied to some term's block.
+    bint is_for_tags  # Then `certainties` serve BEST_ASSOCIATION, and not BEST_ESTIMATE.
     float constant  # The scaled value of the constant feature.
     TermRecord no_record  # An unknown term points at these two, which stay empty.
     Term no_block
@@ -104,7 +105,7 @@ cdef struct ExampleTerms:
 # The votes of an example's rare terms for the classes that have had them.
 cdef struct Votes:
     unsigned max_term_classes  # A common term of up to this many classes votes too.
-    bint is_by_best_term
+    bint is_by_best_term  # Each vote is squared, so that one strong term outvotes many weak ones.
     int32_t* classes  # A hash table of class ids plus one. Between examples it is empty.
     float* totals  # For each slot of that table.
     int32_t* used_slots

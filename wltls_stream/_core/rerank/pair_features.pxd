@@ -31,6 +31,11 @@ cdef enum:
     TERM_CONSTANT = BEST_ESTIMATE
     RELATIVE_COSINE
     TERM_TAG_BIAS
+    # One phrase can decide a tag, however long the text. This is the largest c / (df + 3) * sqrt(c / (n + 1)), where
+    # c = y / S * df is about how often the term and the tag came together. The kernel leaves the largest
+    # c / (df + 3) ** (2 / 3) in BEST_ESTIMATE for it.
+    BEST_ASSOCIATION
+    N_TERM_TAG_FEATURES
 
 # For a tagger without the reranker.
 cdef enum:

@@ -141,6 +141,7 @@ cdef void lay_out_rerank(RerankWorkspace* work, Arena* arena, const Context* con
     if not context.has_reranker:
         return
     lay_out_postings(&work.terms, arena, capacity.features, k)
+    work.terms.is_for_tags = context.is_multilabel
     cdef unsigned max_term_classes = tuning.MAX_VOTING_TERM_TAGS if context.is_multilabel else MAX_RARE_CLASSES
     lay_out_votes(&work.votes, arena, capacity.features, max_term_classes)
     work.terms.positions = <uint32_t*>work.votes.classes  # Each of the two kernels leaves this table empty.

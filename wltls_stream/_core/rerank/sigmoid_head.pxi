@@ -36,14 +36,23 @@ cdef inline void make_log_frequency(Shortlist* shortlist, int log_count, const C
     write_linear(shortlist, log_count, log_count, 1, -natural_log(max(context.weighted_examples, 1.0)))
 
 
+cdef inline void write_best_association(Shortlist* shortlist) noexcept nogil:
+    cdef const float* best = shortlist.features[pair.BEST_ESTIMATE]
+    cdef float* written = shortlist.features[pair.BEST_ASSOCIATION]
+    cdef float one = 1
+    for i in range(padded(shortlist.n)):
+        written[i] = min(best[i] * sqrtf(best[i] / (shortlist.examples[i] + one)), one)
+
+
 cdef void add_term_features(Shortlist* shortlist, const Context* context, const TagBias* biases) noexcept nogil:
     cdef float best_cosine = largest(shortlist.features[pair.COSINE], shortlist.n)
     make_log_frequency(shortlist, pair.LOG_EXAMPLES, context)
     write_gap_to_best(shortlist, pair.PATH_SCORE, pair.PATH_SCORE)
+    write_best_association(shortlist)
     write_constant(shortlist, pair.TERM_CONSTANT)
     write_linear(shortlist, pair.RELATIVE_COSINE, pair.COSINE, 1 / (best_cosine + <float>0.01), 0)
     write_biases(shortlist, pair.TERM_TAG_BIAS, biases)
-    shortlist.n_features = MAX_PAIR_FEATURES
+    shortlist.n_features = pair.N_TERM_TAG_FEATURES
 
 
 cdef void add_path_features(Shortlist* shortlist, const Context* context) noexcept nogil:

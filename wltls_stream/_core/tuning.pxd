@@ -15,6 +15,10 @@ cdef extern from *:
     Py_ssize_t MAX_NGRAM_WORDS "12"
     Py_ssize_t LAST_NGRAM_WORD "32"
     Py_ssize_t MAX_NGRAM_LETTERS "32"
+    # After this word, a word gets only its first few 4-grams, which still match another ending. All of them would cost
+    # time, and give long words too much weight.
+    Py_ssize_t LAST_FULL_NGRAM_WORD "6"
+    Py_ssize_t MAX_LATE_NGRAMS "3"
     # A feature's value is the root of its mass, and a word has the mass 1. More mass makes word order, or tolerance
     # of typos, count for more against the words themselves.
     double PAIR_MASS "0.4"

@@ -47,7 +47,8 @@ def test_a_request_is_found_among_boilerplate(form, as_example):
     assert accuracy(model, [(as_example(form.format(text)), label) for text, label in REQUESTS]) == 1
 
 
-def test_a_long_footer_of_words_that_came_by_chance_does_not_decide():
+@pytest.mark.parametrize("form", ["{request}. {other}", "{other}. {request}"])
+def test_sentences_that_match_a_class_by_chance_do_not_decide(form):
     rng = random.Random(0)
 
     def word(number):
@@ -57,8 +58,9 @@ def test_a_long_footer_of_words_that_came_by_chance_does_not_decide():
         return " ".join(word(10 * label + i) for i in [*sorted(rng.sample(range(4), 3)), rng.randrange(1000, 1600)])
 
     model = teach(AUTO.clone(), [(request(label), label) for label in rng.choices(range(40), k=600)])
-    footer = ". ".join(" ".join(word(rng.randrange(1400, 1600)) for _ in range(12)) for _ in range(4))
-    assert accuracy(model, [(f"{request(label)}. {footer}", label) for label in range(40)]) == 1
+    # Besides words that are rare or unknown, these sentences have three of class 0, though never as a request has them.
+    other = ". ".join(" ".join(word(rng.randrange(1400, 1800) if j != 5 else i) for j in range(12)) for i in range(3))
+    assert accuracy(model, [(form.format(request=request(label), other=other), label) for label in range(40)]) == 1
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,7 @@ def features(text, words_alone=False, rules=2):
         if previous and n <= 64:
             masses[f"{previous} {word}"] += 0.4
         if n <= last_ngram_word and len(word) > max(2, 2 * match[0].count("9")):
-            for at in range(min(len(word) - 1, 32)):
+            for at in range(min(len(word) - 1, 3 if rules == 2 and n > 6 else 32)):
                 masses["~" + f"<{word}>"[at : at + 4]] += 0.35
         previous = word
     for run in marks(found, gap_start, len(found)) if reads_gaps else []:

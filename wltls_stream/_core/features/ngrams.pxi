@@ -8,12 +8,12 @@ cdef enum TextFeatures:
 
 
 cdef inline void add_character_ngrams(
-    Accumulator* accumulator, const uint32_t* text, const Word* word, int32_t word_entry
+    Accumulator* accumulator, const uint32_t* text, const Word* word, int32_t word_entry, Py_ssize_t max_ngrams
 ) noexcept nogil:
     """Add the 4-grams of "<word>", which still match after a typo or with another ending."""
     cdef uint64_t first = ord("<"), last, hashed
     accumulator.origin.last_start, accumulator.origin.first_end = word.start, word.end
-    for at in range(word.start, min(word.end - 1, word.start + tuning.MAX_NGRAM_LETTERS)):
+    for at in range(word.start, min(word.end - 1, word.start + max_ngrams)):
         last = text[at + 2] if at + 2 < word.end else ord(">")
         accumulator.origin.start, accumulator.origin.end = at - 1, at + 3
         hashed = extend_hash(extend_hash(0, first << 32 | text[at]), last << 32 | text[at + 1])
@@ -37,7 +37,7 @@ cdef Py_ssize_t add_text(Accumulator* accumulator, Span span, TextFeatures wante
     cdef Py_ssize_t n_words = 0, last_ngram_word = tuning.MAX_NGRAM_WORDS
     cdef Span gap = span
     cdef Sentences sentences
-    cdef bint has_word, reads_gaps = wanted == WITH_PUNCTUATION
+    cdef bint has_word, is_late, reads_gaps = wanted == WITH_PUNCTUATION
     word.end = previous.start = previous.end = span.start
     previous.n_digits = 0
     sentences.n, sentences.starts[0] = 1, accumulator.example.n
@@ -71,7 +71,9 @@ cdef Py_ssize_t add_text(Accumulator* accumulator, Span span, TextFeatures wante
             add_feature(accumulator, pair_type, pair_hash, tuning.PAIR_MASS, IS_PAIR)
         # A word gets no 4-grams if it is very short or at least half digits, since near misses then mean nothing.
         if n_words <= last_ngram_word and word.end - word.start > max(2, 2 * word.n_digits):
-            add_character_ngrams(accumulator, span.text, &word, word_entry)
+            is_late = wanted == WITH_PUNCTUATION and n_words > tuning.LAST_FULL_NGRAM_WORD
+            max_ngrams = tuning.MAX_LATE_NGRAMS if is_late else tuning.MAX_NGRAM_LETTERS
+            add_character_ngrams(accumulator, span.text, &word, word_entry, max_ngrams)
         previous, previous_hash = word, hashed
     if sentences.n > 1:
         mark_sentences(accumulator.example.entries, &sentences)

@@ -199,13 +199,15 @@ def test_an_untidy_stream_costs_little(kind, mess):
     for n, (x, y) in enumerate(stream[mess]):
         model.learn_one(x, y, w=100 if mess == "heavy" and n < 30 else 1)
     right, overconfidence = scores(model, kind.test)
-    assert right > kind.accuracy - (0.07 if kind.has_tags else 0.05) and overconfidence < 0.06
+    # In a run of one label a tagger holds out no examples, so its ranker does not learn, and these records are noisy.
+    max_loss = 0.07 if (kind.has_tags, kind.name, mess) == (True, "records", "sorted") else 0.05
+    assert right > kind.accuracy - max_loss and overconfidence < 0.06
 
 
 def test_a_mistyped_label_captures_little_and_a_correction_is_learned(kind):
     model, (x, _) = kind.trained(), kind.test[0]
     model.learn_one(x, "misspelt")
-    assert accuracy(model, [(x, "misspelt") for x, _ in kind.test[1:]]) < 0.02
+    assert accuracy(model, [(x, "misspelt") for x, _ in kind.test[1:]]) < 0.015
     x = next(x for x, y in kind.train if y != "c7")
     assert teach(model, [(x, "c7")] * 6).predict_one(x) == "c7"
 

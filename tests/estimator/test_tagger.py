@@ -72,7 +72,7 @@ def test_the_papers_graph_takes_tags():
 
 def test_each_probability_is_calibrated(learned):
     probabilities, right = np.array([(p, tag in y) for x, y in TEST for tag, p in learned.rank_one(x).items()]).T
-    for low, high, slack in [(0, 0.02, 0.003), (0.02, 0.5, 0.07), (0.5, 1.01, 0.08)]:
+    for low, high, slack in [(0, 0.02, 0.003), (0.02, 0.5, 0.07), (0.5, 1.01, 0.05)]:
         in_bin = (low <= probabilities) & (probabilities < high)
         assert right[in_bin].mean() == pytest.approx(probabilities[in_bin].mean(), abs=slack)
 

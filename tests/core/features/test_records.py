@@ -244,6 +244,7 @@ def test_endless_new_columns_stay_within_the_budget_and_the_real_ones_stay():
         model.learn_one(x | {f"a column that comes once {n}": n}, y)
         assert model.stats()["bytes"] <= 2**20
     assert restored(state(model)).stats() == model.stats()
+    # A stale column lives about as long as a term that came once, and a MiB holds thousands of those.
     assert len(state(model).array("column_kinds")) < 4000
     assert accuracy(model, tickets(200, seed=1)) > 0.9
     with pytest.raises(TypeError, match="amount"):

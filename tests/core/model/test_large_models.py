@@ -126,6 +126,7 @@ def test_features_that_come_once_do_not_displace_weights():
     model.max_size, weights = 1.3 * model.stats()["bytes"] / 2**20, model.stats()["weights"]
     for i in range(5000):
         model.learn_one({f"{i} {j}": 1 for j in range(10)}, f"c{i % 200}")
+    # The spare room keeps about a third of the 50,000 features, so this shows only that the budget was at work.
     assert model.stats()["evictions"] > 25_000
     assert model.stats()["weights"] > 0.97 * weights
 

@@ -7,7 +7,7 @@ import random
 
 import numpy as np
 import pytest
-from internals import posting_sums, postings
+from internals import posting_sums, postings, tuning
 from streams import accuracy, restored, state, teach, topics
 
 from wltls_stream import WLTLSClassifier
@@ -110,6 +110,8 @@ def test_a_class_decay_in_steps_follows_swapped_labels_and_resumes_with_the_same
         return [(x, {"c0": "c1", "c1": "c0"}.get(y, y)) for x, y in stream]
 
     model = teach(WLTLSClassifier(seed=0), wordy(4000, n_classes=10))
+    # Moved terms would soon end the mistakes here, so the first one must be enough to make the class's test fire.
+    model = restored(state(model).with_arrays(class_alarms=[tuning.CUSUM_THRESHOLD] * 10))
     rows = iter(swapped(topics(1500, 10, seed=1)))
     while not state(model).scalar("sweep_class"):
         teach(model, [next(rows), next(rows)])

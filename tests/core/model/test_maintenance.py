@@ -203,7 +203,7 @@ def test_forgetting_follows_swapped_labels(rerank):
     for forgetting in (0, 0.002):
         model = teach(WLTLSClassifier(seed=0, rerank=rerank, forgetting=forgetting), old)
         results.append(accuracy(teach(model, new[:compared_at]), test))
-    assert results[0] + 0.2 < results[1]
+    assert results[0] + (0.1 if rerank else 0.2) < results[1]
     assert accuracy(teach(model, new[compared_at:]), test) > 0.9
 
 

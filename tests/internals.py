@@ -124,3 +124,16 @@ def postings(model):
     hashes = np.repeat(saved.array("term_hashes"), saved.array("term_sizes")).tolist()
     labels = [saved.labels[class_id] for class_id in saved.array("posting_classes")]
     return dict(zip(zip(hashes, labels, strict=True), saved.array("posting_values").tolist(), strict=True))
+
+
+class RelativeWeights:
+    """Gives each weight in units of the usual one, which moves towards the median of the weights."""
+
+    def __init__(self):
+        self.usual, self.n = None, 0
+
+    def __call__(self, w):
+        self.usual, self.n = self.usual or w, self.n + 1
+        relative, step = w / self.usual, 1 + tuning.USUAL_WEIGHT_STEP / self.n
+        self.usual = min(max(w, self.usual / step), self.usual * step)
+        return relative

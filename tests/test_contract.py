@@ -199,9 +199,7 @@ def test_an_untidy_stream_costs_little(kind, mess):
     for n, (x, y) in enumerate(stream[mess]):
         model.learn_one(x, y, w=100 if mess == "heavy" and n < 30 else 1)
     right, overconfidence = scores(model, kind.test)
-    # In a run of one label a tagger holds out no examples, so its ranker does not learn, and these records are noisy.
-    max_loss = 0.07 if (kind.has_tags, kind.name, mess) == (True, "records", "sorted") else 0.05
-    assert right > kind.accuracy - max_loss and overconfidence < 0.06
+    assert right > kind.accuracy - 0.05 and overconfidence < 0.06
 
 
 def test_a_mistyped_label_captures_little_and_a_correction_is_learned(kind):

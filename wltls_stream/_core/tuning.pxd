@@ -144,22 +144,13 @@ cdef extern from *:
     double* SOFTMAX_COMBINED_WEIGHTS "((double[16]){0.5, 0, 0, 0.5, 0})"
     # The second-order step is multiplied by this. A larger one adapts sooner, and is noisier.
     double SOFTMAX_STEP "5.0"
-    # A full step on one early mistake can reverse all answers of a small model. The learning rate therefore grows to
-    # 1 with the number of classes, or of mistakes. Higher counts are safer and learn more slowly.
-    double FULL_RATE_CLASSES "32.0"
-    double FULL_RATE_MISTAKES "200.0"
-    double MIN_LR_SCALE "0.002"
-    # A vector's pair features are large, so its ranker stays below this rate among many classes.
-    double MAX_VECTOR_LR_SCALE "0.01"
+    # One step raises the right class's lead by at most this much times the number of classes. A higher limit learns
+    # sooner, and lets one early mistake reverse all the answers of a model that has few classes.
+    double MAX_SCORE_CHANGE_PER_CLASS "0.1"
+    # A vector's pair features are large, so its rankers learn at this rate. A higher one is noisier on sorted streams.
+    double VECTOR_LR "0.02"
     # The learning rate of the one weight for a vector that matches an exemplar. It must follow each stream quickly.
     double EXEMPLAR_MATCH_LR "0.3"
-    # While the right class's score is on average this far from the expected score, the weights have diverged, and
-    # move back towards their start at the reset rate. A threshold nearer 0 would also reset sound weights.
-    double DIVERGENCE_THRESHOLD "(-0.7)"
-    double DIVERGENCE_WINDOW "1000.0"
-    double RESET_RATE "3e-3"
-    # Smaller classes score low even under sound weights, so they are no evidence of divergence.
-    double MIN_DIVERGENCE_EXAMPLES "8.0"
     # The process noise and the least curvature of the filter that learns the shortlist's recall. Larger values follow
     # a changing stream sooner, and give noisier probabilities.
     double RECALL_DRIFT "1e-4"
@@ -278,50 +269,39 @@ cdef extern from *:
 
 # Duplicates.
 cdef extern from *:
-    # A duplicate counts this much in the edges and sums. More would let a file that is learned twice overfit.
+    # A sure duplicate counts this much in the edges and sums. More would let a file that is learned twice overfit.
     double DUPLICATE_WEIGHT "0.01"
-    # A near duplicate is less certainly one, and has a little that is new.
-    double NEAR_DUPLICATE_WEIGHT "0.15"
-    # A gradient step is scaled by an example's relative weight up to this, so that one heavy example does no harm.
-    double MAX_LR "3.0"
-    # Between these rates of conflicting labels, repeated inputs go from being duplicates to being how the stream is,
-    # as in next-word prediction. Lower bounds count more of them in full.
+    # Between these rates of conflicting labels, repeated inputs go from being copies to being how the stream is, as in
+    # next-word prediction. Lower bounds count more of them in full.
     double LOW_LABEL_CONFLICT_RATE "0.2"
     double HIGH_LABEL_CONFLICT_RATE "0.4"
-    # A weak resemblance counts only between these rates of near duplicates. A tidy stream stays under the first.
-    double LOW_NEAR_DUPLICATE_RATE "0.25"
-    double HIGH_NEAR_DUPLICATE_RATE "0.4"
-    # A resemblance counts between these rates at which such resemblances have had the same label.
-    double LOW_SAME_LABEL_RATE "0.5"
-    double HIGH_SAME_LABEL_RATE "0.75"
-    # Past this rate of duplicates the rest are probably duplicates that were missed, and the reranker learns less
-    # from all examples. A lower limit is safer on a replayed file, and slower on a stream with real repeats.
-    double MAX_DUPLICATE_RATE "0.6"
-    # The windows of those rates, in examples. Short ones notice a replayed file soon, and are noisy.
-    double DUPLICATE_RATE_WINDOW "30.0"
-    double NEAR_DUPLICATE_RATE_WINDOW "50.0"
     double LABEL_CONFLICT_WINDOW "100.0"
-    float MATCH_RATE_WINDOW "64.0f"
-    # A text resembles an earlier one if one class has this much of its squared length, and has had this much in a
-    # single example. Lower bounds catch more altered copies, and more honest examples with them.
-    double MIN_COVERAGE "0.6"
-    double MIN_SINGLE_COVERAGE "0.05"
-    # A sum of less than this many examples' worth is taken to come from a single example.
-    double MAX_SINGLE_EXAMPLES "1.6"
-    # A vector resembles an exemplar within this many bandwidths, if its class's next one is this many times as far.
-    double MAX_NEAR_BANDWIDTHS "3.0"
-    double MIN_NEXT_DISTANCE_RATIO "6.0"
-    # When forgetting times the number of classes reaches this, every class looks like a single example. The search
-    # for near duplicates would then always fire, so it is off.
-    double MAX_CLASS_FORGETTING "0.01"
-    # An example with fewer features says nothing about whether they come together by chance.
-    Py_ssize_t MIN_COINCIDENCE_FEATURES "4"
-    # An example is answered from its earlier labels once it has come this often with one label, or with several.
-    # Lower counts answer sooner from memory, and repeat more wrong labels.
-    int MIN_COUNT_OF_ONE_LABEL "4"
-    int MIN_COUNT_OF_MIXED_LABELS "8"
-    # Past this rate of conflicting labels it is usual for an example's tags to vary, so none are answered from memory.
-    double MAX_TAG_CONFLICT_RATE "0.3"
+    # An example is answered from its earlier labels once it has had the latest this often, or has come twice as often.
+    # With fewer, a file that was learned twice would decide the answer for inputs that also come with other labels.
+    int MIN_FREQUENT_COUNT "4"
+    # Once is enough while fewer than this share of the examples give a known input a new label. A higher share repeats
+    # more labels that a later example would have changed.
+    double MAX_CONFLICT_SHARE "0.02"
+    # The concentrations learn at this rate. Their logarithms stay within the limit, so that they can soon come back.
+    double CONCENTRATION_LR "0.3"
+    double MAX_LOG_CONCENTRATION "4.0"
+    # The stream is taken for a second pass while a usual rate of novelty exceeds the recent one so many times,
+    # and by this much more. Lower values notice copies sooner, and take more new examples for them.
+    double NOVELTY_FALL_RATIO "3.0"
+    double MIN_NOVELTY_FALL "0.15"
+    double RECENT_NOVELTY_WINDOW "30.0"
+    # In a second pass, an example whose class has all its terms counts this much. Less would lose more of a stream
+    # that was wrongly taken for one.
+    double PROBABLE_COPY_NOVELTY "0.1"
+
+
+# The examples' weights.
+cdef extern from *:
+    # The usual weight moves by up to this much over the number of examples. With 2, it can change fourfold while
+    # the stream doubles. More recovers sooner from unusual first weights, and sooner evens out intended ones.
+    double USUAL_WEIGHT_STEP "2.0"
+    # A gradient step is scaled by an example's relative weight up to this, so that one heavy example does no harm.
+    double MAX_LR "3.0"
 
 
 # Runs of one label, and bursts of new classes.
@@ -329,9 +309,9 @@ cdef extern from *:
     # A label is early if it returns within this many examples, and this many times as soon as its frequency predicts.
     double MAX_EARLY_GAP "64.0"
     double EARLY_RATIO "2.0"
-    # The stream is in a run while the running share of early labels is above the threshold. A faster rate or a lower
-    # threshold notices a sorted file sooner, and takes more chance clusters for one.
-    double EARLY_SHARE_RATE "0.1"
+    # The stream is in a run while the running share of early labels is above the threshold. A shorter window or a
+    # lower threshold notices a sorted file sooner, and takes more chance clusters for one.
+    double EARLY_SHARE_WINDOW "10.0"
     double RUN_THRESHOLD "0.7"
     # A stream is assumed to start in a run, so fewer examples in runs than this are no sign of a sorted file.
     unsigned MIN_RUN_EXAMPLES "16"
@@ -372,8 +352,13 @@ cdef extern from *:
     double MAX_DRIFT_DECAY "0.25"
     # Decaying a class visits every term, so two decays are one example apart for each so many terms.
     unsigned DECAY_TERMS_PER_EXAMPLE "1024"
+    # A term can be taken to have moved once it has had more examples than this, and one class has this share of its
+    # sum. The term then adds this score to its new class, for each unit of its value. Lower bounds and a higher score
+    # follow a correction sooner, and wrong labels too.
+    float MIN_MOVED_COUNT "4.0f"
+    float MIN_OUTDATED_SHARE "0.75f"
+    float MOVED_TERM_SCORE "2.5f"
     # The windows of the recent figures, in examples. Longer ones are steadier, and slower to show a change.
-    double MEAN_WEIGHT_WINDOW "30.0"
     int CLASS_STATS_WINDOW "50"
     double STATS_WINDOW "1000.0"
     double HISTOGRAM_WINDOW "3000.0"
@@ -381,10 +366,6 @@ cdef extern from *:
     # makes it safer, and later.
     double MIN_THRESHOLD_ANSWERS "30.0"
     double MIN_ALLOWED_MISTAKES "2.0"
-    # The record is taken to hold a replayed file above this share of duplicates, or if its share exceeds the recent
-    # one by this much. Lower values distrust ordinary repeats, and answer fewer of them.
-    double REPLAYED_DUPLICATE_SHARE "0.75"
-    double REPLAYED_DUPLICATE_EXCESS "0.1"
     # A less likely tag is no answer at any precision, so it is not recorded.
     double MIN_RECORDED_TAG_PROBABILITY "0.02"
     # A tagger's threshold starts here, with the weight of so many tags or examples, whichever is more. It never falls

@@ -16,7 +16,7 @@ from . import postings, schema, schema_2
 from .stored import Chunks, Stored, check_range, in_one_chunk
 
 INTEGER_KEY, IS_WORD, N_PAIR_FEATURES, N_OLD_PAIR_FEATURES = 2, -1, 16, 13
-N_NEW_TAG_FEATURES = 2
+N_NEW_TAG_FEATURES = 1
 PIECE_LENGTH = 1 << 16
 MIN_MIXED_SHARE = 0.1  # If this share of the features have had both signs, any other feature may get its second too.
 RENAMED = {
@@ -26,6 +26,12 @@ RENAMED = {
     "block_weight_squares": "term_bonus_squares",
     "block_posting_squares": "term_correction_squares",
     "block_dense_slots": "term_dense_slots",
+}
+# Format 3 has no use for these arrays, which have these lengths. They are only checked.
+DROPPED = {
+    **dict.fromkeys(["copy_rates", "copy_counts"], 44),
+    **dict.fromkeys(["echoes", "staleness", "mean_lead", "mean_weight", "recorded_repeat_share"], 1),
+    **dict.fromkeys(["band_answers", "band_mistakes"], 80),
 }
 
 
@@ -139,6 +145,8 @@ def with_new_tag_features(old: Stored, name: str, n_axes: int) -> np.ndarray:
 
 def from_version_2(old: Stored) -> Stored:
     """Return a model in which, as in format 2, all terms reach the edges and the reranker has one stage."""
+    for name, length in (DROPPED | {"judge_leads": 2 * length_of(old, "space_age")}).items():
+        whole(old, name, length)
     weights = whole(old, "reranker_weights", N_PAIR_FEATURES)
     weights[N_OLD_PAIR_FEATURES:] = 0  # These were padding, and now weigh new pair features.
     values: dict[str, Any] = {
@@ -152,7 +160,15 @@ def from_version_2(old: Stored) -> Stored:
         "reranker_weights": weights,
         "first_stage_weights": np.zeros(N_PAIR_FEATURES),
         "first_stage_covariance": np.eye(N_PAIR_FEATURES),
-        "first_stage_residual": 0,
+        # The stored sums have absolute weights, so later weights must start in the same unit.
+        "usual_weight": whole(old, "examples", 1) > 0,
+        "untagged_examples": 0,
+        "conflict_share": 1,  # The stream has yet to show that an input keeps its label.
+        "log_concentrations": [0, 0],
+        "new_fingerprint_rates": [0, 0],
+        "new_posting_rates": [0, 0],
+        "band_answers": whole(old, "band_fresh_answers"),
+        "band_mistakes": whole(old, "band_fresh_mistakes"),
         "trace_words": np.full(length_of(old, "trace_hashes"), IS_WORD),
         "space_unconverted": np.zeros(length_of(old, "space_age")),
         "axis_ratios": np.zeros(length_of(old, "axis_counts")),

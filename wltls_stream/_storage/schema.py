@@ -45,19 +45,18 @@ FIELDS = {
     "latest_class": COUNT,
     "latest_run": COUNT,
     "burst_examples": COUNT,
+    "untagged_examples": COUNT,
     "burstiness": FRACTION,
     "shortlist_recall": FRACTION,
     "reranker_weights": SHARED_WEIGHT,
     "reranker_covariance": SHARED_WEIGHT,
     "first_stage_weights": SHARED_WEIGHT,
     "first_stage_covariance": SHARED_WEIGHT,
-    "first_stage_residual": Field("<f8", -11, 11),
     "listed_weights": SHARED_WEIGHT,  # They predict the probability that the true class is on the shortlist.
     "listed_covariance": SHARED_WEIGHT,
-    "mean_weight": Field("<f8", 0, 1e13),
+    "usual_weight": Field("<f8", 0, 1e13),
     "usual_size": Field("<f8", 0, 1000),  # A class with a lower log count than this is rare.
     "small_share": FRACTION,  # This is the recent rate of examples of rare classes.
-    "mean_lead": Field("<f8", -11, 11),  # This is the reranker's mean score residual, which detects divergence.
     "next_discount": COUNT,
     "once_bytes": SUM,  # This estimates the bytes of features seen only once, divided by the number of all features.
     "sweep_left": COUNT,
@@ -66,23 +65,20 @@ FIELDS = {
     "sweep_old_totals": Field("<f8", 0, 1e60),
     "sweep_new_totals": Field("<f8", 0, 1e60),
     "sparse_numbers": Field("<u8", 0, 1),
-    # "prints" are fingerprints, "copy" and "repeat" mean a duplicate, and a "band" is a confidence histogram's bin.
+    # "prints" are fingerprints, "repeat" means a duplicate, and a "band" is a confidence histogram's bin.
     "prints": Field("<u8"),
     "unsplit_buckets": Field("<u8", 0, 2**32),
-    "copy_rates": FRACTION_F32,
-    "copy_counts": SUM_F32,
     "surprises": FRACTION,  # This is the rate at which an example seen before comes with a new label.
-    "echoes": FRACTION,  # This is the recent rate of near duplicates.
-    "staleness": FRACTION,  # This is the recent rate of duplicates.
+    "conflict_share": FRACTION,
+    "log_concentrations": Field("<f8", -20, 20),
+    "new_fingerprint_rates": FRACTION,
+    "new_posting_rates": FRACTION,
     "judged_examples": COUNT,  # This counts the examples that were predicted just before they were learned.
     "repeated_examples": COUNT,
     "recent_accuracy": FRACTION,
     "repeat_share": FRACTION,
-    "recorded_repeat_share": FRACTION,
     "band_answers": SUM_F32,
     "band_mistakes": SUM_F32,
-    "band_fresh_answers": SUM_F32,
-    "band_fresh_mistakes": SUM_F32,
     # These have an entry for each class id.
     "class_paths": Field("<i4"),
     "class_examples": Field("<f8", 0, 1e60),
@@ -140,7 +136,6 @@ FIELDS = {
     "judge_covariances": SHARED_WEIGHT,
     "judge_listed_weights": SHARED_WEIGHT,
     "judge_listed_covariances": SHARED_WEIGHT,
-    "judge_leads": Field("<f8", -11, 11),
     "axis_centres": Field("<f8", -1e151, 1e151),
     "axis_inverses": Field("<f8", 0, 1e151),
     "axis_means": Field("<f8", -1e151, 1e151),

@@ -32,8 +32,8 @@ PRIOR_WEIGHT = (0.0, 1.0)  # An edge weight that is not stored has this mean and
 ADDED = ("examples", "weighted_examples", "burst_examples", "judged_examples", "repeated_examples")
 # The reranker's stages keep the ancestor's covariances, so that they can still adapt to the larger, merged statistics.
 AVERAGED = (
-    *("reranker_weights", "first_stage_weights", "listed_weights", "mean_weight", "usual_size", "surprises"),
-    *("copy_rates", "copy_counts", "shortlist_recall", "recent_accuracy", "repeat_share", "recorded_repeat_share"),
+    *("reranker_weights", "first_stage_weights", "listed_weights", "usual_weight", "usual_size", "surprises"),
+    *("log_concentrations", "conflict_share", "shortlist_recall", "recent_accuracy", "repeat_share"),
 )
 
 

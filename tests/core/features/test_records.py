@@ -218,7 +218,7 @@ def test_codes_that_come_again_are_learned_and_a_named_column_always_is():
     stream = [({"customer": f"C{n}", "channel": "web"}, n % 20) for n in rng.choices(range(2000), k=16_000)]
     assert accuracy(teach(auto(), stream[:15_000]), stream[15_000:]) > 0.97
     once = [({"sku": f"A{n}", "channel": "web"}, n % 20) for n in range(500)]
-    assert accuracy(teach(auto({"sku": "category"}), once), once) > 0.9
+    assert accuracy(teach(auto({"sku": "category"}), once), once) > 0.97
 
 
 @pytest.mark.parametrize("form", ["https://shop{}.example/item/{}", "40{}-{}"])

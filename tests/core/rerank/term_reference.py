@@ -65,9 +65,9 @@ class Example:
             new.weight += global_lr * gradient / math.sqrt(new.weight_squares + tuning.TERM_WEIGHT_DAMPING)
             new.posting_squares += local_lr * v * v * squared_error
             step = local_lr * v / math.sqrt(new.posting_squares + tuning.TERM_CLASS_WEIGHT_DAMPING)
-            new.count, new.labels, new.sum = old.count + w, old.labels + w * len(labels), old.sum + w * v
+            new.count, new.labels, new.sum = old.count + 1, old.labels + len(labels), old.sum + w * v
             if found.form == "singleton":  # Its posting is all that it has.
-                assert old.form == "unknown" and w == len(labels) == 1
+                assert old.form == "unknown" and len(labels) == 1
                 new.sum, new.posting_squares = sum(found.sums.values()), 0
             for name in ("count", "labels", "sum", "weight", "weight_squares", "posting_squares"):
                 assert math.isclose(getattr(found, name), getattr(new, name), rel_tol=1e-4, abs_tol=1e-4), name

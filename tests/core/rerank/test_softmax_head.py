@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from internals import tuning
+from internals import RelativeWeights, tuning
 from river import datasets, evaluate, linear_model, metrics, preprocessing
 from streams import accuracy, margins, paths, state, teach, topics, trained
 from term_reference import Example
@@ -19,7 +19,12 @@ from wltls_stream import WLTLSClassifier
 from wltls_stream._core.bindings.engine.engine import decode_margins, shortlist_scores
 from wltls_stream._estimator import explanation
 
-N_FEATURES = 14
+N_FEATURES, LOG_SHARE = 14, 7
+
+
+def normalised(shares):
+    total = sum(shares.values())
+    return {y: share / total for y, share in shares.items()}
 
 
 @dataclasses.dataclass
@@ -39,14 +44,8 @@ class Reference:
     def __init__(self, model):
         self.model, self.cases = model, collections.Counter()
         self.is_narrow = model.rerank >= tuning.MIN_TWO_STAGE_LENGTH
-        self.now, self.last_seen, self.latest, self.run, self.early_share, self.n_examples_in_runs = (
-            0,
-            {},
-            None,
-            0,
-            1,
-            0,
-        )
+        self.now, self.last_seen, self.latest, self.n_examples = 0, {}, None, collections.Counter()
+        self.run, self.early_share, self.n_examples_in_runs, self.relative = 0, 1, 0, RelativeWeights()
 
     def needs_wide_search(self):
         lacks_rare_terms = tuning.MIN_RARE_TERM_RATIO * self.example.is_rare.sum() < len(self.example.terms)
@@ -111,32 +110,38 @@ class Reference:
         self.recall_features = np.array([1, math.log(max(last.p.values())), 2 * best[4], best[0], (best[7] + 3) / 2])
         self.p_in_shortlist = 1 / (1 + math.exp(-self.recall_features @ saved.array("listed_weights")))
         self.cases.update(term.form for term in self.example.terms)
-        return {y: self.p_in_shortlist * self.p.get(y, 0) + (1 - self.p_in_shortlist) / len(edges) for y in edges}
+        p = {y: self.p_in_shortlist * self.p.get(y, 0) + (1 - self.p_in_shortlist) / len(edges) for y in edges}
+        a = self.concentration = math.exp(saved.array("log_concentrations")[0])
+        return {y: (a * p[y] + (y in hinted)) / (a + len(hinted)) for y in p}
 
     def check_prediction(self, x, hinted=()):
         found, expected = self.model.predict_proba_one(x), self.score(x, hinted)
         np.testing.assert_allclose([found[y] for y in expected], list(expected.values()), rtol=1e-3, atol=1e-7)
         shares = shortlist_scores(self.model._engine, x)  # In these, the unlikely classes are not lost in a sum.
-        assert {y: share / sum(shares.values()) for y, share in shares.items()} == pytest.approx(self.p, rel=1e-3)
+        listed = {y: p + (y in hinted) / self.concentration / self.p_in_shortlist for y, p in self.p.items()}
+        assert normalised(shares) == pytest.approx(normalised(listed), rel=1e-3)
 
-    def advance_runs(self, y, w):
-        index, run = self.example.index, self.run * (y == self.latest)
+    def advance_runs(self, y):
+        run, own = self.run * (y == self.latest), self.n_examples[y]
         gap = self.now + 1 - self.last_seen[y] if y in self.last_seen else None
-        overall = index.saved.scalar("weighted_examples") / w - run + 3 * (run > 0)
+        overall = self.now - run + 3 * (run > 0)
         self.now += 1
+        self.n_examples[y] += 1
         self.latest, self.run, self.last_seen[y] = y, run + 1, self.now
         if gap is not None:
-            is_soon = tuning.EARLY_RATIO * gap * (index.totals(y)[0] / w - run + 1) < overall
-            self.early_share += tuning.EARLY_SHARE_RATE * ((is_soon and gap <= tuning.MAX_EARLY_GAP) - self.early_share)
+            is_soon = tuning.EARLY_RATIO * gap * (own - run + 1) < overall
+            is_early = is_soon and gap <= tuning.MAX_EARLY_GAP
+            self.early_share += (is_early - self.early_share) / tuning.EARLY_SHARE_WINDOW
         is_long = self.n_examples_in_runs >= tuning.MIN_RUN_EXAMPLES
         return self.early_share > tuning.RUN_THRESHOLD and (gap is not None or is_long)
 
     def learn(self, x, y, w):
         """Let the model learn the example that was just scored, and check all that it changed."""
         before = self.example.index.saved
-        lr, is_in_run = min(w / max(before.scalar("mean_weight"), 1), tuning.MAX_LR), self.advance_runs(y, w)
-        self.n_examples_in_runs += is_in_run
         self.model.learn_one(x, y, w)
+        w = self.relative(w)
+        lr, is_in_run = min(w, tuning.MAX_LR), self.advance_runs(y)
+        self.n_examples_in_runs += is_in_run
 
         errors, moved, p_right = {}, {}, 0
         if y in self.p and not is_in_run:
@@ -184,10 +189,13 @@ class Reference:
         weights, covariance, n = stage.weights, stage.covariance, len(stage.weights)
         if lr and y in stage.p:
             gradient = stage.features[list(stage.p).index(y)] - list(stage.p.values()) @ stage.features
-            direction, share = covariance @ gradient, len(after.labels) / tuning.FULL_RATE_CLASSES
-            mistakes = (1 - after.scalar("recent_accuracy")) * self.now / tuning.FULL_RATE_MISTAKES * (share < 1)
-            gain = 1 / (1 / (lr * np.clip(max(share**3, mistakes**2), tuning.MIN_LR_SCALE, 1)) + gradient @ direction)
-            weights = weights + tuning.SOFTMAX_STEP * gain * direction
+            direction = covariance @ gradient
+            variance = gradient @ direction
+            gain = 1 / (1 / lr + variance)
+            max_change = tuning.MAX_SCORE_CHANGE_PER_CLASS * len(after.labels)
+            step = min(tuning.SOFTMAX_STEP * gain, max_change / (variance + 1e-300))
+            weights = weights + step * direction
+            weights[LOG_SHARE] = max(weights[LOG_SHARE], 0) if stage.name == "reranker" else weights[LOG_SHARE]
             covariance = covariance - gain * np.outer(direction, direction)
         np.testing.assert_allclose(after.array(f"{stage.name}_weights")[:n], weights, atol=1e-3)
         if after.scalar("epoch") == self.example.index.epoch:  # A new epoch inflates the covariance.

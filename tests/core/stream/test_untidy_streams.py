@@ -7,8 +7,6 @@ import random
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from internals import SUM_ERROR, Index, posting_sums, term_hash
 from sklearn import datasets
 from streams import accuracy, hard, restored, scores, state, teach, teach_despite_failures, topics
@@ -87,14 +85,6 @@ def test_heavy_weights(tidy, heavy, seed):
     for n, (x, y) in enumerate(random.Random(seed).sample(TRAIN, len(TRAIN))):
         model.learn_one(x, y, 100 if n < heavy else 1)
     assert accuracy(model, TEST) > accuracy(tidy, TEST) - 0.06
-
-
-def test_shared_weights_that_have_diverged_recover(tidy):
-    saved = state(tidy)
-    weights = saved.array("reranker_weights") * np.resize([-30, 30], 16)
-    model = restored(saved.with_arrays(reranker_weights=weights, reranker_covariance=1e-7 * np.eye(16)))
-    assert accuracy(model, TEST) < accuracy(tidy, TEST) - 0.15
-    assert accuracy(teach(model, hard(3000, seed=2)), TEST) > accuracy(tidy, TEST) - 0.03
 
 
 def test_a_wave_of_rare_classes_leaves_the_old_ones_alone():
@@ -203,27 +193,6 @@ def test_a_failed_allocation_in_a_label_run_changes_nothing(fail_after):
     model = new()
     teach_despite_failures(model, BY_LABEL[:120], fail_after)
     assert state(model) == state(teach(new(), BY_LABEL[:120])) and len(state(model).array("probe_classes")) > 5
-
-
-@settings(max_examples=5)
-@given(st.integers(0, 99))
-def test_near_duplicates_are_found_as_a_naive_search_finds_them(seed):
-    model, sums, grades = WLTLSClassifier(seed=0), collections.defaultdict(collections.Counter), collections.Counter()
-    rows = hard(60, 20, seed, words=9)
-    rows = [row for row in rows if len(row[0]) == 9]  # Every term then has the same scaled value.
-    for n, (x, y) in enumerate(rows * 2):
-        x = dict.fromkeys([*list(x)[: 9 - n // len(rows) * (1 + n % 4)], *("x" * n + c for c in "abcd")][:9], 1)
-        held = {label: [own[key] for key in x if own[key]] for label, own in sums.items()}
-        counts = max(held.values(), key=len, default=[])
-        if len(counts) > 0.6 * 9 and (once := counts.count(1) / 9) > 0.05:
-            grades[
-                4 * ((len(counts) > 0.75 * 9) + (len(counts) > 0.9 * 9)) + (once > 0.15) + (once > 0.3) + (once > 0.5)
-            ] += 1
-        model.learn_one(x, y)
-        sums[y].update(x)
-    assert grades.total() > 10 and state(model).array("copy_counts")[32:].tolist() == [
-        grades[grade] for grade in range(12)
-    ]
 
 
 def test_a_model_that_has_held_out_examples_can_be_cloned_without_its_reranker():

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from internals import Index, term_hash, tuning
+from internals import Index, RelativeWeights, term_hash, tuning
 from streams import accuracy, margins, paths, state, teach, topics, trained
 
 from wltls_stream import WLTLSClassifier
@@ -22,7 +22,7 @@ class Arow:
         self.paper, self.idf = paper, idf
         self.means = collections.defaultdict(lambda: np.zeros(MAX_EDGES))
         self.variances = collections.defaultdict(lambda: np.ones(MAX_EDGES))
-        self.seen, self.n, self.mean_weight, self.rows = collections.Counter(), 0, 1, 0
+        self.seen, self.n, self.relative = collections.Counter(), 0, RelativeWeights()
         self.dense = {"the constant"}
 
     def scaled(self, x):
@@ -42,7 +42,7 @@ class Arow:
         """Return whether the feature has a weight on each edge, once this example has been learned."""
         if self.paper or key in self.dense:
             return True
-        seen = self.seen[key] / self.mean_weight + 1
+        seen = self.seen[key] + 1
         even = len(scaled) ** -0.5
         small = [abs(v) for other, v in scaled.items() if abs(v) < even / 4 and other != "the constant"]
         typical = np.mean(small) if 2 * len(small) >= len(scaled) - 1 else even
@@ -50,7 +50,7 @@ class Arow:
 
     def learn(self, x, sides, w, models_margins, n_edges):
         """A margin within rounding of 1 could learn in one and not in the other, so the model settles those."""
-        f, scaled = self.margins(x), self.scaled(x)
+        f, scaled, w = self.margins(x), self.scaled(x), w if self.paper else self.relative(w)
         settled = np.where(abs(sides * f - 1) < 1e-4, np.resize(models_margins, MAX_EDGES), f)
         learns = (sides != 0) & (sides * settled < 1)
         self.dense |= {key for key in scaled if 5 * np.sum(self.variances[key] < 1) >= n_edges}
@@ -59,10 +59,8 @@ class Arow:
         for key, v in moving.items():
             self.means[key] += (1 - sides * f) * beta * sides * self.variances[key] * v
             self.variances[key] -= beta * (self.variances[key] * v) ** 2
-        self.rows += 1
-        self.mean_weight += (w - self.mean_weight) / min(self.rows, 30)
-        self.seen.update(dict.fromkeys(x, w))
-        self.n += w
+        self.seen.update(x.keys())
+        self.n += 1
 
 
 @settings(max_examples=25)

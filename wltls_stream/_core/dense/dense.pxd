@@ -15,7 +15,7 @@ from .index cimport DenseIndex, Direction, NeighborStats, Prototype
 
 # Which of the index's parts learn from an example, and how much.
 cdef struct DensePlan:
-    double user_weight  # An exemplar has no weight, so a light example is less likely to become one.
+    double weight  # An exemplar has no weight, so a light example is less likely to become one.
     double count_weight  # In its classes' means.
     double lr  # Of the step on the classes' weights.
     bint updates_weights

@@ -19,7 +19,7 @@ cdef bint choose_exemplar_slot(
     cdef uint64_t state = mix(context.n_examples) ^ context.random_state
     cdef uint32_t n = prototype.n_exemplars
     # An example with under half the usual weight is stored only now and then, in proportion to its weight.
-    if n and random_below(&state, 1 << 20) * context.mean_weight > 2 * plan.user_weight * (1 << 20):
+    if n and random_below(&state, 1 << 20) > 2 * plan.weight * (1 << 20):
         return True
     choice.is_held_out = plan.holdout_spacing and n > 0 and random_below(&state, plan.holdout_spacing) == 0
     choice.is_held_out &= not context.is_multilabel  # An exemplar knows only one of its tags, so it is no test.

@@ -72,7 +72,7 @@ cdef bint normalize(NormalizedText* normalized, const Text* text) noexcept nogil
 cdef bint normalize_visible(NormalizedText* normalized, const Text* text) noexcept nogil
 cdef FeaturiseStatus featurise(
     Featuriser* work, const Columns* columns, FeatureCounts counts, ColumnKind string_kind, TextRules text_rules,
-    bint trusts_dense_index, Example* example,
+    bint trusts_dense_index, bint crosses_numbers, Example* example,
 ) noexcept nogil
 cdef void featuriser_free(Featuriser* work) noexcept nogil
 

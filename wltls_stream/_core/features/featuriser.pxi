@@ -94,7 +94,7 @@ cdef void add_column(
 
 cdef FeaturiseStatus featurise(
     Featuriser* work, const Columns* columns, FeatureCounts counts, ColumnKind string_kind, TextRules text_rules,
-    bint trusts_dense_index, Example* example,
+    bint trusts_dense_index, bint crosses_numbers, Example* example,
 ) noexcept nogil:
     """Make an example of `work.record`.
 
@@ -115,7 +115,8 @@ cdef FeaturiseStatus featurise(
         binding = work.bindings + i
         if not (binding.kind == VECTOR or skips_dense and binding.column and binding.column.n_axes):
             add_column(work, counts, binding, string_kind)
-    add_crosses(work)
+    if crosses_numbers:
+        add_crosses(work)
     if work.accumulator.has_failed:
         return OUT_OF_MEMORY
     for i in range(work.n_bindings):  # The model must not depend on the order of an inner dict's keys either.

@@ -44,19 +44,20 @@ cdef struct Kernels:
     void (*sum_rare_terms)(ExampleTerms* terms, const Shortlist* shortlist) noexcept nogil
     void (*term_features)(ExampleTerms* terms, Shortlist* scored, const int32_t* positions) noexcept nogil
     void (*locate_postings)(ExampleTerms* terms, int32_t class_id, Py_ssize_t position) noexcept nogil
-    void (*term_coverage)(ExampleTerms* terms, float one_example, float* coverage, float* single) noexcept nogil
     void (*step_terms)(
         ExampleTerms* terms, const Shortlist* scored, const int32_t* positions, const TermErrors* errors
     ) noexcept nogil
-    void (*store_terms)(ExampleTerms* terms, double weight, Py_ssize_t n_labels, uint64_t n_examples) noexcept nogil
+    void (*store_terms)(
+        ExampleTerms* terms, double weight, double sightings, Py_ssize_t n_labels, uint64_t n_examples
+    ) noexcept nogil
     void (*add_to_postings)(
         ExampleTerms* terms, const Label* label, double weight, uint64_t n_examples, ClassTotals* totals
     ) noexcept nogil
 
     # The softmax head. `right` is the right class's position.
     void (*softmax_scores)(const SoftmaxRanker* ranker, Shortlist* shortlist) noexcept nogil
-    double (*softmax_step)(
-        SoftmaxRanker* ranker, const Shortlist* shortlist, Py_ssize_t right, double lr
+    void (*softmax_step)(
+        SoftmaxRanker* ranker, const Shortlist* shortlist, Py_ssize_t right, double lr, double max_change
     ) noexcept nogil
 
     # The sigmoid head.

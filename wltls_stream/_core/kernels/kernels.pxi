@@ -66,7 +66,6 @@ cdef Kernels table = Kernels(
     term_features=term_features,
     step_terms=step_terms,
     locate_postings=locate_postings,
-    term_coverage=term_coverage,
     store_terms=store_terms,
     add_to_postings=add_to_postings,
     softmax_scores=softmax_scores,

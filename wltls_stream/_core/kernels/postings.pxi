@@ -117,27 +117,6 @@ cdef void locate_postings(ExampleTerms* terms, int32_t class_id, Py_ssize_t posi
     locate_common(terms, class_id)
 
 
-cdef void term_coverage(ExampleTerms* terms, float one_example, float* coverage, float* single) noexcept nogil:
-    """Write the share of the squared length that the located class has, and the share that it has had just once.
-
-    A posting counts as had once if its sum is below `one_example` times the term's value.
-    """
-    cdef uint32_t absent = 0
-    cdef uint32_t* gathered = terms.gathered
-    cdef Floats value, square, y, zero = splat(0), whole = zero, covered = zero, once = zero
-    for i in range(terms.n):
-        gathered[i] = (<uint32_t*>(<size_t>terms.addresses[i] | <size_t>only_if(&absent, not terms.addresses[i])))[0]
-    for i in range(0, terms.n, 16):
-        value = load(terms.values + i)
-        y = as_floats(int_and(int_load(<int32_t*>gathered + i), int_splat(-0x10000)))
-        square = mul(value, value)
-        whole, square = add(whole, square), where_less(zero, y, square, zero)
-        covered = add(covered, square)
-        once = add(once, where_less(y, mul(maximum(value, negate(value)), splat(one_example)), square, zero))
-    cdef float length = total(whole) + <float>1e-30
-    coverage[0], single[0] = total(covered) / length, total(once) / length
-
-
 cdef inline float round_randomly(double number, uint64_t noise) noexcept nogil:
     """Round up or down to a float, without bias, so that a large sum goes on growing by small amounts."""
     cdef uint64_t bits
@@ -147,7 +126,9 @@ cdef inline float round_randomly(double number, uint64_t noise) noexcept nogil:
     return number
 
 
-cdef void store_terms(ExampleTerms* terms, double weight, Py_ssize_t n_labels, uint64_t n_examples) noexcept nogil:
+cdef void store_terms(
+    ExampleTerms* terms, double weight, double sightings, Py_ssize_t n_labels, uint64_t n_examples
+) noexcept nogil:
     """Write the terms' statistics back to their blocks, with the example added."""
     cdef ExampleTerms local = terms[0]
     cdef uint64_t noise = mix(n_examples)
@@ -155,8 +136,8 @@ cdef void store_terms(ExampleTerms* terms, double weight, Py_ssize_t n_labels, u
     cdef Term* term
     for i in range(local.n):
         term = &spare if local.blocks[i] == &terms.no_block else local.blocks[i]
-        term.count = round_randomly(local.counts[i] + weight, noise)
-        term.labels = round_randomly(local.labels[i] + weight * n_labels, noise)
+        term.count = round_randomly(local.counts[i] + sightings, noise)
+        term.labels = round_randomly(local.labels[i] + sightings * n_labels, noise)
         term.sum = round_randomly(local.sums[i] + weight * fabsf(local.values[i]), noise)
         term.weight, term.weight_squares = local.weights[i], local.weight_squares[i]
         term.posting_squares, term.last_seen = local.posting_squares[i], n_examples

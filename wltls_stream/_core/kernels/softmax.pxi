@@ -27,14 +27,17 @@ cdef void softmax_scores(const SoftmaxRanker* ranker, Shortlist* shortlist) noex
     shortlist.normaliser = even + odd
 
 
-cdef double softmax_step(SoftmaxRanker* ranker, const Shortlist* shortlist, Py_ssize_t right, double lr) noexcept nogil:
-    """Take an online Newton step on the log loss. Return the right class's score less the expected score.
+cdef void softmax_step(
+    SoftmaxRanker* ranker, const Shortlist* shortlist, Py_ssize_t right, double lr, double max_change
+) noexcept nogil:
+    """Take an online Newton step on the log loss.
 
     The covariance is the inverse of the summed outer products of the gradients, kept up by a rank-one update.
+    The step is shortened if it would raise the right class's lead over the expected score by more than `max_change`.
     """
     cdef double gradient[MAX_PAIR_FEATURES]  # The right class's features less the expected ones.
     cdef double direction[MAX_PAIR_FEATURES]  # The covariance times the gradient.
-    cdef double variance = 0, score_residual = 0, to_probability = 1 / shortlist.normaliser
+    cdef double variance = 0, to_probability = 1 / shortlist.normaliser
     cdef int a, b, n = shortlist.n_features
     cdef const float* values
     cdef Floats gaps
@@ -51,12 +54,11 @@ cdef double softmax_step(SoftmaxRanker* ranker, const Shortlist* shortlist, Py_s
             direction[b] += ranker.covariance[a][b] * gradient[a]
     for a in range(n):
         variance += gradient[a] * direction[a]
-        score_residual += gradient[a] * ranker.weights[a]
     if not variance > 1e-30:  # This form of the test also catches NaN.
-        return score_residual
+        return
     cdef double scale = 1 / (1 / lr + variance)
+    cdef double step = min(tuning.SOFTMAX_STEP * scale, max_change / variance)
     for a in range(n):
-        ranker.weights[a] += tuning.SOFTMAX_STEP * scale * direction[a]
+        ranker.weights[a] += step * direction[a]
         for b in range(MAX_PAIR_FEATURES):
             ranker.covariance[a][b] -= direction[a] * direction[b] * scale
-    return score_residual

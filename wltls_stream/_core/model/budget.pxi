@@ -10,9 +10,9 @@ cdef enum:
 cdef double MIN_PRUNING_LEVEL = -20, MAX_PRUNING_LEVEL = 80
 
 
-cdef inline bint came_once(const Model* model, const TermRecord* record) noexcept nogil:
-    """Return whether the term has come once. Its count is weighted, so the test lies between one and two."""
-    return count_of_record(record) < 1.5 * model.context.mean_weight
+cdef inline bint came_once(const TermRecord* record) noexcept nogil:
+    """Return whether the term has come once. Duplicates and forgetting leave its count a little off."""
+    return count_of_record(record) < 1.5
 
 
 cdef PruneThresholds thresholds_for(const Model* model, const TermRecord* record, double base, size_t n) noexcept nogil:
@@ -45,7 +45,7 @@ cdef void visit_term(Model* model, size_t index) noexcept nogil:
     cdef Budget* budget = &model.budget
     cdef const TermRecord* record = term_at(model, index)
     cdef size_t n = n_terms(model), bytes_before = model.term_bytes, size = term_record_bytes(record)
-    cdef bint is_single = came_once(model, record)
+    cdef bint is_single = came_once(record)
     cdef double shortfall, window = min(budget.max_bytes / 8.0, 262144.0)  # A shortfall of this adds 1 to the level.
     cdef size_t n_averaged = min(n, <size_t>1024)
     budget.singleton_bytes += ((size if is_single else 0) - budget.singleton_bytes) / n_averaged + 1e-30
@@ -116,15 +116,15 @@ cdef double surviving_singleton_share(const Model* model, double target_bytes) n
     """Return the share of singletons that `prune_all_terms` keeps: their quota, or the room that others leave."""
     cdef double singleton_bytes = 0
     for i in range(n_terms(model)):
-        if came_once(model, term_at(model, i)):
+        if came_once(term_at(model, i)):
             singleton_bytes += term_record_bytes(term_at(model, i))
     cdef double left_over = target_bytes - (model.term_bytes - singleton_bytes)
     return min(1.0, max(tuning.MAX_SINGLETON_SHARE * target_bytes, left_over) / max(singleton_bytes, 1.0))
 
 
-cdef inline bint is_cut_singleton(const Model* model, const TermRecord* record, double surviving_share) noexcept nogil:
+cdef inline bint is_cut_singleton(const TermRecord* record, double surviving_share) noexcept nogil:
     """Return whether this is a singleton that goes. Its hash decides, so that the estimate and the cut agree."""
-    return came_once(model, record) and mix(record.hash) >> 11 >= surviving_share * 2.0**53
+    return came_once(record) and mix(record.hash) >> 11 >= surviving_share * 2.0**53
 
 
 cdef double bytes_at_level(const Model* model, double level, double surviving_share) noexcept nogil:
@@ -134,7 +134,7 @@ cdef double bytes_at_level(const Model* model, double level, double surviving_sh
     cdef const TermRecord* record
     while i < n:
         record, step = term_at(model, i), min(1 + i // FULLY_SAMPLED_TERMS, n - i)
-        if not is_cut_singleton(model, record, surviving_share):
+        if not is_cut_singleton(record, surviving_share):
             size += step * <double>pruned_bytes(record, thresholds_for(model, record, base, n))
         i += step
     return size
@@ -153,7 +153,7 @@ cdef void prune_all_terms(Model* model, double target_bytes) noexcept nogil:
     for end in range(n, 0, -1):
         prefetch_for_pruning(model, end - min(end, <size_t>VISITS_AT_ONCE))
         record = term_at(model, end - 1)
-        if is_cut_singleton(model, record, surviving_share):
+        if is_cut_singleton(record, surviving_share):
             drop_term(model, end - 1)
         else:
             prune_term(model, end - 1, thresholds_for(model, record, base, n))

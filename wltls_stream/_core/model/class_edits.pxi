@@ -56,7 +56,7 @@ cdef void decay_class(Model* model, int32_t class_id) noexcept nogil:
     if context.n_examples < model.gc.next_decay or model.gc.terms_left:
         return
     rerank.apply_class_decay(record, &context.clock)
-    cdef double decay = tuning.EXAMPLES_AFTER_DRIFT * context.mean_weight / max(record.totals.examples, 1e-12)
+    cdef double decay = tuning.EXAMPLES_AFTER_DRIFT / max(record.totals.examples, 1e-12)
     record.cusum = 0
     if decay > tuning.MAX_DRIFT_DECAY:
         return

@@ -34,9 +34,12 @@ cdef Status featurise_record(const Model* model, Workspace* work) noexcept nogil
     # The dense index can take numbers over from the features once it is past its trial and has seen most examples.
     cdef uint64_t n_dense = model.dense.n_examples
     cdef bint trusts_dense_index = n_dense >= tuning.NUMBER_TRIAL_EXAMPLES and 2 * n_dense > model.context.n_examples
+    # In a label run a tagger's ranker does not learn, so it would go on trusting the crosses, most of which are noise.
+    cdef bint crosses_numbers = not model.settings.is_multilabel
     cdef FeaturiseStatus status = features.featurise(
         &work.featuriser, &model.columns, FeatureCounts(count_of=count_of_feature, source=&model.reranker.terms),
-        model.settings.string_kind, <features.TextRules>model.method.text_rules, trusts_dense_index, &work.example,
+        model.settings.string_kind, <features.TextRules>model.method.text_rules, trusts_dense_index, crosses_numbers,
+        &work.example,
     )
     return DONE if status == FEATURISED else WRONG_TYPE if status == DOES_NOT_FIT else NO_MEMORY
 

@@ -10,7 +10,7 @@ cdef Status model_init(Model* model, Settings settings, uint64_t seed) noexcept 
     """Set up a zeroed model."""
     model.settings, model.version = settings, 1
     model.context.is_multilabel, model.context.has_reranker = settings.is_multilabel, settings.rerank > 0
-    model.context.random_state, model.context.mean_weight = seed, 1
+    model.context.random_state = seed
     model.trellis.is_paper, model.trellis.assignment = settings.paper_classes > 0, settings.assignment
     model.scaling = TIMES_IDF if settings.is_raw else LOG_TIMES_IDF if settings.idf else UNIT_LENGTH
     model.method.splits_signs = model.context.has_reranker

@@ -52,7 +52,7 @@ cdef struct Method:
     uint32_t max_trellis_terms  # With 0, every term reaches the edges.
     uint32_t max_finalists  # With 0, the whole shortlist is scored by all terms.
     uint32_t text_rules  # A TextRules, which says how a text becomes features.
-    uint32_t votes_by_best_term  # A tag's vote is that of the one term that predicts it best, and not a sum.
+    uint32_t votes_by_best_term  # A tag's votes are squared, so that one strong term outvotes many weak ones.
 
 
 cdef struct Budget:
@@ -85,6 +85,7 @@ cdef struct Model:
     Stream stream
     Budget budget
     GarbageCollector gc
+    double usual_weight  # Examples' weights count in units of this. It is 0 until the first example.
     uint64_t edits  # It rises whenever something is dropped. Copies of a model cannot be merged after that.
     uint32_t has_integer_keys  # Some feature's key was an integer. Only hashes are kept, so they cannot tell.
     # These two are not saved.

@@ -57,11 +57,11 @@ cdef void update_rankers_alone(Model* model, Workspace* work, int32_t class_id, 
     cdef LabelSet labels = LabelSet(labels=&label, n=1, targets=work.labels.targets)
     cdef RerankPlan plan
     memset(&plan, 0, sizeof(RerankPlan))
-    plan.updates_rankers, plan.global_lr = True, 1
+    plan.updates_rankers, plan.lr = True, 1
     model.reranker.head.update(&model.reranker, &work.rerank, &labels, &model.context, &plan)
 
 
-cdef void leave_out_posting(UndoRecord* undo, ClassTotals* totals, double added, double weight) noexcept nogil:
+cdef void leave_out_posting(UndoRecord* undo, ClassTotals* totals, double added, double sightings) noexcept nogil:
     """Take the held-out example out of one term. `added` is what it added to its class's posting there."""
     cdef Term* term = undo.block
     cdef double before = sum_in(undo.value), left = before - added if before > 1.02 * added else 0  # A sum is rounded.
@@ -70,7 +70,7 @@ cdef void leave_out_posting(UndoRecord* undo, ClassTotals* totals, double added,
     totals.squares = max(totals.squares - (before * before - left * left), 0.0)
     if term == NULL:
         return
-    term.sum, term.labels = max(term.sum - (before - left), 0.0), max(term.labels - weight, 0.0)
+    term.sum, term.labels = max(term.sum - (before - left), 0.0), max(term.labels - sightings, 0.0)
     # The term has one class fewer, but its size must stay. Only its ratio to the labels is read, so those change,
     # and keep size / (labels + 1) as it would be with one class fewer.
     if left == 0 and term_size(term) > 1:
@@ -95,13 +95,13 @@ cdef void leave_out(Model* model, Workspace* work, const HoldoutExample* example
         term = undo.block = block_of(record) if record else NULL
         undo.address = record_find(record, example.class_id) if record else NULL
         if term:
-            if term.count > example.weight:  # Forgetting is lazy, so the numbers have decayed only to the term's epoch.
+            if term.count > 1:  # Forgetting is lazy, so the numbers have decayed only to the term's epoch.
                 decay = min(1.0, decay_since(clock, example.epoch) / decay_since(clock, term.row.epoch))
             undo.count, undo.labels, undo.sum = term.count, term.labels, term.sum
-            term.count = max(term.count - decay * example.weight, 0.0)
+            term.count = max(term.count - decay, 0.0)
         if undo.address:
             undo.value = undo.address[0]
-            leave_out_posting(undo, totals, decay * held.added, decay * example.weight)
+            leave_out_posting(undo, totals, decay * held.added, decay)
     totals.examples = max(totals.examples - example.weight, 0.0)
 
 

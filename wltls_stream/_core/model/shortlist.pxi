@@ -135,7 +135,7 @@ cdef bint has_rare_feature(const Model* model, const ExampleTerms* terms) noexce
 
 cdef inline void start_reranking(const Model* model, Workspace* work) noexcept nogil:
     cdef bint has_rare = has_rare_feature(model, &work.rerank.terms)
-    stream.fingerprint_example(&model.stream, &work.stream, &work.example, has_rare, &work.dense)
+    stream.fingerprint_example(&model.stream, &work.stream, &work.featuriser, &work.example, has_rare, &work.dense)
     if model.context.has_reranker:
         kernels.find_factors(&work.rerank.terms)
 

@@ -31,22 +31,22 @@ cdef bint reserve_edge_weights(Model* model, Workspace* work, const Plan* plan) 
     """Plan the AROW step. The caller must cancel the edges after a failure too."""
     if plan.updates_edges and not is_vector_alone(work):
         select_example_edges(model, work)
-        trellis.gate_new_weights(&model.trellis, &work.trellis, &model.context, has_votes(model))
+        trellis.gate_new_weights(&model.trellis, &work.trellis, has_votes(model))
     return trellis.reserve_edges(&model.trellis, &work.trellis, plan.count_weight, model.context.has_reranker)
 
 
 cdef inline bint reserve_terms(Model* model, Workspace* work, const Plan* plan) noexcept nogil:
     """Make room in the inverted index.
 
-    A new term is stored without a block if the example has one label and the weight 1, and the term gets no edge
+    A new term is stored without a block if the example has one label and is no duplicate, and the term gets no edge
     weight. Its count and its sum can then be read from its only posting.
     """
-    cdef bint is_plain = work.labels.n == 1 and plan.count_weight == 1
+    cdef bint is_plain = work.labels.n == 1 and plan.sightings == 1
     cdef bint allows_singletons = is_plain and has_votes(model) and not model.trellis.is_paper
     return rerank.reserve_terms(&model.reranker, &work.rerank, &work.labels, &model.context, allows_singletons)
 
 
-cdef void commit_terms(Model* model, Workspace* work, double weight) noexcept nogil:
+cdef void commit_terms(Model* model, Workspace* work, const Plan* plan) noexcept nogil:
     """Take the AROW step, and add the example to its terms. The head must have learned from them by now."""
     cdef ExampleTerms* terms = &work.rerank.terms
     cdef Inputs* inputs = &work.trellis.decoding.inputs
@@ -57,5 +57,5 @@ cdef void commit_terms(Model* model, Workspace* work, double weight) noexcept no
     # Forgetting comes after the step, because the step was planned on the variances as they were.
     for i in range(terms.n if terms.has_stale_term else 0):
         apply_lazy_decay(model, terms.blocks[i])
-    rerank.commit_terms(&model.reranker, &work.rerank, &work.labels, &model.context, weight)
+    rerank.commit_terms(&model.reranker, &work.rerank, &work.labels, &model.context, plan.count_weight, plan.sightings)
     model.has_integer_keys |= work.example.has_integer_key

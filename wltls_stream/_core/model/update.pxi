@@ -29,7 +29,7 @@ cdef Status learn(Model* model, Workspace* work, int32_t* class_ids, Py_ssize_t 
         )
         status = make_room_for_classes(model, n_new)
     if status == DONE:
-        seen = observe(model, work, max(weight, 1e-12))  # The stream divides by the weight.
+        seen = observe(model, work, weight)
         for i in range(n):
             if labels.labels[i].is_new:
                 class_ids[i] = labels.labels[i].class_id = add_class(model, work)
@@ -39,6 +39,7 @@ cdef Status learn(Model* model, Workspace* work, int32_t* class_ids, Py_ssize_t 
         status = reserve(model, work, &plan)
 
     if status == DONE:
+        update_usual_weight(model, weight)
         commit(model, work, &seen, &plan)
     elif n_new:
         undo_new_classes(model, labels, &checkpoint)
@@ -49,12 +50,25 @@ cdef int compare_class_ids(const void* a, const void* b) noexcept nogil:
     return (<const Label*>a).class_id - (<const Label*>b).class_id
 
 
+cdef inline double relative_weight(const Model* model, double weight) noexcept nogil:
+    """Return the weight in units of the usual one, so that the scale of the weights does not matter."""
+    if not model.trellis.is_paper:
+        weight = weight / model.usual_weight if model.usual_weight else 1
+    return max(1e-12, min(weight, 1e12))
+
+
+cdef inline void update_usual_weight(Model* model, double weight) noexcept nogil:
+    """Move towards the median of all weights, by ever smaller steps. Unlike a mean, it ignores a few heavy examples."""
+    cdef double usual = model.usual_weight or weight
+    cdef double step = 1 + tuning.USUAL_WEIGHT_STEP / (model.context.n_examples + 1)
+    model.usual_weight = max(usual / step, min(weight, usual * step))
+
+
 cdef inline Observation observe(const Model* model, Workspace* work, double weight) noexcept nogil:
     """Return what the stream's heuristics may see of the example. Call it before new classes are added."""
     return Observation(
         example=&work.example, labels=&work.labels, rerank=&work.rerank,
-        dense=&work.dense, is_all_dense=work.featuriser.n_dense == work.featuriser.n_bindings,
-        bandwidth=model.dense.bandwidth, weight=weight, n_classes=model.context.classes.n,
+        dense=&work.dense, weight=relative_weight(model, weight),
         random_state=model.context.random_state, max_holdout_bytes=stream_allowance(model),
     )
 
@@ -77,25 +91,20 @@ cdef Status reserve(Model* model, Workspace* work, const Plan* plan) noexcept no
     return NO_MEMORY
 
 
-cdef inline void count_example(Context* context, const Plan* plan) noexcept nogil:
-    """Count the example, and update the running mean of the weights, which is what one usual example weighs."""
-    cdef double window = min(context.n_scored + 1.0, tuning.MEAN_WEIGHT_WINDOW)
-    context.n_examples += 1
-    context.weighted_examples += plan.count_weight
-    context.mean_weight += (plan.user_weight - context.mean_weight) / window
-
-
 cdef void commit(Model* model, Workspace* work, const Observation* seen, const Plan* plan) noexcept nogil:
     """Let each part learn what the plan allows. The order matters, because later parts read the new counts."""
     cdef Context* context = &model.context
     model.version += 1
-    count_example(context, plan)
-    features.commit_columns(&model.columns, &work.featuriser, context, plan.user_weight)
+    context.n_examples += 1
+    context.weighted_examples += plan.sightings
+    features.commit_columns(&model.columns, &work.featuriser, context, plan.weight)
     cdef size_t allowance = stream_allowance(model)
     cdef int32_t drifted = stream.commit_stream(&model.stream, &work.stream, context, seen, plan, allowance)
+    if plan.outdated_class != NO_CLASS and not is_vector_alone(work):
+        follow_moved_terms(model, work, plan.outdated_class)
     if work.rerank.shortlist.n:
         model.reranker.head.update(&model.reranker, &work.rerank, &work.labels, context, &plan.rerank)
-    commit_terms(model, work, plan.count_weight)
+    commit_terms(model, work, plan)
     if model.settings.is_raw:
         commit_dense(model, work, plan)
     if plan.replays_other_classes and context.has_reranker and work.labels.n and not is_vector_alone(work):
@@ -104,7 +113,7 @@ cdef void commit(Model* model, Workspace* work, const Observation* seen, const P
         score_held_out_example(model, work)
     if context.is_multilabel:  # This can lengthen the shortlist beyond the workspace, so it comes last.
         stream.count_tags(&model.stream, context, work.labels.n)
-    run_maintenance(model, drifted, plan.user_weight)
+    run_maintenance(model, drifted, plan.weight)
 
 
 cdef void run_maintenance(Model* model, int32_t drifted, double weight) noexcept nogil:

@@ -41,9 +41,9 @@ cdef struct Posting:
 # The row, the header and the postings have decayed up to `row.epoch`.
 cdef struct Term:
     Row row
-    float count  # The weighted examples that have had it.
-    float labels  # Their weighted labels, which for a tagger can be more or fewer.
-    float sum  # Of its scaled values in those examples.
+    float count  # The examples that have had it, whatever their weights.
+    float labels  # Their labels, which for a tagger can be more or fewer.
+    float sum  # Of its scaled values in those examples, times their weights.
     float weight  # It counts for every class that has the term.
     float weight_squares  # AdaGrad's sum of squared gradients for `weight`.
     float posting_squares  # AdaGrad's sum for the weights of all its postings.
@@ -68,8 +68,8 @@ cdef union TermContents:
     Posting only_posting  # Its class id has the bit NO_BLOCK set.
 
 
-# About two terms in three come only once. Such a singleton has no block: it had one label at the weight 1, and its
-# only posting says the rest. A record with no block and an absent posting is as good as none.
+# About two terms in three come only once. Such a singleton has no block: it had one label, and its only
+# posting says the rest. A record with no block and an absent posting is as good as none.
 cdef struct TermRecord:
     uint64_t hash
     TermContents contents

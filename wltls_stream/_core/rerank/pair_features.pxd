@@ -3,7 +3,7 @@
 
 cdef enum:
     MAX_PAIR_FEATURES = 16
-    MAX_TAG_FEATURES = 18
+    MAX_TAG_FEATURES = 17
 
 
 # For an example's terms. Below, v is a term's scaled value in the example, y is the class's sum of it, and n is the

@@ -76,9 +76,8 @@ cdef struct TopClasses:
 cdef struct RerankPlan:
     bint updates_rankers  # The tags' biases learn with them.
     bint updates_term_weights
-    double global_lr  # For those weights, which all classes share.
     bint updates_term_class_weights
-    double local_lr  # For the term-class weights.
+    double lr
     bint damps_absent_tags  # A wrong tag is lowered less for each example by which it is overdue.
 
 
@@ -157,7 +156,8 @@ cdef bint reserve_terms(
 cdef void cancel_terms(RerankWorkspace* work) noexcept nogil
 cdef Py_ssize_t move_terms(Reranker* reranker, RerankWorkspace* work, const Context* context) noexcept nogil
 cdef void commit_terms(
-    Reranker* reranker, RerankWorkspace* work, const LabelSet* labels, Context* context, double weight
+    Reranker* reranker, RerankWorkspace* work, const LabelSet* labels, Context* context, double weight,
+    double sightings,
 ) noexcept nogil
 
 # One term.

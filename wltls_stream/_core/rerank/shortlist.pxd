@@ -27,7 +27,6 @@ cdef struct SoftmaxRanker:
     # A logistic regression gives the probability that the right class is on the shortlist at all.
     double recall_weights[N_RECALL_FEATURES]
     double recall_covariance[N_RECALL_FEATURES][N_RECALL_FEATURES]
-    double mean_score_residual  # The right class's score less the expected score. It is near 0 for sound weights.
 
 
 # A linear model over pair features, under a sigmoid. It learns by Newton's method.

@@ -38,8 +38,8 @@ cdef void update_tag_terms(RerankWorkspace* work, LabelSet* labels, const Rerank
     """Teach the terms the listed tags' errors."""
     cdef TermErrors errors = TermErrors(
         errors=work.residuals.errors, lowered=work.term_errors.lowered, squared_error=0,
-        global_lr=plan.global_lr if plan.updates_term_weights else 0,
-        local_lr=plan.local_lr if plan.updates_term_class_weights else 0,
+        global_lr=plan.lr if plan.updates_term_weights else 0,
+        local_lr=plan.lr if plan.updates_term_class_weights else 0,
     )
     for i in range(work.shortlist.n):
         errors.lowered[i] = errors.errors[i] if errors.errors[i] < -tuning.MIN_POSTING_ERROR else 0
@@ -60,8 +60,8 @@ cdef void sigmoid_update(
         for i in range(work.n_scored):
             scores = work.scored[i]
             kernels.sigmoid_residuals(scores, labels.targets, &work.residuals)
-            update_sigmoid_ranker(&head.rankers[<int>scores.kind], scores, &work.residuals, context, plan.global_lr)
-        update_biases(head.biases, work, context, plan.global_lr)  # The residuals are now the final ranker's.
+            update_sigmoid_ranker(&head.rankers[<int>scores.kind], scores, &work.residuals, context, plan.lr)
+        update_biases(head.biases, work, context, plan.lr)  # The residuals are now the final ranker's.
     if not has_terms(work, context):
         return
     if scores != &work.shortlist:  # The terms learn from the residuals of their own ranker.

@@ -66,48 +66,19 @@ cdef bint update_exemplar_match(
     return highest > 0
 
 
-cdef inline double lr_scale(const Context* context, RankerKind kind) noexcept nogil:
-    """Return a factor on the learning rate that is below 1 while one full step could reverse all the answers.
-
-    It grows with the cube of the number of classes, but stays small for a vector, whose pair features are large. Among
-    few classes it also grows with the square of the number of mistakes, because those have shrunk the covariance.
-    """
-    cdef double class_ratio = context.classes.n / tuning.FULL_RATE_CLASSES
-    cdef double mistake_ratio = min((1 - context.accuracy) * context.n_scored / tuning.FULL_RATE_MISTAKES, 1.0)
-    cdef double floor = max(tuning.MIN_LR_SCALE, mistake_ratio * mistake_ratio * (class_ratio < 1))
-    cdef double ceiling = 1.0 if kind in (BY_TERMS, BY_RARE_TERMS) else tuning.MAX_VECTOR_LR_SCALE
-    return max(floor, min(class_ratio * class_ratio * class_ratio, ceiling))
-
-
-cdef void pull_towards_start(SoftmaxRanker* ranker, const Shortlist* shortlist, double lr) noexcept nogil:
-    """Move diverged weights a little towards their starting values, and make them less certain."""
-    for i in range(shortlist.n_features):
-        ranker.weights[i] += tuning.RESET_RATE * lr * (initial_weight(shortlist.kind, i) - ranker.weights[i])
-        ranker.covariance[i][i] += tuning.RESET_RATE * lr * (ranker.covariance[i][i] < 1)
-
-
 cdef void update_softmax_ranker(
     SoftmaxRanker* ranker, const Shortlist* shortlist, const Context* context, Py_ssize_t right, double lr
 ) noexcept nogil:
-    """Update the ranker's weights, and pull them back if they have diverged.
-
-    Under sound weights the right class's score is on average the expected score. A mean residual far below 0 shows
-    that the ranker is confidently wrong.
-    """
-    # Without the reranker, the only pair feature is the path's cost, and its weight is an inverse temperature.
-    cdef bint is_cost_alone = shortlist.kind == BY_TERMS and not context.has_reranker
     # A vector that matches an exemplar is decided by that match, and says nothing about the other features.
     if shortlist.kind == BY_VECTOR and update_exemplar_match(ranker, shortlist, right, lr):
         return
-    cdef double scaled_lr = lr if is_cost_alone else lr * lr_scale(context, shortlist.kind)
-    cdef double residual = kernels.softmax_step(ranker, shortlist, right, scaled_lr)
-    if is_cost_alone or shortlist.examples[right] >= tuning.MIN_DIVERGENCE_EXAMPLES:
-        residual = max(-10.0, min(residual, 10.0))
-        ranker.mean_score_residual += min(lr, 1.0) * (residual - ranker.mean_score_residual) / tuning.DIVERGENCE_WINDOW
-    if ranker.mean_score_residual < tuning.DIVERGENCE_THRESHOLD:
-        pull_towards_start(ranker, shortlist, lr)
-    if is_cost_alone:
+    lr *= 1 if shortlist.kind in (BY_TERMS, BY_RARE_TERMS) else tuning.VECTOR_LR
+    kernels.softmax_step(ranker, shortlist, right, lr, tuning.MAX_SCORE_CHANGE_PER_CLASS * context.classes.n)
+    # Without the reranker, the only pair feature is the path's cost, and its weight is an inverse temperature.
+    if shortlist.kind == BY_TERMS and not context.has_reranker:
         ranker.weights[0] = max(ranker.weights[0], 1e-3)  # A negative weight would reverse the trellis's order.
+    elif shortlist.kind == BY_TERMS:  # A negative weight would count a term that came once against its class.
+        ranker.weights[<int>pair.LOG_SHARE] = max(ranker.weights[<int>pair.LOG_SHARE], 0.0)
 
 
 cdef void update_terms(RerankWorkspace* work, Label* label, Py_ssize_t right, const RerankPlan* plan) noexcept nogil:
@@ -133,8 +104,8 @@ cdef void update_terms(RerankWorkspace* work, Label* label, Py_ssize_t right, co
             break
         errors.lowered[rival] = lowest
         errors.squared_error += lowest * lowest
-    errors.global_lr = plan.global_lr if plan.updates_term_weights else 0
-    errors.local_lr = plan.local_lr if plan.updates_term_class_weights else 0
+    errors.global_lr = plan.lr if plan.updates_term_weights else 0
+    errors.local_lr = plan.lr if plan.updates_term_class_weights else 0
     kernels.step_terms(&work.terms, scored, positions, errors)
 
 
@@ -152,8 +123,8 @@ cdef void softmax_update(
         ranker = softmax_ranker(reranker, scores.kind)
         right = as_scored if scores == &work.finalists else label.position
         if scores.kind != BY_RARE_TERMS:
-            update_recall(ranker, scores, label.position >= 0, plan.global_lr)
+            update_recall(ranker, scores, label.position >= 0, plan.lr)
         if right >= 0:
-            update_softmax_ranker(ranker, scores, context, right, plan.global_lr)
+            update_softmax_ranker(ranker, scores, context, right, plan.lr)
     if as_scored >= 0 and has_terms(work, context) and (plan.updates_term_weights or plan.updates_term_class_weights):
         update_terms(work, label, as_scored, plan)

@@ -1,8 +1,8 @@
 # The histogram of recent answers by confidence, and the threshold at which they had a wanted precision.
 
-cdef inline float histogram_decay() noexcept nogil:
-    """Return the factor by which the histogram decays with each example."""
-    return 1 - 1 / tuning.HISTOGRAM_WINDOW
+cdef inline float histogram_decay(float weight) noexcept nogil:
+    """Return the factor by which the histogram decays with an example of that weight."""
+    return 1 - weight / tuning.HISTOGRAM_WINDOW
 
 
 cdef inline double bin_start(double bin) noexcept nogil:
@@ -11,17 +11,17 @@ cdef inline double bin_start(double bin) noexcept nogil:
     return 1 - rest * rest
 
 
-cdef void decay_histogram(Histogram* histogram) noexcept nogil:
-    cdef float floor = 1e-20  # This keeps slow subnormal numbers away.
+cdef void decay_histogram(Histogram* histogram, float weight) noexcept nogil:
+    cdef float decay = histogram_decay(weight), floor = 1e-20  # The floor keeps slow subnormal numbers away.
     for bin in range(N_CONFIDENCE_BINS):
-        histogram.answers[bin] = histogram.answers[bin] * histogram_decay() + floor
-        histogram.mistakes[bin] = histogram.mistakes[bin] * histogram_decay() + floor
+        histogram.answers[bin] = histogram.answers[bin] * decay + floor
+        histogram.mistakes[bin] = histogram.mistakes[bin] * decay + floor
 
 
-cdef void add_to_histogram(Histogram* histogram, double confidence, bint is_right) noexcept nogil:
+cdef void add_to_histogram(Histogram* histogram, double confidence, bint is_right, float weight) noexcept nogil:
     cdef int bin = min(<int>(N_CONFIDENCE_BINS * (1 - sqrt(max(1 - confidence, 0.0)))), N_CONFIDENCE_BINS - 1)
-    histogram.answers[bin] += 1
-    histogram.mistakes[bin] += not is_right
+    histogram.answers[bin] += weight
+    histogram.mistakes[bin] += 0 if is_right else weight
 
 
 cdef inline bint is_enough_evidence(double answers, double error_rate) noexcept nogil:
@@ -32,34 +32,24 @@ cdef inline Threshold no_threshold() noexcept nogil:
     return Threshold(has_evidence=False, confidence=INFINITY, coverage=0, hits=0)
 
 
-cdef Threshold find_threshold(const Histogram* histogram, const Histogram* fresh, double precision) noexcept nogil:
-    """Return the lowest confidence above which the answers together had the precision.
-
-    Duplicates are easy and would inflate the precision. So if `fresh` is given, its answers must not clearly miss the
-    precision either, and while they are too few the threshold is no lower than the precision itself.
-    """
+cdef Threshold find_threshold(const Histogram* histogram, double precision) noexcept nogil:
+    """Return the lowest confidence above which the answers together had the precision."""
     cdef Threshold threshold = Threshold(has_evidence=True, confidence=INFINITY, coverage=0, hits=0)
-    cdef double error_rate = 1 - precision, answers = 0, fresh_answers = 0, bin_excess, usable
-    cdef double excess = 0, fresh_excess = 0  # These are the mistakes beyond what the precision allows.
-    cdef bint fresh_agrees = True
+    cdef double error_rate = 1 - precision, answers = 0, bin_excess, usable
+    cdef double excess = 0  # These are the mistakes beyond what the precision allows.
     for bin in range(N_CONFIDENCE_BINS - 1, -1, -1):
         bin_excess = histogram.mistakes[bin] - error_rate * histogram.answers[bin]
         # This share of the bin, from its top, can be answered before the precision is missed.
         usable = 1 if excess + bin_excess <= 0 else -excess / bin_excess if excess < 0 else 0
-        if fresh:
-            fresh_answers += fresh.answers[bin]
-            fresh_excess += fresh.mistakes[bin] - error_rate * fresh.answers[bin]
-            fresh_agrees = bin_start(bin) >= precision or is_enough_evidence(fresh_answers, error_rate)
-            fresh_agrees &= fresh_excess <= tuning.MIN_ALLOWED_MISTAKES
         # An all but empty bin is no evidence that its confidence is safe.
-        if usable and histogram.answers[bin] >= 0.1 and fresh_agrees:
+        if usable and histogram.answers[bin] >= 0.1:
             if is_enough_evidence(answers + usable * histogram.answers[bin], error_rate):
                 threshold.confidence = bin_start(bin + 1 - usable)
                 threshold.coverage = answers + usable * histogram.answers[bin]
                 threshold.hits = precision * threshold.coverage - excess - usable * bin_excess
         answers += histogram.answers[bin]
         excess += bin_excess
-    if not is_enough_evidence(answers, error_rate) or fresh and fresh_answers < tuning.MIN_THRESHOLD_ANSWERS:
+    if not is_enough_evidence(answers, error_rate):
         return no_threshold()
     threshold.coverage /= answers
     return threshold
@@ -68,13 +58,7 @@ cdef Threshold find_threshold(const Histogram* histogram, const Histogram* fresh
 cdef Threshold threshold_for(const Stream* stream, const Context* context, double precision) noexcept nogil:
     """Return the threshold for a precision. A tagger's coverage is the share of the given tags that it would find."""
     cdef const Results* results = &stream.results
-    # A steady share of duplicates is part of the traffic. A file that is learned again says nothing of what will come.
-    cdef bint has_replayed_file = (
-        results.duplicate_share > tuning.REPLAYED_DUPLICATE_SHARE
-        or results.histogram_duplicate_share > results.duplicate_share + tuning.REPLAYED_DUPLICATE_EXCESS
-    )
-    cdef const Histogram* fresh = &results.fresh_histogram if has_replayed_file else NULL
-    cdef Threshold threshold = find_threshold(&results.histogram, fresh, precision)
+    cdef Threshold threshold = find_threshold(&results.histogram, precision)
     if not context.is_multilabel:
         return threshold
     if results.histogram_tags < tuning.MIN_THRESHOLD_ANSWERS:  # One example gives many answers, but little evidence.

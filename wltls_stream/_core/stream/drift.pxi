@@ -1,13 +1,38 @@
-# Noticing a class whose old examples now belong to other classes, as when a product line moves to another queue.
+# Noticing that old examples now belong to other classes. A whole class can drift, as when a product line moves to
+# another queue. So can a single term, as when a payee moves to another category, which model/term_drift.pxi handles.
 
-cdef bint update_cusum(Class* record, double confidence, bint is_right) noexcept nogil:
+cdef int32_t confident_mistake(
+    const StreamWorkspace* work, const Context* context, const Observation* seen
+) noexcept nogil:
+    """Return the class that a classifier's ranker wrongly gave most of the probability, or NO_CLASS."""
+    cdef const Shortlist* scores = seen.rerank.final_scores
+    if work.is_in_run or context.is_multilabel or not (context.has_reranker and seen.rerank.shortlist.n):
+        return NO_CLASS
+    if seen.labels.targets[scores.best] or work.novelty * seen.weight < 0.5:  # A light example is too little evidence.
+        return NO_CLASS
+    return scores.classes[scores.best] if scores.p_in_shortlist / scores.normaliser > 0.5 else NO_CLASS
+
+
+cdef inline uint64_t mistake_fingerprint(uint32_t example_number) noexcept nogil:
+    """Return the fingerprint under which the right class of a confident mistake is stored."""
+    return mix(example_number + 0x6D69000000000000ULL)
+
+
+cdef bint was_confident_mistake(const Stream* stream, uint32_t example_number, int32_t class_id) noexcept nogil:
+    """Return whether the example with that number was of this class, and was confidently mispredicted."""
+    cdef uint64_t* found[BUCKET]
+    cdef int n = find_entries(&stream.fingerprints, mistake_fingerprint(example_number), found)
+    return n > 0 and label_key_in(found[0][0]) == class_id
+
+
+cdef bint update_cusum(Class* record, double confidence, bint is_right, double weight) noexcept nogil:
     """Add one answer to Page's CUSUM test of the class, and return whether the test fires.
 
     The test weighs the ranker's confidence against one that is CUSUM_RATIO times lower.
     """
     confidence = min(confidence, tuning.MAX_CUSUM_CONFIDENCE)
     cdef double ratio = 1 / tuning.CUSUM_RATIO if is_right else (1 - confidence / tuning.CUSUM_RATIO) / (1 - confidence)
-    record.cusum = max(0.0, min(record.cusum + natural_log(ratio), 2 * tuning.CUSUM_THRESHOLD))
+    record.cusum = max(0.0, min(record.cusum + min(weight, 1.0) * natural_log(ratio), 2 * tuning.CUSUM_THRESHOLD))
     return record.cusum > tuning.CUSUM_THRESHOLD
 
 
@@ -29,6 +54,6 @@ cdef int32_t detect_drift(
         if scores.probs[position] < answer.min_probability or work.is_duplicate and not is_right:
             continue
         confidence = scores.p_in_shortlist * scores.probs[position] / scores.normaliser
-        if update_cusum(context.classes.records + scores.classes[position], confidence, is_right):
+        if update_cusum(context.classes.records + scores.classes[position], confidence, is_right, seen.weight):
             drifted = scores.classes[position]
     return drifted

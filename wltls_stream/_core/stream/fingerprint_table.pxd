@@ -12,7 +12,7 @@ cdef enum:
     FINGERPRINT_SHIFT = 31
     LABEL_KEY_SHIFT = 5
     CAME_LAST = 16
-    MAX_COUNT = 15  # This also limits the sum of one fingerprint's counts.
+    MAX_COUNT = 15
 
 
 cdef enum:

@@ -34,31 +34,30 @@ cdef inline void insert_entry(FingerprintTable* table, uint64_t entry) noexcept 
 cdef void count_fingerprint(FingerprintTable* table, uint64_t fingerprint, int32_t label_key) noexcept nogil:
     """Count one more example with that fingerprint and label key.
 
-    If the fingerprint has too many keys, its rarest goes. If its counts are at their limit, its commonest other key
-    loses one, so that the counts follow a change of label.
+    If the fingerprint has too many keys, its rarest goes. The other keys' counts are halved if this key came last time
+    too, so that a correction soon wins, or if the counts are at their limit.
     """
     cdef uint64_t* found[BUCKET]
     cdef uint64_t* own = NULL
     cdef uint64_t* rarest = NULL
-    cdef uint64_t* commonest = NULL
     cdef int i, count, total = 0, n = find_entries(table, fingerprint, found)
     for i in range(n):
         count = count_in(found[i][0])
         total += count
-        found[i][0] &= ~<uint64_t>CAME_LAST
         if label_key_in(found[i][0]) == label_key:
             own = found[i]
-            continue
-        rarest = found[i] if rarest == NULL or count < count_in(rarest[0]) else rarest
-        commonest = found[i] if commonest == NULL or count > count_in(commonest[0]) else commonest
-    if own == NULL and n == MAX_LABEL_KEYS:
-        rarest[0] = new_entry(fingerprint, label_key)
-        return
-    if total >= MAX_COUNT and commonest:
-        commonest[0] = commonest[0] - 1 if count_in(commonest[0]) > 1 else 0
-        table.used -= commonest[0] == 0
+        elif rarest == NULL or count < count_in(rarest[0]):
+            rarest = found[i]
+    cdef bint halves = own != NULL and (own[0] & CAME_LAST != 0 or total >= MAX_COUNT)
+    for i in range(n):
+        found[i][0] &= ~<uint64_t>CAME_LAST
+        if halves and found[i] != own:
+            found[i][0] = found[i][0] - (count_in(found[i][0]) + 1) // 2 if count_in(found[i][0]) > 1 else 0
+            table.used -= found[i][0] == 0
     if own:
         own[0] = (own[0] | CAME_LAST) + (count_in(own[0]) < MAX_COUNT)
+    elif n == MAX_LABEL_KEYS:
+        rarest[0] = new_entry(fingerprint, label_key)
     elif table.size and fingerprint:
         insert_entry(table, new_entry(fingerprint, label_key))
 

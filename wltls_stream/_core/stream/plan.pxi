@@ -16,21 +16,22 @@ cdef Plan plan_example(
     work.label_key = label_key_of(seen.labels, context)
 
     # A duplicate counts for little, or the model would overfit it. It scores well only because it is stored already,
-    # so the weights that all classes share, which must suit new examples, learn from it at the lower `global_lr`.
-    cdef double kept_share = weigh_duplicate(stream, work, context, seen)
-    cdef bint is_mostly_new = kept_share > 0.5
-    plan.user_weight = plan.dense.user_weight = seen.weight
-    plan.count_weight = max(seen.weight * kept_share, 1e-12) if context.has_reranker else seen.weight
-    plan.dense.count_weight, plan.dense.is_stored = plan.count_weight, is_mostly_new
-    plan.rerank.local_lr = local_learning_rate(stream, context, seen.weight)
-    plan.rerank.global_lr = plan.dense.lr = plan.rerank.local_lr * max(work.novelty, 1e-9)
-    plan.corrects_old_labels = seen.dense.is_present and is_repeated_correction(stream, work, context, seen)
+    # so it teaches the reranker, whose weights must suit new examples, only as far as it is new.
+    work.is_in_second_pass = is_second_pass(&stream.duplicates)
+    work.novelty = weigh_duplicate(stream, work, context, seen)
+    cdef bint is_mostly_new = work.novelty > 0.5
+    plan.weight = plan.dense.weight = seen.weight
+    plan.sightings = max(work.novelty, tuning.DUPLICATE_WEIGHT) if context.has_reranker else 1
+    plan.count_weight = plan.dense.count_weight = max(seen.weight * plan.sightings, 1e-12)
+    plan.dense.is_stored = is_mostly_new
+    plan.rerank.lr = plan.dense.lr = min(seen.weight, tuning.MAX_LR) * max(work.novelty, 1e-9)
+    plan.corrects_old_labels = seen.dense.is_present and work.is_repeated_correction
 
     # In a run of one label the latest class is nearly always right, so the weights that all classes share do not learn.
     # Replays supply the other classes, and a few of the run's examples are held out, to teach the rankers later.
     cdef bint was_in_run = is_in_long_run(&stream.runs), may_hold_out = was_in_run and not work.is_duplicate
     work.next_runs = stream.runs
-    work.is_in_run = advance_runs(&work.next_runs, context, seen.labels, plan.count_weight, is_mostly_new)
+    work.is_in_run = advance_runs(&work.next_runs, context, seen.labels, is_mostly_new)
     work.is_held_out = may_hold_out and should_hold_out(stream, context, seen)
     plan.updates_edges = plan.rerank.updates_term_class_weights = not work.is_held_out
     plan.rerank.updates_term_weights = not (work.is_in_run or work.is_held_out)
@@ -50,9 +51,15 @@ cdef Plan plan_example(
 
     # A burst of rare classes would teach the rankers that small classes are right.
     work.next_class_sizes = stream.class_sizes
-    if context.has_reranker and not context.is_multilabel and not work.is_in_run and work.p_duplicate < 0.5:
+    if context.has_reranker and not context.is_multilabel and not work.is_in_run and is_mostly_new:
         advance_class_sizes(&work.next_class_sizes, context, work.label_key)
     plan.rerank.updates_rankers = not (work.is_in_run or is_in_rare_burst(&work.next_class_sizes))
+
+    # In a second pass, even an example that seems new is probably a copy.
+    if work.is_in_second_pass:
+        plan.rerank.updates_rankers = plan.rerank.updates_term_weights = False
+        plan.rerank.updates_term_class_weights &= work.is_mispredicted_again
+    plan.outdated_class = confident_mistake(work, context, seen)
     return plan
 
 
@@ -75,7 +82,9 @@ cdef int32_t commit_stream(
     """Record an example that the context has just counted. Return a class that has drifted, or NO_CLASS."""
     grow_fingerprints(&stream.fingerprints, limit)
     remember_example(stream, work, context, seen)
-    update_duplicate_stats(&stream.duplicates, work)
+    update_novelty_rates(&stream.duplicates, context, seen, work.is_duplicate)
+    if plan.outdated_class != NO_CLASS:
+        count_fingerprint(&stream.fingerprints, mistake_fingerprint(context.n_examples), work.label_key)
     stream.runs, stream.class_sizes = work.next_runs, work.next_class_sizes
     for i in range(seen.labels.n):
         context.classes.records[seen.labels.labels[i].class_id].last_seen = context.n_examples

@@ -26,18 +26,6 @@ cdef inline bint is_in_answer(Answer answer, const Probabilities* probabilities,
     return probability_at(probabilities, position) >= answer.min_probability
 
 
-cdef bint is_mispredicted(const Stream* stream, const Context* context, const Observation* seen) noexcept nogil:
-    """Return whether the model's answer differs in any way from the example's labels."""
-    cdef Answer answer = usual_answer(stream, context, seen)
-    cdef Py_ssize_t position, n_right = 0
-    for position in range(answer.first, answer.end):
-        if is_in_answer(answer, &seen.rerank.probabilities, position):
-            if seen.labels.targets[position] == 0:
-                return True
-            n_right += 1
-    return n_right < seen.labels.n
-
-
 cdef inline void update_share(double* share, double value, double window) noexcept nogil:
     share[0] += (value - share[0]) / window
     share[0] = share[0] if share[0] > 1e-20 else 0  # This keeps slow subnormal numbers away.
@@ -73,13 +61,16 @@ cdef TagCounts record_class_stats(const Stream* stream, Context* context, const 
     return counts
 
 
-cdef void record_answers(Histogram* histogram, const Context* context, const Observation* seen) noexcept nogil:
+cdef void record_answers(
+    Histogram* histogram, const Context* context, const Observation* seen, float weight
+) noexcept nogil:
     cdef const Probabilities* probabilities = &seen.rerank.probabilities
+    cdef const float* targets = seen.labels.targets
     answer = answer_among(context, seen.rerank.shortlist.n, probabilities.best, tuning.MIN_RECORDED_TAG_PROBABILITY)
-    decay_histogram(histogram)
+    decay_histogram(histogram, weight)
     for position in range(answer.first, answer.end):
         if is_in_answer(answer, probabilities, position):
-            add_to_histogram(histogram, probability_at(probabilities, position), seen.labels.targets[position] != 0)
+            add_to_histogram(histogram, probability_at(probabilities, position), targets[position] != 0, weight)
 
 
 cdef void record_shortlist_recall(Results* results, const Context* context, const LabelSet* labels) noexcept nogil:
@@ -106,20 +97,18 @@ cdef void record_result(
     cdef bint is_best_right = has_answer and labels.targets[seen.rerank.probabilities.best] != 0
     context.n_scored += 1
     cdef double window = min(<double>context.n_scored, tuning.STATS_WINDOW), decay = 1 - 1 / tuning.STATS_WINDOW
-    results.n_duplicates += work.is_duplicate and work.match.source == SAME_FINGERPRINT
+    results.n_duplicates += work.is_duplicate
     record_shortlist_recall(results, context, labels)
     update_share(&context.accuracy, is_best_right if labels.n else counts.chosen == 0, window)
     update_share(&results.duplicate_share, work.is_duplicate, window)
-    if work.is_in_run or not has_answer:  # A run's answers are too good to say what precision later ones will have.
+    # The answers in a run or a second pass are too good to say what precision later ones will have.
+    if work.is_in_run or work.is_in_second_pass or not has_answer:
         return
-    record_answers(&results.histogram, context, seen)
-    window = min(<double>context.n_scored, tuning.HISTOGRAM_WINDOW)
-    update_share(&results.histogram_duplicate_share, work.is_duplicate, window)
-    if not work.is_duplicate:
-        record_answers(&results.fresh_histogram, context, seen)
+    # Duplicates are easy, and would inflate the precision that new examples get.
+    record_answers(&results.histogram, context, seen, work.novelty)
     if not context.is_multilabel:
         return
-    results.histogram_tags = results.histogram_tags * histogram_decay() + labels.n + 1e-20
+    results.histogram_tags = results.histogram_tags * histogram_decay(work.novelty) + work.novelty * labels.n + 1e-20
     if not work.is_duplicate:
         results.tag_counts.hits = decay * results.tag_counts.hits + counts.hits + 1e-20
         results.tag_counts.chosen = decay * results.tag_counts.chosen + counts.chosen + 1e-20

@@ -2,25 +2,27 @@
 # latest examples, so this part keeps statistics of the stream and returns a plan for each example. The plan says how
 # much the example counts and which parts learn from it. No other part knows why.
 
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from ..base.context cimport Context
 from ..dense.dense cimport DensePlan, DenseWorkspace
 from ..features.example cimport Example
+from ..features.features cimport Featuriser
 from ..rerank.labels cimport LabelSet
 from ..rerank.rerank cimport Hints, RerankPlan, RerankWorkspace
 from .fingerprint_table cimport MAX_LABEL_KEYS, FingerprintTable
 from .holdout cimport Holdout, HoldoutExample, HoldoutFeature
 
 
-cdef enum:  # These are part of the file format.
-    N_MATCH_GRADES = 44
+cdef enum:  # This is part of the file format.
     N_CONFIDENCE_BINS = 80
 
 
 cdef struct Plan:
-    double user_weight  # The weight that the example came with.
-    double count_weight  # Its weight in the edges, the postings and the counts of features. A duplicate has less.
+    double weight  # The example's weight, relative to the usual one.
+    double sightings  # How much it adds to the counts of its terms, whatever its weight: 1, or less for a duplicate.
+    double count_weight  # The product of the two, which is its weight in the edges and the postings.
+    int32_t outdated_class  # The class that was wrongly and confidently predicted, or NO_CLASS.
     bint updates_edges
     RerankPlan rerank
     DensePlan dense
@@ -28,14 +30,18 @@ cdef struct Plan:
     bint replays_other_classes  # The edges replay another class, and exemplars are replayed with a fresh search.
 
 
+# The share of examples that brought something new, over a short window and over a long one.
+cdef struct NoveltyRate:
+    double recent
+    double usual
+
+
 cdef struct DuplicateStats:
-    # For each grade of match with an earlier example, the share that proved to be duplicates, and how many were seen.
-    float match_rates[N_MATCH_GRADES]
-    float match_counts[N_MATCH_GRADES]
-    # These are shares of the very latest examples.
-    double label_conflict_rate  # Of those that had come before, the ones with a label that was new to them.
-    double near_duplicate_rate  # The mean of `p_duplicate`, counting 0 for all but close resemblances.
-    double duplicate_rate  # The mean of 1 - `novelty`.
+    double label_conflict_rate  # Of the latest examples that had come before, the share with a label new to them.
+    double conflict_share  # Those examples as a share of all recent ones.
+    double log_concentrations[2]  # For examples that have had one label key, and for those that have had several.
+    NoveltyRate new_fingerprints  # Of the examples that were no duplicates.
+    NoveltyRate new_postings  # Of those, the ones that brought a known rare term to a class that lacked it.
 
 
 cdef struct LabelRuns:
@@ -43,6 +49,7 @@ cdef struct LabelRuns:
     uint64_t run_length  # The examples in a row that it has had.
     uint64_t n_examples_in_runs
     double early_share  # The share of the latest labels that came back far sooner than their frequency predicts.
+    uint64_t n_untagged  # A tagger's examples without tags count as a class here, whose id is NO_CLASS.
 
 
 cdef struct ClassSizes:
@@ -68,9 +75,7 @@ cdef struct Results:
     double shortlist_recall
     uint64_t n_duplicates
     double duplicate_share
-    Histogram histogram
-    Histogram fresh_histogram  # It leaves out the duplicates.
-    double histogram_duplicate_share  # Over the longer time that the histogram covers.
+    Histogram histogram  # A duplicate counts here by its novelty.
     # Only a tagger has the rest.
     double mean_tags
     double histogram_tags  # The tags that were given over the time that the histogram covers.
@@ -94,25 +99,19 @@ cdef struct Threshold:
     double hits  # The right answers that reach it.
 
 
-cdef enum MatchSource:
-    NO_MATCH
-    SAME_FINGERPRINT
-    RESEMBLANCE  # It has no known fingerprint, but is much like one earlier example of one class.
-
-
-# How an example matches an earlier one.
+# The label keys that an example's fingerprint has had.
 cdef struct Match:
-    MatchSource source
-    int grade  # The kind and strength of the match, as an index into `match_rates` and `match_counts`.
-    # For the same fingerprint, these are the label keys that the example has had.
-    int n  # With more than one key, the example has had conflicting labels.
+    int n
     int32_t label_keys[MAX_LABEL_KEYS]
     int counts[MAX_LABEL_KEYS]
     int total_count
     int32_t latest_key
-    # These are for a resemblance.
-    bint is_close
-    bint has_same_label
+    int latest_count
+    bint is_exact  # Otherwise the keys are those of its loose fingerprint.
+    bint may_be_copy
+    bint is_frequent
+    bint is_trusted  # It is answered from its earlier labels too.
+    double concentration
 
 
 # What the stream may read of the example that is to be learned.
@@ -121,12 +120,8 @@ cdef struct Observation:
     const LabelSet* labels
     RerankWorkspace* rerank  # Only its scratch memory is written.
     const DenseWorkspace* dense
-    bint is_all_dense  # Every column of the record has axes.
-    float bandwidth
     double weight
-    # These are as they were before the example's new classes were added.
-    int32_t n_classes
-    uint64_t random_state
+    uint64_t random_state  # As it was before the example's new classes were added.
     size_t max_holdout_bytes  # The most that the held-out examples may take.
 
 
@@ -138,8 +133,11 @@ cdef struct StreamWorkspace:
     # `plan_example` writes the rest, and `commit_stream` uses it.
     int32_t label_key
     bint is_duplicate  # It has come before with these labels.
-    double p_duplicate  # The probability that it was copied from an earlier example, and not drawn anew.
+    bint is_mispredicted_again  # It had these labels the last time too, and the ranker still doubts them.
+    bint is_repeated_correction  # So it is, and it once had other labels.
+    double likelihood  # The ranker's probability for its labels, if it has had them before.
     double novelty  # How much it has to teach, from 0 for a sure duplicate to 1 for a new example.
+    bint is_in_second_pass
     bint is_in_run
     bint is_held_out
     LabelRuns next_runs
@@ -158,8 +156,8 @@ cdef bint fingerprints_reserve(FingerprintTable* table, size_t size) noexcept no
 
 # Prediction. The first function starts a cache miss that the second waits for, so other work should come between them.
 cdef void fingerprint_example(
-    const Stream* stream, StreamWorkspace* work, const Example* example, bint has_rare_feature,
-    const DenseWorkspace* dense,
+    const Stream* stream, StreamWorkspace* work, const Featuriser* featuriser, const Example* example,
+    bint has_rare_feature, const DenseWorkspace* dense,
 ) noexcept nogil
 cdef void find_hints(const Stream* stream, StreamWorkspace* work, const Context* context, Hints* hints) noexcept nogil
 cdef Threshold threshold_for(const Stream* stream, const Context* context, double precision) noexcept nogil
@@ -177,6 +175,7 @@ cdef int32_t commit_stream(
 cdef bint is_old_label(
     const StreamWorkspace* work, const Context* context, const LabelSet* labels, int32_t class_id
 ) noexcept nogil
+cdef bint was_confident_mistake(const Stream* stream, uint32_t example_number, int32_t class_id) noexcept nogil
 cdef const HoldoutExample* draw_held_out(const Stream* stream, Context* context) noexcept nogil
 cdef double held_out_decay(const Stream* stream) noexcept nogil
 cdef void count_tags(Stream* stream, const Context* context, Py_ssize_t n_tags) noexcept nogil

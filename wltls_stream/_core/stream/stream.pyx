@@ -9,11 +9,10 @@ cimport wltls_stream._core.tuning as tuning
 from ..base.aligned_buffer cimport buffer_free, buffer_resize
 from ..base.base cimport allocate, release
 from ..base.classes cimport MAX_CLASS_IDS, NO_CLASS, NO_PATH, Class, Classes, canonical_class, current_totals
-from ..base.maths cimport mix, natural_log, random_below
+from ..base.maths cimport exponential, mix, natural_log, random_below
 from ..base.platform cimport prefetch
-from ..dense.dense cimport nearest_position
-from ..dense.index cimport NeighborStats
-from ..features.example cimport Entry
+from ..features.columns cimport NUMBER, VECTOR
+from ..features.example cimport Entry, is_word
 from ..kernels.dispatch cimport Kernels, chosen_kernels
 from ..rerank.example_terms cimport ExampleTerms
 from ..rerank.labels cimport is_rival
@@ -26,10 +25,10 @@ cdef const Kernels* kernels = chosen_kernels()
 
 include "fingerprint_table.pxi"
 include "label_set_cache.pxi"
-include "duplicate_detection.pxi"
 include "confidence_histogram.pxi"
 include "prequential.pxi"
-include "duplicate_weights.pxi"
+include "second_pass.pxi"
+include "duplicates.pxi"
 include "label_runs.pxi"
 include "holdout.pxi"
 include "drift.pxi"

@@ -86,9 +86,7 @@ cdef void select_edges(
     const Trellis* trellis, TrellisWorkspace* work, const float* margins, const int32_t* paths, Py_ssize_t n_right,
     Py_ssize_t n_paths,
 ) noexcept nogil
-cdef void gate_new_weights(
-    const Trellis* trellis, TrellisWorkspace* work, const Context* context, bint has_votes
-) noexcept nogil
+cdef void gate_new_weights(const Trellis* trellis, TrellisWorkspace* work, bint has_votes) noexcept nogil
 cdef bint reserve_edges(const Trellis* trellis, TrellisWorkspace* work, double weight, bint replays) noexcept nogil
 cdef Py_ssize_t commit_edges(Trellis* trellis, TrellisWorkspace* work) noexcept nogil
 cdef void cancel_edges(TrellisWorkspace* work) noexcept nogil

@@ -85,9 +85,7 @@ cdef float typical_value(const Inputs* inputs) noexcept nogil:
     return total / n_small if n and 2 * n_small >= n else even
 
 
-cdef void gate_new_weights(
-    const Trellis* trellis, TrellisWorkspace* work, const Context* context, bint has_votes
-) noexcept nogil:
+cdef void gate_new_weights(const Trellis* trellis, TrellisWorkspace* work, bint has_votes) noexcept nogil:
     """Set the error that an edge needs before each sparse row gets a weight on it.
 
     Most weights would be too small, or their features too rare, ever to change an answer. With `has_votes`, a feature
@@ -101,11 +99,10 @@ cdef void gate_new_weights(
         return
     cdef float count, importance
     cdef float min_update = tuning.MIN_NEW_WEIGHT_UPDATE if has_votes else tuning.MIN_NEW_WEIGHT_UPDATE_WITHOUT_VOTES
-    cdef double unit = 1 / max(context.mean_weight, 1e-12)
     min_update *= typical_value(inputs)
     for i in range(inputs.n - 1):
         if not (inputs.rows[i].n_chunks or is_worth_dense(inputs.rows[i].n, trellis.paths.graph.n_edges)):
-            count = min(inputs.counts[i] * unit, 1e9) + (not has_votes)
+            count = min(inputs.counts[i], 1e9) + (not has_votes)
             importance = fabsf(inputs.values[i]) * (sqrtf(sqrtf(count)) + count / tuning.COMMON_FEATURE_COUNT)
             min_errors[i] = min_update / importance if importance > 1e-9 else INFINITY
 

@@ -25,7 +25,7 @@ cdef void run_kernel(int which, Model* model, Workspace* work, SoftmaxRanker* ra
     elif which == 6:
         kernels.softmax_scores(ranker, &work.rerank.shortlist)
     else:
-        kernels.softmax_step(ranker, &work.rerank.shortlist, 0, 1e-3)
+        kernels.softmax_step(ranker, &work.rerank.shortlist, 0, 1e-3, 1)
 
 
 def time_kernels(Engine engine, x, int repeats):

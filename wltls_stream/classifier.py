@@ -1,11 +1,12 @@
 """The River classifier, for examples that have one label each."""
 
 import sys
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any, Self
 
 from river import base
 
+from ._estimator import feedback
 from ._estimator.estimator import Estimator
 from ._estimator.settings import checked_precision, whole_number
 
@@ -45,6 +46,9 @@ class WLTLSClassifier(Estimator, base.MiniBatchClassifier):
         values. "text", "words" or "category" does the same, but gives every string that kind. A dict sets kinds by
         column name: those three, "number", "date", "nested", "vector" or "ignore". With `None`, an example is a dict
         of numeric features, which are used as they are.
+    precision
+        The share of answers that must be right, such as 0.95. `predict_one` then returns `None` where it is not sure
+        enough. It can change on a trained model.
 
     Examples
     --------
@@ -79,24 +83,33 @@ class WLTLSClassifier(Estimator, base.MiniBatchClassifier):
         n_classes = whole_number("n_classes", n_classes, 2, 2**31 - 1)
         return cls(width=width, loss=loss, rerank=0, seed=seed, assignment=assignment, paper_classes=n_classes)
 
-    def learn_one(self, x: Any, y: Hashable, w: float = 1.0) -> None:
-        """Learn that `x` has the label `y`, with the weight `w`. After an error the model is unchanged."""
-        self._engine.learn_one(x if self._recipe is None else self._recipe(x), y, w)
+    def learn_one(
+        self, x: Any, y: Hashable, w: float = 1.0, *, served: Mapping[Any, float] | None = None, check_rate: float = 1.0
+    ) -> None:
+        """Learn that `x` has the label `y`, with the weight `w`. After an error the model is unchanged.
+
+        The model records whether it would have been right. If the label comes late, give as `served` what
+        `predict_proba_one(x, top_k=1)` returned at the time, and that is recorded instead. If only a share of such
+        cases gets a label, give that as `check_rate`, and the result stands for the others too.
+        """
+        if served is None and check_rate == 1:
+            self._engine.learn_one(x if self._recipe is None else self._recipe(x), y, w)
+        else:
+            self._engine.learn_one(self._features(x), y, w, feedback.for_labels([y], False, served, check_rate))
 
     def predict_one(  # type: ignore[override]
         self, x: Any, *, precision: float | None = None, among: Iterable[Hashable] | None = None
     ) -> Any:
-        """Return the likeliest class, or `None` while there is none.
+        """Return the likeliest class, or `None` while there is none or if "none of these" is likelier.
 
-        With `precision`, it also returns `None` unless recent predictions of this confidence met that precision; see
-        `threshold`. With `among`, it chooses from those classes alone.
+        With a precision, it also returns `None` unless the answer is sure enough for that; see `threshold`. The default
+        is the parameter, and 0 asks for none. With `among`, it chooses from those classes alone.
         """
         if precision is None and among is None:
             return self._engine.predict_one(x if self._recipe is None else self._recipe(x))
         if among is None:
             return self._engine.predict_one(self._features(x), checked_precision(precision))
-        ranked = self._engine.rank_among(self._features(x), among, 1, checked_precision(precision))
-        return ranked[0][0] if ranked else None
+        return self._engine.predict_among(self._features(x), among, self._resolve_precision(precision))
 
     def predict_proba_one(  # type: ignore[override]
         self, x: Any, top_k: int | None = None, *, among: Iterable[Hashable] | None = None
@@ -107,7 +120,7 @@ class WLTLSClassifier(Estimator, base.MiniBatchClassifier):
         """
         if among is None:
             return self._engine.predict_proba_one(self._features(x), self._resolve_top_k(top_k))
-        return dict(self._engine.rank_among(self._features(x), among, self._resolve_top_k(top_k) or sys.maxsize, 0))
+        return dict(self._engine.rank_among(self._features(x), among, self._resolve_top_k(top_k) or sys.maxsize))
 
     @property
     def _multiclass(self) -> bool:

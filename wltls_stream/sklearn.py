@@ -37,7 +37,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     With `columns=None`, the first X decides. A sparse matrix, or numbers that are nearly all zero, are finished
     features, and so are any numbers with `idf` or `paper_classes`. All else is read as with `"auto"`, so measurements
-    and embeddings need no scaler. `seed=None` is 0, so that two fits agree.
+    and embeddings need no scaler. `seed=None` is 0, so that two fits agree. `precision` is only passed on to `model_`,
+    because `predict` must return a class.
 
     Attributes
     ----------
@@ -56,6 +57,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     model_: WLTLSClassifier
     classes_: np.ndarray
+    precision: float | None = None  # An older pickle lacks it.
 
     def __init__(
         self,
@@ -71,10 +73,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         assignment: str = "balanced",
         paper_classes: int | None = None,
         columns: str | Mapping[Any, str] | None = None,
+        precision: float | None = None,
     ) -> None:
         self.width, self.loss, self.rerank, self.idf = width, loss, rerank, idf
         self.top_k, self.max_size, self.seed, self.forgetting = top_k, max_size, seed, forgetting
         self.assignment, self.paper_classes, self.columns = assignment, paper_classes, columns
+        self.precision = precision
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from scratch, in row order. Without `forgetting`, rows that look sorted by label are shuffled."""
@@ -101,7 +105,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return self.classes_[self._class_indices(self.model_.predict_many(self._checked_rows(X)))]
+        return self.classes_[self._class_indices(self.model_.predict_many(self._checked_rows(X), precision=0))]
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return a column for each of `classes_`. With `top_k`, the other classes get 0, so a row sums to under 1."""

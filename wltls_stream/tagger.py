@@ -6,8 +6,9 @@ from typing import Any
 from river import base
 
 from ._core.bindings.engine import engine as core
+from ._core.bindings.inputs.inputs import parse_tags
+from ._estimator import feedback
 from ._estimator.estimator import Estimator
-from ._estimator.settings import checked_precision
 from ._estimator.tag_answers import Probabilities, Tags
 
 
@@ -39,23 +40,35 @@ class WLTLSTagger(Estimator, base.MultiLabelClassifier, base.Classifier):
 
     _has_tags = True
 
-    def learn_one(self, x: Any, y: Iterable[Hashable] | Mapping[Any, bool], w: float = 1.0) -> None:  # type: ignore[override]
+    def learn_one(  # type: ignore[override]
+        self,
+        x: Any,
+        y: Iterable[Hashable] | Mapping[Any, bool],
+        w: float = 1.0,
+        *,
+        served: Mapping[Any, Any] | None = None,
+        check_rate: float = 1.0,
+    ) -> None:
         """Learn that `x` has the tags `y` and no others, with the weight `w`. After an error the model is unchanged.
 
-        `y` is a set or a list of up to 1,000 tags, which may be empty, or a dict from tags to True or False.
+        `y` is a set or a list of up to 1,000 tags, which may be empty, or a dict from tags to True or False. `served`
+        is what `rank_one(x)` returned at the time; it and `check_rate` work as in the classifier.
         """
-        self._engine.learn_one(x if self._recipe is None else self._recipe(x), y, w)
+        if served is None and check_rate == 1:
+            self._engine.learn_one(x if self._recipe is None else self._recipe(x), y, w)
+        else:
+            tags = set(parse_tags(y))
+            self._engine.learn_one(self._features(x), tags, w, feedback.for_labels(tags, True, served, check_rate))
 
     def predict_one(  # type: ignore[override]
         self, x: Any, *, precision: float | None = None, among: Iterable[Hashable] | None = None
     ) -> dict[Any, bool]:
         """Return `{tag: True}` for each chosen tag, best first. Looking up any other tag in it gives False.
 
-        The probability threshold is the one that maximises F1, or with `precision`, the lowest at which recent
-        predictions met that precision; see `threshold`. With `among`, it chooses from those tags alone.
+        The probability threshold is the one that maximises F1, or with a precision, the one for that; see `threshold`.
+        The default is the parameter, and 0 asks for none. With `among`, it chooses from those tags alone.
         """
-        x = x if self._recipe is None else self._recipe(x)
-        return Tags(core.predict_tags(self._engine, x, 0 if precision is None else checked_precision(precision), among))
+        return Tags(core.predict_tags(self._engine, self._features(x), self._resolve_precision(precision), among))
 
     def rank_one(
         self, x: Any, top_k: int | None = None, *, among: Iterable[Hashable] | None = None

@@ -362,10 +362,15 @@ cdef extern from *:
     int CLASS_STATS_WINDOW "50"
     double STATS_WINDOW "1000.0"
     double HISTOGRAM_WINDOW "3000.0"
-    # A threshold needs this many answers, and so many that its precision allows this many mistakes. More evidence
-    # makes it safer, and later.
+    # A threshold needs this many answers, and their precision must exceed the wanted one by this many standard errors.
+    # More evidence makes it safer, and answers less.
     double MIN_THRESHOLD_ANSWERS "30.0"
-    double MIN_ALLOWED_MISTAKES "2.0"
+    double PRECISION_MARGIN "1.4"
+    # A class that was rejected for an example gets this share of the lowest listed probability there.
+    float REJECTED_SHARE "0.01f"
+    # After a rejection, the next best class learns the example if it has this share of the remaining probability.
+    # A lower share learns from more rejections, and from more wrong guesses.
+    double MIN_RUNNER_UP_SHARE "0.1"
     # A less likely tag is no answer at any precision, so it is not recorded.
     double MIN_RECORDED_TAG_PROBABILITY "0.02"
     # A tagger's threshold starts here, with the weight of so many tags or examples, whichever is more. It never falls

@@ -81,7 +81,7 @@ def predict(engine: Engine, recipe: Recipe, X: Any, precision: float, among: Any
         job = functools.partial(core.predict_batch_labels, engine, source, k=1, precision=precision)
         labels = map_chunks(engine, job, source.n_rows, threads)
     else:  # Ranking among given classes holds the GIL, so more threads would not help.
-        labels = [best[0][0] if best else None for best in core.rank_batch_among(engine, source, among, 1, precision)]
+        labels = core.predict_batch_among(engine, source, among, precision)
     return batch_output.labels_like(X, labels)
 
 
@@ -112,7 +112,7 @@ def probabilities_among(engine: Engine, source: BatchSource, X: Any, top_k: int 
     allowed = allowed_set(among)
     classes = [label for label in engine.classes() if label in allowed]
     k = min(top_k or len(classes), len(classes))
-    rankings = core.rank_batch_among(engine, source, set(classes), k, 0)
+    rankings = core.rank_batch_among(engine, source, set(classes), k)
     if top_k is None:
         table = [[by_label.get(label, 0.0) for label in classes] for by_label in map(dict, rankings)]
         return batch_output.probabilities_like(X, classes, np.array(table).reshape(source.n_rows, k))

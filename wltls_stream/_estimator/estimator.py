@@ -13,7 +13,7 @@ from river import base
 
 from .._core.bindings.engine import engine as core
 from .._core.bindings.inputs.inputs import check_example
-from . import engine_factory
+from . import engine_factory, feedback
 from .settings import MUTABLE, Setting, checked, checked_precision, checked_threads, real_number
 
 if TYPE_CHECKING:
@@ -37,6 +37,7 @@ class Estimator(base.Estimator):
     assignment = Setting()
     paper_classes = Setting()
     columns = Setting()
+    precision = Setting()
 
     def __init__(
         self,
@@ -52,6 +53,7 @@ class Estimator(base.Estimator):
         assignment: str = "balanced",
         paper_classes: int | None = None,
         columns: str | Mapping[Any, str] | None = None,
+        precision: float | None = None,
     ) -> None:
         self._engine = engine_factory.new_engine(
             width=width,
@@ -65,9 +67,40 @@ class Estimator(base.Estimator):
             assignment=assignment,
             paper_classes=paper_classes,
             columns=columns,
+            precision=precision,
             tags=self._has_tags,
         )
         self._recipe: Recipe | None = None  # A model made by the command line converts each row with this.
+
+    def reject_one(
+        self,
+        x: Any,
+        answer: Hashable | None = None,
+        w: float = 1.0,
+        *,
+        served: Mapping[Any, Any] | None = None,
+        check_rate: float = 1.0,
+    ) -> None:
+        """Learn that `x` belongs to no class, or that `answer` is wrong for it while the right one is not known.
+
+        After the first kind, a classifier's `predict_one` returns `None` for examples like it. After the second, this
+        very example no longer gets that answer. The other arguments are those of `learn_one`.
+        """
+        x = self._features(x)
+        if answer is not None:
+            rejection = feedback.for_rejection(answer, self._has_tags, served, check_rate)
+            core.reject_one(self._engine, x, answer, w, rejection)
+        elif self._has_tags:
+            self._engine.learn_one(x, (), w, feedback.for_labels((), True, served, check_rate))
+        else:
+            core.reject_one(self._engine, x, None, w, feedback.for_labels((), False, served, check_rate))
+
+    def calibrate(self, X: Any, y: Any) -> None:
+        """Set the threshold for a precision from rows that the model has not learned, and learn nothing else.
+
+        Their results replace the model's record. For a classifier, the label `None` means "none of these".
+        """
+        feedback.calibrate(self._engine, self._recipe, X, y)
 
     def learn_many(self, X: Any, y: Any, w: Any = 1) -> None:
         """Learn a frame, a matrix, or with `columns` a list or a series, just as a loop over `learn_one` would.
@@ -89,7 +122,7 @@ class Estimator(base.Estimator):
         from . import batches
 
         threads = checked_threads(threads)
-        return batches.predict(self._engine, self._recipe, X, checked_precision(precision), among, threads)
+        return batches.predict(self._engine, self._recipe, X, self._resolve_precision(precision), among, threads)
 
     def predict_proba_many(
         self, X: Any, top_k: int | None = None, *, among: Iterable[Hashable] | None = None, threads: int = 1
@@ -148,13 +181,16 @@ class Estimator(base.Estimator):
         """Return each class's `examples`, and its `precision` and `recall` over about 50 recent results, or `None`."""
         return core.class_stats(self._engine)
 
-    def threshold(self, precision: float) -> tuple[float, float] | None:
-        """Return the lowest probability at which recent predictions met `precision`, and the coverage that it leaves.
+    def threshold(self, precision: float | None = None) -> tuple[float, float] | None:
+        """Return the probability that an answer needs for `precision`, and the coverage that this has lately left.
 
         Coverage is the share of examples that a classifier answers, or a tagger's recall. The result is `None` while
-        there are too few predictions to tell, and `(inf, 0.0)` if no probability is high enough. Only examples that
-        are learned count, so feed back correct predictions as well as mistakes.
+        there are too few results to tell, and `(inf, 0.0)` if no probability is high enough. Only examples that get
+        feedback count, so feed back right answers as well as mistakes. `precision` defaults to the parameter.
         """
+        if precision is None and self.precision is None:
+            raise TypeError("threshold needs a precision, such as 0.95, since the model has none")
+        precision = self.precision if precision is None else precision
         return core.confidence_threshold(self._engine, checked_precision(precision, is_optional=False))
 
     def remove_class(self, y: Hashable) -> None:
@@ -277,6 +313,9 @@ class Estimator(base.Estimator):
 
     def _features(self, x: Any) -> Any:
         return x if self._recipe is None else self._recipe(x)
+
+    def _resolve_precision(self, precision: float | None) -> float:
+        return checked_precision(self._engine.settings["precision"] if precision is None else precision)
 
     def _resolve_top_k(self, top_k: int | None) -> int | None:
         if top_k is None:

@@ -85,12 +85,12 @@ def explain(engine: Engine, x: Any, among: Any = None) -> list[dict[str, Any]]:
     def exp_scores_of(x: Any) -> dict[Any, float]:
         if allowed is None:
             return shortlist_scores(engine, x)
-        return {label: max(probability, 1e-30) for label, probability in engine.rank_among(x, allowed, MAX_RIVALS, 0)}
+        return {label: max(probability, 1e-30) for label, probability in engine.rank_among(x, allowed, MAX_RIVALS)}
 
     if allowed is None:
         best = engine.predict_proba_one(x, SHOWN_CLASSES)
     else:
-        best = dict(engine.rank_among(x, allowed, SHOWN_CLASSES, 0))
+        best = dict(engine.rank_among(x, allowed, SHOWN_CLASSES))
     if not best:
         return []
     exp_scores, ablations = exp_scores_of(x), [(part, exp_scores_of(rest)) for part, rest in ablations_of(engine, x)]

@@ -11,7 +11,7 @@ from .._core.bindings.engine.engine import ASSIGNMENTS, LOSSES
 
 STRING_KINDS = ("auto", "text", "words", "category")
 COLUMN_KINDS = (*STRING_KINDS, "number", "date", "nested", "vector", "ignore")
-MUTABLE = frozenset({"loss", "top_k", "max_size", "forgetting"})
+MUTABLE = frozenset({"loss", "top_k", "max_size", "forgetting", "precision"})
 
 
 def whole_number(name: str, value: Any, minimum: float = -math.inf, maximum: float = math.inf) -> int:
@@ -85,7 +85,7 @@ def checked_columns(columns: Any) -> Any:
 def checked(name: str, value: Any) -> Any:
     """Return one parameter's value as a plain Python one, or raise an error that names the parameter."""
     match name:
-        case "top_k" | "max_size" | "seed" | "paper_classes" | "columns" if value is None:
+        case "top_k" | "max_size" | "seed" | "paper_classes" | "columns" | "precision" if value is None:
             return None
         case "width" | "paper_classes":
             return whole_number(name, value, 2, 2**31 - 1)
@@ -107,6 +107,8 @@ def checked(name: str, value: Any) -> Any:
             return float(real_number(name, value, 0, 1))
         case "assignment":
             return one_of(name, value, ASSIGNMENTS)
+        case "precision":
+            return checked_precision(value, is_optional=False)
         case "seed":
             return whole_number(name, value)
     raise TypeError(f"there is no parameter {name!r:.80}")
@@ -142,11 +144,11 @@ class Setting:
 
 
 def checked_precision(value: Any, is_optional: bool = True) -> float:
-    """Validate a target precision. `None` becomes 0, which the core takes to mean no target."""
+    """Validate a target precision. An optional one may be `None` or 0, which the core takes to mean no target."""
     if value is None and is_optional:
         return 0.0
     if type(value) is not float and (isinstance(value, bool) or not isinstance(value, numbers.Real)):
         raise TypeError(f"precision must be a number, not {value!r:.80}")
-    if not 0 < (precision := float(value)) < 1:
+    if not (0 < (precision := float(value)) < 1 or (precision == 0 and is_optional)):
         raise ValueError(f"precision must be above 0 and below 1, such as 0.95, not {value!r:.80}")
     return precision

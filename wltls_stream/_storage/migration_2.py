@@ -168,6 +168,9 @@ def from_version_2(old: Stored) -> Stored:
         "new_fingerprint_rates": [0, 0],
         "new_posting_rates": [0, 0],
         "band_answers": whole(old, "band_fresh_answers"),
+        "band_squares": whole(old, "band_fresh_answers"),
+        "accuracy_weight": np.minimum(whole(old, "judged_examples", 1), 1000),
+        "rejections": 0,
         "band_mistakes": whole(old, "band_fresh_mistakes"),
         "trace_words": np.full(length_of(old, "trace_hashes"), IS_WORD),
         "space_unconverted": np.zeros(length_of(old, "space_age")),
@@ -175,4 +178,5 @@ def from_version_2(old: Stored) -> Stored:
         "axis_shifts": np.zeros(length_of(old, "axis_counts")),
     }
     arrays = old.arrays | {name: in_one_chunk(value, schema.TYPES[name]) for name, value in values.items()}
-    return dataclasses.replace(old, version=3, arrays=arrays | term_arrays(old))
+    settings = old.settings | {"precision": None}
+    return dataclasses.replace(old, version=3, settings=settings, arrays=arrays | term_arrays(old))

@@ -76,9 +76,12 @@ FIELDS = {
     "judged_examples": COUNT,  # This counts the examples that were predicted just before they were learned.
     "repeated_examples": COUNT,
     "recent_accuracy": FRACTION,
+    "accuracy_weight": SUM,
+    "rejections": COUNT,
     "repeat_share": FRACTION,
     "band_answers": SUM_F32,
     "band_mistakes": SUM_F32,
+    "band_squares": SUM_F32,
     # These have an entry for each class id.
     "class_paths": Field("<i4"),
     "class_examples": Field("<f8", 0, 1e60),

@@ -33,7 +33,7 @@ ADDED = ("examples", "weighted_examples", "burst_examples", "judged_examples", "
 # The reranker's stages keep the ancestor's covariances, so that they can still adapt to the larger, merged statistics.
 AVERAGED = (
     *("reranker_weights", "first_stage_weights", "listed_weights", "usual_weight", "usual_size", "surprises"),
-    *("log_concentrations", "conflict_share", "shortlist_recall", "recent_accuracy", "repeat_share"),
+    *("log_concentrations", "conflict_share", "shortlist_recall", "recent_accuracy", "accuracy_weight", "repeat_share"),
 )
 
 

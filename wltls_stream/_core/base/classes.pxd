@@ -41,6 +41,8 @@ cdef struct Classes:
     size_t capacity  # In bytes.
     int32_t n  # The classes that have a path, merged ones included.
     int32_t n_merged
+    # "None of these" is a class without a label. It counts as merged into itself, so nothing that lists labels has it.
+    int32_t none_class  # Its id plus one, or 0.
     int32_t n_tombstoned
     int32_t id_bound  # No class has, or has had, an id this high.
     int32_t first_free  # No lower id is free.

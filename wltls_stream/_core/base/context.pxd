@@ -19,4 +19,3 @@ cdef struct Context:
     uint64_t n_examples
     uint64_t n_scored  # The examples behind the recent figures. A model from an old file has had others before them.
     double weighted_examples  # The examples, less the duplicates and what was forgotten.
-    double accuracy  # The share of recent examples that were predicted rightly just before they were learned.

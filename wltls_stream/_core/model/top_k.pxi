@@ -1,15 +1,28 @@
 # The best class, and the best k classes, of an example that has been through `forward`.
 
+cdef bint knows_example(const Workspace* work) noexcept nogil:
+    """Return whether the example has a vector, or a word, value or feature that the model has had.
+
+    A few known 4-grams are not enough, since almost any string has some.
+    """
+    cdef const ExampleTerms* terms = &work.rerank.terms
+    for i in range(terms.n):
+        if terms.counts[i] > 0 and is_word(work.example.entries + terms.entry_of_term[i]):
+            return True
+    return work.dense.is_present
+
+
 cdef int32_t best_class(const Model* model, Workspace* work, double min_probability) noexcept nogil:
-    """Return the likeliest label's class, or NO_CLASS if its probability is too low. The model must have a class."""
+    """Return the likeliest label's class, or NO_CLASS if it is too unlikely or "none of these" is likelier."""
     cdef const Context* context = &model.context
     cdef bint needs_scores = context.has_reranker or context.is_multilabel or context.classes.n_merged
+    needs_scores |= model.stream.n_rejections > 0
     if not (needs_scores or min_probability or work.dense.is_present):
         rank_by_trellis(model, work, 1)
         return work.trellis.decoding.classes[0]
     make_shortlist(model, work)
     cdef Py_ssize_t best = work.rerank.probabilities.best
-    if probability_at(&work.rerank.probabilities, best) < min_probability:
+    if work.rerank.probabilities.is_none or confidence_at(&work.rerank.probabilities, best) < min_probability:
         return NO_CLASS
     return work.rerank.probabilities.classes[best]
 

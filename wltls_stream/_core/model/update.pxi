@@ -3,7 +3,7 @@
 # Learning is all or nothing. The example is first scored, which only reads. Each part then reserves the memory that
 # it needs, which can fail but changes nothing that the model has learned. Last, each part commits, which cannot fail.
 
-cdef Status learn(Model* model, Workspace* work, int32_t* class_ids, Py_ssize_t n, double weight) noexcept nogil:
+cdef Status learn(Model* model, Workspace* work, int32_t* class_ids, Py_ssize_t n, Sample sample) noexcept nogil:
     """Learn an example that has been through `forward`, with n labels.
 
     A class id of NO_CLASS asks for a new class, and on success is replaced by that class's id.
@@ -29,7 +29,7 @@ cdef Status learn(Model* model, Workspace* work, int32_t* class_ids, Py_ssize_t 
         )
         status = make_room_for_classes(model, n_new)
     if status == DONE:
-        seen = observe(model, work, weight)
+        seen = observe(model, work, sample)
         for i in range(n):
             if labels.labels[i].is_new:
                 class_ids[i] = labels.labels[i].class_id = add_class(model, work)
@@ -39,7 +39,8 @@ cdef Status learn(Model* model, Workspace* work, int32_t* class_ids, Py_ssize_t 
         status = reserve(model, work, &plan)
 
     if status == DONE:
-        update_usual_weight(model, weight)
+        if not sample.is_guess:
+            update_usual_weight(model, sample.weight)
         commit(model, work, &seen, &plan)
     elif n_new:
         undo_new_classes(model, labels, &checkpoint)
@@ -64,11 +65,12 @@ cdef inline void update_usual_weight(Model* model, double weight) noexcept nogil
     model.usual_weight = max(usual / step, min(weight, usual * step))
 
 
-cdef inline Observation observe(const Model* model, Workspace* work, double weight) noexcept nogil:
+cdef inline Observation observe(const Model* model, Workspace* work, Sample sample) noexcept nogil:
     """Return what the stream's heuristics may see of the example. Call it before new classes are added."""
+    sample.weight = relative_weight(model, sample.weight)
     return Observation(
         example=&work.example, labels=&work.labels, rerank=&work.rerank,
-        dense=&work.dense, weight=relative_weight(model, weight),
+        dense=&work.dense, sample=sample,
         random_state=model.context.random_state, max_holdout_bytes=stream_allowance(model),
     )
 

@@ -2,7 +2,7 @@
 
 cdef void copy_final_scores(RerankWorkspace* work) noexcept nogil:
     cdef const Shortlist* scores = work.final_scores
-    work.probabilities.best = scores.best
+    work.probabilities.best, work.probabilities.of_none, work.probabilities.is_none = scores.best, 0, False
     memcpy(work.probabilities.classes, scores.classes, 4 * scores.n)
     memcpy(work.probabilities.shares, scores.probs, 4 * scores.n)
 
@@ -42,6 +42,36 @@ cdef void mix_hints_into_classes(RerankWorkspace* work) noexcept nogil:
     probabilities.unlisted /= total
 
 
+cdef bint lower_rejected(Probabilities* probabilities, const Hints* hints, Py_ssize_t n) noexcept nogil:
+    """Put the rejected labels below all others, and return whether any other is listed."""
+    cdef float lowest = 1
+    cdef Py_ssize_t i, n_left = 0
+    for i in range(n):
+        if probabilities.classes[i] != NO_CLASS:
+            lowest, n_left = min(lowest, probabilities.shares[i]), n_left + 1
+    for i in range(n):
+        for j in range(hints.n_rejected):
+            if probabilities.classes[i] == hints.rejected[j]:
+                probabilities.shares[i] = max(tuning.REJECTED_SHARE * lowest, <float>1e-35)
+                n_left -= 1
+                break
+    return n_left > 0
+
+
+cdef void spread_none_class(
+    Probabilities* probabilities, int32_t none_class, Py_ssize_t n, int n_sharing
+) noexcept nogil:
+    """Take "none of these" off the list, and divide its probability evenly, so that the labels' still add up to 1."""
+    for i in range(n):
+        if probabilities.classes[i] == none_class:
+            probabilities.is_none |= i == probabilities.best
+            probabilities.of_none = probabilities.scale * probabilities.shares[i] / n_sharing
+            probabilities.unlisted += probabilities.of_none
+            probabilities.classes[i], probabilities.shares[i] = NO_CLASS, -1
+            find_best_share(probabilities, n)
+            probabilities.shares[i] = 0
+
+
 cdef void spread_probabilities(
     RerankWorkspace* work, const Context* context, double p_in_shortlist, int32_t n_sharing
 ) noexcept nogil:
@@ -50,18 +80,23 @@ cdef void spread_probabilities(
     cdef Py_ssize_t i, n = work.final_scores.n
     copy_final_scores(work)
     probabilities.scale = p_in_shortlist / work.final_scores.normaliser
+    n_sharing = max(n_sharing, 1)  # A model may know only "none of these".
     probabilities.unlisted = (1 - p_in_shortlist) / n_sharing
-    if not (work.hints.is_mixed_in or context.classes.n_merged):
+    if not (work.hints.is_mixed_in or work.hints.n_rejected or context.classes.n_merged):
         return
     if work.hints.is_mixed_in:
         mix_hints_into_classes(work)
     if context.classes.n_merged:
         join_merged_classes(probabilities, context, n)
+    if work.hints.n_rejected:
+        probabilities.is_none = not lower_rejected(probabilities, &work.hints, n)
     find_best_share(probabilities, n)
     cdef double total = 0  # The shares have changed, and the probabilities must still add up to 1.
     for i in range(n):
         total += probabilities.shares[i]
     probabilities.scale = (1 - probabilities.unlisted * n_sharing) / total
+    if context.classes.none_class:
+        spread_none_class(probabilities, context.classes.none_class - 1, n, n_sharing)
 
 
 cdef void softmax_probabilities(RerankWorkspace* work, const Context* context) noexcept nogil:
@@ -103,7 +138,9 @@ cdef void sigmoid_probabilities(RerankWorkspace* work, const Context* context) n
         unlisted = min(unlisted, probabilities.shares[i])
     if context.classes.n_merged:
         join_merged_classes(probabilities, context, n)
-    if work.hints.is_mixed_in or context.classes.n_merged:
+    if work.hints.n_rejected:
+        lower_rejected(probabilities, &work.hints, n)
+    if work.hints.is_mixed_in or work.hints.n_rejected or context.classes.n_merged:
         find_best_share(probabilities, n)
     for i in range(n):
         probabilities.shares[i] = max(probabilities.shares[i] - unlisted, 0)

@@ -20,6 +20,7 @@ from .shortlist cimport (
 cdef enum:
     MAX_FREQUENT_TAGS = 128
     MAX_HINTED = 32
+    MAX_REJECTED = 4
 
 
 cdef struct TagBias:
@@ -52,6 +53,8 @@ cdef struct Hints:
     bint is_mixed_in  # If set, a probability is `model_share` of the head's, plus the class's item of `shares`.
     double model_share
     double shares[MAX_HINTED]
+    int32_t rejected[MAX_REJECTED]  # These canonical classes are known to be wrong.
+    int n_rejected
     double missed_tags  # How many right tags a shortlist is expected to miss.
 
 
@@ -62,6 +65,8 @@ cdef struct Probabilities:
     double scale
     double unlisted
     Py_ssize_t best  # The position of the highest probability.
+    double of_none  # The part of `unlisted` that is each label's even share of the probability of "none of these".
+    bint is_none  # That is likelier than any label, or every listed label has been rejected.
 
 
 # The best classes, in order.
@@ -173,6 +178,11 @@ cdef size_t pruned_term_bytes(const TermRecord* record, float threshold, size_t 
 
 cdef inline double probability_at(const Probabilities* probabilities, Py_ssize_t position) noexcept nogil:
     return min(1.0, probabilities.scale * probabilities.shares[position] + probabilities.unlisted)
+
+
+cdef inline double confidence_at(const Probabilities* probabilities, Py_ssize_t position) noexcept nogil:
+    """Return the probability that a label is right, where "none of these" may be right instead."""
+    return probability_at(probabilities, position) - probabilities.of_none
 
 
 cdef inline void add_to_shortlist(Shortlist* shortlist, int32_t class_id, Py_ssize_t length) noexcept nogil:

@@ -5,27 +5,41 @@ cdef inline float histogram_decay(float weight) noexcept nogil:
     return 1 - weight / tuning.HISTOGRAM_WINDOW
 
 
-cdef inline double bin_start(double bin) noexcept nogil:
-    """Return the lowest confidence of a bin. A fractional bin gives a confidence inside it."""
-    cdef double rest = 1 - bin / N_CONFIDENCE_BINS
+cdef inline double bin_start(int bin) noexcept nogil:
+    """Return the lowest confidence of a bin."""
+    cdef double rest = 1 - <double>bin / N_CONFIDENCE_BINS
     return 1 - rest * rest
 
 
-cdef void decay_histogram(Histogram* histogram, float weight) noexcept nogil:
+cdef void decay_histogram(Results* results, float weight) noexcept nogil:
+    cdef Histogram* histogram = &results.histogram
     cdef float decay = histogram_decay(weight), floor = 1e-20  # The floor keeps slow subnormal numbers away.
     for bin in range(N_CONFIDENCE_BINS):
         histogram.answers[bin] = histogram.answers[bin] * decay + floor
         histogram.mistakes[bin] = histogram.mistakes[bin] * decay + floor
+        histogram.squared_weights[bin] = histogram.squared_weights[bin] * decay * decay + floor
+    results.histogram_tags = results.histogram_tags * decay + floor
 
 
 cdef void add_to_histogram(Histogram* histogram, double confidence, bint is_right, float weight) noexcept nogil:
     cdef int bin = min(<int>(N_CONFIDENCE_BINS * (1 - sqrt(max(1 - confidence, 0.0)))), N_CONFIDENCE_BINS - 1)
     histogram.answers[bin] += weight
     histogram.mistakes[bin] += 0 if is_right else weight
+    histogram.squared_weights[bin] += weight * weight
 
 
-cdef inline bint is_enough_evidence(double answers, double error_rate) noexcept nogil:
-    return answers >= tuning.MIN_THRESHOLD_ANSWERS and error_rate * answers >= tuning.MIN_ALLOWED_MISTAKES
+cdef void replace_results(Stream* stream, const Result* results, Py_ssize_t n, double n_tags) noexcept nogil:
+    """Make the histogram that of these results alone. `n_tags` counts the true tags of their examples."""
+    memset(&stream.results.histogram, 0, sizeof(Histogram))
+    stream.results.histogram_tags = n_tags
+    for i in range(n):
+        add_to_histogram(&stream.results.histogram, results[i].confidence, results[i].is_right, 1)
+
+
+cdef inline bint is_precise(double answers, double mistakes, double squared_weights, double precision) noexcept nogil:
+    """Return whether the lower end of Wilson's interval for the answers' precision reaches the wanted one."""
+    cdef double spare = (1 - precision) * answers - mistakes, variance = precision * (1 - precision) * squared_weights
+    return spare > 0 and spare * spare >= tuning.PRECISION_MARGIN * tuning.PRECISION_MARGIN * variance
 
 
 cdef inline Threshold no_threshold() noexcept nogil:
@@ -33,24 +47,25 @@ cdef inline Threshold no_threshold() noexcept nogil:
 
 
 cdef Threshold find_threshold(const Histogram* histogram, double precision) noexcept nogil:
-    """Return the lowest confidence above which the answers together had the precision."""
+    """Return the lowest confidence above which the answers together were clearly precise enough.
+
+    Sure answers would make up for any number of guesses, until the traffic changed. So each answer must also be likely
+    by itself: it may have at most twice the wanted error rate.
+    """
     cdef Threshold threshold = Threshold(has_evidence=True, confidence=INFINITY, coverage=0, hits=0)
-    cdef double error_rate = 1 - precision, answers = 0, bin_excess, usable
-    cdef double excess = 0  # These are the mistakes beyond what the precision allows.
+    cdef double answers = 0, mistakes = 0, squared_weights = 0, floor = 2 * precision - 1
     for bin in range(N_CONFIDENCE_BINS - 1, -1, -1):
-        bin_excess = histogram.mistakes[bin] - error_rate * histogram.answers[bin]
-        # This share of the bin, from its top, can be answered before the precision is missed.
-        usable = 1 if excess + bin_excess <= 0 else -excess / bin_excess if excess < 0 else 0
-        # An all but empty bin is no evidence that its confidence is safe.
-        if usable and histogram.answers[bin] >= 0.1:
-            if is_enough_evidence(answers + usable * histogram.answers[bin], error_rate):
-                threshold.confidence = bin_start(bin + 1 - usable)
-                threshold.coverage = answers + usable * histogram.answers[bin]
-                threshold.hits = precision * threshold.coverage - excess - usable * bin_excess
         answers += histogram.answers[bin]
-        excess += bin_excess
-    if not is_enough_evidence(answers, error_rate):
-        return no_threshold()
+        mistakes += histogram.mistakes[bin]
+        squared_weights += histogram.squared_weights[bin]
+        # An all but empty bin is no evidence that its confidence is safe.
+        if histogram.answers[bin] < 0.1 or bin_start(bin + 1) <= floor or answers < tuning.MIN_THRESHOLD_ANSWERS:
+            continue
+        if is_precise(answers, mistakes, squared_weights, precision):
+            threshold.confidence = max(bin_start(bin), floor)
+            threshold.coverage, threshold.hits = answers, answers - mistakes
+    if answers < tuning.MIN_THRESHOLD_ANSWERS or not is_precise(answers, 0, squared_weights, precision):
+        return no_threshold()  # The results are too few to show the precision, even if all were right.
     threshold.coverage /= answers
     return threshold
 

@@ -8,7 +8,7 @@ cdef int32_t confident_mistake(
     cdef const Shortlist* scores = seen.rerank.final_scores
     if work.is_in_run or context.is_multilabel or not (context.has_reranker and seen.rerank.shortlist.n):
         return NO_CLASS
-    if seen.labels.targets[scores.best] or work.novelty * seen.weight < 0.5:  # A light example is too little evidence.
+    if seen.labels.targets[scores.best] or work.novelty * seen.sample.weight < 0.5:  # A light example is too little evidence.
         return NO_CLASS
     return scores.classes[scores.best] if scores.p_in_shortlist / scores.normaliser > 0.5 else NO_CLASS
 
@@ -54,6 +54,6 @@ cdef int32_t detect_drift(
         if scores.probs[position] < answer.min_probability or work.is_duplicate and not is_right:
             continue
         confidence = scores.p_in_shortlist * scores.probs[position] / scores.normaliser
-        if update_cusum(context.classes.records + scores.classes[position], confidence, is_right, seen.weight):
+        if update_cusum(context.classes.records + scores.classes[position], confidence, is_right, seen.sample.weight):
             drifted = scores.classes[position]
     return drifted

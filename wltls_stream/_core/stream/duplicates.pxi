@@ -117,6 +117,7 @@ cdef void hint_tags(const Stream* stream, const Match* match, const Context* con
 cdef void find_hints(const Stream* stream, StreamWorkspace* work, const Context* context, Hints* hints) noexcept nogil:
     """Look up the example's fingerprints, and write what its earlier labels say about its answer."""
     match_fingerprints(stream, work)
+    hint_rejections(stream, work, &context.classes, hints)
     hints.n, hints.is_mixed_in, hints.latest_class = 0, False, latest_class(stream)
     hints.missed_tags = (1 - stream.results.shortlist_recall) * stream.results.mean_tags
     if work.match.n and context.is_multilabel:
@@ -190,6 +191,7 @@ cdef void remember_example(
         update_share(&stream.duplicates.conflict_share, match.is_exact and not work.is_duplicate, window)
     if match.is_trusted:
         update_concentration(&stream.duplicates, work)
+    withdraw_rejections(stream, work, &context.classes, seen.labels)
     count_fingerprint(&stream.fingerprints, work.exact_fingerprint, work.label_key)
     count_fingerprint(&stream.fingerprints, work.loose_fingerprint, work.label_key)
     # A file that is learned twice would fill the table with sets of tags, so they are stored only after more than that.

@@ -8,11 +8,32 @@ cdef inline double probability_by_terms(const Observation* seen, const Context* 
     return shortlist.p_in_shortlist * shortlist.probs[seen.labels.labels[0].position] / shortlist.normaliser
 
 
+cdef inline bint is_seeding(const Stream* stream, const Context* context, const LabelSet* labels) noexcept nogil:
+    """Return whether this is the second new class in a row, as when a model is given one example of each."""
+    cdef int32_t latest = latest_class(stream)
+    if context.is_multilabel or not labels.labels[0].is_new:
+        return False
+    return latest == NO_CLASS or context.classes.records[latest].n_examples == 1
+
+
+cdef Plan plan_guess(StreamWorkspace* work, const Observation* seen) noexcept nogil:
+    """Plan for a label that the model has guessed. It teaches that class and its rivals, and is no test of anything."""
+    cdef Plan plan
+    memset(&plan, 0, sizeof(Plan))
+    work.is_held_out, plan.outdated_class, plan.sightings = False, NO_CLASS, 1
+    plan.weight = plan.count_weight = plan.dense.weight = plan.dense.count_weight = seen.sample.weight
+    plan.rerank.lr = plan.dense.lr = min(seen.sample.weight, tuning.MAX_LR)
+    plan.updates_edges = plan.rerank.updates_term_class_weights = plan.dense.updates_weights = True
+    return plan
+
+
 cdef Plan plan_example(
     const Stream* stream, StreamWorkspace* work, const Context* context, const Observation* seen
 ) noexcept nogil:
     """Decide how much a scored example counts, and which parts learn from it. Its labels must have their classes."""
     cdef Plan plan
+    if seen.sample.is_guess:
+        return plan_guess(work, seen)
     work.label_key = label_key_of(seen.labels, context)
 
     # A duplicate counts for little, or the model would overfit it. It scores well only because it is stored already,
@@ -20,11 +41,11 @@ cdef Plan plan_example(
     work.is_in_second_pass = is_second_pass(&stream.duplicates)
     work.novelty = weigh_duplicate(stream, work, context, seen)
     cdef bint is_mostly_new = work.novelty > 0.5
-    plan.weight = plan.dense.weight = seen.weight
+    plan.weight = plan.dense.weight = seen.sample.weight
     plan.sightings = max(work.novelty, tuning.DUPLICATE_WEIGHT) if context.has_reranker else 1
-    plan.count_weight = plan.dense.count_weight = max(seen.weight * plan.sightings, 1e-12)
+    plan.count_weight = plan.dense.count_weight = max(seen.sample.weight * plan.sightings, 1e-12)
     plan.dense.is_stored = is_mostly_new
-    plan.rerank.lr = plan.dense.lr = min(seen.weight, tuning.MAX_LR) * max(work.novelty, 1e-9)
+    plan.rerank.lr = plan.dense.lr = min(seen.sample.weight, tuning.MAX_LR) * max(work.novelty, 1e-9)
     plan.corrects_old_labels = seen.dense.is_present and work.is_repeated_correction
 
     # In a run of one label the latest class is nearly always right, so the weights that all classes share do not learn.
@@ -55,6 +76,10 @@ cdef Plan plan_example(
         advance_class_sizes(&work.next_class_sizes, context, work.label_key)
     plan.rerank.updates_rankers = not (work.is_in_run or is_in_rare_burst(&work.next_class_sizes))
 
+    # Seeding is no run of mistakes. It would teach the rankers that the right class is never listed.
+    work.is_seeding = is_seeding(stream, context, seen.labels)
+    plan.rerank.updates_rankers &= not work.is_seeding
+
     # In a second pass, even an example that seems new is probably a copy.
     if work.is_in_second_pass:
         plan.rerank.updates_rankers = plan.rerank.updates_term_weights = False
@@ -81,6 +106,8 @@ cdef int32_t commit_stream(
 ) noexcept nogil:
     """Record an example that the context has just counted. Return a class that has drifted, or NO_CLASS."""
     grow_fingerprints(&stream.fingerprints, limit)
+    if seen.sample.is_guess:
+        return NO_CLASS
     remember_example(stream, work, context, seen)
     update_novelty_rates(&stream.duplicates, context, seen, work.is_duplicate)
     if plan.outdated_class != NO_CLASS:

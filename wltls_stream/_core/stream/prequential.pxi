@@ -17,7 +17,8 @@ cdef inline Answer answer_among(const Context* context, Py_ssize_t n, Py_ssize_t
 cdef inline Answer usual_answer(const Stream* stream, const Context* context, const Observation* seen) noexcept nogil:
     """Return what `predict_one` would have answered."""
     cdef double threshold = tag_threshold(stream) if context.is_multilabel else 0
-    return answer_among(context, seen.rerank.shortlist.n, seen.rerank.probabilities.best, threshold)
+    cdef Py_ssize_t n = 0 if seen.rerank.probabilities.is_none else seen.rerank.shortlist.n
+    return answer_among(context, n, seen.rerank.probabilities.best, threshold)
 
 
 cdef inline bint is_in_answer(Answer answer, const Probabilities* probabilities, Py_ssize_t position) noexcept nogil:
@@ -62,15 +63,40 @@ cdef TagCounts record_class_stats(const Stream* stream, Context* context, const 
 
 
 cdef void record_answers(
-    Histogram* histogram, const Context* context, const Observation* seen, float weight
+    Results* results, const Context* context, const Observation* seen, float novelty
 ) noexcept nogil:
     cdef const Probabilities* probabilities = &seen.rerank.probabilities
     cdef const float* targets = seen.labels.targets
+    cdef float weight = novelty * seen.sample.result_weight
     answer = answer_among(context, seen.rerank.shortlist.n, probabilities.best, tuning.MIN_RECORDED_TAG_PROBABILITY)
-    decay_histogram(histogram, weight)
+    decay_histogram(results, novelty)
+    results.histogram_tags += weight * seen.labels.n * context.is_multilabel
     for position in range(answer.first, answer.end):
         if is_in_answer(answer, probabilities, position):
-            add_to_histogram(histogram, probability_at(probabilities, position), targets[position] != 0, weight)
+            add_to_histogram(&results.histogram, confidence_at(probabilities, position), targets[position] != 0, weight)
+
+
+cdef void record_accuracy(Results* results, bint is_right, double weight) noexcept nogil:
+    results.accuracy_weight = results.accuracy_weight * (1 - 1 / tuning.STATS_WINDOW) + weight
+    update_share(&results.accuracy, is_right, results.accuracy_weight / weight)
+
+
+cdef void record_served(Stream* stream, const Result* results, int n, double n_tags, double weight) noexcept nogil:
+    """Record the answers that were really served for one example, best first."""
+    if n:
+        record_accuracy(&stream.results, results[0].is_right, weight)
+    decay_histogram(&stream.results, 1)
+    stream.results.histogram_tags += weight * n_tags
+    for i in range(n):
+        add_to_histogram(&stream.results.histogram, results[i].confidence, results[i].is_right, weight)
+
+
+cdef inline bint is_best_right(const Context* context, const Observation* seen) noexcept nogil:
+    if seen.rerank.shortlist.n == 0:
+        return False
+    if seen.rerank.probabilities.is_none:
+        return seen.labels.labels[0].class_id + 1 == context.classes.none_class
+    return seen.labels.targets[seen.rerank.probabilities.best] != 0
 
 
 cdef void record_shortlist_recall(Results* results, const Context* context, const LabelSet* labels) noexcept nogil:
@@ -93,26 +119,22 @@ cdef void record_result(
     cdef Results* results = &stream.results
     cdef const LabelSet* labels = seen.labels
     cdef TagCounts counts = record_class_stats(stream, context, seen)
-    cdef bint has_answer = seen.rerank.shortlist.n > 0
-    cdef bint is_best_right = has_answer and labels.targets[seen.rerank.probabilities.best] != 0
+    cdef double weight = seen.sample.result_weight, decay = 1 - 1 / tuning.STATS_WINDOW
     context.n_scored += 1
-    cdef double window = min(<double>context.n_scored, tuning.STATS_WINDOW), decay = 1 - 1 / tuning.STATS_WINDOW
     results.n_duplicates += work.is_duplicate
     record_shortlist_recall(results, context, labels)
-    update_share(&context.accuracy, is_best_right if labels.n else counts.chosen == 0, window)
-    update_share(&results.duplicate_share, work.is_duplicate, window)
+    update_share(&results.duplicate_share, work.is_duplicate, min(<double>context.n_scored, tuning.STATS_WINDOW))
+    if not seen.sample.was_served:
+        record_accuracy(results, is_best_right(context, seen) if labels.n else counts.chosen == 0, weight)
     # The answers in a run or a second pass are too good to say what precision later ones will have.
-    if work.is_in_run or work.is_in_second_pass or not has_answer:
+    if work.is_in_run or work.is_in_second_pass or work.is_seeding or seen.rerank.shortlist.n == 0:
         return
-    # Duplicates are easy, and would inflate the precision that new examples get.
-    record_answers(&results.histogram, context, seen, work.novelty)
-    if not context.is_multilabel:
-        return
-    results.histogram_tags = results.histogram_tags * histogram_decay(work.novelty) + work.novelty * labels.n + 1e-20
-    if not work.is_duplicate:
-        results.tag_counts.hits = decay * results.tag_counts.hits + counts.hits + 1e-20
-        results.tag_counts.chosen = decay * results.tag_counts.chosen + counts.chosen + 1e-20
-        results.tag_counts.given = decay * results.tag_counts.given + counts.given + 1e-20
+    if not seen.sample.was_served:  # Duplicates are easy, and would inflate the precision that new examples get.
+        record_answers(results, context, seen, work.novelty)
+    if context.is_multilabel and not work.is_duplicate:
+        results.tag_counts.hits = decay * results.tag_counts.hits + weight * counts.hits + 1e-20
+        results.tag_counts.chosen = decay * results.tag_counts.chosen + weight * counts.chosen + 1e-20
+        results.tag_counts.given = decay * results.tag_counts.given + weight * counts.given + 1e-20
 
 
 cdef void count_tags(Stream* stream, const Context* context, Py_ssize_t n_tags) noexcept nogil:

@@ -60,6 +60,7 @@ cdef struct ClassSizes:
 # Recent answers by their confidence. The bins are finer towards 1, and all counts decay with each example.
 cdef struct Histogram:
     float answers[N_CONFIDENCE_BINS]
+    float squared_weights[N_CONFIDENCE_BINS]  # They say how far the weighted counts can be off by chance.
     float mistakes[N_CONFIDENCE_BINS]
 
 
@@ -70,8 +71,10 @@ cdef struct TagCounts:
     double given
 
 
-# The results of predicting each example just before it was learned. The accuracy is in the model's context.
+# The results of predicting each example just before it was learned.
 cdef struct Results:
+    double accuracy
+    double accuracy_weight  # The decayed sum of the weights of the results behind `accuracy`.
     double shortlist_recall
     uint64_t n_duplicates
     double duplicate_share
@@ -89,9 +92,10 @@ cdef struct Stream:
     ClassSizes class_sizes
     Holdout holdout
     Results results
+    uint64_t n_rejections  # While it is 0, no example is looked up for rejected classes.
 
 
-# The lowest confidence at which recent answers had a wanted precision.
+# The lowest confidence at which answers can be trusted to have a wanted precision.
 cdef struct Threshold:
     bint has_evidence
     double confidence  # It is infinite if no confidence will do.
@@ -114,13 +118,27 @@ cdef struct Match:
     double concentration
 
 
+# How an example's labels came about.
+cdef struct Sample:
+    double weight
+    double result_weight  # The number of cases for which its result stands, where only some are checked.
+    bint was_served  # The caller records the answer that was served, in place of the present prediction.
+    bint is_guess  # Nobody gave its label. It is the model's next best, after its answer was rejected.
+
+
+# One answer, and whether it was right.
+cdef struct Result:
+    double confidence
+    bint is_right
+
+
 # What the stream may read of the example that is to be learned.
 cdef struct Observation:
     const Example* example
     const LabelSet* labels
     RerankWorkspace* rerank  # Only its scratch memory is written.
     const DenseWorkspace* dense
-    double weight
+    Sample sample  # Its weight is relative to the usual one.
     uint64_t random_state  # As it was before the example's new classes were added.
     size_t max_holdout_bytes  # The most that the held-out examples may take.
 
@@ -138,6 +156,7 @@ cdef struct StreamWorkspace:
     double likelihood  # The ranker's probability for its labels, if it has had them before.
     double novelty  # How much it has to teach, from 0 for a sure duplicate to 1 for a new example.
     bint is_in_second_pass
+    bint is_seeding
     bint is_in_run
     bint is_held_out
     LabelRuns next_runs
@@ -176,6 +195,9 @@ cdef bint is_old_label(
     const StreamWorkspace* work, const Context* context, const LabelSet* labels, int32_t class_id
 ) noexcept nogil
 cdef bint was_confident_mistake(const Stream* stream, uint32_t example_number, int32_t class_id) noexcept nogil
+cdef void remember_rejection(Stream* stream, const StreamWorkspace* work, int32_t class_id) noexcept nogil
+cdef void record_served(Stream* stream, const Result* results, int n, double n_tags, double weight) noexcept nogil
+cdef void replace_results(Stream* stream, const Result* results, Py_ssize_t n, double n_tags) noexcept nogil
 cdef const HoldoutExample* draw_held_out(const Stream* stream, Context* context) noexcept nogil
 cdef double held_out_decay(const Stream* stream) noexcept nogil
 cdef void count_tags(Stream* stream, const Context* context, Py_ssize_t n_tags) noexcept nogil

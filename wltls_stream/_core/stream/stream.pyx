@@ -16,7 +16,7 @@ from ..features.example cimport Entry, is_word
 from ..kernels.dispatch cimport Kernels, chosen_kernels
 from ..rerank.example_terms cimport ExampleTerms
 from ..rerank.labels cimport is_rival
-from ..rerank.rerank cimport MAX_HINTED, Probabilities, probability_at
+from ..rerank.rerank cimport MAX_HINTED, Probabilities, confidence_at, probability_at
 from ..rerank.shortlist cimport Shortlist
 from .fingerprint_table cimport *
 from .holdout cimport *
@@ -28,6 +28,7 @@ include "label_set_cache.pxi"
 include "confidence_histogram.pxi"
 include "prequential.pxi"
 include "second_pass.pxi"
+include "rejections.pxi"
 include "duplicates.pxi"
 include "label_runs.pxi"
 include "holdout.pxi"

@@ -149,7 +149,7 @@ cdef list rank_allowed(Engine engine, Call call, object allowed, Py_ssize_t k, d
     """
     cdef const Model* model = &engine.model
     cdef Py_ssize_t max_candidates = max(<Py_ssize_t>MIN_CANDIDATES, model.settings.rerank)
-    if model.context.classes.n == 0:
+    if n_labels(&model.context.classes) == 0:
         return []
     engine.ensure_forward(call, max_candidates + 1 + core.longest_shortlist(model))
     # Asking for one more shows whether the candidates are the whole set.
@@ -162,3 +162,38 @@ cdef list rank_allowed(Engine engine, Call call, object allowed, Py_ssize_t k, d
     else:
         ranked = rank_allowed_classes(engine, call, allowed, candidates, k, len(candidates) <= max_candidates)
     return [answer for answer in ranked if answer[1] >= min_probability] if min_probability else ranked
+
+
+cdef Py_ssize_t n_known_labels(Engine engine, object allowed) except -1:
+    """Count the allowed labels that the model has. A large set is not read, and all of it is taken to be known."""
+    allowed = known_subset(engine, allowed)
+    if len(allowed) > 4 * <Py_ssize_t>MIN_CANDIDATES:
+        return min(len(allowed), n_labels(&engine.model.context.classes))
+    return sum([engine.labels.class_id_of(label) != NO_CLASS for label in allowed])
+
+
+cdef object choose_allowed_label(Engine engine, Call call, object allowed, double precision):
+    """Return a classifier's best allowed label, or None if it is not sure enough or "none of these" is likelier.
+
+    The probabilities among the allowed labels take the right one to be there, so a single one would be certain. For a
+    precision, the odds that it is there start even, and move by how much of the usual probability the set has beyond
+    its share of the labels.
+    """
+    cdef const Model* model = &engine.model
+    cdef const Probabilities* probabilities = &call.work.rerank.probabilities
+    cdef list ranked = rank_allowed(engine, call, allowed, 1, 0)
+    if not ranked or not (precision or model.context.classes.none_class or model.stream.n_rejections):
+        return ranked[0][0] if ranked else None
+    cdef bint is_rejected = probabilities.is_none
+    core.make_shortlist(model, &call.work)
+    if is_rejected or probabilities.is_none:
+        return None
+    if not precision:
+        return ranked[0][0]
+    cdef dict listed = allowed_listed_answers(engine, call, allowed)
+    cdef double n = n_labels(&model.context.classes), n_allowed = n_known_labels(engine, allowed)
+    cdef double inside = sum(listed.values()) + (n_allowed - len(listed)) * probabilities.unlisted
+    inside -= n_allowed * probabilities.of_none
+    cdef double confidence = ranked[0][1] * inside / (inside + (1 - inside) * n_allowed / n)
+    cdef double min_probability = if_known(&call.work, min_probability_for(model, precision, False), True)
+    return ranked[0][0] if confidence >= min_probability else None

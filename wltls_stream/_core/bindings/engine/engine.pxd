@@ -5,6 +5,7 @@ from cpython.pythread cimport PyThread_type_lock
 from libc.stdint cimport uint64_t
 
 from ...model.model cimport Model, Status, Workspace
+from ...stream.stream cimport Result
 from ..inputs.inputs cimport BatchSource, LabelTable, RecordBatch
 
 
@@ -66,6 +67,15 @@ cdef class Call(LockGuard):
 
 
 @cython.final
+cdef class Feedback:
+    cdef list keep_alive
+    cdef Result* served
+    cdef int n_served
+    cdef double n_tags
+    cdef double result_weight
+
+
+@cython.final
 cdef class Engine:
     cdef Lock lock  # It guards the next four fields.
     cdef Model model
@@ -74,6 +84,7 @@ cdef class Engine:
     cdef readonly dict settings  # A change replaces this dict, so Python can read it without the lock.
     cdef object compile_loss  # It makes `PythonLoss.costs_of` from a loss that is not built in.
     cdef readonly double max_value  # The largest magnitude that a feature may have.
+    cdef double precision  # The parameter, or 0 for none.
     cdef object columns  # The `columns` parameter, which is None for a model that takes features.
     cdef Call last_call  # It is reused, which saves allocations and lets learning reuse a prediction's results.
 

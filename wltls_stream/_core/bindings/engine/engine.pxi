@@ -65,7 +65,7 @@ cdef class Engine:
         return core.model_bytes(&self.model)
 
     def configure(self, dict changes):
-        """Change the loss, the forgetting or `max_size`. A new `max_size` is checked, and applied at once."""
+        """Change the loss, the forgetting, the precision or `max_size`. A new `max_size` is checked, and applied at once."""
         cdef Model* model = &self.model
         cdef size_t needed, max_bytes = budget_bytes(changes.get("max_size"))
         loss = changes.get("loss")
@@ -81,6 +81,7 @@ cdef class Engine:
                 )
             self.settings = self.settings | changes
             model.context.forgetting = self.settings["forgetting"]
+            self.precision = self.settings["precision"] or 0
             model.version += 1
             if loss is not None:
                 model.trellis.loss = CUSTOM if costs_of else <Loss><int>LOSSES.index(loss)
@@ -92,27 +93,34 @@ cdef class Engine:
                     core.cut_to_budget(model)
         del replaced
 
-    def learn_one(self, x, y, w):
+    def learn_one(self, x, y, w, Feedback feedback=None):
         """Learn an example. `y` is its label, or for a tagger its tags."""
         if self.model.settings.is_multilabel:
-            learn_with_tags(self, x, y, parse_weight(w))
+            learn_with_tags(self, x, y, parse_weight(w), feedback)
         else:
-            learn_with_label(self, x, y, parse_weight(w))
+            learn_with_label(self, x, y, parse_weight(w), feedback)
 
-    def predict_one(self, x, double precision=0):
-        """Return the best label, or None if there is none or it is not sure enough for that precision."""
-        return predict_label(self, x, precision)
+    def predict_one(self, x, precision=None):
+        """Return the best label, or None if there is none or it is not sure enough. None is the model's precision."""
+        return predict_label(self, x, self.precision if precision is None else precision)
 
     def predict_proba_one(self, x, top_k):
         """Return the probabilities of the `top_k` best labels, or of all labels if that is None."""
         return predict_probabilities(self, x, top_k)
 
-    def rank_among(self, x, among, Py_ssize_t k, double precision):
-        """Return the k best allowed labels with their probabilities, less those that are not sure enough."""
+    def predict_among(self, x, among, double precision):
+        """Return the best allowed label, or None as `predict_one` would."""
         allowed = allowed_set(among)
         cdef Call call = self.call_on(x, READING | RELEASES_GIL)
         with call:
-            return rank_allowed(self, call, allowed, k, min_probability_for(&self.model, precision, False))
+            return choose_allowed_label(self, call, allowed, precision)
+
+    def rank_among(self, x, among, Py_ssize_t k):
+        """Return the k best allowed labels with their probabilities."""
+        allowed = allowed_set(among)
+        cdef Call call = self.call_on(x, READING | RELEASES_GIL)
+        with call:
+            return rank_allowed(self, call, allowed, k, 0)
 
     def classes(self):
         with self.lock.guard(READING):

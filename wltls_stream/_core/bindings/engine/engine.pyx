@@ -6,7 +6,7 @@ from cpython cimport pythread
 from cpython.bytes cimport PyBytes_FromStringAndSize
 from cpython.exc cimport PyErr_CheckSignals
 from libc.float cimport DBL_MAX
-from libc.math cimport sqrt
+from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport int32_t, uint32_t
 from libc.string cimport memcpy
 
@@ -30,7 +30,8 @@ from ...model.model cimport DONE, LOSS_RAISED, NO_FREE_PATH, NO_MEMORY, VECTOR_O
 from ...rerank.labels cimport MAX_TAGS
 from ...rerank.rerank cimport Probabilities, TopClasses, restrict_probabilities, top_listed
 from ...rerank.shortlist cimport Shortlist, SoftmaxRanker, position_of
-from ...stream.stream cimport TagCounts, tag_threshold, threshold_for
+from ...stream cimport stream
+from ...stream.stream cimport Sample, TagCounts, tag_threshold, threshold_for
 from ...trellis cimport trellis
 from ...trellis.arow cimport CUSTOM, MAX_MARGIN, Loss
 from ...trellis.graph cimport MAX_EDGES, MAX_PREFIXES, MAX_SLICES, Graph, path_edges
@@ -54,6 +55,7 @@ cdef const Kernels* kernels = chosen_kernels()
 include "lock.pxi"
 include "call.pxi"
 include "engine.pxi"
+include "feedback.pxi"
 include "learn_one.pxi"
 include "learn_batch.pxi"
 include "predict_one.pxi"

@@ -23,7 +23,7 @@ cdef RowScore score_answers(const Model* model, Workspace* work, const int32_t* 
     cdef Py_ssize_t i, j
     core.make_shortlist(model, work)  # Learning needs the shortlist, so one search serves both.
     if not model.settings.is_multilabel:
-        score.n_right = core.best_class(model, work, 0) == class_ids[0]
+        score.n_right = core.best_class(model, work, 0) == class_ids[0] != NO_CLASS
         return score
     score.n_answers = top_listed(&work.rerank, ALL_LISTED, tag_threshold(&model.stream))
     for i in range(score.n_answers):
@@ -182,7 +182,8 @@ cdef class BatchLearner:
         if status == DONE and self.scores and self.engine.model.context.classes.n:
             self.scores[row] = score_answers(&self.engine.model, work, class_ids, n)
         if status == DONE and self.weights[row]:
-            status = core.learn(&self.engine.model, work, class_ids, n, self.weights[row])
+            sample = Sample(self.weights[row], result_weight=1, was_served=False, is_guess=False)
+            status = core.learn(&self.engine.model, work, class_ids, n, sample)
         if status == DONE:
             for i in range(n):
                 self.class_ids[indices[i]] = class_ids[i]

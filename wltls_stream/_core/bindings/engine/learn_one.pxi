@@ -6,10 +6,12 @@ cdef list NO_NEW_LABELS = []  # It is shared and never changed, so that a known 
 
 
 cdef int learn_example(
-    Engine engine, Call call, int32_t* class_ids, Py_ssize_t n_known, list new_labels, double weight
+    Engine engine, Call call, int32_t* class_ids, Py_ssize_t n_known, list new_labels, double weight,
+    Feedback feedback,
 ) except -1:
     """Learn the call's example under the lock. `class_ids` has the known labels' ids, and room for the new ones'."""
     cdef Py_ssize_t i, n_new = len(new_labels), n_reserved = 0
+    cdef Sample sample = sample_of(weight, feedback)
     cdef list slots = [] if n_new else None
     try:
         for i in range(n_new):
@@ -21,7 +23,8 @@ cdef int learn_example(
         if n_new > 1:  # An earlier prediction of this example made room for only one new class.
             call.version = 0
         engine.ensure_forward(call, 1)
-        engine.raise_for(core.learn(&engine.model, &call.work, class_ids, n_known + n_new, weight), call)
+        engine.raise_for(core.learn(&engine.model, &call.work, class_ids, n_known + n_new, sample), call)
+        record_served_answers(&engine.model, feedback)
         for i in range(n_new):
             engine.labels.commit(slots[i], class_ids[n_known + i], new_labels[i])
     finally:
@@ -31,7 +34,7 @@ cdef int learn_example(
     return 0
 
 
-cdef int learn_with_label(Engine engine, object x, object label, double weight) except -1:
+cdef int learn_with_label(Engine engine, object x, object label, double weight, Feedback feedback) except -1:
     check_label(label)
     cdef LabelSlot slot = engine.labels.find(label)
     cdef Call call = engine.call_on(x, WRITING)
@@ -40,7 +43,7 @@ cdef int learn_with_label(Engine engine, object x, object label, double weight) 
     cdef bint is_known = class_id != NO_CLASS
     try:
         if weight:
-            learn_example(engine, call, &class_id, is_known, NO_NEW_LABELS if is_known else [label], weight)
+            learn_example(engine, call, &class_id, is_known, NO_NEW_LABELS if is_known else [label], weight, feedback)
     except BaseException:
         call.end(True)
         raise
@@ -48,7 +51,7 @@ cdef int learn_with_label(Engine engine, object x, object label, double weight) 
     return 0
 
 
-cdef int learn_with_tags(Engine engine, object x, object y, double weight) except -1:
+cdef int learn_with_tags(Engine engine, object x, object y, double weight, Feedback feedback) except -1:
     cdef int32_t class_ids[MAX_TAGS]
     cdef Py_ssize_t i, n_known = 0
     cdef list tags = parse_tags(y), new_tags = []
@@ -63,7 +66,7 @@ cdef int learn_with_tags(Engine engine, object x, object y, double weight) excep
                     new_tags.append(tags[i])
                 else:
                     n_known += 1
-            learn_example(engine, call, class_ids, n_known, in_fixed_order(new_tags), weight)
+            learn_example(engine, call, class_ids, n_known, in_fixed_order(new_tags), weight, feedback)
     except BaseException:
         call.end(True)
         raise

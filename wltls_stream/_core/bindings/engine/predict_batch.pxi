@@ -11,6 +11,7 @@ cdef enum AnswerKind:
 cdef struct ChunkAnswers:
     AnswerKind kind
     double min_probability
+    bint has_precision
     Py_ssize_t width
     int32_t* counts  # How many answers each row got.
     int32_t* classes
@@ -26,15 +27,16 @@ cdef inline Status forward_row(
 cdef void answer_row(const Model* model, Workspace* work, const ChunkAnswers* answers, Py_ssize_t i) noexcept nogil:
     """Write the answers of a chunk's row i, which has been through `forward`."""
     cdef Py_ssize_t n, first = i * answers.width
+    cdef double min_probability = if_known(work, answers.min_probability, answers.has_precision)
     if answers.kind == BEST_CLASS:
-        answers.classes[first] = core.best_class(model, work, answers.min_probability)
+        answers.classes[first] = core.best_class(model, work, min_probability)
         answers.counts[i] = answers.classes[first] != NO_CLASS
         return
     if answers.kind == TOP_CLASSES:
         n = core.top_classes(model, work, answers.width)
     else:
         core.make_shortlist(model, work)
-        n = top_listed(&work.rerank, ALL_LISTED, answers.min_probability)
+        n = top_listed(&work.rerank, ALL_LISTED, min_probability)
     if answers.probabilities:
         memcpy(answers.probabilities + first, work.rerank.top.probabilities, 8 * n)
     memcpy(answers.classes + first, work.rerank.top.classes, 4 * n)
@@ -49,13 +51,13 @@ cdef Status answer_rows(
     cdef const ChunkAnswers* deepest = ranking if ranking else answers
     cdef Py_ssize_t i
     # A tagger can have columns before it has tags, so its rows are checked against them even then.
-    if model.context.classes.n == 0 and answers.kind != CHOSEN_TAGS:
+    if n_labels(&model.context.classes) == 0 and answers.kind != CHOSEN_TAGS:
         return DONE
     for i in range(n_rows):
         status = forward_row(model, work, source, first + i, deepest.width if deepest.kind == TOP_CLASSES else 1)
         if status != DONE:
             return status
-        if model.context.classes.n:
+        if n_labels(&model.context.classes):
             answer_row(model, work, answers, i)
             if ranking:
                 answer_row(model, work, ranking, i)
@@ -69,7 +71,8 @@ cdef ChunkAnswers new_answers(
     if kind == CHOSEN_TAGS:
         k = min(core.longest_shortlist(model), model.context.classes.n)
     counts = <int32_t*>zeroed_array(keep_alive, n_rows, 4)
-    return ChunkAnswers(kind, min_probability, k, counts, <int32_t*>zeroed_array(keep_alive, n_rows * k, 4), NULL)
+    classes = <int32_t*>zeroed_array(keep_alive, n_rows * k, 4)
+    return ChunkAnswers(kind, min_probability, False, k, counts, classes, NULL)
 
 
 cdef void append_labels(list results, LabelTable labels, const ChunkAnswers* answers, Py_ssize_t n_rows):
@@ -100,7 +103,7 @@ cdef list predict_chunks(
             keep_alive = []
             min_probability = min_probability_for(model, precision, kind == CHOSEN_TAGS)
             answers = new_answers(keep_alive, model, kind, n_rows, k, min_probability)
-            answers.probabilities = table + first * k if table else NULL
+            answers.probabilities, answers.has_precision = table + first * k if table else NULL, precision > 0
             with nogil:
                 status = answer_rows(model, &call.work, source, first, n_rows, &answers, NULL)
             engine.raise_for(status, call)
@@ -124,7 +127,7 @@ def answer_and_rank_batch(Engine engine, BatchSource source, Py_ssize_t k, doubl
     with call:
         min_probability = min_probability_for(model, precision, has_tags)
         answers = new_answers(keep_alive, model, CHOSEN_TAGS if has_tags else BEST_CLASS, n_rows, 1, min_probability)
-        k = min(k, n_labels(&model.context.classes))
+        answers.has_precision, k = precision > 0, min(k, n_labels(&model.context.classes))
         ranking = new_answers(keep_alive, model, CHOSEN_TAGS if has_tags and not k else TOP_CLASSES, n_rows, k, 0)
         ranking.probabilities = <double*>zeroed_array(keep_alive, n_rows * ranking.width, 8)
         with nogil:
@@ -140,22 +143,27 @@ def answer_and_rank_batch(Engine engine, BatchSource source, Py_ssize_t k, doubl
     return list(zip(labels, rankings))
 
 
-cdef list rank_rows_among(
-    Engine engine, BatchSource source, object rows, object among, Py_ssize_t k, double precision, bint chooses_tags
+cdef list answer_rows_among(
+    Engine engine, BatchSource source, object rows, object among, AnswerKind kind, Py_ssize_t k, double precision
 ):
-    """Return each row's ranking of the allowed labels. That needs the GIL, so it takes the lock for each row."""
+    """Return each row's answer among the allowed labels. That needs the GIL, so it takes the lock for each row."""
     cdef Call call = engine.new_call(READING | RELEASES_GIL, source)
     cdef Py_ssize_t row, first = max(rows.start, 0), stop = min(rows.stop, source.n_rows)
-    cdef list rankings = []
+    cdef list answers = []
     allowed = allowed_set(among)
     for row in range(first, stop):
         with call:
             call.version = 0
             engine.raise_for(DONE if source.read_row(row, &call.work) else NO_MEMORY, call)
-            ranked = rank_allowed(engine, call, allowed, k, min_probability_for(&engine.model, precision, chooses_tags))
-        rankings.append([answer[0] for answer in ranked] if chooses_tags else ranked)
+            if kind == BEST_CLASS:
+                answer = choose_allowed_label(engine, call, allowed, precision)
+            elif kind == TOP_CLASSES:
+                answer = rank_allowed(engine, call, allowed, k, 0)
+            else:
+                answer = choose_tags(engine, call, allowed, precision) if engine.model.context.classes.n else []
+        answers.append(answer)
         PyErr_CheckSignals()
-    return rankings
+    return answers
 
 
 def predict_batch_labels(Engine engine, BatchSource source, rows, Py_ssize_t k, probabilities=None, double precision=0):
@@ -176,12 +184,17 @@ def predict_batch_tags(Engine engine, BatchSource source, rows, double precision
     """Return, for each row in a range, a list of the tags that are sure enough."""
     if among is None:
         return predict_chunks(engine, source, rows, CHOSEN_TAGS, ALL_LISTED, NULL, precision)
-    return rank_rows_among(engine, source, rows, among, 0, precision, True)
+    return answer_rows_among(engine, source, rows, among, CHOSEN_TAGS, 0, precision)
 
 
-def rank_batch_among(Engine engine, BatchSource source, among, Py_ssize_t k, double precision):
+def rank_batch_among(Engine engine, BatchSource source, among, Py_ssize_t k):
     """Return, for each row, what `Engine.rank_among` would."""
-    return rank_rows_among(engine, source, range(source.n_rows), among, k, precision, False)
+    return answer_rows_among(engine, source, range(source.n_rows), among, TOP_CLASSES, k, 0)
+
+
+def predict_batch_among(Engine engine, BatchSource source, among, double precision):
+    """Return, for each row, what `Engine.predict_among` would."""
+    return answer_rows_among(engine, source, range(source.n_rows), among, BEST_CLASS, 1, precision)
 
 
 cdef Status fill_probabilities(

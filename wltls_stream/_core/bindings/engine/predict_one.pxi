@@ -11,6 +11,11 @@ cdef inline double min_probability_for(const Model* model, double precision, bin
     return tag_threshold(&model.stream) if chooses_tags else 0
 
 
+cdef inline double if_known(const Workspace* work, double min_probability, bint has_precision) noexcept nogil:
+    """Return that minimum, unless a precision is wanted for an example in which nothing is known."""
+    return INFINITY if has_precision and not core.knows_example(work) else min_probability
+
+
 cdef list top_answers(Engine engine, Call call, Py_ssize_t n):
     """Return the first n of the workspace's top classes as pairs of a label and a probability."""
     cdef const TopClasses* top = &call.work.rerank.top
@@ -23,12 +28,13 @@ cdef object predict_label(Engine engine, object x, double precision):
     cdef Call call = engine.call_on(x, READING)
     call.begin()
     try:
-        if model.context.classes.n:
+        if n_labels(&model.context.classes):
             engine.ensure_forward(call, 1)
             if call.has_just_learned:  # Learning will probably follow again, and then one search can serve both.
                 core.make_shortlist(model, &call.work)
             call.has_just_learned = False
-            class_id = core.best_class(model, &call.work, min_probability_for(model, precision, False))
+            min_probability = if_known(&call.work, min_probability_for(model, precision, False), precision > 0)
+            class_id = core.best_class(model, &call.work, min_probability)
         label = None if class_id == NO_CLASS else engine.labels.by_id[class_id]
     except BaseException:
         call.end(True)
@@ -44,7 +50,7 @@ cdef dict predict_probabilities(Engine engine, object x, object top_k):
     cdef list best, others = []
     cdef Call call = engine.call_on(x, READING)
     with call:
-        if model.context.classes.n == 0:
+        if n_labels(&model.context.classes) == 0:
             return {}
         engine.ensure_forward(call, k)
         if top_k is None and call.work.dense.is_present:
@@ -65,9 +71,10 @@ cdef dict predict_probabilities(Engine engine, object x, object top_k):
 
 cdef list choose_tags(Engine engine, Call call, object allowed, double precision):
     cdef double min_probability = min_probability_for(&engine.model, precision, True)
+    engine.ensure_forward(call, 1)
+    min_probability = if_known(&call.work, min_probability, precision > 0)
     if allowed is not None:
         return [answer[0] for answer in rank_allowed(engine, call, allowed, 0, min_probability)]
-    engine.ensure_forward(call, 1)
     core.make_shortlist(&engine.model, &call.work)
     cdef Py_ssize_t n = top_listed(&call.work.rerank, ALL_LISTED, min_probability)
     return [engine.labels.by_id[call.work.rerank.top.classes[i]] for i in range(n)]

@@ -24,7 +24,7 @@ cdef dict model_stats(const Model* model):
         "bytes": core.model_bytes(model),
         "evictions": model.budget.evictions,
         "shortlist_recall": model.stream.results.shortlist_recall,
-        "recent_accuracy": model.context.accuracy if model.context.n_scored else None,
+        "recent_accuracy": model.stream.results.accuracy if model.stream.results.accuracy_weight else None,
         "repeat_share": model.stream.results.duplicate_share if model.context.n_scored else None,
         "repeats": model.stream.results.n_duplicates,
     } | (tagger_stats(model) if model.settings.is_multilabel else {})

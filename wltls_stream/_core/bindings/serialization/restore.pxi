@@ -46,7 +46,12 @@ cdef void read_classes(ArrayReader reader, Model* model, LabelTable table, list 
         require(record.gc_passes_left == 0, "a class that is being removed")
         require(path_exists(&model.trellis.paths.graph, record.path), "a path")
         require(not is_taken(&model.trellis.paths, record.path), "a path that two classes share")
-        if record.merged_into:
+        if record.merged_into == class_id + 1:
+            is_possible = label is None and not (classes.none_class or model.settings.is_multilabel)
+            require(is_possible, 'the class for "none of these"')
+            classes.none_class = class_id + 1
+            classes.n_merged += 1
+        elif record.merged_into:
             require(label is None and 0 < record.merged_into <= len(labels), "a merged class")
             require(labels[record.merged_into - 1] is not None, "the class that another was merged into")
             table.merged_ids.setdefault(record.merged_into - 1, []).append(class_id)

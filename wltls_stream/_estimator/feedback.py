@@ -1,0 +1,92 @@
+"""Turns served answers and held-out rows into results for the record from which a precision's threshold comes."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+from .._core.bindings.engine import engine as core
+from .._core.bindings.engine.engine import Engine, Feedback
+from .._core.bindings.errors import in_row
+from .._core.bindings.inputs.inputs import check_labels, parse_tags
+from .settings import real_number
+
+Result = tuple[float, bool]  # An answer's probability, and whether it was right.
+
+MIN_CALIBRATION_ROWS = 30  # The core sets no threshold from fewer results.
+MIN_CHECK_RATE = 1e-6
+
+
+def result_weight(check_rate: Any) -> float:
+    if not MIN_CHECK_RATE <= real_number("check_rate", check_rate, 0, float("inf")) <= 1:
+        raise ValueError(f"check_rate must be from {MIN_CHECK_RATE} to 1, not {check_rate}")
+    return 1 / check_rate
+
+
+def ranked(served: Any) -> list[tuple[Any, float]]:
+    """Return the served labels and their probabilities, best first."""
+    if not isinstance(served, Mapping):
+        raise TypeError(
+            f"served must be a dict from labels to probabilities, as the model gave it then, not {served!r:.80}"
+        )
+    pairs = []
+    for label, probability in served.items():
+        probability = probability.get(True) if isinstance(probability, Mapping) else probability  # A tagger's shape.
+        if real_number(f"the served probability of {label!r:.80}", probability, 0, float("inf")) > 1:
+            raise ValueError(f"the served probability of {label!r:.80} must be at most 1, not {probability}")
+        pairs.append((label, float(probability)))
+    return sorted(pairs, key=lambda pair: -pair[1])
+
+
+def results_of(answers: list[tuple[Any, float]], labels: Collection[Any], has_tags: bool) -> list[Result]:
+    """Compare one example's answers with its labels. A classifier has one result, even if it had no answer."""
+    results = [(probability, label in labels) for label, probability in answers]
+    return results if has_tags else results[:1] or [(0.0, False)]
+
+
+def for_labels(labels: Collection[Any], has_tags: bool, served: Any, check_rate: Any) -> Feedback:
+    """Describe an example whose true labels are these."""
+    results = None if served is None else results_of(ranked(served), labels, has_tags)
+    return Feedback(results, len(labels) if has_tags else 0, result_weight(check_rate))
+
+
+def for_rejection(answer: Any, has_tags: bool, served: Any, check_rate: Any) -> Feedback:
+    """Describe an example of which only one wrong label is known. That says nothing of other served answers."""
+    results = None
+    if served is not None:
+        answers = ranked(served) if has_tags else ranked(served)[:1]
+        results = [(probability, False) for label, probability in answers if label == answer]
+    return Feedback(results, 0, result_weight(check_rate))
+
+
+def held_out_results(engine: Engine, recipe: Any, X: Any, y: Any) -> tuple[list[Result], int]:
+    """Return the model's results on the rows, and for a tagger the number of their true tags."""
+    from . import batches, frames
+
+    source, has_tags = batches.as_source(engine, recipe, X), "tags" in engine.settings
+    y = frames.as_tags(y) if has_tags else frames.as_list(y, "y")
+    if len(y) != source.n_rows:
+        raise ValueError(f"X has {source.n_rows} rows, but y has {len(y)}")
+    truths = list(_tag_sets(y) if has_tags else _label_sets(y))
+    rows = zip(core.held_out_answers(engine, source), truths, strict=True)
+    results = [result for answers, labels in rows for result in results_of(answers, labels, has_tags)]
+    return results, sum(map(len, truths)) if has_tags else 0
+
+
+def calibrate(engine: Engine, recipe: Any, X: Any, y: Any) -> None:
+    results, n_tags = held_out_results(engine, recipe, X, y)
+    n, unit = (n_tags, "true tags") if "tags" in engine.settings else (len(results), "rows")
+    if n < MIN_CALIBRATION_ROWS:
+        raise ValueError(f"calibrate needs at least {MIN_CALIBRATION_ROWS} {unit}, and got {n}")
+    core.replace_results(engine, results, n_tags)
+
+
+def _label_sets(y: list[Any]) -> Iterable[set[Any]]:
+    check_labels([0 if label is None else label for label in y])
+    return (set() if label is None else {label} for label in y)
+
+
+def _tag_sets(y: list[Any]) -> Iterable[set[Any]]:
+    for row, tags in enumerate(y):
+        try:
+            yield set(parse_tags(tags))
+        except (TypeError, ValueError) as error:
+            raise in_row(error, row) from None

@@ -47,8 +47,9 @@ def test_a_request_is_found_among_boilerplate(form, as_example):
     assert accuracy(model, [(as_example(form.format(text)), label) for text, label in REQUESTS]) == 1
 
 
+@pytest.mark.parametrize("stop", [". ", "\n", "<br>", "\u0964 ", "\u061f "])
 @pytest.mark.parametrize("form", ["{request}. {other}", "{other}. {request}"])
-def test_sentences_that_match_a_class_by_chance_do_not_decide(form):
+def test_sentences_that_match_a_class_by_chance_do_not_decide(form, stop):
     rng = random.Random(0)
 
     def word(number):
@@ -60,7 +61,15 @@ def test_sentences_that_match_a_class_by_chance_do_not_decide(form):
     model = teach(AUTO.clone(), [(request(label), label) for label in rng.choices(range(40), k=600)])
     # Besides words that are rare or unknown, these sentences have three of class 0, though never as a request has them.
     other = ". ".join(" ".join(word(rng.randrange(1400, 1800) if j != 5 else i) for j in range(12)) for i in range(3))
-    assert accuracy(model, [(form.format(request=request(label), other=other), label) for label in range(40)]) == 1
+    texts = [(form.format(request=request(label), other=other).replace(". ", stop), label) for label in range(40)]
+    assert accuracy(model, texts) == 1
+
+
+@pytest.mark.parametrize("stop", ["\uff01", "\uff1f", "\u3002"])
+def test_a_chinese_stop_needs_no_space(stop):
+    greeting = "\u4f60\u597d" * 13
+    assert "~<par" in AUTO.features_one(f"{greeting}{stop}parcel")
+    assert "~<par" not in AUTO.features_one(f"{greeting} parcel")
 
 
 @pytest.mark.parametrize(
@@ -78,6 +87,13 @@ def test_sentences_that_match_a_class_by_chance_do_not_decide(form):
         ("<p>late</p><img src='data:image/png;base64,cut", "late"),
         ("<p>late</p><!-- cut", "late"),
         ("<p>\u6211\U0001f44d</p>", "\u6211\U0001f44d"),
+        (' <p class="main">late parcel', "late parcel"),
+        ('<img src="logo.png"/>late<img src="open.gif"/>', "late"),
+        ('<!DOCTYPE html><meta charset="utf-8"><p>late', "late"),
+        ("<section><blockquote>late</blockquote></section>", "late"),
+        ("<p><![CDATA[late <b>parcel</b>]]></p>", "late parcel"),
+        ("<p>late</p><style>p {cut", "late"),
+        ("my <b>bold</b> and <script> tags fail", "my bold and \uff1cscript> tags fail"),
         ("Tom &amp; Jerry don&#39;t", "Tom & Jerry don't"),
     ],
 )
@@ -91,6 +107,7 @@ def test_html_has_the_features_of_its_visible_text(markup, text, kind):
     "text",
     [
         *["a < b and c > d", "a<b and i<p>q", "List<int> and Map<a, b>", "use <b> or <i>", "the <br> tag"],
+        *['<script src="a.js"> fails', 'why is <div id="a"> empty', "<a b=c", "&xthetasym;"],
         *["<id>5</id>", "Ann <a@b.c> and <p@q.r>", "R&D; AT&T &nonsense; &#; &#0; &#x110000; &#12a; &#123456789;"],
     ],
 )

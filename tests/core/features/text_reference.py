@@ -15,6 +15,7 @@ SYLLABLES = re.compile(
 UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 # Letters that Unicode does not decompose, and the stretching stroke of Arabic.
 SPELLED = dict(zip("æœøđðłħŧı\u0640", ["ae", "oe", "o", "d", "d", "l", "h", "t", "i", ""], strict=True))
+STOPS = "\n\u0589\u061b\u061f\u06d4\u0964\u104b\u1362\u17d4\u3002"
 VOICING = "\u3099\u309a"
 
 
@@ -73,9 +74,9 @@ def marks(found, start, end):
     return [run for run in runs if run not in ("", ".", ",")]
 
 
-def ends_sentence(gap):
-    has_stop = bool(set(gap) & set(".!?:;")) and any(role(unit) == "space" for unit in gap)
-    return has_stop or "\u3002" in gap or gap.count(",") + gap.count("\n") > 1
+def ends_sentence(before, gap):
+    has_space = role(before[0]) in ("syllable", "unspaced") or any(role(unit) == "space" for unit in gap)
+    return any(unit in STOPS or (has_space and unit in ".!?:;") for unit in gap)
 
 
 def features(text, words_alone=False, rules=2):
@@ -89,7 +90,7 @@ def features(text, words_alone=False, rules=2):
         if reads_gaps:
             for run in marks(found, gap_start, match.start()):
                 masses[run] += 0.4
-            if n and n_sentences < 16 and ends_sentence(found[gap_start : match.start()]):
+            if n and n_sentences < 16 and ends_sentence(found[gap_start - 1], found[gap_start : match.start()]):
                 n_sentences, last_ngram_word = n_sentences + 1, min(n + 12, 32)
             gap_start, reads_gaps = match.end(), n < 64
         if match[0][0] in "HT":

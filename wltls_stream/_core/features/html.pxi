@@ -1,7 +1,7 @@
 # Reduces HTML to the text that a browser would show. Every scan moves forward, so the time is linear in the length.
 
 cdef enum:
-    MAX_NAME_LENGTH = 8  # A name is packed into an integer, a byte to a letter. No known one is longer.
+    MAX_NAME_LENGTH = 8  # A name's last letters are packed into an integer, a byte to a letter.
     MAX_NAMES = 512
     MIN_BASE64_LENGTH = 60  # A mail wraps its base64 into lines of 64 to 76 characters.
 
@@ -24,8 +24,9 @@ cdef struct TagName:
     Py_ssize_t end  # It is 0 if no tag starts here.
 
 cdef dict ELEMENTS = {
-    INLINE: "a b big code em font i small span strong sub sup u wbr",
-    BLOCK: "body center div h1 h2 h3 h4 h5 h6 head hr img li meta ol p pre table tbody td th title tr ul",
+    INLINE: "a abbr b big cite code del em font i ins mark s small span strike strong sub sup tt u wbr",
+    BLOCK: "article aside blockquote body button center dd div dl dt figure footer form h1 h2 h3 h4 h5 h6 head "
+    "header hr img label li link main meta nav ol p pre section table tbody td th thead title tr ul",
     HIDDEN: "script style",
     UNPAIRED: "br html",
 }
@@ -33,7 +34,7 @@ cdef Names elements, entities
 
 
 cdef void fill_names(Names* table, dict values):
-    packed = sorted([(int.from_bytes(name.encode(), "big"), value) for name, value in values.items()])
+    packed = sorted([(int.from_bytes(name[-MAX_NAME_LENGTH:].encode(), "big"), values[name]) for name in values])
     table.n = len(packed)
     for i in range(table.n):
         table.names[i], table.values[i] = packed[i]
@@ -65,11 +66,11 @@ cdef inline bint is_ascii_digit(uint32_t code) noexcept nogil:
 
 
 cdef Py_ssize_t read_name(const Text* text, Py_ssize_t start, bint ignores_case, uint64_t* name) noexcept nogil:
-    """Pack a run of letters and digits into `name`, which is 0 if they are too many, and return the run's end."""
+    """Pack the last of a run of letters and digits into `name`, and return the run's end."""
     cdef Py_ssize_t at = start
     name[0] = 0
     while is_ascii_letter(peek(text, at)) or is_ascii_digit(peek(text, at)):
-        name[0] = name[0] << 8 | code_at(text, at) | 32 * ignores_case if at - start < MAX_NAME_LENGTH else 0
+        name[0] = name[0] << 8 | code_at(text, at) | 32 * ignores_case
         at += 1
     return at
 
@@ -88,10 +89,33 @@ cdef TagName read_tag_name(const Text* text, Py_ssize_t at) noexcept nogil:
     return tag
 
 
+cdef Py_ssize_t skip_spaces(const Text* text, Py_ssize_t at) noexcept nogil:
+    while at < text.length and code_at(text, at) <= ord(" "):
+        at += 1
+    return at
+
+
+cdef inline bint has_string(const Text* text, Py_ssize_t at, const char* string) noexcept nogil:
+    while string[0] and peek(text, at) == <uint32_t>string[0]:
+        string, at = string + 1, at + 1
+    return string[0] == 0
+
+
+cdef bint starts_like_html(const Text* text, Py_ssize_t start) noexcept nogil:
+    """Return whether a doctype is there, or a known tag with an attribute that cannot hide the rest of the text."""
+    cdef TagName tag = read_tag_name(text, start)
+    if peek(text, start) != ord("<") or tag.element == UNKNOWN_ELEMENT or tag.element == HIDDEN:
+        return has_string(text, start, b"<!DOCTYPE html") or has_string(text, start, b"<!doctype html")
+    cdef Py_ssize_t end = read_name(text, skip_spaces(text, tag.end), True, &tag.name)
+    return peek(text, end) == ord("=") and peek(text, find_tag_end(text, end)) == ord(">")
+
+
 cdef bint is_html(const Text* text) noexcept nogil:
-    """Return whether a text has two known tags, one of which ends an element or needs no end. "List<int>" has none."""
+    """Return whether a text starts like HTML, or has two known tags, one of which ends an element or needs no end."""
     cdef Py_ssize_t n_tags = 0
     cdef bint is_complete = False
+    if starts_like_html(text, skip_spaces(text, 0)):
+        return True
     for at in range(text.length):
         if code_at(text, at) == ord("<"):
             tag = read_tag_name(text, at)
@@ -125,18 +149,16 @@ cdef Py_ssize_t find_end_tag(const Text* text, Py_ssize_t start, uint64_t name) 
     return text.length
 
 
-cdef inline bint has_dashes(const Text* text, Py_ssize_t at) noexcept nogil:
-    return peek(text, at) == peek(text, at + 1) == ord("-")
-
-
 cdef Py_ssize_t skip_markup(const Text* text, Py_ssize_t start, Py_ssize_t* text_end, bint* breaks_line) noexcept nogil:
     """Return the end of the tag or comment at a "<". If there is none, all before `text_end` is text, and return 0."""
     cdef Py_ssize_t end = start + 4
     cdef TagName tag = read_tag_name(text, start)
     cdef uint32_t second = peek(text, start + 1)
     breaks_line[0] = tag.end and tag.element != INLINE
-    if second == ord("!") and has_dashes(text, start + 2):
-        while end < text.length and not (code_at(text, end) == ord(">") and has_dashes(text, end - 2)):
+    if has_string(text, start, b"<![CDATA["):  # A feed puts its text or its HTML inside one.
+        return start + 9
+    if has_string(text, start, b"<!--"):
+        while end < text.length and not has_string(text, end - 2, b"-->"):
             end += 1
         return end + 1
     if not (tag.end or second == ord("!") or second == ord("?")):
@@ -146,7 +168,11 @@ cdef Py_ssize_t skip_markup(const Text* text, Py_ssize_t start, Py_ssize_t* text
         text_end[0] = end
         return 0
     if tag.element == HIDDEN and not tag.is_end_tag and peek(text, end - 1) != ord("/"):
-        return find_end_tag(text, end, tag.name)
+        end = find_end_tag(text, end, tag.name)
+        if end == text.length and peek(text, skip_spaces(text, 0)) != ord("<"):  # A sentence only names the tag.
+            text_end[0] = end
+            return 0
+        return end
     return end + 1
 
 
@@ -168,7 +194,7 @@ cdef Py_ssize_t read_entity(const Text* text, Py_ssize_t start, uint32_t* code) 
     cdef uint32_t digit, base = 16 if is_hex else 10
     cdef uint64_t name, value = 0
     cdef Py_ssize_t first = start + 1 + is_number + is_hex, end = read_name(text, first, False, &name)
-    if name == 0 or peek(text, end) != ord(";"):
+    if not 0 < end - first <= MAX_NAME_LENGTH or peek(text, end) != ord(";"):
         return start + 1
     for at in range(first, end if is_number else first):
         digit = code_at(text, at) | 32
@@ -202,6 +228,8 @@ cdef bint normalize_visible(NormalizedText* normalized, const Text* text) noexce
         code, end, breaks_line = code_at(text, at), 0, True
         if at >= text_end and code == ord("<"):
             end = skip_markup(text, at, &text_end, &breaks_line)
+        elif at >= text_end and code == ord("]"):
+            end = at + 3 if has_string(text, at, b"]]>") else 0
         elif at >= text_end:
             end = skip_base64(text, at, &text_end)
         if end:

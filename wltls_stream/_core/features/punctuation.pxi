@@ -23,22 +23,22 @@ cdef void add_marks(Accumulator* accumulator, Span gap) noexcept nogil:
 
 
 cdef bint ends_sentence(Span gap) noexcept nogil:
-    """Return whether a gap has a stop and a space, a blank line, or a comma and a line break, as after a greeting."""
-    cdef Py_ssize_t n_pauses = 0
-    cdef bint has_stop = False, has_space = False
+    """Return whether a gap has a line break or a stop. An ASCII stop needs a space too, in a script that has them."""
+    cdef bint has_stop = False, has_space = role_of(gap.text[gap.start - 1]) >= SYLLABLE
     for at in range(gap.start, gap.end):
-        if gap.text[at] & CODE_MASK == 0x3002:  # The full stop of Chinese and Japanese has no space after it.
+        code = gap.text[at] & CODE_MASK
+        # These are the stops of Armenian, Arabic, Devanagari, Burmese, Ethiopic, Khmer and Chinese.
+        if code in (ord("\n"), 0x589, 0x61B, 0x61F, 0x6D4, 0x964, 0x104B, 0x1362, 0x17D4, 0x3002):
             return True
-        has_stop |= is_one_of(gap.text[at], b".!?:;")
+        has_stop |= is_one_of(code, b".!?:;")
         has_space |= role_of(gap.text[at]) == SPACE
-        n_pauses += is_one_of(gap.text[at], b",\n")
-    return has_stop and has_space or n_pauses > 1
+    return has_stop and has_space
 
 
 cdef inline bint read_gap(Accumulator* accumulator, Span gap, bint is_inner, Sentences* sentences) noexcept nogil:
     """Add a gap's marks, and return whether a sentence starts after it. It must be between two words for that."""
     cdef bint starts_sentence = False
-    if gap.end > gap.start + 1 or gap.end > gap.start and role_of(gap.text[gap.start]) == MARK:  # Most are one space.
+    if gap.end > gap.start + 1 or gap.end > gap.start and gap.text[gap.start] & CODE_MASK != ord(" "):
         add_marks(accumulator, gap)
         starts_sentence = is_inner and sentences.n < MAX_SENTENCES and ends_sentence(gap)
     sentences.starts[sentences.n] = accumulator.example.n

@@ -244,7 +244,7 @@ def test_predict_with_a_precision_leaves_the_unsure_rows_empty():
     write("new.csv", "text\nw3_1 w3_2\nnothing known\n")
     result = wltls("predict new.csv -m model --precision 0.99")
     assert result.stdout == '""\n""\n' and "too few results" in result.stderr
-    write("long.csv", table((y, " ".join(x)) for x, y in topics(600)))
+    write("long.csv", table((y, " ".join(x)) for x, y in topics(1000)))
     wltls("learn long.csv -m long")
     line = "predict new.csv -m long --precision 0.99"
     assert wltls(line).stdout == 'c3\n""\n'

@@ -55,6 +55,7 @@ PARTS = {
     "swapped": ("production.swapped_labels", ("clinc150",)),
     "soak": ("production.soak", ()),
     "command_line": ("command_line.run", ("kjv", "wordnet")),
+    "audit": ("planted.run", ("clinc150", "onet", "cooking")),
     "server": ("serving.rates", ("clinc150", "onet", "wordnet")),
     "server_pauses": ("serving.pauses", ("wordnet",)),
     "kills": ("kills.run", ()),
@@ -86,7 +87,7 @@ def run_part(part: str, names: list[str], options: Options, output: Path) -> Non
         if wanted == ():
             figures[name] = job(options)
         else:
-            reads_its_own = module in ("raw_input", "vectors", "many_classes", "tags", "limits", "serving")
+            reads_its_own = module in ("raw_input", "vectors", "many_classes", "tags", "limits", "serving", "planted")
             figures[name] = job(name if reads_its_own else corpora.load(options.data, name), options)
         path.write_text(json.dumps(figures, indent=1))
 

@@ -207,6 +207,11 @@ def server_pauses(results: dict) -> str:
     return table(["during", "seconds", "p50", "p99", "longest"], rows)
 
 
+def audit(results: dict) -> str:
+    cases = [(name, kind, own) for name, kinds in results["audit"].items() for kind, own in kinds.items()]
+    return table(["set", "wrong label", *cases[0][2]], [[name, kind, *own.values()] for name, kind, own in cases])
+
+
 def as_markdown(results: dict) -> str:
     makers = [
         accuracy,
@@ -227,6 +232,7 @@ def as_markdown(results: dict) -> str:
         memory,
         endless_keys,
         cut,
+        audit,
         server,
         server_pauses,
     ]

@@ -3,18 +3,25 @@
 import contextlib
 import json
 import shutil
+import sqlite3
 from pathlib import Path
 
 import pytest
 import redis
 from river.feature_extraction import BagOfWords
-from servers import Redis, Server
+from servers import Redis, Server, run
 from streams import state, teach
 
 from wltls_stream import WLTLSClassifier
+from wltls_stream._server.log import VERSION
 
 FORMATS = Path(__file__).parent.parent / "formats"
 JOURNAL = '[1, "Card charged", "billing"]\n[2, "App crash", "bugs"]\n'
+
+
+def sql(model_path, statement):
+    with contextlib.closing(sqlite3.connect(f"{model_path}.log/log.sqlite", isolation_level=None)) as database:
+        return database.execute(statement).fetchall()
 
 
 @pytest.mark.parametrize("kind", ["sqlite", "redis"])
@@ -35,6 +42,39 @@ def test_an_old_log_opens_whole_and_can_still_undo(kind, tmp_path):
         assert server.post("/learn", {"x": "again", "y": "again", "id": "nut"})["duplicate"]
         assert server.post("/undo", {"ids": ["tea", "mistake"]})["undone"] == 1
         assert [one["label"] for one in server.get("/classes")] == ["bolt"]
+        server.stop()
+        # Older releases check this number, and must not replay the new entries.
+        if kind == "sqlite":
+            assert sql(tmp_path / "model", "PRAGMA user_version") == [(VERSION,)]
+        else:
+            with redis.Redis.from_url(shared.url, protocol=2) as client:
+                assert int(client.hget("wltls:default:head", "version")) == VERSION
+
+
+def test_a_log_of_version_2_opens_whole_and_can_still_undo(tmp_path):
+    """After 3 examples, it has a calibration, a rejection of each kind, and an example with a served answer."""
+    shutil.copytree(FORMATS / "log2-sqlite", tmp_path, dirs_exist_ok=True)
+    model = WLTLSClassifier.load(tmp_path / "model.log" / "000000000000.wltls")
+    teach(model, [("green tea", "drink"), ("steel bolt", "bolt"), ("black tea", "drink")])
+    model.calibrate(["tea", "bolt", "poem"] * 10, ["drink", "bolt", None] * 10)
+    model.reject_one("a poem")
+    model.learn_one("tea bolt", "bolt", served={"drink": 0.75}, check_rate=0.5)
+    with Server(tmp_path / "model", "--retain", "99999d") as server:
+        assert server.post("/undo", {"ids": ["wrong"]})["undone"] == 1
+        assert server.stop() == state(model)
+
+
+def test_an_entry_is_replayed_by_the_rules_of_its_own_version(tmp_path):
+    path = tmp_path / "model"
+    teach(WLTLSClassifier(columns="auto"), [("seven", 7.0)]).save(path)
+    with Server(path) as server:
+        server.teach([("again", "7.0")])
+        assert [one["label"] for one in server.get("/classes")] == [7.0]
+    sql(path, "UPDATE entries SET text = json_remove(text, '$[3]')")
+    with Server(path) as server:
+        assert [one["label"] for one in server.get("/classes")] == [7.0, "7.0"]
+    sql(path, f"PRAGMA user_version = {VERSION + 1}")
+    assert "only a newer" in run("serve", "--model", path, "--port", 0).stderr
 
 
 @pytest.mark.parametrize("name", ["log0-example-service", "log1-example-service"])

@@ -22,7 +22,7 @@ from .._core.bindings.inputs.inputs import (
     parse_tags,
     parse_weight,
 )
-from . import engine_factory
+from . import engine_factory, feedback
 from .settings import checked_precision
 
 if TYPE_CHECKING:
@@ -49,6 +49,15 @@ def with_recipe(model: Model, recipe: Recipe | None) -> Model:
     return _shallow_copy(model, _recipe=recipe)
 
 
+def none_label_of(model: Any) -> str | None:
+    """Return the label that means "none of these" in the model's files, which the command line keeps in the header."""
+    return vars(model).get("_none_label")
+
+
+def with_none_label(model: Model, label: str) -> Model:
+    return _shallow_copy(model, _none_label=label)
+
+
 def load_any_estimator(path: str, classifier: Any, tagger: Any) -> Any:
     """Load a file as an instance of `classifier` or of `tagger`, whichever kind of model it holds."""
     from .._storage import files
@@ -56,7 +65,8 @@ def load_any_estimator(path: str, classifier: Any, tagger: Any) -> Any:
     with files.opened(path) as stored:
         model = object.__new__(tagger if stored.settings.get("tags") else classifier)
         model._restore(stored)
-    return model
+    label = files.header_of(path).get("none_label")
+    return with_none_label(model, label) if isinstance(label, str) else model
 
 
 def state_of(model: Any) -> State:
@@ -68,6 +78,8 @@ def deferred_save(model: Any, notes: dict[str, Any]) -> Callable[[Path], None]:
     from .._storage import files
 
     state, recipe = state_of(model), model._recipe_json()
+    if (label := none_label_of(model)) is not None:
+        notes = notes | {"none_label": label}
     return lambda path: files.save(path, state, recipe, **notes)
 
 
@@ -104,6 +116,34 @@ def check_examples(model: Any, X: list[Any], y: list[Any], w: list[float]) -> No
     check(model._engine, model._recipe, X, y, w)
 
 
+def check_inputs(model: Any, X: list[Any]) -> None:
+    """Raise what predicting these examples would."""
+    answer_and_rank(model, list(map(model._features, X)), 1)
+
+
+class Calibration:
+    """Collects a model's results on held-out examples a batch at a time. Only `apply` changes the model."""
+
+    def __init__(self, model: Any) -> None:
+        self._model, self._n_tags = model, 0
+        self._results: list[feedback.Result] = []
+
+    def add(self, X: list[Any], y: list[Any]) -> None:
+        source = _as_source(self._model, list(map(self._model._features, X)))
+        results, n_tags = feedback.held_out_results(self._model._engine, None, source, y)
+        self._results += results
+        self._n_tags += n_tags
+
+    def check(self) -> None:
+        n, unit = (self._n_tags, "true tags") if self._model._has_tags else (len(self._results), "rows")
+        if n < feedback.MIN_CALIBRATION_ROWS:
+            raise ValueError(f"calibrate needs at least {feedback.MIN_CALIBRATION_ROWS} {unit}, and got {n}")
+
+    def apply(self) -> None:
+        self.check()
+        core.replace_results(self._model._engine, self._results, self._n_tags)
+
+
 def answer_and_learn(
     model: Any, X: Sequence[Any], y: Iterable[Any], w: Iterable[float]
 ) -> list[tuple[int, int] | Exception]:
@@ -120,7 +160,10 @@ def answer_and_learn(
 def answer_and_rank(
     model: Any, X: Sequence[Any], top_k: int | None, precision: float | None = None
 ) -> list[tuple[Any, dict[Any, float]]]:
-    """Return each row's label or tags, and its `top_k` best. With no `top_k` only a tagger ranks, its shortlist."""
+    """Return each row's label or tags, and its `top_k` best. With no `top_k` only a tagger ranks, its shortlist.
+
+    The model's own `precision` is not a default here.
+    """
     k = min(top_k or 0, 2**31)
     return core.answer_and_rank_batch(model._engine, _as_source(model, X), k, checked_precision(precision))
 

@@ -36,6 +36,12 @@ def json_answer(
     return result
 
 
+def json_threshold(model: Any, precision: float | None) -> dict[str, float | None]:
+    """Return a `precision` with its `threshold` and `coverage`. The threshold is None if nothing would be answered."""
+    threshold, coverage = (precision and model.threshold(precision)) or (math.inf, None)
+    return {"precision": precision, "threshold": threshold if math.isfinite(threshold) else None, "coverage": coverage}
+
+
 def whole_number_or_text(text: str, longest: int) -> int | str:
     """Return the integer if `text` is its canonical spelling in at most `longest` characters, and otherwise `text`."""
     is_number = len(text) <= longest and text.removeprefix("-").isdecimal() and str(int(text)) == text

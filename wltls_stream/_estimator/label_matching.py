@@ -23,7 +23,7 @@ def _number_or_text(text: str) -> float | str:
 
 
 class LabelMatcher:
-    """Finds a label's class in constant time. The server's logs are replayed through it, so its rules must not change.
+    """Finds a label's class in constant time. Logs are replayed through it, so a new rule needs a new log version.
 
     A class that the source cannot write in its own type is found by its text. JSON has no tuples or bytes, and a
     source that is `text_only` has no numbers either.
@@ -37,6 +37,18 @@ class LabelMatcher:
 
     def match(self, label: Any) -> Any:
         """Return the class that equals the label, or else one that is spelled like it, or else the label itself."""
+        found = self.match_as_version_1(label)
+        if not isinstance(found, str) or has_class(self._model, found):
+            return found
+        if re.fullmatch(r"-?(0|[1-9][0-9]{0,14})\.0", found) and has_class(self._model, float(found)):
+            return float(found)
+        truth = {"true": True, "false": False}.get(found.lower())
+        # True equals the class 1, so only the list of classes can tell whether the class is a boolean.
+        is_class = truth is not None and has_class(self._model, truth) and any(c is truth for c in self._model.classes)
+        return truth if is_class else found
+
+    def match_as_version_1(self, label: Any) -> Any:
+        """Match by the rules of the log's first version, in which "7.0" and "True" find only classes that are text."""
         if isinstance(label, bool):  # Text comes first here, because True equals the class 1.
             candidates: list[Any] = [str(label).lower(), str(label), str(label).upper()]
         elif has_class(self._model, label):
@@ -61,7 +73,7 @@ def file_label_matcher(model: Any, number_key: Callable[[str], Any] | None = Non
 
     @functools.cache
     def match(text: str) -> Any:
-        if has_class(model, label := matcher.match(text)):
+        if has_class(model, label := matcher.match_as_version_1(text)):
             return label
         number = number_key(text) if number_key else None
         if number is not None and number in class_by_number:

@@ -13,7 +13,7 @@ from starlette.types import Receive, Scope, Send
 from .auth import AccessPolicy, Denied
 from .log import InDoubt, Refused, Unavailable, encode_json
 from .metrics import Metrics
-from .routes import CLASS_EDIT_PARSERS, Routes
+from .routes import CLASS_EDIT_PARSERS, FEEDBACK_PARSERS, Routes
 from .writer import Writer
 
 Route = Callable[[bytes], Awaitable[Any]]
@@ -80,9 +80,11 @@ class Endpoint:
                 return b"".join(chunks)
 
 
-def make_app(writer: Writer, access: AccessPolicy) -> FastAPI:
+def make_app(writer: Writer, access: AccessPolicy, precision: float | None = None) -> FastAPI:
+    """`precision` is the default of predictions, in place of the model's own."""
     app = FastAPI(openapi_url=None, redirect_slashes=False)  # The OpenAPI pages would load third-party scripts.
-    routes, metrics = Routes(writer), Metrics(writer)
+    routes = Routes(writer, precision)
+    metrics = Metrics(writer, routes.model_stats)
 
     def add(method: str, path: str, route: Route) -> None:
         endpoint: Any = Endpoint(method, path, route, access, metrics)
@@ -93,7 +95,9 @@ def make_app(writer: Writer, access: AccessPolicy) -> FastAPI:
         return Response(200, prometheus_client.generate_latest(metrics.registry), [(b"content-type", content_type)])
 
     add("POST", "/predict", routes.predict)
-    add("POST", "/learn", routes.learn)
+    for kind in FEEDBACK_PARSERS:
+        add("POST", f"/{kind}", functools.partial(routes.feedback, kind))
+    add("POST", "/calibrate", routes.calibrate)
     add("POST", "/undo", routes.undo)
     add("GET", "/classes", routes.classes)
     for kind in CLASS_EDIT_PARSERS:

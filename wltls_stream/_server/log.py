@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol
 
 from .tuning import READ_BATCH_ENTRIES
 
-VERSION = 1
+VERSION = 2
 SECOND = 1_000_000  # Times are whole microseconds since 1970, and each entry's is later than the one before.
 MAINTENANCE = "upkeep"  # The stored kind of an entry that registers a snapshot and applies the retention.
 encode_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -37,9 +37,10 @@ class Gone(Unavailable):
 
 
 class Change(NamedTuple):
-    kind: str  # It is learn, rename, merge, remove, undo or MAINTENANCE.
+    kind: str  # It is learn, reject, calibrate, rename, merge, remove, undo or MAINTENANCE.
     ids: list[str]
     items: list[dict[str, Any]]  # There is one item for each id.
+    version: int = VERSION  # The version of the log whose rules apply to it.
 
 
 class PendingEntry(NamedTuple):
@@ -69,7 +70,10 @@ class Log(Protocol):
         """Start the log with that snapshot at position 0, unless another replica has started it meanwhile."""
 
     def append(self, entries: list[PendingEntry]) -> list[int]:
-        """Store the entries durably, and return each one's last position, or 0 if it was skipped."""
+        """Store the entries durably, and return each one's last position, or 0 if it was skipped.
+
+        An older log gets the present version, so that older releases refuse it from then on.
+        """
 
     def read(self, start: int, limit: int) -> list[Entry]:
         """Return the first `limit` entries that end at position `start` or later."""
@@ -100,7 +104,7 @@ def new_id() -> str:
 
 
 def check_version(version: int) -> None:
-    if version != VERSION:
+    if not 1 <= version <= VERSION:
         raise ValueError(f"the log has version {version}, which only a newer wltls_stream can read")
 
 
@@ -111,7 +115,9 @@ def entries_between(log: Log, after: int, end: int) -> Iterator[tuple[range, int
         if not entries:
             raise Gone(f"the log lacks position {after + 1}")
         for entry in entries:
-            change = Change(*json.loads(entry.text))
+            kind, ids, items, *version = json.loads(entry.text)
+            change = Change(kind, ids, items, version[0] if version else 1)
+            check_version(change.version)
             if entry.last_position - len(change.ids) != after:
                 raise Gone(f"the log lacks position {after + 1}")
             yield range(after + 1, entry.last_position + 1), entry.time, change

@@ -1,7 +1,7 @@
 """The Prometheus metrics. No user's text becomes a metric's name or label."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from prometheus_client import CollectorRegistry, Histogram, ProcessCollector
@@ -13,8 +13,8 @@ LATENCY_BUCKETS = (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10)
 
 
 class Metrics:
-    def __init__(self, writer: Writer) -> None:
-        self._writer, self.registry = writer, CollectorRegistry()
+    def __init__(self, writer: Writer, model_stats: Callable[[], dict[str, Any]]) -> None:
+        self._writer, self._model_stats, self.registry = writer, model_stats, CollectorRegistry()
         labels, description = ["route", "status"], "The time to answer a request"
         seconds = Histogram(
             "wltls_request_seconds", description, labels, buckets=LATENCY_BUCKETS, registry=self.registry
@@ -25,7 +25,7 @@ class Metrics:
 
     def collect(self) -> Iterator[Any]:
         replica = self._writer.replica
-        for name, value in replica.adapter.model.stats().items():
+        for name, value in self._model_stats().items():
             if value is not None:
                 yield GaugeMetricFamily(f"wltls_{name}", f"The model's {name.replace('_', ' ')}", value)
         yield GaugeMetricFamily("wltls_log_position", "The last change applied", replica.state.applied.position)

@@ -2,7 +2,7 @@
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,10 @@ from .._estimator.json_output import json_answer, whole_number_or_text
 from .._estimator.label_matching import MAX_INTEGER_LENGTH, LabelMatcher, label_text
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
-from .log import Refused
+from .log import VERSION, Refused
 
 Item = dict[str, Any]
+Match = Callable[[Any], Any]  # It finds the class of a request's label.
 Model = WLTLSClassifier | WLTLSTagger
 INPUT_ERRORS = TypeError, ValueError, KeyError, OverflowError
 _QUOTED = re.compile(
@@ -36,22 +37,22 @@ def load_model(path: Path) -> Model:
 class ModelAdapter:
     def __init__(self, model: Model, has_integer_keys: bool) -> None:
         self.model, self._has_integer_keys = model, has_integer_keys
-        self._match_label = LabelMatcher(model).match
+        self._matcher = LabelMatcher(model)
 
     def _convert_x(self, x: Any) -> Any:
         if self._has_integer_keys and isinstance(x, dict):
             return {whole_number_or_text(key, MAX_INTEGER_LENGTH): value for key, value in x.items()}
         return x
 
-    def _convert_y(self, y: Any) -> Any:
+    def _convert_y(self, y: Any, match: Match) -> Any:
         if not isinstance(self.model, WLTLSTagger):
             if isinstance(y, list | dict):
                 raise Refused("y must be one label, because the model is a classifier; --tags starts a tagger")
-            return self._match_label(y)
+            return match(y)
         if not isinstance(y, list | dict):
             raise Refused("y must be a list of tags, because the model is a tagger")
         distinct: dict[Any, Any] = {}  # The new tags 5 and "5" in one list must become one class.
-        for tag in map(self._match_label, internal_api.parse_tags(y)):
+        for tag in map(match, internal_api.parse_tags(y)):
             distinct.setdefault(tag if internal_api.has_class(self.model, tag) else label_text(tag), tag)
         return list(distinct.values())
 
@@ -76,41 +77,78 @@ class ModelAdapter:
 
     def predict(self, x: Any, top_k: int, among: list[Any] | None, precision: float | None, explain: bool) -> Item:
         try:
-            allowed = None if among is None else set(map(self._match_label, among))
+            allowed = None if among is None else set(map(self._matcher.match, among))
             return json_answer(self.model, self._convert_x(x), top_k, precision, allowed, explain)
         except INPUT_ERRORS as error:
             raise Refused(self._message(error)) from None
 
-    def validate(self, kind: str, items: list[Item]) -> None:
+    def _match_of(self, version: int) -> Match:
+        return self._matcher.match_as_version_1 if version == 1 else self._matcher.match
+
+    def validate(self, kind: str, items: list[Item], version: int = VERSION) -> None:
         """Raise Refused for a change that is plainly invalid, so that it never reaches the log."""
-        if kind == "learn":
+        match = self._match_of(version)
+        if kind == "calibrate":
+            with self._refusing_bad_input(is_list=True):
+                self._calibration(items[0], match).check()
+        elif kind == "learn":
             with self._refusing_bad_input(len(items) > 1):
-                X, y = [self._convert_x(item["x"]) for item in items], [self._convert_y(item["y"]) for item in items]
+                X = [self._convert_x(item["x"]) for item in items]
+                y = [self._convert_y(item["y"], match) for item in items]
                 internal_api.check_examples(self.model, X, y, [item.get("w", 1.0) for item in items])
-            return
-        for name, label in items[0].items():
-            if name != "new" and not internal_api.has_class(self.model, self._match_label(label)):
-                raise Refused(f"{name} is no class of the model")
+        elif kind == "reject":
+            for index, item in enumerate(items):
+                if "answer" in item and not internal_api.has_class(self.model, match(item["answer"])):
+                    raise Refused(f"item {index}: " * (len(items) > 1) + "answer is no class of the model")
+            with self._refusing_bad_input(len(items) > 1):
+                internal_api.check_inputs(self.model, [self._convert_x(item["x"]) for item in items])
+        else:
+            for name, label in items[0].items():
+                if name != "new" and not internal_api.has_class(self.model, match(label)):
+                    raise Refused(f"{name} is no class of the model")
 
-    def apply(self, kind: str, items: list[Item]) -> None:
-        """Apply a change. Replays rely on the outcome depending only on the model's saved state and the items."""
-        if kind == "learn":
-            return self._learn(items)
-        labels = {name: self._match_label(label) for name, label in items[0].items()}
-        with self._refusing_bad_input():
-            if kind == "remove":
-                self.model.remove_class(labels["label"])
-            elif kind == "merge":
-                self.model.merge_classes(labels["old"], labels["into"])
-            else:
-                is_respelling = labels["new"] == labels["old"]  # Renaming 7 to "7" must use the label as it was sent.
-                self.model.rename_class(labels["old"], items[0]["new"] if is_respelling else labels["new"])
+    def apply(self, kind: str, items: list[Item], version: int = VERSION) -> None:
+        """Apply a change. Replays rely on the outcome depending only on the model's saved state and the arguments."""
+        match = self._match_of(version)
+        if kind in ("learn", "reject"):
+            if len(items) > 1:
+                self.validate(kind, items, version)
+            for n_applied, item in enumerate(items):
+                try:
+                    self._learn_or_reject(item, match)
+                except INPUT_ERRORS as error:
+                    raise (PartlyApplied if n_applied else Refused)(self._message(error)) from None
+        elif kind == "calibrate":
+            with self._refusing_bad_input(is_list=True):
+                self._calibration(items[0], match).apply()
+        else:
+            with self._refusing_bad_input():
+                self._edit_class(kind, items[0], match)
 
-    def _learn(self, items: list[Item]) -> None:
-        if len(items) > 1:
-            self.validate("learn", items)
-        for n_learned, item in enumerate(items):
-            try:
-                self.model.learn_one(self._convert_x(item["x"]), self._convert_y(item["y"]), item.get("w", 1.0))
-            except INPUT_ERRORS as error:
-                raise (PartlyApplied if n_learned else Refused)(self._message(error)) from None
+    def _learn_or_reject(self, item: Item, match: Match) -> None:
+        x, w = self._convert_x(item["x"]), item.get("w", 1.0)
+        options = {"check_rate": item["check_rate"]} if "check_rate" in item else {}
+        if "served" in item:
+            options["served"] = {match(label): probability for label, probability in item["served"]}
+        if "y" in item:
+            self.model.learn_one(x, self._convert_y(item["y"], match), w, **options)
+        else:
+            answer = match(item["answer"]) if "answer" in item else None
+            self.model.reject_one(x, answer, w, **options)
+
+    def _calibration(self, item: Item, match: Match) -> internal_api.Calibration:
+        no_class: Any = [] if isinstance(self.model, WLTLSTagger) else None
+        y = [no_class if one["y"] is None else self._convert_y(one["y"], match) for one in item["examples"]]
+        calibration = internal_api.Calibration(self.model)
+        calibration.add([self._convert_x(one["x"]) for one in item["examples"]], y)
+        return calibration
+
+    def _edit_class(self, kind: str, item: Item, match: Match) -> None:
+        labels = {name: match(label) for name, label in item.items()}
+        if kind == "remove":
+            self.model.remove_class(labels["label"])
+        elif kind == "merge":
+            self.model.merge_classes(labels["old"], labels["into"])
+        else:
+            is_respelling = labels["new"] == labels["old"]  # Renaming 7 to "7" must use the label as it was sent.
+            self.model.rename_class(labels["old"], item["new"] if is_respelling else labels["new"])

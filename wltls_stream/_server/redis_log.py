@@ -16,14 +16,14 @@ from .tuning import REDIS_TIMEOUT, UPLOAD_LEASE
 
 CHUNK_BYTES = 1 << 20  # A snapshot is stored as a list of chunks, so that no single command blocks Redis for long.
 
-# Both scripts take the keys of the head, the entries and the ids. This one's arguments are the origin and, for each
-# entry, its text, its number of ids, and each id with its expected position. `whole` avoids Lua's exponent notation.
+# Both scripts take the keys of the head, the entries and the ids. This one's arguments are the origin, the version,
+# and for each entry, its text, its number of ids, and each id with its expected position. `whole` avoids exponents.
 APPEND_SCRIPT = """
 local function whole(number) return string.format('%.0f', number) end
 local head, clock = redis.call('HMGET', KEYS[1], 'origin', 'end', 'time'), redis.call('TIME')
 if head[1] ~= ARGV[1] then return redis.error_reply('it has lost the log') end
 local last, time = tonumber(head[2] or 0), math.max(clock[1] * 1000000 + clock[2] - 1, tonumber(head[3] or 0))
-local at, ends = 2, {}
+local at, ends = 3, {}
 while at < #ARGV do
     local n, is_expected = tonumber(ARGV[at + 1]), true
     for i = 1, n do
@@ -34,7 +34,7 @@ while at < #ARGV do
         redis.call('XADD', KEYS[2], whole(last + n) .. '-0', 'time', whole(time), 'text', ARGV[at])
         for i = 1, n do redis.call('HSET', KEYS[3], ARGV[at + 2 * i], whole(last + i)) end
         last = last + n
-        redis.call('HSET', KEYS[1], 'end', whole(last), 'time', whole(time))
+        redis.call('HSET', KEYS[1], 'end', whole(last), 'time', whole(time), 'version', ARGV[2])
     end
     ends[#ends + 1] = is_expected and last or 0
     at = at + 2 + 2 * n
@@ -107,7 +107,7 @@ class RedisLog:
                 self._redis.delete(self._key(origin, 0), self._key(origin, "all"))
 
     def append(self, entries: list[PendingEntry]) -> list[int]:
-        arguments: list[Any] = [self._origin]
+        arguments: list[Any] = [self._origin, VERSION]
         for change, id_positions in entries:
             arguments += [encode_json(change), len(change.ids)]
             arguments += [part for pair in zip(change.ids, id_positions, strict=True) for part in pair]

@@ -83,7 +83,7 @@ class Replica:
             return self._undo(item["spans"], position)
         self.is_consistent = False  # After an error such as MemoryError, the next catch-up must reload a snapshot.
         try:
-            self.adapter.apply(change.kind, change.items)
+            self.adapter.apply(change.kind, change.items, change.version)
         except Refused as refusal:
             if isinstance(refusal, PartlyApplied):
                 self.adapter = self._rebuild(self.state)[0]
@@ -121,7 +121,7 @@ class Replica:
                 n_undone += sum(map(self.state.is_live, positions)) - len(live)
                 try:
                     if live:
-                        adapter.apply(change.kind, [change.items[index] for index in live])
+                        adapter.apply(change.kind, [change.items[index] for index in live], change.version)
                 except Refused as refusal:
                     state.revert([[positions[0], positions[-1]]])
                     invalidated_ids += [change.ids[index] for index in live]

@@ -3,7 +3,7 @@
 import asyncio
 from typing import Any
 
-from .._estimator.json_output import json_label
+from .._estimator.json_output import json_label, json_threshold
 from . import schemas
 from .group_commit import GroupCommitter
 from .log import Change, InDoubt, Refused, new_id
@@ -12,8 +12,12 @@ from .writer import CommitResult, Writer
 
 DEFAULT_TOP_K = 5
 parse_predict = schemas.Parser(schemas.PredictRequest).parse_one_or_list
-parse_learn = schemas.Parser(schemas.LearnRequest).parse_one_or_list
+parse_calibrate = schemas.Parser(schemas.CalibrateRequest).parse
 parse_undo = schemas.Parser(schemas.UndoRequest).parse
+FEEDBACK_PARSERS: dict[str, schemas.Parser[Any]] = {
+    "learn": schemas.Parser(schemas.LearnRequest),
+    "reject": schemas.Parser(schemas.RejectRequest),
+}
 CLASS_EDIT_PARSERS: dict[str, schemas.Parser[Any]] = {
     "rename": schemas.Parser(schemas.RenameRequest),
     "merge": schemas.Parser(schemas.MergeRequest),
@@ -26,8 +30,8 @@ def _pop_id(body: Any) -> Any:
 
 
 class Routes:
-    def __init__(self, writer: Writer) -> None:
-        self._writer, self._replica = writer, writer.replica
+    def __init__(self, writer: Writer, precision: float | None) -> None:
+        self._writer, self._replica, self._precision = writer, writer.replica, precision
         self._committer = GroupCommitter(writer)
 
     async def predict(self, data: bytes) -> Any:
@@ -40,7 +44,8 @@ class Routes:
         return self._predict_one(requests[0])
 
     def _predict_one(self, request: Any) -> dict[str, Any]:
-        options = request.get("top_k") or DEFAULT_TOP_K, request.get("among"), request.get("precision")
+        precision = self._precision if request.get("precision") is None else request["precision"]
+        options = request.get("top_k") or DEFAULT_TOP_K, request.get("among"), precision
         return self._replica.adapter.predict(request["x"], *options, bool(request.get("explain")))
 
     def _predict_all(self, requests: list[Any], is_list: bool) -> Any:
@@ -59,14 +64,15 @@ class Routes:
             error.ids = ids  # The client needs the generated ids too, to retry safely.
             raise
 
-    async def learn(self, data: bytes) -> Any:
-        is_small = len(data) <= MAX_INLINE_BYTES
-        requests, is_list = parse_learn(data) if is_small else await asyncio.to_thread(parse_learn, data)
+    async def feedback(self, kind: str, data: bytes) -> Any:
+        """Learn or reject one example, or a list of them."""
+        parse, is_small = FEEDBACK_PARSERS[kind].parse_one_or_list, len(data) <= MAX_INLINE_BYTES
+        requests, is_list = parse(data) if is_small else await asyncio.to_thread(parse, data)
         if not requests:
             return []
         ids = list(map(_pop_id, requests))
         items = [{name: value for name, value in request.items() if value is not None} for request in requests]
-        result = await self._commit("learn", ids, items)
+        result = await self._commit(kind, ids, items)
         time = schemas.format_time(result.time)
         answers = [
             {"id": change_id, "duplicate": not is_new, "time": time if is_new else None}
@@ -85,7 +91,14 @@ class Routes:
         return {"undone": None, "lapsed": None} | result.details  # An undo that was in doubt has no details.
 
     async def edit_class(self, kind: str, data: bytes) -> Any:
-        body = CLASS_EDIT_PARSERS[kind].parse(data)
+        return await self._commit_one(kind, CLASS_EDIT_PARSERS[kind].parse(data))
+
+    async def calibrate(self, data: bytes) -> Any:
+        """The log gets the examples and not their results, so that after an undo the new model is judged on them."""
+        answer = await self._commit_one("calibrate", await asyncio.to_thread(parse_calibrate, data))
+        return answer | self._threshold()
+
+    async def _commit_one(self, kind: str, body: Any) -> dict[str, Any]:
         change_id = _pop_id(body)
         result = await self._commit(kind, [change_id], [body])
         return {"id": change_id, "duplicate": not result.are_new[0], "time": schemas.format_time(result.time)}
@@ -98,7 +111,16 @@ class Routes:
         return await asyncio.to_thread(list_classes)
 
     async def stats(self, _: bytes) -> Any:
-        return self._replica.adapter.model.stats()
+        return self.model_stats()
+
+    def model_stats(self) -> dict[str, Any]:
+        return self._replica.adapter.model.stats() | self._threshold()
+
+    def _threshold(self) -> dict[str, Any]:
+        """Return the default precision with its threshold and coverage, or nothing if there is no default."""
+        model = self._replica.adapter.model
+        precision = model.precision if self._precision is None else self._precision
+        return json_threshold(model, precision) if precision else {}
 
     async def health(self, _: bytes) -> Any:
         """Answer 200 even while the log fails, because a load balancer would otherwise stop the predictions too."""

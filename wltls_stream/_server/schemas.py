@@ -9,6 +9,7 @@ import pydantic_core
 from pydantic import AfterValidator, ConfigDict, Field, PlainValidator, TypeAdapter
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic rejects typing.TypedDict.
 
+from .._estimator.feedback import MIN_CHECK_RATE
 from .log import SECOND, Refused
 
 MAX_ITEMS = 1000
@@ -38,6 +39,24 @@ def _check_labels(y: Any) -> Any:
     return y
 
 
+def _check_held_out_labels(y: Any) -> Any:
+    return None if y is None else _check_labels(y)
+
+
+def _parse_served(served: Any) -> list[list[Any]]:
+    """Convert an answer of /predict, or an object from labels to probabilities, to pairs of both."""
+    match served:
+        case {"labels": list(labels), "probabilities": list(probabilities)} if len(labels) == len(probabilities):
+            pass
+        case dict():
+            labels, probabilities = list(served), list(served.values())
+        case _:
+            labels, probabilities = [None], [None]
+    if not all(type(probability) in (int, float) and 0 <= probability <= 1 for probability in probabilities):
+        raise ValueError("it must be an answer of /predict, or an object from labels to probabilities from 0 to 1")
+    return [[_check_label(label), probability] for label, probability in zip(labels, probabilities, strict=True)]
+
+
 def _check_id(value: Any) -> str:
     text = str(value)
     if type(value) not in (str, int) or not 0 < len(text) <= MAX_ID_LENGTH or "\0" in text:
@@ -59,6 +78,9 @@ Example = Annotated[Any, AfterValidator(_check_example)]
 Label = Annotated[Any, AfterValidator(_check_label)]
 Id = Annotated[Any, AfterValidator(_check_id)]
 Time = Annotated[int, PlainValidator(_parse_time)]
+Weight = Annotated[float, Field(ge=0, le=1e12)]
+Served = Annotated[Any, AfterValidator(_parse_served)]
+CheckRate = Annotated[float, Field(ge=MIN_CHECK_RATE, le=1)]
 strict = pydantic.with_config(ConfigDict(extra="forbid", strict=True))
 
 
@@ -72,10 +94,34 @@ class PredictRequest(TypedDict, total=False):
 
 
 @strict
-class LearnRequest(TypedDict):
+class LearnRequest(TypedDict, total=False):
+    x: Required[Example]
+    y: Required[Annotated[Any, AfterValidator(_check_labels)]]
+    w: Weight | None
+    id: Id | None
+    served: Served | None
+    check_rate: CheckRate | None
+
+
+@strict
+class RejectRequest(TypedDict, total=False):
+    x: Required[Example]
+    answer: Label | None
+    w: Weight | None
+    id: Id | None
+    served: Served | None
+    check_rate: CheckRate | None
+
+
+@strict
+class HeldOutExample(TypedDict):
     x: Example
-    y: Annotated[Any, AfterValidator(_check_labels)]
-    w: NotRequired[Annotated[float, Field(ge=0, le=1e12)] | None]
+    y: Annotated[Any, AfterValidator(_check_held_out_labels)]
+
+
+@strict
+class CalibrateRequest(TypedDict):
+    examples: list[HeldOutExample]
     id: NotRequired[Id | None]
 
 
@@ -130,9 +176,9 @@ class Parser(Generic[Body]):
             return self._validate(parsed)
         except pydantic.ValidationError as error:
             fault = error.errors(include_input=False, include_url=False)[0]
-        if fault["type"] == "extra_forbidden":
+        if fault["type"] == "extra_forbidden" and len(fault["loc"]) == 1:
             raise Refused(f"{prefix}there is no field {fault['loc'][0]!r:.24}; the fields are {self._fields}")
-        field = "".join(f"[{part}]" if isinstance(part, int) else part for part in fault["loc"])
+        field = "".join(f"[{part}]" if isinstance(part, int) else f".{part:.24}" for part in fault["loc"])[1:]
         raise Refused(f"{prefix}{field}: {fault['msg'].removeprefix('Value error, ')}")
 
 

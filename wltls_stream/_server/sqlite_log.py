@@ -53,7 +53,8 @@ class SqliteLog:
             if (version := self._database.execute("PRAGMA user_version").fetchone()[0]) == 0:
                 self._database.executescript(SCHEMA)
                 flush_to_disk(folder.parent)
-            check_version(version or VERSION)
+            self._version = version or VERSION
+            check_version(self._version)
             origin, trimmed, trimmed_time = self._database.execute("SELECT * FROM head").fetchone()
             newest = self._database.execute("SELECT last, time FROM entries ORDER BY last DESC LIMIT 1").fetchone()
         end, latest = newest or (trimmed, trimmed_time)
@@ -95,9 +96,11 @@ class SqliteLog:
         with self._locked():
             with self._database:
                 self._database.execute("BEGIN")
+                if self._version < VERSION:
+                    self._database.execute(f"PRAGMA user_version = {VERSION}")
                 self._insert("INSERT INTO entries", rows)
                 self._insert("REPLACE INTO ids", list(positions.items()))
-            self._head = self._head._replace(end=end, time=time)
+            self._head, self._version = self._head._replace(end=end, time=time), VERSION
         return ends
 
     def _insert(self, command: str, rows: list[tuple]) -> None:

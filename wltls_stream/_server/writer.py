@@ -136,7 +136,7 @@ class Writer:
 
     def _prepare(self, request: Request, positions: dict[str, int], is_validated: bool) -> PendingEntry | None:
         """Return the entry for the request's new items. If it is invalid or has none, answer it and return None."""
-        kind, ids, items = request.change
+        kind, ids, items, _ = request.change
         first_index = {change_id: index for index, change_id in reversed(list(enumerate(ids)))}
         are_new = [
             first_index[one] == i and not self.replica.state.is_live(positions[one]) for i, one in enumerate(ids)

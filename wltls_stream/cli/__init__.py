@@ -3,6 +3,8 @@
 import click
 
 from ._errors import ErrorHandlingGroup
+from .audit import audit
+from .calibrate import calibrate
 from .evaluate import evaluate
 from .info import info
 from .learn import learn
@@ -26,7 +28,7 @@ def _print_version(context: click.Context, option: click.Parameter, wanted: bool
 @click.group(
     "wltls",
     cls=ErrorHandlingGroup,
-    commands=[learn, predict, evaluate, info, prune, widths, serve],
+    commands=[learn, predict, evaluate, calibrate, audit, info, prune, widths, serve],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.option("--version", is_flag=True, expose_value=False, callback=_print_version, help="Show the version and exit.")

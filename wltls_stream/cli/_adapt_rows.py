@@ -1,11 +1,12 @@
 """Adapt a file's rows to a saved model, which may have been trained in Python on features and labels of its own."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
 from .._estimator import internal_api
-from .._estimator.label_matching import file_label_matcher
+from .._estimator.label_matching import file_label_matcher, label_text
 from .._recipe import Recipe, column_name, quote, word_counts
 from ..readers._labels import number_key
 from ._inputs import Inputs, Pair
@@ -48,6 +49,7 @@ def new_model_parameters(recipe: Recipe, kinds: dict[str, str]) -> dict[str, Any
 def adapt_rows(model_file: ModelFile, inputs: Inputs, source: Iterable[Pair] | None = None) -> Iterator[Pair]:
     """Yield rows with the model's own labels and names. `source` has the rows of `inputs` in another order."""
     rows = _match_labels(model_file, inputs, iter(inputs if source is None else source))
+    rows = mark_none(rows, inputs, model_file.none_label)
     if model_file.recipe or model_file.model.columns is not None:
         if inputs.shift_indices:
             raise ValueError("--shift-indices is for a model that learned a sparse matrix in Python")
@@ -55,6 +57,23 @@ def adapt_rows(model_file: ModelFile, inputs: Inputs, source: Iterable[Pair] | N
     if inputs.shift_indices is not False:
         rows = shift_rows(rows, inputs) if inputs.shift_indices else check_index_base(rows, model_file.model, inputs)
     return _as_features(model_file.model, inputs, rows)
+
+
+def mark_none(rows: Iterable[Pair], inputs: Inputs, none_label: str | None) -> Iterator[Pair]:
+    """Replace the label that means "none of these" by None, or in a list of tags, leave it out."""
+    if none_label is None:
+        return iter(rows)
+    number = number_key(none_label)
+
+    @lru_cache(maxsize=1 << 16)
+    def is_none(label: Any) -> bool:
+        are_numbers = number is not None and inputs.recipe is not None and not inputs.recipe.has_columns
+        return number_key(label_text(label)) == number if are_numbers else label_text(label) == none_label
+
+    return (
+        (x, [tag for tag in y if not is_none(tag)] if isinstance(y, list) else None if y is None or is_none(y) else y)
+        for x, y in rows
+    )
 
 
 def _match_labels(model_file: ModelFile, inputs: Inputs, rows: Iterator[Pair]) -> Iterator[Pair]:

@@ -1,7 +1,7 @@
 """The model works on batches of rows in other threads, while the main thread reads the next ones."""
 
 import collections
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from operator import length_hint
 from typing import Any
@@ -61,7 +61,7 @@ class Batches:
         if self._failure:  # A reader that is told to stop can still yield rows, and they must get no results.
             raise self._failure
         if self._rows:
-            self._submitted.append((self._rows, self._pool.submit(self._results_of, self._rows)))
+            self._submitted.append((self._rows, self._pool.submit(results_of, self._work, self._rows)))
             self._rows, self._size = [], 0
         try:
             while len(self._submitted) > n_left:
@@ -75,14 +75,28 @@ class Batches:
             self._failure = error
             raise
 
-    def _results_of(self, rows: list[Row]) -> list[Any]:
-        """Halve a batch that `work` refuses, until each bad row is alone."""
-        try:
-            return self._work(rows)
-        except (TypeError, ValueError) as error:
-            if len(rows) == 1:
-                return [error]
-        return self._results_of(rows[: len(rows) // 2]) + self._results_of(rows[len(rows) // 2 :])
+
+def results_of(work: Callable[[list[Any]], list[Any]], rows: list[Any]) -> list[Any]:
+    """Return a result or an error for each row. A batch that `work` refuses is halved until each bad row is alone."""
+    try:
+        return work(rows)
+    except (TypeError, ValueError) as error:
+        if len(rows) == 1:
+            return [error]
+    return results_of(work, rows[: len(rows) // 2]) + results_of(work, rows[len(rows) // 2 :])
+
+
+def in_batches(rows: Iterable[Any]) -> Iterator[list[Any]]:
+    """Group tuples that start with an example into batches."""
+    batch, size = [], 0
+    for row in rows:
+        batch.append(row)
+        size += _size_of(row[0])
+        if len(batch) >= MAX_BATCH_ROWS or size >= MAX_BATCH_SIZE:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def _size_of(x: Any) -> int:

@@ -14,6 +14,35 @@ MAX_CONFUSIONS = 200_000  # Past this many pairs the rarer half is dropped, whic
 MIN_PROBABILITY = 0.02  # Less likely tags are not counted, since they are so many that they swamp the calibration.
 
 
+def _share(part: float, whole: float) -> float | None:
+    return part / whole if whole else None
+
+
+class Delivered:
+    """Counts the answers that a model gives at a target precision."""
+
+    def __init__(self, target: float, has_tags: bool) -> None:
+        self._target, self._has_tags = target, has_tags
+        self._answers = self._right = self._wanted = 0
+
+    def update(self, y: Any, answer: Any) -> None:
+        labels, answers = (set(y), answer) if self._has_tags else ({y}, [] if answer is None else [answer])
+        self._answers += len(answers)
+        self._right += len(labels.intersection(answers))
+        self._wanted += len(labels)
+
+    def summary(self) -> dict[str, Any]:
+        precision = _share(self._right, self._answers)
+        measure, found = ("recall", self._right) if self._has_tags else ("coverage", self._answers)
+        return {
+            "target": self._target,
+            "precision": precision,
+            measure: found / self._wanted,
+            "answers": self._answers,
+            "falls_short": precision is not None and precision < self._target,
+        }
+
+
 class EvalMetrics:
     """Counts a classifier's answers. River's MacroF1 is not used, since it is too slow with thousands of classes."""
 
@@ -40,12 +69,14 @@ class EvalMetrics:
         self.correct_by_bin[bin] += is_right
         self.confidence_by_bin[bin] += confidence
 
-    def update(self, label: Any, ranking: dict[Any, float]) -> None:
-        predicted, confidence = next(iter(ranking.items()))
-        self._count(confidence, predicted == label)
+    def update(self, label: Any, ranking: dict[Any, float], is_declined: bool = False) -> None:
+        """Count a row. Its label is None if it has no class, and `is_declined` says that the model chose none."""
+        predicted, confidence = (None, 0.0) if is_declined else next(iter(ranking.items()))
+        if not is_declined:
+            self._count(confidence, predicted == label)
         self.rows[label] += 1
         self._predicted[predicted] += 1
-        self._in_top += label in ranking
+        self._in_top += label in ranking or predicted == label
         if predicted == label:
             self.correct[label] += 1
         else:
@@ -76,19 +107,33 @@ class EvalMetrics:
             for label, rows, predicted, correct in sorted(counts, key=lambda count: 2 * count[3] - count[1] - count[2])
         ]
 
-    def _macro_f1(self) -> float:
-        f1_scores = [2 * self.correct[label] / (rows + self._predicted[label]) for label, rows in self.rows.items()]
-        return sum(f1_scores) / len(f1_scores)
+    @property
+    def classes(self) -> list[Any]:
+        return [label for label in self.rows if label is not None]
+
+    def _macro_f1(self) -> float | None:
+        f1_scores = [2 * self.correct[label] / (self.rows[label] + self._predicted[label]) for label in self.classes]
+        return _share(sum(f1_scores), len(f1_scores))
+
+    def _none_summary(self) -> dict[str, Any]:
+        if not (self.rows[None] or self._predicted[None]):
+            return {}
+        return {
+            "rows_of_no_class": self.rows[None],
+            "none_precision": _share(self.correct[None], self._predicted[None]),
+            "none_recall": _share(self.correct[None], self.rows[None]),
+        }
 
     def summary(self) -> dict[str, Any]:
         total = self.rows.total()
         points = [point for point in self.curve() if point["threshold"] in REPORTED_THRESHOLDS]
         return {
-            "classes": len(self.rows),
+            "classes": len(self.classes),
             "accuracy": self.correct.total() / total,
             "top_5_accuracy": self._in_top / total,
             "macro_f1": self._macro_f1(),
-            "class_coverage": len(self.correct) / len(self.rows),
+            "class_coverage": _share(sum(label is not None for label in self.correct), len(self.classes)),
+            **self._none_summary(),
             "precision_against_coverage": points,
             "confusions": [
                 {"label": json_label(label), "predicted": json_label(predicted), "rows": rows}

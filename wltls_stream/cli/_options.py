@@ -7,9 +7,10 @@ import click
 
 from .._estimator.settings import checked_threads
 from .._recipe import DATE_ORDERS, KINDS
+from ..readers._labels import clean_label
 from ..readers._open import FORMAT_NAMES
 
-PARAMETERS = ("width", "rerank", "max_size", "forgetting", "seed")
+PARAMETERS = ("width", "rerank", "max_size", "forgetting", "seed", "precision")
 
 
 def _combine(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -42,9 +43,20 @@ def _count_threads(context: click.Context, option: click.Parameter, threads: int
         raise click.BadParameter(str(error)) from None
 
 
+def _clean_label(context: click.Context, option: click.Parameter, text: str | None) -> str | None:
+    if text is not None and clean_label(text) is None:
+        raise click.BadParameter("it must be a label; a row with an empty one counts as not labelled yet")
+    return text and clean_label(text)
+
+
+def precision(help: str) -> Callable[[Any], Any]:
+    return click.option("--precision", type=float, metavar="SHARE", help=help)
+
+
 def pop_parameters(options: dict[str, Any]) -> dict[str, Any]:
     """Remove the model's parameters from the options, and return those that the user set."""
-    return {name: value for name in PARAMETERS if (value := options.pop(name, None)) is not None}
+    given = {name: value for name in PARAMETERS if (value := options.pop(name, None)) is not None}
+    return given | {"precision": None} if given.get("precision") == 0 else given
 
 
 model = click.option(
@@ -59,6 +71,9 @@ threads = click.option(
     help="Threads that predict; -1 is one for each core.  [default: 1]",
 )
 label = click.option("--label", metavar="COLUMN", help="The label's column.  [default: the model's, or label]")
+none = click.option(
+    "--none", "none_label", metavar="LABEL", callback=_clean_label, help='The label that means "none of these".'
+)
 tag_separator = click.option(
     "--tag-separator", metavar="TEXT", help="What stands between the tags in a cell, as in '|'.  [default: the model's]"
 )

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Iterable
+from itertools import groupby
 from typing import Any
 
 from .._estimator import internal_api
 from .._estimator.sortedness import SortednessCheck
-from ._batches import Batches, Row
+from ._batches import Batches, Row, results_of
 from ._inputs import Inputs, Pair
 from ._model_file import ModelFile
 from ._resume import ResumableRows
@@ -18,7 +19,7 @@ class Training:
     def __init__(
         self, model_file: ModelFile, path: str, inputs: Inputs, resumable: ResumableRows, seconds_between_saves: float
     ) -> None:
-        self.learned = self.untagged = 0
+        self.learned = self.untagged = self.rejected = 0
         self.sortedness = SortednessCheck()
         self._n_right = self._n_true_and_predicted = 0
         self._has_tags = model_file.has_tags
@@ -36,12 +37,32 @@ class Training:
         Batches(self._inputs, self._learn_batch, self._count).run(rows)
 
     def _learn_batch(self, rows: list[Row]) -> list[Any]:
+        results: list[Any] = []
+        for has_no_class, run in groupby(rows, lambda row: row[1] is None):
+            if has_no_class:
+                results += map(self._reject, run)
+            else:
+                results += results_of(self._learn_labelled, list(run))
+        return results
+
+    def _reject(self, row: Row) -> tuple[int, int] | Exception:
+        """Teach that a row belongs to no class. It counts as right if the model had classes and chose none."""
+        model, (x, _, info) = self._model_file.model, row
+        try:
+            is_right = model.predict_one(x, precision=0) is None and model.stats()["classes"] > 0
+            model.reject_one(x, w=info.weight)
+        except (TypeError, ValueError) as error:
+            return error
+        return 1, is_right
+
+    def _learn_labelled(self, rows: list[Row]) -> list[Any]:
         X, y, infos = zip(*rows, strict=True)
         return internal_api.answer_and_learn(self._model_file.model, X, y, [info.weight for info in infos])
 
     def _count(self, row: Row, score: tuple[int, int]) -> None:
         label, (n_answers, n_right) = row[1], score
         self.learned += 1
+        self.rejected += label is None
         self._n_right += n_right
         if self._has_tags:
             self._n_true_and_predicted += n_answers + len(label)
@@ -51,7 +72,8 @@ class Training:
 
     def stats(self) -> dict[str, Any]:
         if not self._has_tags:
-            return {"progressive_accuracy": self._n_right / self.learned}
+            rejected = {} if self._model_file.none_label is None else {"rows_of_no_class": self.rejected}
+            return rejected | {"progressive_accuracy": self._n_right / self.learned}
         f1 = 2 * self._n_right / max(self._n_true_and_predicted, 1)
         return {"rows_without_tags": self.untagged, "progressive_f1": f1}
 

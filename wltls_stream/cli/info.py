@@ -6,22 +6,25 @@ from typing import Any
 import click
 
 from .._estimator import internal_api
+from .._estimator.json_output import json_threshold
 from . import _options
 from ._model_file import ModelFile
-from ._output import as_json, mebibytes, percent, print_table
+from ._output import as_json, mebibytes, percent, print_table, printable
+from ._thresholds import print_thresholds
 
 
 @click.command()
 @_options.model
 @_options.json
 def info(model_path: str, wants_json: bool) -> None:
-    """Show a model's size, parameters and columns."""
+    """Show a model's size, threshold, parameters and columns."""
     model_file = ModelFile.load(model_path)
     model, recipe = model_file.model, model_file.recipe
     stats, parameters = model.stats(), internal_api.parameters_of(model)
     file_bytes = os.path.getsize(model_path)
     if wants_json:
         more = {"file_bytes": file_bytes, "parameters": parameters, "recipe": recipe and recipe.to_json()}
+        more |= json_threshold(model, model.precision) | {"none_label": model_file.none_label}
         print(as_json(stats | more | {"tags": model_file.has_tags}))
         return
     shown: dict[str, Any] = {name: value for name, value in stats.items() if name != "bytes"}
@@ -30,8 +33,12 @@ def info(model_path: str, wants_json: bool) -> None:
         shown["mean_tags"] = f"{stats['mean_tags']:.2f}"
     shown |= {"memory": mebibytes(stats["bytes"]), "file": mebibytes(file_bytes)}
     print_table([(name.replace("_", " "), value) for name, value in shown.items()], "<>")
+    print("\nAnswering at a precision")
+    print_thresholds(model)
     print("\nParameters")
     print_table([(name, str(value)) for name, value in parameters.items()], "<<")
+    if model_file.none_label is not None:
+        print(f'\nThe label {printable(model_file.none_label)} means "none of these".')
     if recipe is None and model.columns is not None:
         print("\nColumns")
         kinds = internal_api.column_kinds(model).items()

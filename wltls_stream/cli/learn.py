@@ -9,11 +9,11 @@ from typing import Any
 import click
 
 from .._estimator.settings import MUTABLE
-from .._recipe import Recipe
+from .._recipe import Recipe, quote
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
 from . import _options
-from ._adapt_rows import adapt_rows, new_model_parameters, open_inputs
+from ._adapt_rows import adapt_rows, mark_none, new_model_parameters, open_inputs
 from ._inputs import Inputs
 from ._model_file import Model, ModelFile, locked_for_writing
 from ._output import as_json, note, percent, print_table, redirect_to_devnull
@@ -27,6 +27,7 @@ from ._training import Training
 @click.argument("files", nargs=-1, required=True, type=click.Path(allow_dash=True), metavar="FILE...")
 @_options.model
 @_options.label
+@_options.none
 @click.option("--tags", is_flag=True, help="Make a model that gives each row any number of labels.")
 @_options.tag_separator
 @click.option("--weight", metavar="COLUMN", help="The column of the rows' weights.  [default: the model's]")
@@ -38,6 +39,7 @@ from ._training import Training
 )
 @_options.width
 @_options.parameters
+@_options.precision("Answer only where it is right this often, as in 0.95; 0 is always.  [default: 0]")
 @_options.columns
 @_options.reading
 @_options.shift_indices
@@ -45,6 +47,7 @@ from ._training import Training
 def learn(
     files: tuple[str, ...],
     model_path: str,
+    none_label: str | None,
     skip: int,
     resume: bool,
     shuffle: bool,
@@ -66,6 +69,8 @@ def learn(
         model_class(**parameters)  # This checks the parameters before any wait for rows.
     elif resume and model_file.bookmark is None:
         raise ValueError(f"--resume: {model_path} has no place in a file, because wltls learn did not save it last")
+    else:
+        model_file.set_none_label(none_label)
     inputs = open_inputs(model_file, files, "learning", ignore_errors_up_to=skip, **options)
     seed = model_file.model.seed if model_file else parameters.get("seed", 0)
     resumable = ResumableRows(inputs, model_file.bookmark if model_file and resume else None, skip, shuffle, seed)
@@ -79,12 +84,13 @@ def learn(
     with deferred_signals(hangups=True) as signals:
         with inputs:
             inputs.on_poll = on_poll
-            rows = adapt_rows(model_file, inputs, resumable) if model_file else iter(resumable)
+            rows = adapt_rows(model_file, inputs, resumable) if model_file else mark_none(resumable, inputs, none_label)
             if first := next(rows, None):
                 if model_file is None:
                     assert inputs.recipe, "a row has been read, so its columns are known"
                     defaults = new_model_parameters(inputs.recipe, options["columns"])
                     model_file = ModelFile(model_class(**defaults | parameters), inputs.recipe)
+                    model_file.set_none_label(none_label)
                 _update_recipe(model_file, inputs.recipe)
                 training = Training(model_file, model_path, inputs, resumable, checkpoint)
                 training.learn(chain([first], rows))
@@ -93,7 +99,7 @@ def learn(
             _check_rows(inputs, skip, has_no_model=not (training or os.path.exists(model_path)))
         if training:
             training.save()
-        elif model_file and parameters and os.path.exists(model_path):
+        elif model_file and (parameters or none_label) and os.path.exists(model_path):
             model_file.save(model_path)
         has_tags = model_file.has_tags if model_file else model_class is WLTLSTagger
         try:
@@ -106,6 +112,8 @@ def learn(
             redirect_to_devnull(sys.stdout)  # The terminal has hung up.
     if model_file and training:
         _print_advice(training, model_file.model.classes, old_classes, shuffle)
+        if none_label and not (training.rejected or training.untagged or resume):
+            note(f"Note: no row has the label {quote(none_label)} that --none names")
     if signals:
         hint = resumable.resume_hint
         note(f"Stopped and saved; {hint} goes on from here" if training else "Stopped before learning a row")

@@ -17,6 +17,7 @@ from ._batches import Batches, Row
 from ._inputs import Inputs
 from ._model_file import Model, ModelFile
 from ._output import as_json, csv_cell, note
+from ._thresholds import why_no_answers
 
 JSON_KEYS = ("label", "labels", "probabilities", "explanation", "error")  # A kept column of such a name is renamed.
 
@@ -25,7 +26,7 @@ JSON_KEYS = ("label", "labels", "probabilities", "explanation", "error")  # A ke
 @click.argument("file", type=click.Path(allow_dash=True))
 @_options.model
 @click.option("--top-k", type=click.IntRange(1), metavar="K", help="Write the K likeliest labels, with probabilities.")
-@click.option("--precision", type=float, metavar="SHARE", help="Answer only where it is right this often, as in 0.95.")
+@_options.precision("Answer only where it is right this often, as in 0.95; 0 is always.  [default: the model's]")
 @click.option("--among", multiple=True, metavar="LABELS", help="Choose from these, as in a,b,c. Can be repeated.")
 @click.option("--explain", is_flag=True, help="Add the words and columns that speak for and against.")
 @click.option("--keep", multiple=True, metavar="COLUMN", help="Start each line with this cell. Can be repeated.")
@@ -49,17 +50,19 @@ def predict(
 ) -> None:
     """Write one line for each row, in order.
 
-    A line is the likeliest label, or with --top-k, label,probability,label,probability and so on. With --precision it
-    starts with the answer, which is empty where the model is not sure enough. A model of tags answers with its
-    tags, in one cell.
+    A line is the likeliest label, or with --top-k, label,probability,label,probability and so on. With a precision it
+    starts with the answer, which is empty where the model is not sure enough. The answer is also empty for "none of
+    these". A model of tags answers with its tags, in one cell.
     """
     model_file = ModelFile.load(model_path)
     model = model_file.model
     if not model.stats()["classes"]:
         raise ValueError(f"{model_path}: the model has no classes yet")
     allowed = _parse_among(model, among) if among else None
-    if precision is not None:
-        _note_unreachable_precision(model, precision)
+    precision = (model.precision or 0) if precision is None else precision
+    if precision and (cause := why_no_answers(model, precision)):
+        note(cause)
+    shows_answer = precision or not top_k or (model_file.none_label is not None and not model_file.has_tags)
     separator = tag_separator or (model_file.recipe and model_file.recipe.tag_separator) or "|"
     line_of_label: Callable[[Any], str] = lru_cache(maxsize=1 << 16)(_json_line if wants_json else _csv_label)
 
@@ -79,7 +82,7 @@ def predict(
         if wants_json:
             return as_json(line)
         answer = separator.join(map(str, line["label"])) if model_file.has_tags else line["label"]
-        first = [_csv_label(answer)] if precision or not top_k else []
+        first = [_csv_label(answer)] if shows_answer else []
         return ",".join([*first, *(_csv_ranking(line) if top_k else []), *_csv_reasons(line.get("explanation", []))])
 
     # On a terminal the lines are their own progress, and a bar would garble them.
@@ -135,14 +138,6 @@ def _parse_among(model: Model, values: tuple[str, ...]) -> frozenset[Any]:
     if unknown:
         note(f"--among: ignoring {len(unknown)} that the model does not have, such as {unknown[0]!r:.80}")
     return frozenset(label for label in model.classes if str(label) in names)
-
-
-def _note_unreachable_precision(model: Model, precision: float) -> None:
-    found = model.threshold(precision)
-    if found is None:
-        note(f"No row gets an answer: the model has too few results yet to promise a precision of {precision}")
-    elif found[1] == 0:
-        note(f"No row gets an answer: even the model's surest recent answers fell short of a precision of {precision}")
 
 
 def _csv_label(label: Any) -> str:

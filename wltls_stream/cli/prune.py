@@ -77,7 +77,8 @@ def prune(
 def _validation_rows(file: str, model_file: ModelFile, options: dict[str, Any]) -> list[Pair]:
     with open_inputs(model_file, [file], "reading", **options) as inputs:
         rows = []
-        for x, y in islice(adapt_rows(model_file, inputs), MAX_VALIDATION_ROWS):
+        with_class = (pair for pair in adapt_rows(model_file, inputs) if pair[1] is not None)
+        for x, y in islice(with_class, MAX_VALIDATION_ROWS):
             try:
                 model_file.model.predict_one(x)
                 rows.append((x, y))

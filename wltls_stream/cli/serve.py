@@ -44,6 +44,7 @@ def _microseconds(context: click.Context, option: click.Parameter, text: str) ->
 @click.option(
     "--max-body", type=click.FloatRange(0.001, 256), default=4, metavar="MIB", help="The largest request.  [default: 4]"
 )
+@_options.precision("Answer only where it is right this often, as in 0.95; 0 is always.  [default: the model's]")
 @click.option("--tags", is_flag=True, help="Make a model that gives each example any number of labels.")
 @_options.width
 @_options.parameters
@@ -61,13 +62,16 @@ def serve(
         raise ValueError(
             "--log must start with redis://, rediss:// or unix://; without it, the log is beside the model"
         )
+    from .._server.app import make_app
     from .._server.auth import AccessPolicy
     from .._server.snapshots import SnapshotPolicy
     from .._server.startup import open_writer
 
+    precision = options["precision"]
     parameters = _options.pop_parameters(options)
     model_type = WLTLSTagger if options["tags"] else WLTLSClassifier
     blank = model_type(columns="auto", **dict[str, Any](seed=0) | parameters)
+    parameters.pop("precision", None)  # It need not match an existing model's, because it only changes the answers.
     access = AccessPolicy(*_read_tokens(), round(options["max_body"] * 2**20))
     policy = SnapshotPolicy(retain, snapshot_every)
     check_writable(model_path)
@@ -78,7 +82,7 @@ def serve(
             writer = running.enter_context(open_writer(Path(model_path), url, blank, policy, note))
             _check_options_match(writer.replica.adapter.model, options["tags"], parameters)
             signals = stack.enter_context(deferred_signals())  # Signals stay deferred during the last snapshot.
-            _run_uvicorn(writer, access, listener, model_path, signals)
+            _run_uvicorn(make_app(writer, access, precision), listener, model_path, signals)
 
 
 def _read_tokens() -> tuple[bytes, bytes]:
@@ -115,17 +119,14 @@ def _check_options_match(model: Model, wants_tags: bool, parameters: dict[str, A
             raise ValueError(f"the model has {name} {getattr(model, name)}; {option} is for a new model{hint}")
 
 
-def _run_uvicorn(writer: Any, access: Any, listener: socket.socket, model_path: str, signals: list[int]) -> None:
+def _run_uvicorn(app: Any, listener: socket.socket, model_path: str, signals: list[int]) -> None:
     import uvicorn
-
-    from .._server.app import make_app
 
     class Server(uvicorn.Server):
         async def on_tick(self, counter: int) -> bool:
             """Also stop for a signal that came before uvicorn installed its handlers."""
             return bool(signals) or await super().on_tick(counter)
 
-    app = make_app(writer, access)
     settings: dict[str, Any] = {"access_log": False, "log_level": "error", "proxy_headers": False, "ws": "none"}
     server = Server(uvicorn.Config(app, lifespan="off", timeout_graceful_shutdown=30, **settings))
     sys.setswitchinterval(0.001)  # A prediction waits at most this long for the GIL while the log is replayed.

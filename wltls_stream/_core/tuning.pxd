@@ -151,6 +151,9 @@ cdef extern from *:
     double VECTOR_LR "0.02"
     # The learning rate of the one weight for a vector that matches an exemplar. It must follow each stream quickly.
     double EXEMPLAR_MATCH_LR "0.3"
+    # The shortlist's recall starts with this weight for the best class's log probability. It decides the probabilities
+    # of a model that has one example of each class. A higher one makes close calls less sure.
+    double INITIAL_RECALL_SLOPE "1.0"
     # The process noise and the least curvature of the filter that learns the shortlist's recall. Larger values follow
     # a changing stream sooner, and give noisier probabilities.
     double RECALL_DRIFT "1e-4"
@@ -370,7 +373,7 @@ cdef extern from *:
     float REJECTED_SHARE "0.01f"
     # After a rejection, the next best class learns the example if it has this share of the remaining probability.
     # A lower share learns from more rejections, and from more wrong guesses.
-    double MIN_RUNNER_UP_SHARE "0.1"
+    double MIN_RUNNER_UP_SHARE "0.05"
     # A less likely tag is no answer at any precision, so it is not recorded.
     double MIN_RECORDED_TAG_PROBABILITY "0.02"
     # A tagger's threshold starts here, with the weight of so many tags or examples, whichever is more. It never falls

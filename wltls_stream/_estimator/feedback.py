@@ -29,7 +29,7 @@ def ranked(served: Any) -> list[tuple[Any, float]]:
         )
     pairs = []
     for label, probability in served.items():
-        probability = probability.get(True) if isinstance(probability, Mapping) else probability  # A tagger's shape.
+        probability = probability[True] if isinstance(probability, Mapping) else probability  # As a tagger gives it.
         if real_number(f"the served probability of {label!r:.80}", probability, 0, float("inf")) > 1:
             raise ValueError(f"the served probability of {label!r:.80} must be at most 1, not {probability}")
         pairs.append((label, float(probability)))

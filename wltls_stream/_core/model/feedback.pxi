@@ -12,7 +12,10 @@ cdef Status learn_none(Model* model, Workspace* work, Sample sample) noexcept no
 
 
 cdef Status learn_runner_up(Model* model, Workspace* work, int32_t rejected, double weight) noexcept nogil:
-    """Learn the best other label, at its share of the probability that the rejected one leaves."""
+    """Learn the best other label, weighted by its share of the probability that the rejected one leaves.
+
+    The share is squared, because a wrong guess costs more than a right one gains.
+    """
     cdef const Probabilities* probabilities = &work.rerank.probabilities
     cdef int32_t runner_up = NO_CLASS
     cdef double confidence, best = 0, left = 1
@@ -25,7 +28,8 @@ cdef Status learn_runner_up(Model* model, Workspace* work, int32_t rejected, dou
     cdef double share = min(best / max(left, 1e-9), 1.0)
     if share < tuning.MIN_RUNNER_UP_SHARE:
         return DONE
-    return learn(model, work, &runner_up, 1, Sample(weight * share, result_weight=0, was_served=True, is_guess=True))
+    cdef Sample guess = Sample(weight * share * share, result_weight=0, was_served=True, is_guess=True)
+    return learn(model, work, &runner_up, 1, guess)
 
 
 cdef void lower_tag(Model* model, Workspace* work, int32_t rejected, double weight) noexcept nogil:

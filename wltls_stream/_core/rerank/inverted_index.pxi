@@ -159,6 +159,9 @@ cdef void term_prune(TermRecord* record, float threshold) noexcept nogil:
             term_drop(term, slot)
         else:
             slot += 1
+    # With fewer classes for its labels, the term would seem to keep to a few classes, and answers would be too sure.
+    if 0 < term_size(term) < old_size:
+        term.labels = max((term.labels + 1) * term_size(term) / old_size - 1, 0)
     term_compact(record, old_size)
 
 

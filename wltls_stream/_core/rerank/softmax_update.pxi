@@ -17,7 +17,7 @@ cdef void reset_ranker(Reranker* reranker, RankerKind kind) noexcept nogil:
     memset(ranker, 0, sizeof(SoftmaxRanker))
     for i in range(MAX_PAIR_FEATURES):
         ranker.weights[i], ranker.covariance[i][i] = initial_weight(kind, i), 1
-    ranker.recall_weights[0] = 1
+    ranker.recall_weights[0], ranker.recall_weights[1] = 1, tuning.INITIAL_RECALL_SLOPE
     for i in range(N_RECALL_FEATURES):
         ranker.recall_covariance[i][i] = 1
 

@@ -5,9 +5,9 @@ cdef inline float histogram_decay(float weight) noexcept nogil:
     return 1 - weight / tuning.HISTOGRAM_WINDOW
 
 
-cdef inline double bin_start(int bin) noexcept nogil:
-    """Return the lowest confidence of a bin."""
-    cdef double rest = 1 - <double>bin / N_CONFIDENCE_BINS
+cdef inline double bin_start(double bin) noexcept nogil:
+    """Return the lowest confidence of a bin. A fractional bin gives a confidence inside it."""
+    cdef double rest = 1 - bin / N_CONFIDENCE_BINS
     return 1 - rest * rest
 
 
@@ -39,7 +39,9 @@ cdef void replace_results(Stream* stream, const Result* results, Py_ssize_t n, d
 cdef inline bint is_precise(double answers, double mistakes, double squared_weights, double precision) noexcept nogil:
     """Return whether the lower end of Wilson's interval for the answers' precision reaches the wanted one."""
     cdef double spare = (1 - precision) * answers - mistakes, variance = precision * (1 - precision) * squared_weights
-    return spare > 0 and spare * spare >= tuning.PRECISION_MARGIN * tuning.PRECISION_MARGIN * variance
+    if answers < tuning.MIN_THRESHOLD_ANSWERS or spare <= 0:
+        return False
+    return spare * spare >= tuning.PRECISION_MARGIN * tuning.PRECISION_MARGIN * variance
 
 
 cdef inline Threshold no_threshold() noexcept nogil:
@@ -53,18 +55,24 @@ cdef Threshold find_threshold(const Histogram* histogram, double precision) noex
     by itself: it may have at most twice the wanted error rate.
     """
     cdef Threshold threshold = Threshold(has_evidence=True, confidence=INFINITY, coverage=0, hits=0)
-    cdef double answers = 0, mistakes = 0, squared_weights = 0, floor = 2 * precision - 1
+    cdef double answers = 0, mistakes = 0, squared_weights = 0, floor = 2 * precision - 1, top
+    cdef int quarter, n_quarters
     for bin in range(N_CONFIDENCE_BINS - 1, -1, -1):
+        # The threshold can lie at each quarter of a bin. An all but empty bin is no evidence that it is safe.
+        n_quarters = 4 if histogram.answers[bin] >= 0.1 and bin_start(bin + 1) > floor else 0
+        for quarter in range(n_quarters):
+            top = (quarter + 1) / 4.0
+            if bin_start(bin + 1.25 - top) > floor and is_precise(
+                answers + top * histogram.answers[bin], mistakes + top * histogram.mistakes[bin],
+                squared_weights + top * histogram.squared_weights[bin], precision,
+            ):
+                threshold.confidence = max(bin_start(bin + 1 - top), floor)
+                threshold.coverage = answers + top * histogram.answers[bin]
+                threshold.hits = threshold.coverage - mistakes - top * histogram.mistakes[bin]
         answers += histogram.answers[bin]
         mistakes += histogram.mistakes[bin]
         squared_weights += histogram.squared_weights[bin]
-        # An all but empty bin is no evidence that its confidence is safe.
-        if histogram.answers[bin] < 0.1 or bin_start(bin + 1) <= floor or answers < tuning.MIN_THRESHOLD_ANSWERS:
-            continue
-        if is_precise(answers, mistakes, squared_weights, precision):
-            threshold.confidence = max(bin_start(bin), floor)
-            threshold.coverage, threshold.hits = answers, answers - mistakes
-    if answers < tuning.MIN_THRESHOLD_ANSWERS or not is_precise(answers, 0, squared_weights, precision):
+    if not is_precise(answers, 0, squared_weights, precision):
         return no_threshold()  # The results are too few to show the precision, even if all were right.
     threshold.coverage /= answers
     return threshold

@@ -8,7 +8,8 @@ cdef int32_t confident_mistake(
     cdef const Shortlist* scores = seen.rerank.final_scores
     if work.is_in_run or context.is_multilabel or not (context.has_reranker and seen.rerank.shortlist.n):
         return NO_CLASS
-    if seen.labels.targets[scores.best] or work.novelty * seen.sample.weight < 0.5:  # A light example is too little evidence.
+    # A light example, or a duplicate, is too little evidence.
+    if seen.labels.targets[scores.best] or work.novelty * seen.sample.weight < 0.5:
         return NO_CLASS
     return scores.classes[scores.best] if scores.p_in_shortlist / scores.normaliser > 0.5 else NO_CLASS
 

@@ -17,13 +17,14 @@ cdef inline bint is_seeding(const Stream* stream, const Context* context, const 
 
 
 cdef Plan plan_guess(StreamWorkspace* work, const Observation* seen) noexcept nogil:
-    """Plan for a label that the model has guessed. It teaches that class and its rivals, and is no test of anything."""
+    """Plan for a label that the model has guessed. It teaches the weights, but says nothing of the stream."""
     cdef Plan plan
     memset(&plan, 0, sizeof(Plan))
     work.is_held_out, plan.outdated_class, plan.sightings = False, NO_CLASS, 1
     plan.weight = plan.count_weight = plan.dense.weight = plan.dense.count_weight = seen.sample.weight
     plan.rerank.lr = plan.dense.lr = min(seen.sample.weight, tuning.MAX_LR)
-    plan.updates_edges = plan.rerank.updates_term_class_weights = plan.dense.updates_weights = True
+    plan.updates_edges = plan.dense.updates_weights = plan.rerank.updates_rankers = True
+    plan.rerank.updates_term_weights = plan.rerank.updates_term_class_weights = True
     return plan
 
 
@@ -50,7 +51,8 @@ cdef Plan plan_example(
 
     # In a run of one label the latest class is nearly always right, so the weights that all classes share do not learn.
     # Replays supply the other classes, and a few of the run's examples are held out, to teach the rankers later.
-    cdef bint was_in_run = is_in_long_run(&stream.runs), may_hold_out = was_in_run and not work.is_duplicate
+    cdef bint was_in_run = is_in_long_run(&stream.runs)
+    cdef bint may_hold_out = was_in_run and is_mostly_new and not work.is_duplicate
     work.next_runs = stream.runs
     work.is_in_run = advance_runs(&work.next_runs, context, seen.labels, is_mostly_new)
     work.is_held_out = may_hold_out and should_hold_out(stream, context, seen)

@@ -65,7 +65,7 @@ cdef class Engine:
         return core.model_bytes(&self.model)
 
     def configure(self, dict changes):
-        """Change the loss, the forgetting, the precision or `max_size`. A new `max_size` is checked, and applied at once."""
+        """Change any of the settings that can change. A new `max_size` is checked, and applied at once."""
         cdef Model* model = &self.model
         cdef size_t needed, max_bytes = budget_bytes(changes.get("max_size"))
         loss = changes.get("loss")

@@ -127,13 +127,14 @@ def postings(model):
 
 
 class RelativeWeights:
-    """Gives each weight in units of the usual one, which moves towards the median of the weights."""
+    """Gives each weight in units of the usual one, which follows the weights ever more slowly."""
 
     def __init__(self):
         self.usual, self.n = None, 0
 
     def __call__(self, w):
         self.usual, self.n = self.usual or w, self.n + 1
-        relative, step = w / self.usual, 1 + tuning.USUAL_WEIGHT_STEP / self.n
+        relative = min(w / self.usual, self.n + 1)
+        step = 1 + tuning.USUAL_WEIGHT_STEP / self.n + (tuning.FIRST_WEIGHTS / self.n) ** 3
         self.usual = min(max(w, self.usual / step), self.usual * step)
         return relative

@@ -288,11 +288,11 @@ cdef extern from *:
     # The concentrations learn at this rate. Their logarithms stay within the limit, so that they can soon come back.
     double CONCENTRATION_LR "0.3"
     double MAX_LOG_CONCENTRATION "4.0"
-    # The stream is taken for a second pass while a usual rate of novelty exceeds the recent one so many times,
-    # and by this much more. Lower values notice copies sooner, and take more new examples for them.
-    double NOVELTY_FALL_RATIO "3.0"
-    double MIN_NOVELTY_FALL "0.15"
-    double RECENT_NOVELTY_WINDOW "30.0"
+    # The stream is a second pass while a usual rate exceeds the recent one times the ratio, plus the margin. Lower
+    # values notice copies sooner, and take more new examples for them.
+    double SECOND_PASS_RATIO "3.0"
+    double SECOND_PASS_MARGIN "0.15"
+    double SECOND_PASS_WINDOW "30.0"
     # In a second pass, an example whose class has all its terms counts this much. Less would lose more of a stream
     # that was wrongly taken for one.
     double PROBABLE_COPY_NOVELTY "0.1"
@@ -300,9 +300,10 @@ cdef extern from *:
 
 # The examples' weights.
 cdef extern from *:
-    # The usual weight moves by up to this much over the number of examples. With 2, it can change fourfold while
-    # the stream doubles. More recovers sooner from unusual first weights, and sooner evens out intended ones.
+    # Example n changes the usual weight by a factor of at most 1 + USUAL_WEIGHT_STEP / n + (FIRST_WEIGHTS / n) ** 3.
+    # Higher values recover sooner from unusual first weights, and sooner even out weights that were meant to differ.
     double USUAL_WEIGHT_STEP "2.0"
+    double FIRST_WEIGHTS "8.0"
     # A gradient step is scaled by an example's relative weight up to this, so that one heavy example does no harm.
     double MAX_LR "3.0"
 

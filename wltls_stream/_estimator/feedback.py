@@ -60,7 +60,10 @@ def for_rejection(answer: Any, has_tags: bool, served: Any, check_rate: Any) -> 
 def held_out_results(engine: Engine, recipe: Any, X: Any, y: Any) -> tuple[list[Result], int]:
     """Return the model's results on the rows, and for a tagger the number of their true tags."""
     from . import batches, frames
+    from .packed_batch import pack
 
+    if isinstance(X, list) and engine.settings["columns"] is None:  # Held-out features usually come as dicts.
+        X = pack(engine, recipe, X)
     source, has_tags = batches.as_source(engine, recipe, X), "tags" in engine.settings
     y = frames.as_tags(y) if has_tags else frames.as_list(y, "y")
     if len(y) != source.n_rows:

@@ -154,7 +154,7 @@ def from_version_2(old: Stored) -> Stored:
         "max_trellis_terms": 0,
         "max_finalists": 0,
         "text_rules": 1,
-        "votes_by_best_term": 0,
+        "squares_votes": 0,
         "tag_weights": with_new_tag_features(old, "tag_weights", 1),
         "tag_curvatures": with_new_tag_features(old, "tag_curvatures", 2),
         "reranker_weights": weights,

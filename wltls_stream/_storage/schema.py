@@ -32,7 +32,7 @@ FIELDS = {
     "max_trellis_terms": Field("<u4"),
     "max_finalists": Field("<u4"),
     "text_rules": Field("<u4", 1, 2),
-    "votes_by_best_term": Field("<u4", 0, 1),
+    "squares_votes": Field("<u4", 0, 1),
     "has_integer_keys": Field("<u4", 0, 1),
     "examples": COUNT,
     "weighted_examples": SUM,

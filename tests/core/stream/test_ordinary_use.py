@@ -41,6 +41,12 @@ def test_a_later_batch_of_light_examples_stays_light():
     assert 3000 * 0.9 < state(model).array("class_examples").sum() < 3000 + 1500 * 0.03
 
 
+@pytest.mark.parametrize("first", [1e-6, 1e-3, 1e3, 1e6])
+def test_an_unusual_first_weight_does_not_set_the_unit(first):
+    model = weighted(topics(1000), [first] + [1] * 999)
+    assert state(model).array("class_examples").sum() == pytest.approx(1000, rel=0.03)
+
+
 def test_light_examples_are_little_evidence_of_drift():
     wrong = [(x, f"c{(int(y[1:]) + 1) % 30}") for x, y in topics(600, seed=2)]
     model = weighted(topics(6000) + wrong, [1] * 6000 + [0.01] * 600)

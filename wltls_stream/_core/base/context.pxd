@@ -18,4 +18,4 @@ cdef struct Context:
 
     uint64_t n_examples
     uint64_t n_scored  # The examples behind the recent figures. A model from an old file has had others before them.
-    double weighted_examples  # The examples, less the duplicates and what was forgotten.
+    double effective_examples  # The examples, less the duplicates and what was forgotten.

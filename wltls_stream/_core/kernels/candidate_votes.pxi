@@ -25,7 +25,7 @@ cdef inline Py_ssize_t add_vote(Votes* votes, Py_ssize_t n_used, int32_t class_i
 
 
 cdef inline float vote_of(const ExampleTerms* terms, const Votes* votes, Py_ssize_t i, uint32_t posting) noexcept nogil:
-    if not votes.is_by_best_term:
+    if not votes.squares_votes:
         return terms.factors[SHARE_SUM][i] * sum_in(posting)
     cdef float association = terms.certainties[i] * sum_in(posting)
     return fabsf(terms.values[i]) * association * association

@@ -48,7 +48,7 @@ cdef struct Kernels:
         ExampleTerms* terms, const Shortlist* scored, const int32_t* positions, const TermErrors* errors
     ) noexcept nogil
     void (*store_terms)(
-        ExampleTerms* terms, double weight, double sightings, Py_ssize_t n_labels, uint64_t n_examples
+        ExampleTerms* terms, double weight, double count, Py_ssize_t n_labels, uint64_t n_examples
     ) noexcept nogil
     void (*add_to_postings)(
         ExampleTerms* terms, const Label* label, double weight, uint64_t n_examples, ClassTotals* totals

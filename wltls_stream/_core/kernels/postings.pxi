@@ -67,7 +67,7 @@ cdef inline void gather_common(const ExampleTerms* terms, int32_t class_id) noex
     cdef unsigned found, has_overflowed
     for k in range(terms.n_dense):
         gathered[common[k].term] = (<uint32_t*>common[k].start)[class_id] if <uint32_t>class_id < common[k].size else 0
-    # A bucket is often full, and a branch on that would be mispredicted. Such terms are searched on afterwards.
+    # A branch on a full bucket would often be mispredicted, so those terms are listed and probed in a second loop.
     for k in range(terms.n_dense, terms.n_common):
         bucket = <const Bucket*>common[k].start + home_bucket(class_id, common[k].size)
         found = matching_slots(bucket, class_id)
@@ -127,7 +127,7 @@ cdef inline float round_randomly(double number, uint64_t noise) noexcept nogil:
 
 
 cdef void store_terms(
-    ExampleTerms* terms, double weight, double sightings, Py_ssize_t n_labels, uint64_t n_examples
+    ExampleTerms* terms, double weight, double count, Py_ssize_t n_labels, uint64_t n_examples
 ) noexcept nogil:
     """Write the terms' statistics back to their blocks, with the example added."""
     cdef ExampleTerms local = terms[0]
@@ -136,8 +136,8 @@ cdef void store_terms(
     cdef Term* term
     for i in range(local.n):
         term = &spare if local.blocks[i] == &terms.no_block else local.blocks[i]
-        term.count = round_randomly(local.counts[i] + sightings, noise)
-        term.labels = round_randomly(local.labels[i] + sightings * n_labels, noise)
+        term.count = round_randomly(local.counts[i] + count, noise)
+        term.labels = round_randomly(local.labels[i] + count * n_labels, noise)
         term.sum = round_randomly(local.sums[i] + weight * fabsf(local.values[i]), noise)
         term.weight, term.weight_squares = local.weights[i], local.weight_squares[i]
         term.posting_squares, term.last_seen = local.posting_squares[i], n_examples

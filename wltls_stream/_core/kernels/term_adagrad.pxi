@@ -55,22 +55,22 @@ cdef void step_terms(
     A term's weight grows if the classes that have it were right more often than was expected. `scored` and `positions`
     are as they were for `term_features`.
     """
-    cdef Floats value, gradient, squares, global_lr = splat(errors.global_lr), local_lr = splat(errors.local_lr)
+    cdef Floats value, gradient, squares, term_lr = splat(errors.term_lr), term_class_lr = splat(errors.term_class_lr)
     find_term_gradients(terms, scored, positions, errors.errors, terms.steps)
     for i in range(0, terms.n, 16):
         value = load(terms.values + i)
         value = maximum(value, negate(value))
         gradient = mul(load(terms.steps + i), value)
-        squares = add(load(terms.weight_squares + i), mul(mul(global_lr, gradient), gradient))
+        squares = add(load(terms.weight_squares + i), mul(mul(term_lr, gradient), gradient))
         store(terms.weight_squares + i, squares)
         squares = add(squares, splat(tuning.TERM_WEIGHT_DAMPING))
-        accumulate(terms.weights + i, divide(mul(global_lr, gradient), square_root(squares)))
-        squares = mul(mul(mul(local_lr, splat(errors.squared_error)), value), value)
+        accumulate(terms.weights + i, divide(mul(term_lr, gradient), square_root(squares)))
+        squares = mul(mul(mul(term_class_lr, splat(errors.squared_error)), value), value)
         squares = add(load(terms.posting_squares + i), squares)
         store(terms.posting_squares + i, squares)
         squares = add(squares, splat(tuning.TERM_CLASS_WEIGHT_DAMPING))
-        store(terms.steps + i, divide(mul(local_lr, value), square_root(squares)))
-    if not errors.local_lr:
+        store(terms.steps + i, divide(mul(term_class_lr, value), square_root(squares)))
+    if not errors.term_class_lr:
         return
     # A stale term's postings are yet to be multiplied by its decay, which must not shrink this example's step.
     for i in range(terms.n if terms.has_stale_term else 0):

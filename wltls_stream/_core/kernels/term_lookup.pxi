@@ -132,7 +132,7 @@ cdef void look_up_terms(
     store(values + example.n, splat(0))
     if scaling != NO_SCALING:  # With idf the constant is relative to the values' length, whatever their unit.
         constant *= unit if scaling == UNIT_LENGTH else 1
-        scale_values(terms, constant if constant > 1e-18 else 0, context.weighted_examples, scaling != UNIT_LENGTH)
+        scale_values(terms, constant if constant > 1e-18 else 0, context.effective_examples, scaling != UNIT_LENGTH)
 
 
 cdef inline Py_ssize_t keep_largest(const float* values, int32_t* chosen, Py_ssize_t n, Py_ssize_t k) noexcept nogil:

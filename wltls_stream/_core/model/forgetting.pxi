@@ -20,7 +20,7 @@ cdef void advance_forgetting(Model* model, double weight) noexcept nogil:
     if context.clock.epoch == old_epoch:
         return
     cdef double decay = decay_since(&context.clock, old_epoch)
-    context.weighted_examples *= decay
+    context.effective_examples *= decay
     trellis.row_decay(&model.trellis.constant_row, context)
     inflate_term_rankers(model, decay)
     if model.dense.n_axes:

@@ -2,7 +2,7 @@
 
 cdef void look_up_terms(const Model* model, Workspace* work) noexcept nogil:
     cdef bint is_damped = model.scaling == TIMES_IDF and model.method.text_rules != features.FIRST_TEXT_RULES
-    work.rerank.votes.is_by_best_term = model.method.votes_by_best_term
+    work.rerank.votes.squares_votes = model.method.squares_votes
     kernels.look_up_terms(
         &model.reranker.terms, &work.example, &model.context, TIMES_DAMPED_IDF if is_damped else model.scaling,
         model.method.splits_signs, &work.rerank.terms,
@@ -34,7 +34,7 @@ cdef Status featurise_record(const Model* model, Workspace* work) noexcept nogil
     # The dense index can take numbers over from the features once it is past its trial and has seen most examples.
     cdef uint64_t n_dense = model.dense.n_examples
     cdef bint trusts_dense_index = n_dense >= tuning.NUMBER_TRIAL_EXAMPLES and 2 * n_dense > model.context.n_examples
-    # In a label run a tagger's ranker does not learn, so it would go on trusting the crosses, most of which are noise.
+    # A tagger gets no crosses. Most are noise, and in a label run its ranker cannot learn to ignore them.
     cdef bint crosses_numbers = not model.settings.is_multilabel
     cdef FeaturiseStatus status = features.featurise(
         &work.featuriser, &model.columns, FeatureCounts(count_of=count_of_feature, source=&model.reranker.terms),

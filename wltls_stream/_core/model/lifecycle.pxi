@@ -14,7 +14,7 @@ cdef Status model_init(Model* model, Settings settings, uint64_t seed) noexcept 
     model.trellis.is_paper, model.trellis.assignment = settings.paper_classes > 0, settings.assignment
     model.scaling = TIMES_IDF if settings.is_raw else LOG_TIMES_IDF if settings.idf else UNIT_LENGTH
     model.method.splits_signs = model.context.has_reranker
-    model.method.text_rules, model.method.votes_by_best_term = features.SECOND_TEXT_RULES, settings.is_multilabel
+    model.method.text_rules, model.method.squares_votes = features.SECOND_TEXT_RULES, settings.is_multilabel
     if model.trellis.is_paper:
         model.scaling = NO_SCALING
     elif settings.rerank >= tuning.MIN_TWO_STAGE_LENGTH and not settings.is_multilabel:

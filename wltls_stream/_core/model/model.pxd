@@ -52,7 +52,7 @@ cdef struct Method:
     uint32_t max_trellis_terms  # With 0, every term reaches the edges.
     uint32_t max_finalists  # With 0, the whole shortlist is scored by all terms.
     uint32_t text_rules  # A TextRules, which says how a text becomes features.
-    uint32_t votes_by_best_term  # A tag's votes are squared, so that one strong term outvotes many weak ones.
+    uint32_t squares_votes  # A tag's votes are squared, so that one strong term outvotes many weak ones.
 
 
 cdef struct Budget:

@@ -61,7 +61,7 @@ cdef void update_rankers_alone(Model* model, Workspace* work, int32_t class_id, 
     model.reranker.head.update(&model.reranker, &work.rerank, &labels, &model.context, &plan)
 
 
-cdef void leave_out_posting(UndoRecord* undo, ClassTotals* totals, double added, double sightings) noexcept nogil:
+cdef void leave_out_posting(UndoRecord* undo, ClassTotals* totals, double added, double count) noexcept nogil:
     """Take the held-out example out of one term. `added` is what it added to its class's posting there."""
     cdef Term* term = undo.block
     cdef double before = sum_in(undo.value), left = before - added if before > 1.02 * added else 0  # A sum is rounded.
@@ -70,7 +70,7 @@ cdef void leave_out_posting(UndoRecord* undo, ClassTotals* totals, double added,
     totals.squares = max(totals.squares - (before * before - left * left), 0.0)
     if term == NULL:
         return
-    term.sum, term.labels = max(term.sum - (before - left), 0.0), max(term.labels - sightings, 0.0)
+    term.sum, term.labels = max(term.sum - (before - left), 0.0), max(term.labels - count, 0.0)
     # The term has one class fewer, but its size must stay. Only its ratio to the labels is read, so those change,
     # and keep size / (labels + 1) as it would be with one class fewer.
     if left == 0 and term_size(term) > 1:

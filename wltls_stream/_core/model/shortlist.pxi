@@ -121,7 +121,7 @@ cdef void score_listed(const Model* model, Workspace* work, bint is_trellis_orde
 
 cdef bint has_rare_feature(const Model* model, const ExampleTerms* terms) noexcept nogil:
     """Return whether at most half of all examples have had one of this example's features, with either sign."""
-    cdef double half = model.context.weighted_examples / 2
+    cdef double half = model.context.effective_examples / 2
     cdef const TermRecord* opposite = NULL
     for i in range(terms.n - 1, -1, -1):  # The rare terms come last.
         if terms.counts[i] > half:

@@ -32,7 +32,7 @@ cdef bint reserve_edge_weights(Model* model, Workspace* work, const Plan* plan) 
     if plan.updates_edges and not is_vector_alone(work):
         select_example_edges(model, work)
         trellis.gate_new_weights(&model.trellis, &work.trellis, has_votes(model))
-    return trellis.reserve_edges(&model.trellis, &work.trellis, plan.count_weight, model.context.has_reranker)
+    return trellis.reserve_edges(&model.trellis, &work.trellis, plan.sum_weight, model.context.has_reranker)
 
 
 cdef inline bint reserve_terms(Model* model, Workspace* work, const Plan* plan) noexcept nogil:
@@ -41,7 +41,7 @@ cdef inline bint reserve_terms(Model* model, Workspace* work, const Plan* plan) 
     A new term is stored without a block if the example has one label and is no duplicate, and the term gets no edge
     weight. Its count and its sum can then be read from its only posting.
     """
-    cdef bint is_plain = work.labels.n == 1 and plan.sightings == 1
+    cdef bint is_plain = work.labels.n == 1 and plan.count == 1
     cdef bint allows_singletons = is_plain and has_votes(model) and not model.trellis.is_paper
     return rerank.reserve_terms(&model.reranker, &work.rerank, &work.labels, &model.context, allows_singletons)
 
@@ -57,5 +57,5 @@ cdef void commit_terms(Model* model, Workspace* work, const Plan* plan) noexcept
     # Forgetting comes after the step, because the step was planned on the variances as they were.
     for i in range(terms.n if terms.has_stale_term else 0):
         apply_lazy_decay(model, terms.blocks[i])
-    rerank.commit_terms(&model.reranker, &work.rerank, &work.labels, &model.context, plan.count_weight, plan.sightings)
+    rerank.commit_terms(&model.reranker, &work.rerank, &work.labels, &model.context, plan.sum_weight, plan.count)
     model.has_integer_keys |= work.example.has_integer_key

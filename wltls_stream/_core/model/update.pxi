@@ -53,15 +53,16 @@ cdef int compare_class_ids(const void* a, const void* b) noexcept nogil:
 
 cdef inline double relative_weight(const Model* model, double weight) noexcept nogil:
     """Return the weight in units of the usual one, so that the scale of the weights does not matter."""
-    if not model.trellis.is_paper:
-        weight = weight / model.usual_weight if model.usual_weight else 1
+    if not model.trellis.is_paper:  # No example outweighs all before it, or a light first one would distort the rest.
+        weight = min(weight / (model.usual_weight or weight), model.context.n_examples + 2.0)
     return max(1e-12, min(weight, 1e12))
 
 
 cdef inline void update_usual_weight(Model* model, double weight) noexcept nogil:
-    """Move towards the median of all weights, by ever smaller steps. Unlike a mean, it ignores a few heavy examples."""
+    """Move towards the weight by ever smaller steps. Unlike a mean, this ignores how far off a weight is."""
     cdef double usual = model.usual_weight or weight
-    cdef double step = 1 + tuning.USUAL_WEIGHT_STEP / (model.context.n_examples + 1)
+    cdef double n = model.context.n_examples + 1, early = tuning.FIRST_WEIGHTS / n
+    cdef double step = 1 + tuning.USUAL_WEIGHT_STEP / n + early * early * early
     model.usual_weight = max(usual / step, min(weight, usual * step))
 
 
@@ -98,7 +99,7 @@ cdef void commit(Model* model, Workspace* work, const Observation* seen, const P
     cdef Context* context = &model.context
     model.version += 1
     context.n_examples += 1
-    context.weighted_examples += plan.sightings
+    context.effective_examples += plan.count
     features.commit_columns(&model.columns, &work.featuriser, context, plan.weight)
     cdef size_t allowance = stream_allowance(model)
     cdef int32_t drifted = stream.commit_stream(&model.stream, &work.stream, context, seen, plan, allowance)
@@ -111,7 +112,7 @@ cdef void commit(Model* model, Workspace* work, const Observation* seen, const P
         commit_dense(model, work, plan)
     if plan.replays_other_classes and context.has_reranker and work.labels.n and not is_vector_alone(work):
         # In a run of one label, the edges and the ranker get examples of the other classes only in these two ways.
-        replay_random_class(model, work, plan.count_weight)
+        replay_random_class(model, work, plan.sum_weight)
         score_held_out_example(model, work)
     if context.is_multilabel:  # This can lengthen the shortlist beyond the workspace, so it comes last.
         stream.count_tags(&model.stream, context, work.labels.n)

@@ -105,7 +105,7 @@ cdef struct ExampleTerms:
 # The votes of an example's rare terms for the classes that have had them.
 cdef struct Votes:
     unsigned max_term_classes  # A common term of up to this many classes votes too.
-    bint is_by_best_term  # Each vote is squared, so that one strong term outvotes many weak ones.
+    bint squares_votes  # Each vote is squared, so that one strong term outvotes many weak ones.
     int32_t* classes  # A hash table of class ids plus one. Between examples it is empty.
     float* totals  # For each slot of that table.
     int32_t* used_slots
@@ -118,8 +118,8 @@ cdef struct TermErrors:
     float* errors  # For each position, the target less the probability, or 0. The terms' weights learn from these.
     float* lowered  # For each position, the error if the class's postings are to be lowered, and otherwise 0.
     float squared_error  # The sum over the classes whose postings move.
-    float global_lr
-    float local_lr
+    float term_lr
+    float term_class_lr
 
 
 cdef inline bint lacks_rare_terms(const ExampleTerms* terms) noexcept nogil:

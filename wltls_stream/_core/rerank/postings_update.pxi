@@ -83,11 +83,11 @@ cdef Py_ssize_t move_terms(Reranker* reranker, RerankWorkspace* work, const Cont
 
 cdef void commit_terms(
     Reranker* reranker, RerankWorkspace* work, const LabelSet* labels, Context* context, double weight,
-    double sightings,
+    double count,
 ) noexcept nogil:
     """Add the example to its terms' statistics and to each label's postings, after `move_terms`."""
     cdef Class* record
-    kernels.store_terms(&work.terms, weight, sightings, labels.n, context.n_examples)
+    kernels.store_terms(&work.terms, weight, count, labels.n, context.n_examples)
     if not context.has_reranker:
         return
     for i in range(labels.n):

@@ -48,11 +48,12 @@ cdef bint lower_rejected(Probabilities* probabilities, const Hints* hints, Py_ss
     cdef Py_ssize_t i, n_left = 0
     for i in range(n):
         if probabilities.classes[i] != NO_CLASS:
+            probabilities.shares[i] = max(probabilities.shares[i], <float>1e-30)
             lowest, n_left = min(lowest, probabilities.shares[i]), n_left + 1
     for i in range(n):
         for j in range(hints.n_rejected):
             if probabilities.classes[i] == hints.rejected[j]:
-                probabilities.shares[i] = max(tuning.REJECTED_SHARE * lowest, <float>1e-35)
+                probabilities.shares[i] = tuning.REJECTED_SHARE * lowest
                 n_left -= 1
                 break
     return n_left > 0

@@ -162,7 +162,7 @@ cdef void cancel_terms(RerankWorkspace* work) noexcept nogil
 cdef Py_ssize_t move_terms(Reranker* reranker, RerankWorkspace* work, const Context* context) noexcept nogil
 cdef void commit_terms(
     Reranker* reranker, RerankWorkspace* work, const LabelSet* labels, Context* context, double weight,
-    double sightings,
+    double count,
 ) noexcept nogil
 
 # One term.

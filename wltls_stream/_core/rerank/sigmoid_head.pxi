@@ -33,7 +33,7 @@ cdef inline void write_biases(Shortlist* shortlist, int feature, const TagBias* 
 
 cdef inline void make_log_frequency(Shortlist* shortlist, int log_count, const Context* context) noexcept nogil:
     """Turn a log count into the log of a share of the examples, which stays the same while the stream grows."""
-    write_linear(shortlist, log_count, log_count, 1, -natural_log(max(context.weighted_examples, 1.0)))
+    write_linear(shortlist, log_count, log_count, 1, -natural_log(max(context.effective_examples, 1.0)))
 
 
 cdef inline void write_best_association(Shortlist* shortlist) noexcept nogil:

@@ -30,7 +30,7 @@ cdef void damp_absent_tags(RerankWorkspace* work, const Context* context) noexce
     for i in range(work.shortlist.n):
         record = context.classes.records + work.shortlist.classes[i]
         overdue = context.n_examples - record.last_seen
-        overdue *= min(record.totals.examples / context.weighted_examples, 1.0)
+        overdue *= min(record.totals.examples / context.effective_examples, 1.0)
         errors[i] *= tuning.DAMPED_RAISE if errors[i] > 0 else 1 / (1 + overdue)
 
 
@@ -38,8 +38,8 @@ cdef void update_tag_terms(RerankWorkspace* work, LabelSet* labels, const Rerank
     """Teach the terms the listed tags' errors."""
     cdef TermErrors errors = TermErrors(
         errors=work.residuals.errors, lowered=work.term_errors.lowered, squared_error=0,
-        global_lr=plan.lr if plan.updates_term_weights else 0,
-        local_lr=plan.lr if plan.updates_term_class_weights else 0,
+        term_lr=plan.lr if plan.updates_term_weights else 0,
+        term_class_lr=plan.lr if plan.updates_term_class_weights else 0,
     )
     for i in range(work.shortlist.n):
         errors.lowered[i] = errors.errors[i] if errors.errors[i] < -tuning.MIN_POSTING_ERROR else 0

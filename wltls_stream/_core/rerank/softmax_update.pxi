@@ -104,8 +104,8 @@ cdef void update_terms(RerankWorkspace* work, Label* label, Py_ssize_t right, co
             break
         errors.lowered[rival] = lowest
         errors.squared_error += lowest * lowest
-    errors.global_lr = plan.lr if plan.updates_term_weights else 0
-    errors.local_lr = plan.lr if plan.updates_term_class_weights else 0
+    errors.term_lr = plan.lr if plan.updates_term_weights else 0
+    errors.term_class_lr = plan.lr if plan.updates_term_class_weights else 0
     kernels.step_terms(&work.terms, scored, positions, errors)
 
 

@@ -1,5 +1,5 @@
-# Examples that have come before. The postings and exemplars hold such an example already, so it scores far better
-# than a new one would.
+# A duplicate is an input that has come before with the same labels. The postings and exemplars hold it already, so it
+# scores far better than a new example would.
 #
 # An input can repeat because it was copied, as when a file is learned twice, or because it is common, as a short query
 # is. A copy has nothing to teach, while a common input is a new draw each time, and should count in full. Copies keep
@@ -80,7 +80,7 @@ cdef void match_fingerprints(const Stream* stream, StreamWorkspace* work) noexce
     match.is_exact, match.may_be_copy = n_exact > 0, n_exact > 0 or match.n == 1
     match.is_frequent = match.is_exact and max(match.latest_count, match.total_count // 2) >= tuning.MIN_FREQUENT_COUNT
     # Where an input seldom changes its label, one sighting is enough.
-    cdef bint keeps_labels = stream.duplicates.conflict_share < tuning.MAX_CONFLICT_SHARE
+    cdef bint keeps_labels = stream.duplicates.conflicts_per_example < tuning.MAX_CONFLICT_SHARE
     match.is_trusted = match.is_frequent or n_exact == 1 and keeps_labels
     match.concentration = exponential(stream.duplicates.log_concentrations[match.n > 1]) if match.is_exact else 1
 
@@ -162,11 +162,11 @@ cdef double weigh_duplicate(
         return 1
     if work.is_in_second_pass and work.is_duplicate:
         return 0
-    if work.is_in_second_pass and has_postings(context, seen) and not lacks_posting(seen):
+    if work.is_in_second_pass and tracks_new_postings(context, seen) and not lacks_posting(seen):
         return tuning.PROBABLE_COPY_NOVELTY
     if not work.is_duplicate or work.is_repeated_correction:
         return 1
-    return max(0.0, min((stream.duplicates.label_conflict_rate - low) / (high - low), 1.0))
+    return max(0.0, min((stream.duplicates.conflicts_per_repeat - low) / (high - low), 1.0))
 
 
 cdef void update_concentration(DuplicateStats* stats, const StreamWorkspace* work) noexcept nogil:
@@ -185,10 +185,10 @@ cdef void remember_example(
     """Count the example's fingerprints, and learn from how its labels compare with its earlier ones."""
     cdef const Match* match = &work.match
     if match.may_be_copy:
-        update_share(&stream.duplicates.label_conflict_rate, not work.is_duplicate, tuning.LABEL_CONFLICT_WINDOW)
+        update_share(&stream.duplicates.conflicts_per_repeat, not work.is_duplicate, tuning.LABEL_CONFLICT_WINDOW)
     if not work.is_in_second_pass:
         window = min(context.n_scored + 1.0, tuning.STATS_WINDOW)
-        update_share(&stream.duplicates.conflict_share, match.is_exact and not work.is_duplicate, window)
+        update_share(&stream.duplicates.conflicts_per_example, match.is_exact and not work.is_duplicate, window)
     if match.is_trusted:
         update_concentration(&stream.duplicates, work)
     withdraw_rejections(stream, work, &context.classes, seen.labels)

@@ -45,24 +45,24 @@ cdef bint add_gap(LabelRuns* runs, const Context* context, double gap, double ow
     return runs.early_share > tuning.RUN_THRESHOLD
 
 
-cdef bint advance_runs(LabelRuns* runs, const Context* context, const LabelSet* labels, bint counts) noexcept nogil:
+cdef bint advance_runs(LabelRuns* runs, const Context* context, const LabelSet* labels, bint is_new) noexcept nogil:
     """Add the example, and return whether it is in a run.
 
-    A new class says nothing about the order of the labels. Nor does a duplicate, for which `counts` is False.
+    A new class says nothing about the order of the labels. Nor does a duplicate, for which `is_new` is False.
     """
     cdef int32_t class_id = earliest_label(runs, context, labels) if labels.n else NO_CLASS
     cdef uint64_t run_length = run_length_of(runs, class_id)
     cdef bint is_in_run = is_in_long_run(runs)
     if class_id == NO_CLASS:
-        if counts:
+        if is_new:
             gap = 1.0 if run_length else INFINITY
             is_in_run = add_gap(runs, context, gap, runs.n_untagged - run_length + 1.0, run_length)
-        runs.n_untagged += counts
-    elif counts and context.classes.records[class_id].last_seen:
+        runs.n_untagged += is_new
+    elif is_new and context.classes.records[class_id].last_seen:
         gap = context.n_examples + 1 - context.classes.records[class_id].last_seen
         # Among more labels, one is more likely to be early by chance.
         is_in_run = add_gap(runs, context, gap, labels.n * examples_before_run(runs, context, class_id), run_length)
-    runs.latest_class, runs.run_length = class_id + 1, run_length + counts
+    runs.latest_class, runs.run_length = class_id + 1, run_length + is_new
     runs.n_examples_in_runs += is_in_run
     return is_in_run
 

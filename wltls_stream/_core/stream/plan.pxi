@@ -20,8 +20,8 @@ cdef Plan plan_guess(StreamWorkspace* work, const Observation* seen) noexcept no
     """Plan for a label that the model has guessed. It teaches the weights, but says nothing of the stream."""
     cdef Plan plan
     memset(&plan, 0, sizeof(Plan))
-    work.is_held_out, plan.outdated_class, plan.sightings = False, NO_CLASS, 1
-    plan.weight = plan.count_weight = plan.dense.weight = plan.dense.count_weight = seen.sample.weight
+    work.is_held_out, plan.outdated_class, plan.count = False, NO_CLASS, 1
+    plan.weight = plan.sum_weight = plan.dense.weight = plan.dense.count_weight = seen.sample.weight
     plan.rerank.lr = plan.dense.lr = min(seen.sample.weight, tuning.MAX_LR)
     plan.updates_edges = plan.dense.updates_weights = plan.rerank.updates_rankers = True
     plan.rerank.updates_term_weights = plan.rerank.updates_term_class_weights = True
@@ -43,8 +43,8 @@ cdef Plan plan_example(
     work.novelty = weigh_duplicate(stream, work, context, seen)
     cdef bint is_mostly_new = work.novelty > 0.5
     plan.weight = plan.dense.weight = seen.sample.weight
-    plan.sightings = max(work.novelty, tuning.DUPLICATE_WEIGHT) if context.has_reranker else 1
-    plan.count_weight = plan.dense.count_weight = max(seen.sample.weight * plan.sightings, 1e-12)
+    plan.count = max(work.novelty, tuning.DUPLICATE_WEIGHT) if context.has_reranker else 1
+    plan.sum_weight = plan.dense.count_weight = max(seen.sample.weight * plan.count, 1e-12)
     plan.dense.is_stored = is_mostly_new
     plan.rerank.lr = plan.dense.lr = min(seen.sample.weight, tuning.MAX_LR) * max(work.novelty, 1e-9)
     plan.corrects_old_labels = seen.dense.is_present and work.is_repeated_correction
@@ -111,14 +111,14 @@ cdef int32_t commit_stream(
     if seen.sample.is_guess:
         return NO_CLASS
     remember_example(stream, work, context, seen)
-    update_novelty_rates(&stream.duplicates, context, seen, work.is_duplicate)
+    update_new_item_rates(&stream.duplicates, context, seen, work.is_duplicate)
     if plan.outdated_class != NO_CLASS:
         count_fingerprint(&stream.fingerprints, mistake_fingerprint(context.n_examples), work.label_key)
     stream.runs, stream.class_sizes = work.next_runs, work.next_class_sizes
     for i in range(seen.labels.n):
         context.classes.records[seen.labels.labels[i].class_id].last_seen = context.n_examples
     if work.is_held_out:
-        hold_out(&stream.holdout, work, context, seen, plan.count_weight)
+        hold_out(&stream.holdout, work, context, seen, plan.sum_weight)
     cdef int32_t drifted = detect_drift(stream, work, context, seen)
     record_result(stream, work, context, seen)
     return drifted

@@ -17,6 +17,8 @@ cdef void remember_rejection(Stream* stream, const StreamWorkspace* work, int32_
         if label_key_in(found[i][0]) == class_id:
             return
     count_fingerprint(&stream.fingerprints, rejection_fingerprint(work), class_id)
+    for i in range(find_rejections(stream, work, found)):  # With the highest count, they are the last to be dropped.
+        found[i][0] |= MAX_COUNT
 
 
 cdef void hint_rejections(

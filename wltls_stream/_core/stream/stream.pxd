@@ -20,8 +20,8 @@ cdef enum:  # This is part of the file format.
 
 cdef struct Plan:
     double weight  # The example's weight, relative to the usual one.
-    double sightings  # How much it adds to the counts of its terms, whatever its weight: 1, or less for a duplicate.
-    double count_weight  # The product of the two, which is its weight in the edges and the postings.
+    double count  # How much it adds to the counts of its terms, whatever its weight: 1, or less for a duplicate.
+    double sum_weight  # The product of the two, which is its weight in the edges and the postings.
     int32_t outdated_class  # The class that was wrongly and confidently predicted, or NO_CLASS.
     bint updates_edges
     RerankPlan rerank
@@ -31,17 +31,18 @@ cdef struct Plan:
 
 
 # The share of examples that brought something new, over a short window and over a long one.
-cdef struct NoveltyRate:
+cdef struct NewItemRate:
     double recent
     double usual
 
 
 cdef struct DuplicateStats:
-    double label_conflict_rate  # Of the latest examples that had come before, the share with a label new to them.
-    double conflict_share  # Those examples as a share of all recent ones.
+    # A conflict is an input that has come before, and now has a label that is new to it.
+    double conflicts_per_repeat
+    double conflicts_per_example  # This counts only exact matches.
     double log_concentrations[2]  # For examples that have had one label key, and for those that have had several.
-    NoveltyRate new_fingerprints  # Of the examples that were no duplicates.
-    NoveltyRate new_postings  # Of those, the ones that brought a known rare term to a class that lacked it.
+    NewItemRate new_fingerprints  # This is the share of examples that were not duplicates.
+    NewItemRate new_postings  # This is the share of those that brought a known rare word to a new class.
 
 
 cdef struct LabelRuns:
@@ -112,9 +113,9 @@ cdef struct Match:
     int32_t latest_key
     int latest_count
     bint is_exact  # Otherwise the keys are those of its loose fingerprint.
-    bint may_be_copy
+    bint may_be_copy  # The match is exact, or the loose fingerprint has had only one label.
     bint is_frequent
-    bint is_trusted  # It is answered from its earlier labels too.
+    bint is_trusted  # A classifier answers it from its earlier labels too.
     double concentration
 
 
@@ -152,7 +153,7 @@ cdef struct StreamWorkspace:
     int32_t label_key
     bint is_duplicate  # It has come before with these labels.
     bint is_mispredicted_again  # It had these labels the last time too, and the ranker still doubts them.
-    bint is_repeated_correction  # So it is, and it once had other labels.
+    bint is_repeated_correction  # It is mispredicted again, and it once had other labels.
     double likelihood  # The ranker's probability for its labels, if it has had them before.
     double novelty  # How much it has to teach, from 0 for a sure duplicate to 1 for a new example.
     bint is_in_second_pass

@@ -24,7 +24,7 @@ cdef enum Loss:  # The order is that of the bindings' `LOSSES`.
 cdef struct Inputs:
     Row** rows
     float* values
-    float* counts  # The weighted examples that have had each feature.
+    float* counts  # The examples that have had each feature, whatever their weights.
     int32_t* terms  # Each one's index among the example's terms.
     Py_ssize_t n
     const Row** dense_rows  # `compute_margins` lists the dense rows here, and `plan_update` prefetches by the list.

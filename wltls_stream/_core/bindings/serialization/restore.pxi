@@ -17,7 +17,7 @@ cdef void read_scalars(ArrayReader reader, Model* model):
     require(n_in_runs <= model.context.n_examples, "the number of examples in runs of one label")
     cdef uint32_t max_finalists = 0 if model.settings.is_multilabel else MAX_FINALISTS
     require(model.method.max_finalists <= max_finalists, "the number of finalists")
-    require(model.method.votes_by_best_term <= <uint32_t>model.settings.is_multilabel, "the kind of votes")
+    require(model.method.squares_votes <= <uint32_t>model.settings.is_multilabel, "the kind of votes")
     require(not (model.method.max_trellis_terms and model.settings.paper_classes), "a limit on the paper's features")
     reader.read(reader.layout.n_slices, &n_slices, 4)
     while <uint32_t>graph.n_slices != n_slices:

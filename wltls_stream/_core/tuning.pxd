@@ -48,8 +48,6 @@ cdef extern from *:
     double CROSS_MASS "4.0"
     # Until a model's only text column has had this many values, a longer string in a new column casts doubt on it.
     unsigned MIN_MAIN_TEXT_VALUES "16"
-    # In finding the column that is like a model's plain strings, a known word counts 1 and an unknown one this much.
-    double UNKNOWN_WORD_SCORE "0.25"
     # Past this many columns a number gets one bin and not three, or no feature if the dense index has it.
     Py_ssize_t MANY_COLUMNS "32"
     # A column's budget falls by 1 for each new id-like value, and rises when one comes again. A larger one learns real

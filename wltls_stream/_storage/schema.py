@@ -120,7 +120,7 @@ FIELDS = {
     "column_key_lengths": Field("<u4"),
     "column_key_bytes": Field("<u1"),
     "column_kinds": Field("<u1"),
-    "column_standings": Field("<u1", 0, 2),
+    "column_standings": Field("<u1", 0, 3),
     "column_values": COUNT,
     "column_last_seen": COUNT,
     "column_credits": Field("<f8", -1e30, 1e30),

@@ -41,6 +41,20 @@ def test_a_model_of_one_text_takes_plain_strings_after_a_record_with_more(extras
         assert [copy.predict_one(x) for x in ("it crashes", "a refund")] == ["bugs", "returns"]
 
 
+@pytest.mark.parametrize("text", ["", "hi"])
+@pytest.mark.parametrize("extras", [{"lang": "en"}, {"footer": "the app is where my card was"}, *EXTRAS[1:]])
+def test_a_first_record_with_little_text_does_not_hide_the_text_column(extras, text):
+    model = teach(auto(), [*EXAMPLES, (extras | {"text": text}, "other")])
+    for copy in model, restored(state(model)):
+        assert [copy.predict_one({"text": x}) for x in ("charged twice", "it crashes")] == ["billing", "bugs"]
+
+
+def test_columns_that_share_their_words_are_still_told_apart():
+    trips = [({"from": "paris", "to": "rome"}, "south"), ({"from": "rome", "to": "paris"}, "north")]
+    model = teach(auto(), EXAMPLES + trips)
+    assert [model.predict_one(x | {"n": 1}) for x, _ in trips] == ["south", "north"]
+
+
 def test_a_batch_refuses_the_plain_strings_that_a_loop_refuses():
     rng, outcomes = random.Random(0), set()
     for n_before, cut in itertools.product([0, 1, 14, 15, 16] * 8, [0, 1, 15]):

@@ -41,7 +41,7 @@ cdef void choose_main_text(Featuriser* work) noexcept nogil:
     """Make the record's text column the main one, if it has exactly one."""
     cdef Py_ssize_t i, text = 0, n_texts = 0
     for i in range(work.n_bindings):
-        if work.bindings[i].text_role != NO_TEXT:
+        if work.bindings[i].text_role == OTHER_TEXT:
             text = i
             n_texts += 1
     if n_texts == 1:
@@ -61,38 +61,11 @@ cdef void keep_main_text(Featuriser* work, const Columns* columns) noexcept nogi
                 binding.text_role = NO_TEXT
 
 
-cdef double score_as_main_text(
-    Featuriser* work, FeatureCounts counts, ColumnBinding binding, ColumnKind string_kind
-) noexcept nogil:
-    """Featurise a copy of the binding as the main text, and return a score for its words. The example stays empty."""
-    cdef Accumulator* accumulator = &work.accumulator
-    cdef double score = 0
-    binding.text_role = MAIN_TEXT
-    add_column(work, counts, &binding, string_kind)
-    for i in range(accumulator.example.n):
-        entry = accumulator.example.entries[i]
-        if entry.word == IS_WORD and not entry.is_id_like:
-            score += 1 if counts.count_of(counts.source, entry.hash) >= 0 else tuning.UNKNOWN_WORD_SCORE
-    if not accumulator.has_failed:
-        start_example(accumulator, accumulator.example, 0)
-    return score
-
-
-cdef void match_plain_strings(
-    Featuriser* work, const Columns* columns, FeatureCounts counts, ColumnKind string_kind
-) noexcept nogil:
-    """If all the model's texts were plain strings, make the record's column that is most like them the main text."""
-    cdef ColumnBinding* best = NULL
-    cdef double score, best_score = -1
-    if not columns.has_plain_strings or columns.main_text_kind != AUTO or columns.n_other_texts:
-        return
+cdef void share_new_texts(Featuriser* work) noexcept nogil:
+    """Give every new column that plain strings could stand for their words, since one record cannot show which."""
     for i in range(work.n_bindings):
-        if work.bindings[i].text_role == OTHER_TEXT and not work.accumulator.has_failed:
-            score = score_as_main_text(work, counts, work.bindings[i], string_kind)
-            if score > best_score:
-                best, best_score = work.bindings + i, score
-    if best:
-        best.text_role = MAIN_TEXT
+        if work.bindings[i].text_role == OTHER_TEXT:
+            work.bindings[i].text_role = SHARED_TEXT
 
 
 cdef Fault bind_plain_input(ColumnBinding* binding, const Name* name, const Columns* columns) noexcept nogil:
@@ -140,4 +113,6 @@ cdef FeaturiseStatus bind_columns(Featuriser* work, const Columns* columns, Colu
         keep_main_text(work, columns)
     elif columns.n_other_texts == 0:
         choose_main_text(work)
+    if columns.has_plain_strings and columns.n_other_texts == 0:
+        share_new_texts(work)
     return FEATURISED

@@ -24,6 +24,7 @@ cdef enum TextRole:  # The order is part of the file format.
     NO_TEXT
     MAIN_TEXT  # It has the same features as a plain string, which stands for it while no column is OTHER_TEXT.
     OTHER_TEXT  # A plain string could as well be meant for this column.
+    SHARED_TEXT  # It came after plain strings, and its words are theirs. Its whole value is its own.
 
 
 cdef enum:

@@ -27,6 +27,7 @@ cdef double add_string(Featuriser* work, FeatureCounts counts, ColumnBinding* bi
     if binding.kind == CATEGORY or is_short_text and not work.record.is_plain:
         feature_type = WHOLE_VALUE + ID_LIKE * (is_short_text and has_id_like_word(span))
         hashed = hash_whole_value(span.text, span.start, span.end)
+        hashed ^= binding.hash if binding.text_role == SHARED_TEXT else 0
         add_whole_value(accumulator, span, feature_type, hashed, whole_value_mass(accumulator))
     return accumulator.mass if work.record.is_plain else sqrt(max(n_words, 1))
 
@@ -67,15 +68,41 @@ cdef double add_nested(Featuriser* work, FeatureCounts counts, ColumnBinding* bi
     return min(accumulator.mass, sqrt(accumulator.mass))
 
 
-cdef void add_column(
+cdef inline bint has_plain_words(const ColumnBinding* binding) noexcept nogil:
+    return binding.text_role == MAIN_TEXT or binding.text_role == SHARED_TEXT
+
+
+cdef void add_plain_texts(Featuriser* work, FeatureCounts counts, ColumnKind string_kind) noexcept nogil:
+    """Add the columns that have the words of plain strings as one text, in which each starts a sentence."""
+    cdef Accumulator* accumulator = &work.accumulator
+    cdef double squares = 0
+    cdef Sentences sentences
+    sentences.n = 0
+    open_column(accumulator, 0)
+    for i in range(work.n_bindings):
+        binding = work.bindings + i
+        if has_plain_words(binding):
+            binding.first_entry = accumulator.example.n
+            mass_before, accumulator.mass = accumulator.mass, 0
+            mass = add_column(work, counts, binding, string_kind)
+            squares += mass * mass
+            accumulator.mass += mass_before
+            binding.end_entry = accumulator.example.n
+            sentences.starts[sentences.n] = binding.first_entry
+            sentences.n += sentences.n < MAX_SENTENCES
+    close_column(accumulator, sqrt(squares))
+    if sentences.n > 1:
+        sentences.starts[sentences.n] = accumulator.example.n
+        mark_sentences(accumulator.example.entries, &sentences)
+
+
+cdef double add_column(
     Featuriser* work, FeatureCounts counts, ColumnBinding* binding, ColumnKind string_kind
 ) noexcept nogil:
     cdef Accumulator* accumulator = &work.accumulator
     cdef const Cell* cell = work.record.cells + binding.first_cell
     cdef const Name* name = work.record.names + cell.name
     cdef double mass = 1
-    # The main text has no seed, so that it has the same features as a plain string.
-    open_column(accumulator, 0 if binding.text_role == MAIN_TEXT or work.record.is_plain else mix(name.hash))
     accumulator.origin.cell = binding.first_cell
     if binding.kind == NUMBER:
         mass = add_number_column(work, binding, cell.value.number)
@@ -88,8 +115,7 @@ cdef void add_column(
         mass = add_date(accumulator, cell.date)
     else:
         mass = add_string(work, counts, binding, cell)
-    close_column(accumulator, mass)
-    binding.first_entry, binding.end_entry = accumulator.first_entry, accumulator.example.n
+    return mass
 
 
 cdef FeaturiseStatus featurise(
@@ -110,11 +136,21 @@ cdef FeaturiseStatus featurise(
     start_example(&work.accumulator, example, size)
     sort_bindings(work)
     work.text_rules, work.normalized.n = text_rules, 0
-    match_plain_strings(work, columns, counts, string_kind)
+    cdef bint has_shared_text = False
+    for i in range(work.n_bindings):
+        has_shared_text |= work.bindings[i].text_role == SHARED_TEXT
+    if has_shared_text:
+        add_plain_texts(work, counts, string_kind)
     for i in range(work.n_bindings):
         binding = work.bindings + i
-        if not (binding.kind == VECTOR or skips_dense and binding.column and binding.column.n_axes):
-            add_column(work, counts, binding, string_kind)
+        if binding.kind == VECTOR or skips_dense and binding.column and binding.column.n_axes:
+            continue
+        if has_shared_text and has_plain_words(binding):
+            continue
+        # The main text has no seed, so that it has the same features as a plain string.
+        open_column(&work.accumulator, 0 if has_plain_words(binding) or work.record.is_plain else mix(binding.hash))
+        close_column(&work.accumulator, add_column(work, counts, binding, string_kind))
+        binding.first_entry, binding.end_entry = work.accumulator.first_entry, example.n
     if crosses_numbers:
         add_crosses(work)
     if work.accumulator.has_failed:

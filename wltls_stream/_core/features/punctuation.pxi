@@ -52,7 +52,9 @@ cdef void mark_sentences(Entry* entries, const Sentences* sentences) noexcept no
     cdef Py_ssize_t i, last = -1
     for sentence in range(sentences.n):
         for i in range(sentences.starts[sentence], sentences.starts[sentence + 1]):
-            if entries[i].word == IS_WORD:
+            if entries[i].word == ENDS_SENTENCES:  # One text is being joined to another.
+                entries[i].word = IS_WORD
+            if is_word(entries + i):
                 if last < sentences.starts[sentence]:
                     entries[i].word = STARTS_SENTENCE
                 last = i

@@ -76,9 +76,16 @@ def test_a_model_that_is_always_right_answers_neither_junk_nor_other_topics():
     model = teach(WLTLSClassifier(columns="auto", precision=0.95), [(as_text(x), y) for x, y in topics(1000, 4)])
     assert model.threshold()[0] >= 2 * 0.95 - 1
     assert delivered(model, [(as_text(x), y) for x, y in topics(200, 4, 1)])[1] > 0.9
-    junk = ["", "...", "vrkq zzplm", "какая завтра погода", "best soup recipe"]
-    assert [model.predict_one(x) for x in junk] == list(model.predict_many(junk)) == [None] * 5
-    assert list(model.predict_many(junk, among={"c0"})) == [None] * 5
+    junk = [
+        "",
+        "...",
+        "vrkq zzplm",
+        "какая завтра погода",
+        "best soup recipe",
+        as_text(topics(1, 4)[0][0]).split()[0] + " qq zz xx",
+    ]
+    assert [model.predict_one(x) for x in junk] == list(model.predict_many(junk)) == [None] * 6
+    assert list(model.predict_many(junk, among={"c0"})) == [None] * 6
     assert None not in model.predict_many(junk, precision=0)
 
 
@@ -190,6 +197,66 @@ def test_rejecting_the_only_class_leaves_no_answer():
     assert model.predict_one({"a": 1}) is None and model.predict_one({"a": 1, "b": 1}) == "only"
 
 
+def test_a_rejection_never_teaches_the_models_own_answer_or_one_that_was_rejected():
+    model, x = teach(WLTLSClassifier(), [({"a": 1}, "A"), ({"b": 1}, "B")] * 3), {"a": 2, "b": 1}
+    before = state(model).array("class_examples").tolist()
+    model.reject_one(x, "B")
+    model.reject_one(x, "A")
+    assert state(model).array("class_examples").tolist() == before and model.predict_one(x) is None
+
+
+def test_the_runner_up_is_not_answered_at_a_precision_until_a_label_comes():
+    model = teach(WLTLSClassifier(seed=0, precision=0.9), topics(1000, 3))
+    for x, y in topics(20, 3, seed=1):
+        model.reject_one(x, y)
+        assert model.predict_one(x) is None and model.predict_one(x, among={"c0", "c1", "c2"}) is None
+        assert model.predict_one(x, precision=0) not in (None, y)
+        teach(model, [(x, y), *topics(100, 3, seed=len(str(x)))])
+    assert model.predict_one(x, precision=0) == y
+
+
+def test_a_run_of_rejections_leaves_other_examples_alone():
+    model = teach(WLTLSClassifier(seed=0), topics(1500, 10))
+    for x in off_topic(200, 2):
+        x |= {f"w{len(x)}_1": 0.2}
+        model.reject_one(x, model.predict_one(x))
+    assert accuracy(model, topics(300, 10, seed=1)) > 0.98
+
+
+def test_one_label_undoes_a_mistaken_none_of_these(model):
+    for x, y in TEST[:20]:
+        model.reject_one(x)
+        assert teach(model, [(x, y)]).predict_one(x) == y
+
+
+def test_a_served_example_that_is_rightly_declined_counts_as_right():
+    model = teach(WLTLSClassifier(seed=0), topics(500))
+    for (x, y), other in zip(topics(1500, seed=1), off_topic(1500, 2), strict=True):
+        model.learn_one(x, y, served=model.predict_proba_one(x, top_k=1))
+        model.reject_one(other, served=model.predict_proba_one(other, top_k=1))
+    assert model.stats()["recent_accuracy"] > 0.95
+
+
+def test_a_small_tagger_keeps_many_rejections_and_records_only_those_of_its_answers():
+    tagger, texts = teach(WLTLSTagger(), [({"a": 1}, {"A", "B"}), ({"c": 1}, {"C"})]), range(1, 200)
+    before = tagger.stats()["recent_accuracy"]
+    for n in texts:
+        tagger.reject_one({"a": 1, n: 0.01}, "C")
+    assert tagger.stats()["recent_accuracy"] == before
+    for n in texts:
+        tagger.reject_one({"a": 1, n: 0.01}, "A", w=1e-9)
+    assert not any("A" in tagger.predict_one({"a": 1, n: 0.01}) for n in texts) and tagger.predict_one({"a": 1})["A"]
+
+
+def test_the_best_label_is_found_when_only_none_of_these_is_listed():
+    model = teach(WLTLSClassifier(rerank=1, seed=0), topics(1000, 60))
+    for n in range(1, 50):
+        model.merge_classes(f"c{n}", "c0")
+    for _ in range(5):
+        model.reject_one({"weather": 1})
+    assert len(model.predict_proba_one({"weather": 1}, top_k=1)) == 1
+
+
 def test_rejections_teach_more_than_the_examples_themselves():
     results = []
     for rejects in (False, True):
@@ -277,6 +344,7 @@ def test_a_tagger_is_calibrated_on_its_tags():
         (lambda model: model.reject_one("a b", "c1", check_rate=5), ValueError, "check_rate"),
         (lambda model: model.calibrate(["a"] * 10, ["c1"] * 10), ValueError, "at least 30"),
         (lambda model: model.calibrate(["a"] * 40, ["c1"] * 41), ValueError, "40 rows"),
+        (lambda model: model.clone({"precision": 0.99}).calibrate(["a"] * 99, ["c1"] * 99), ValueError, "at least 195"),
         (lambda model: model.threshold(), TypeError, "needs a precision"),
     ],
 )
@@ -288,10 +356,10 @@ def test_bad_feedback_names_its_cause_and_changes_nothing(call, error, cause):
     assert state(model) == before
 
 
-@pytest.mark.parametrize("answer", [None, "c1"])
-def test_a_failed_allocation_in_a_rejection_changes_nothing(answer, fail_after):
+@pytest.mark.parametrize("has_answer", [False, True])
+def test_a_failed_allocation_in_a_rejection_changes_nothing(has_answer, fail_after):
     model, x = teach(WLTLSClassifier(seed=0), topics(200)), {"w1_1": 1, "w2_1": 1, "w2_2": 1, "new": 1}
-    before = state(model)
+    before, answer = state(model), model.predict_one(x) if has_answer else None
     for successes in range(200):
         fail_after(successes)
         try:

@@ -368,6 +368,9 @@ cdef extern from *:
     # More evidence makes it safer, and answers less.
     double MIN_THRESHOLD_ANSWERS "30.0"
     double PRECISION_MARGIN "1.4"
+    # An example is answered at a precision only if this share of its words is known. A higher one declines more junk,
+    # and more of a young model's real traffic.
+    double MIN_KNOWN_SHARE "0.33"
     # A class that was rejected for an example gets this share of the lowest listed probability there.
     float REJECTED_SHARE "0.01f"
     # After a rejection, the next best class learns the example if it has this share of the remaining probability.

@@ -1,5 +1,6 @@
 """Turns served answers and held-out rows into results for the record from which a precision's threshold comes."""
 
+import math
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
@@ -11,7 +12,7 @@ from .settings import real_number
 
 Result = tuple[float, bool]  # An answer's probability, and whether it was right.
 
-MIN_CALIBRATION_ROWS = 30  # The core sets no threshold from fewer results.
+MIN_CALIBRATION_ROWS, PRECISION_MARGIN = 30, 1.4  # These must equal the core's constants for a threshold.
 MIN_CHECK_RATE = 1e-6
 
 
@@ -37,9 +38,9 @@ def ranked(served: Any) -> list[tuple[Any, float]]:
 
 
 def results_of(answers: list[tuple[Any, float]], labels: Collection[Any], has_tags: bool) -> list[Result]:
-    """Compare one example's answers with its labels. A classifier has one result, even if it had no answer."""
+    """Compare one example's answers with its labels. A classifier's lack of one is right if there is no label."""
     results = [(probability, label in labels) for label, probability in answers]
-    return results if has_tags else results[:1] or [(0.0, False)]
+    return results if has_tags else results[:1] or [(0.0, not labels)]
 
 
 def for_labels(labels: Collection[Any], has_tags: bool, served: Any, check_rate: Any) -> Feedback:
@@ -68,17 +69,23 @@ def held_out_results(engine: Engine, recipe: Any, X: Any, y: Any) -> tuple[list[
     y = frames.as_tags(y) if has_tags else frames.as_list(y, "y")
     if len(y) != source.n_rows:
         raise ValueError(f"X has {source.n_rows} rows, but y has {len(y)}")
+    y = [None if isinstance(label, float) and math.isnan(label) else label for label in y]  # This is pandas's None.
     truths = list(_tag_sets(y) if has_tags else _label_sets(y))
     rows = zip(core.held_out_answers(engine, source), truths, strict=True)
     results = [result for answers, labels in rows for result in results_of(answers, labels, has_tags)]
     return results, sum(map(len, truths)) if has_tags else 0
 
 
+def min_results(precision: float | None) -> int:
+    """Return how many results can show a precision, if all are right. With fewer, the model would stop answering."""
+    return max(MIN_CALIBRATION_ROWS, math.ceil(PRECISION_MARGIN**2 * precision / (1 - precision)) if precision else 0)
+
+
 def calibrate(engine: Engine, recipe: Any, X: Any, y: Any) -> None:
     results, n_tags = held_out_results(engine, recipe, X, y)
     n, unit = (n_tags, "true tags") if "tags" in engine.settings else (len(results), "rows")
-    if n < MIN_CALIBRATION_ROWS:
-        raise ValueError(f"calibrate needs at least {MIN_CALIBRATION_ROWS} {unit}, and got {n}")
+    if n < (needed := min_results(engine.settings["precision"])):
+        raise ValueError(f"calibrate needs at least {needed} {unit}, and got {n}")
     core.replace_results(engine, results, n_tags)
 
 
@@ -90,6 +97,6 @@ def _label_sets(y: list[Any]) -> Iterable[set[Any]]:
 def _tag_sets(y: list[Any]) -> Iterable[set[Any]]:
     for row, tags in enumerate(y):
         try:
-            yield set(parse_tags(tags))
+            yield set() if tags is None else set(parse_tags(tags))
         except (TypeError, ValueError) as error:
             raise in_row(error, row) from None

@@ -140,6 +140,7 @@ class Reference:
         before = self.example.index.saved
         self.model.learn_one(x, y, w)
         w = self.relative(w)
+        is_seeding = y not in self.last_seen and (self.latest is None or self.n_examples[self.latest] == 1)
         lr, is_in_run = min(w, tuning.MAX_LR), self.advance_runs(y)
         self.n_examples_in_runs += is_in_run
 
@@ -171,7 +172,7 @@ class Reference:
             max(0, usual + rate * (tuning.USUAL_SIZE_QUANTILE - is_rare))
         )
         if self.listed:
-            self.check_recall(before, after, y in self.listed, lr * (not is_in_run))
+            self.check_recall(before, after, y in self.listed, lr * (not is_in_run and not is_seeding))
         for stage in self.stages:
             self.check_ranker(stage, after, y, lr * (not is_in_run))
 
@@ -195,8 +196,9 @@ class Reference:
             max_change = tuning.MAX_SCORE_CHANGE_PER_CLASS * len(after.labels)
             step = min(tuning.SOFTMAX_STEP * gain, max_change / (variance + 1e-300))
             weights = weights + step * direction
-            weights[LOG_SHARE] = max(weights[LOG_SHARE], 0) if stage.name == "reranker" else weights[LOG_SHARE]
             covariance = covariance - gain * np.outer(direction, direction)
+            if stage.name == "reranker" and weights[LOG_SHARE] < 0:
+                weights -= weights[LOG_SHARE] * covariance[LOG_SHARE] / covariance[LOG_SHARE, LOG_SHARE]
         np.testing.assert_allclose(after.array(f"{stage.name}_weights")[:n], weights, atol=1e-3)
         if after.scalar("epoch") == self.example.index.epoch:  # A new epoch inflates the covariance.
             found = after.array(f"{stage.name}_covariance").reshape(16, 16)[:n, :n]

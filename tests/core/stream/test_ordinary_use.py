@@ -99,6 +99,25 @@ def test_a_payee_that_moves_is_followed_after_three_corrections(n_earlier, n_bet
     assert accuracy(model, payments(100, 9, others)) == 1
 
 
+@pytest.mark.parametrize("form", ["{}", "card payment to {} ref {}"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_payee_that_moves_is_followed_in_plain_strings(form, seed):
+    rng, others = random.Random(seed), list(PAYEES)[1:]
+
+    def rows(payees, classes=PAYEES):
+        return [(form.format(payee, rng.randrange(10**7)), classes[payee]) for payee in payees]
+
+    model = teach(auto(), rows(rng.choices(list(PAYEES), k=3000)))
+    for _ in range(8):
+        teach(model, rows(["Bean Bar"], {"Bean Bar": "food"}) + rows(rng.choices(others, k=5)))
+    assert accuracy(model, rows(["Bean Bar"], {"Bean Bar": "food"}) + rows(others)) == 1
+
+
+def test_fast_forgetting_leaves_the_rankers_weights_sound():
+    model = teach(auto(forgetting=0.005), [(" ".join(x), y) for x, y in hard(12_000)])
+    assert abs(state(model).array("reranker_weights")).max() < 40
+
+
 def test_single_wrong_labels_do_not_move_a_payee():
     model = teach(auto(), payments(600))
     for seed in range(1, 6):

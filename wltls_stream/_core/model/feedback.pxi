@@ -11,29 +11,29 @@ cdef Status learn_none(Model* model, Workspace* work, Sample sample) noexcept no
     return status
 
 
-cdef Status learn_runner_up(Model* model, Workspace* work, int32_t rejected, double weight) noexcept nogil:
-    """Learn the best other label, weighted by its share of the probability that the rejected one leaves.
+cdef int32_t find_runner_up(const Workspace* work, double* share) noexcept nogil:
+    """Return the best label after the answer, and write its share of the probability that the answer leaves.
 
-    The share is squared, because a wrong guess costs more than a right one gains.
+    Return NO_CLASS if that share is too small, or the label has been rejected too.
     """
     cdef const Probabilities* probabilities = &work.rerank.probabilities
     cdef int32_t runner_up = NO_CLASS
-    cdef double confidence, best = 0, left = 1
+    cdef double best = 0
     for i in range(work.rerank.shortlist.n):
-        confidence = confidence_at(probabilities, i)
-        if probabilities.classes[i] == rejected:
-            left -= confidence
-        elif probabilities.classes[i] != NO_CLASS and confidence > best:
-            runner_up, best = probabilities.classes[i], confidence
-    cdef double share = min(best / max(left, 1e-9), 1.0)
-    if share < tuning.MIN_RUNNER_UP_SHARE:
-        return DONE
-    cdef Sample guess = Sample(weight * share * share, result_weight=0, was_served=True, is_guess=True)
-    return learn(model, work, &runner_up, 1, guess)
+        if i != probabilities.best and probabilities.classes[i] != NO_CLASS and confidence_at(probabilities, i) > best:
+            runner_up, best = probabilities.classes[i], confidence_at(probabilities, i)
+    for i in range(work.rerank.hints.n_rejected):
+        if work.rerank.hints.rejected[i] == runner_up:
+            return NO_CLASS
+    share[0] = min(best / max(1 - confidence_at(probabilities, probabilities.best), 1e-9), 1.0)
+    return runner_up if share[0] >= tuning.MIN_RUNNER_UP_SHARE else NO_CLASS
 
 
 cdef void lower_tag(Model* model, Workspace* work, int32_t rejected, double weight) noexcept nogil:
-    """Lower one tag's term-class weights, and say nothing of the other tags."""
+    """Lower one tag's term-class weights, and say nothing of the other tags.
+
+    AdaGrad's sums of squares are not written back, so a rejection does not slow later learning.
+    """
     cdef const Shortlist* shortlist = &work.rerank.shortlist
     cdef RerankPlan plan
     memset(&plan, 0, sizeof(RerankPlan))
@@ -45,21 +45,31 @@ cdef void lower_tag(Model* model, Workspace* work, int32_t rejected, double weig
 
 
 cdef Status reject(Model* model, Workspace* work, int32_t class_id, Sample sample) noexcept nogil:
-    """Learn that a canonical class is wrong for the example. If it was an answer, that is recorded as a mistake."""
+    """Learn that a canonical class is wrong for the example. If it was the best answer, that is recorded as a mistake.
+
+    A classifier then learns its runner-up. The weight is the square of that label's share, because a wrong guess costs
+    more than a right one gains.
+    """
     cdef const Probabilities* probabilities = &work.rerank.probabilities
-    cdef stream.Result result = stream.Result(confidence=0, is_right=False)
-    cdef Status status = DONE
+    cdef double share = 0
     make_shortlist(model, work)
-    for i in range(work.rerank.shortlist.n):
-        if probabilities.classes[i] == class_id and (model.settings.is_multilabel or i == probabilities.best):
-            result.confidence = confidence_at(probabilities, i)
+    cdef bint was_best = probabilities.classes[probabilities.best] == class_id and not probabilities.is_none
+    cdef stream.Result result = stream.Result(confidence_at(probabilities, probabilities.best), is_right=False)
+    cdef int32_t runner_up = find_runner_up(work, &share) if was_best and not model.settings.is_multilabel else NO_CLASS
+    cdef Sample guess = Sample(sample.weight * share * share, result_weight=0, was_served=True, is_guess=True)
+    cdef Status status
+    if runner_up != NO_CLASS:
+        status = learn(model, work, &runner_up, 1, guess)
+    else:
+        status = DONE if stream.make_room_for_rejection(&model.stream, stream_allowance(model)) else NO_MEMORY
+    if status != DONE:
+        return status
     if model.settings.is_multilabel:
         lower_tag(model, work, class_id, sample.weight)
-    else:
-        status = learn_runner_up(model, work, class_id, sample.weight)
-    if status == DONE:
-        stream.remember_rejection(&model.stream, &work.stream, class_id)
-        if result.confidence and not sample.was_served:
-            stream.record_served(&model.stream, &result, 1, 0, sample.result_weight)
-        model.version += 1
-    return status
+    stream.remember_rejection(&model.stream, &work.stream, class_id)
+    if was_best and not sample.was_served:
+        stream.record_served(&model.stream, &result, 1, 0, sample.result_weight)
+    if model.budget.max_bytes:
+        keep_within_budget(model)
+    model.version += 1
+    return DONE

@@ -205,7 +205,7 @@ cdef inline Py_ssize_t learning_depth(const Model* model, const Workspace* work)
 cdef inline Py_ssize_t classes_needed(const Model* model, Py_ssize_t k) noexcept nogil:
     """Return for how many classes a workspace needs room, to find k answers and then to learn new labels."""
     cdef Py_ssize_t n = model.context.classes.n
-    k = min(k, n) + model.context.classes.n_merged if k > 1 else 1
+    k = min(k, n) + model.context.classes.n_merged if k > 1 or model.context.classes.none_class else 1
     return min(max(k, tuning.N_RIVALS + 1, longest_shortlist(model)), n + max_labels(model))
 
 

@@ -71,7 +71,7 @@ cdef inline Observation observe(const Model* model, Workspace* work, Sample samp
     sample.weight = relative_weight(model, sample.weight)
     return Observation(
         example=&work.example, labels=&work.labels, rerank=&work.rerank,
-        dense=&work.dense, sample=sample,
+        dense=&work.dense, is_known=knows_example(work), sample=sample,
         random_state=model.context.random_state, max_holdout_bytes=stream_allowance(model),
     )
 

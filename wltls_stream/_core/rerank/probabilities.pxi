@@ -2,7 +2,8 @@
 
 cdef void copy_final_scores(RerankWorkspace* work) noexcept nogil:
     cdef const Shortlist* scores = work.final_scores
-    work.probabilities.best, work.probabilities.of_none, work.probabilities.is_none = scores.best, 0, False
+    work.probabilities.best, work.probabilities.of_none = scores.best, 0
+    work.probabilities.is_none = work.probabilities.is_second_choice = False
     memcpy(work.probabilities.classes, scores.classes, 4 * scores.n)
     memcpy(work.probabilities.shares, scores.probs, 4 * scores.n)
 
@@ -91,6 +92,7 @@ cdef void spread_probabilities(
         join_merged_classes(probabilities, context, n)
     if work.hints.n_rejected:
         probabilities.is_none = not lower_rejected(probabilities, &work.hints, n)
+        probabilities.is_second_choice = work.hints.n == 0
     find_best_share(probabilities, n)
     cdef double total = 0  # The shares have changed, and the probabilities must still add up to 1.
     for i in range(n):

@@ -20,7 +20,7 @@ from .shortlist cimport (
 cdef enum:
     MAX_FREQUENT_TAGS = 128
     MAX_HINTED = 32
-    MAX_REJECTED = 4
+    MAX_REJECTED = 4  # It must be at least the fingerprint table's MAX_LABEL_KEYS, since each key can be a rejection.
 
 
 cdef struct TagBias:
@@ -66,6 +66,7 @@ cdef struct Probabilities:
     double unlisted
     Py_ssize_t best  # The position of the highest probability.
     double of_none  # The part of `unlisted` that is each label's even share of the probability of "none of these".
+    bint is_second_choice  # A class was rejected for this example, and it has had no label. It may well have none.
     bint is_none  # That is likelier than any label, or every listed label has been rejected.
 
 
@@ -182,7 +183,7 @@ cdef inline double probability_at(const Probabilities* probabilities, Py_ssize_t
 
 cdef inline double confidence_at(const Probabilities* probabilities, Py_ssize_t position) noexcept nogil:
     """Return the probability that a label is right, where "none of these" may be right instead."""
-    return probability_at(probabilities, position) - probabilities.of_none
+    return 0 if probabilities.is_second_choice else probability_at(probabilities, position) - probabilities.of_none
 
 
 cdef inline void add_to_shortlist(Shortlist* shortlist, int32_t class_id, Py_ssize_t length) noexcept nogil:

@@ -66,6 +66,16 @@ cdef bint update_exemplar_match(
     return highest > 0
 
 
+cdef inline void keep_from_negative(SoftmaxRanker* ranker, int feature) noexcept nogil:
+    """Raise a negative weight to 0 along its covariance. Raising it alone would make the other weights run away."""
+    if ranker.weights[feature] >= 0 or not ranker.covariance[feature][feature] > 1e-30:
+        return
+    cdef double step = ranker.weights[feature] / ranker.covariance[feature][feature]
+    for i in range(MAX_PAIR_FEATURES):
+        ranker.weights[i] -= step * ranker.covariance[feature][i]
+    ranker.weights[feature] = 0
+
+
 cdef void update_softmax_ranker(
     SoftmaxRanker* ranker, const Shortlist* shortlist, const Context* context, Py_ssize_t right, double lr
 ) noexcept nogil:
@@ -78,7 +88,7 @@ cdef void update_softmax_ranker(
     if shortlist.kind == BY_TERMS and not context.has_reranker:
         ranker.weights[0] = max(ranker.weights[0], 1e-3)  # A negative weight would reverse the trellis's order.
     elif shortlist.kind == BY_TERMS:  # A negative weight would count a term that came once against its class.
-        ranker.weights[<int>pair.LOG_SHARE] = max(ranker.weights[<int>pair.LOG_SHARE], 0.0)
+        keep_from_negative(ranker, pair.LOG_SHARE)
 
 
 cdef void update_terms(RerankWorkspace* work, Label* label, Py_ssize_t right, const RerankPlan* plan) noexcept nogil:

@@ -81,7 +81,7 @@ cdef void match_fingerprints(const Stream* stream, StreamWorkspace* work) noexce
     match.is_frequent = match.is_exact and max(match.latest_count, match.total_count // 2) >= tuning.MIN_FREQUENT_COUNT
     # Where an input seldom changes its label, one sighting is enough.
     cdef bint keeps_labels = stream.duplicates.conflicts_per_example < tuning.MAX_CONFLICT_SHARE
-    match.is_trusted = match.is_frequent or n_exact == 1 and keeps_labels
+    match.is_trusted = match.is_frequent or match.is_exact and keeps_labels
     match.concentration = exponential(stream.duplicates.log_concentrations[match.n > 1]) if match.is_exact else 1
 
 
@@ -93,13 +93,22 @@ cdef inline int times_labelled(const Match* match, int32_t label_key) noexcept n
     return count
 
 
+cdef inline int remembered_count(const Match* match, int32_t label_key) noexcept nogil:
+    """Return a label key's count in an answer. Until an example is frequent, a new label is taken for a correction."""
+    return times_labelled(match, label_key) if match.is_frequent or label_key == match.latest_key else 0
+
+
+cdef inline int remembered_total(const Match* match) noexcept nogil:
+    return match.total_count if match.is_frequent else match.latest_count
+
+
 cdef void hint_classes(const Match* match, const Context* context, Hints* hints) noexcept nogil:
     """Hint the classes that the example has had. If it is trusted, they get probability too."""
-    cdef double total = match.total_count + match.concentration
+    cdef double total = remembered_total(match) + match.concentration
     hints.n, hints.is_mixed_in = match.n, match.is_trusted and context.has_reranker
     hints.model_share = match.concentration / total
     for i in range(match.n):
-        hints.classes[i], hints.shares[i] = match.label_keys[i], match.counts[i] / total
+        hints.classes[i], hints.shares[i] = match.label_keys[i], remembered_count(match, match.label_keys[i]) / total
 
 
 cdef void hint_tags(const Stream* stream, const Match* match, const Context* context, Hints* hints) noexcept nogil:
@@ -157,8 +166,9 @@ cdef double weigh_duplicate(
     work.is_duplicate = match.may_be_copy and has_had_labels
     work.is_mispredicted_again = match.latest_key == work.label_key and work.likelihood < 0.5
     work.is_repeated_correction = work.is_mispredicted_again and match.n > 1
-    # A frequent example counts each time while it is mispredicted, or to show how likely each of its labels is.
-    if match.is_frequent and (work.is_mispredicted_again or match.n > 1):
+    # An example that keeps coming counts each time while it is mispredicted, or to show how likely each label is.
+    cdef bint is_still_wrong = work.is_mispredicted_again and match.latest_count >= tuning.MIN_FREQUENT_COUNT
+    if is_still_wrong or match.is_frequent and match.n > 1:
         return 1
     if work.is_in_second_pass and work.is_duplicate:
         return 0
@@ -172,10 +182,10 @@ cdef double weigh_duplicate(
 cdef void update_concentration(DuplicateStats* stats, const StreamWorkspace* work) noexcept nogil:
     """Take a gradient step on the log probability that the mixture gave to a trusted example's labels."""
     cdef const Match* match = &work.match
-    cdef double a = match.concentration, count = times_labelled(match, work.label_key)
+    cdef double a = match.concentration, count = remembered_count(match, work.label_key)
     cdef double ranker_part = a * work.likelihood / (count + a * work.likelihood) if count else 1
     cdef double* logarithm = stats.log_concentrations + (match.n > 1)
-    logarithm[0] += tuning.CONCENTRATION_LR * (ranker_part - a / (match.total_count + a))
+    logarithm[0] += tuning.CONCENTRATION_LR * (ranker_part - a / (remembered_total(match) + a))
     logarithm[0] = max(-tuning.MAX_LOG_CONCENTRATION, min(logarithm[0], tuning.MAX_LOG_CONCENTRATION))
 
 
@@ -192,6 +202,8 @@ cdef void remember_example(
     if match.is_trusted:
         update_concentration(&stream.duplicates, work)
     withdraw_rejections(stream, work, &context.classes, seen.labels)
+    if seen.sample.weight < 0.5 and match.n and not work.is_duplicate:  # A light example is no correction.
+        return
     count_fingerprint(&stream.fingerprints, work.exact_fingerprint, work.label_key)
     count_fingerprint(&stream.fingerprints, work.loose_fingerprint, work.label_key)
     # A file that is learned twice would fill the table with sets of tags, so they are stored only after more than that.

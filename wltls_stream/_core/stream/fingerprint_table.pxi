@@ -1,6 +1,6 @@
 # Finding and adding entries of the fingerprint table, and changing its size.
 
-cdef size_t BUCKETS_SPLIT_PER_EXAMPLE = 1024
+cdef size_t BUCKETS_SPLIT_PER_EXAMPLE = 1024, SMALL_TABLE = 2048
 
 
 cdef inline int find_entries(const FingerprintTable* table, uint64_t fingerprint, uint64_t** found) noexcept nogil:
@@ -35,7 +35,7 @@ cdef void count_fingerprint(FingerprintTable* table, uint64_t fingerprint, int32
     """Count one more example with that fingerprint and label key.
 
     If the fingerprint has too many keys, its rarest goes. The other keys' counts are halved if this key came last time
-    too, so that a correction soon wins, or if the counts are at their limit.
+    too, so that a correction soon wins, or if the counts are at their limit. They go only once its own count is full.
     """
     cdef uint64_t* found[BUCKET]
     cdef uint64_t* own = NULL
@@ -51,8 +51,9 @@ cdef void count_fingerprint(FingerprintTable* table, uint64_t fingerprint, int32
     cdef bint halves = own != NULL and (own[0] & CAME_LAST != 0 or total >= MAX_COUNT)
     for i in range(n):
         found[i][0] &= ~<uint64_t>CAME_LAST
-        if halves and found[i] != own:
-            found[i][0] = found[i][0] - (count_in(found[i][0]) + 1) // 2 if count_in(found[i][0]) > 1 else 0
+        count = count_in(found[i][0])
+        if halves and found[i] != own and (count > 1 or count_in(own[0]) == MAX_COUNT):
+            found[i][0] = found[i][0] - (count + 1) // 2 if count > 1 else 0
             table.used -= found[i][0] == 0
     if own:
         own[0] = (own[0] | CAME_LAST) + (count_in(own[0]) < MAX_COUNT)
@@ -68,11 +69,14 @@ cdef bint fingerprints_reserve(FingerprintTable* table, size_t size) noexcept no
 
 
 cdef size_t wanted_size(const FingerprintTable* table, size_t max_bytes) noexcept nogil:
-    """Return twice the table's size if it is half full and may grow, and otherwise its size."""
+    """Return twice the table's size if it is crowded and may grow, and otherwise its size.
+
+    A large table is crowded at a half. A small one can afford to be emptier, so that its buckets hardly ever overflow.
+    """
     cdef size_t doubled = max(2 * table.size, <size_t>BUCKET)
-    if 2 * table.used < table.size or table.unsplit or doubled > MAX_FINGERPRINTS:
+    if (4 if table.size < SMALL_TABLE else 2) * table.used < table.size or table.unsplit:
         return table.size
-    return doubled if fingerprint_bytes(doubled) <= max_bytes else table.size
+    return doubled if doubled <= MAX_FINGERPRINTS and fingerprint_bytes(doubled) <= max_bytes else table.size
 
 
 cdef void split_buckets(FingerprintTable* table, size_t n_buckets) noexcept nogil:

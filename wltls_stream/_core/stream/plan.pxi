@@ -17,14 +17,16 @@ cdef inline bint is_seeding(const Stream* stream, const Context* context, const 
 
 
 cdef Plan plan_guess(StreamWorkspace* work, const Observation* seen) noexcept nogil:
-    """Plan for a label that the model has guessed. It teaches the weights, but says nothing of the stream."""
+    """Plan for a label that the model has guessed. It says nothing of the stream.
+
+    The weights that all classes share do not learn, or a run of rejections would teach them to prefer the runner-up.
+    """
     cdef Plan plan
     memset(&plan, 0, sizeof(Plan))
     work.is_held_out, plan.outdated_class, plan.count = False, NO_CLASS, 1
     plan.weight = plan.sum_weight = plan.dense.weight = plan.dense.count_weight = seen.sample.weight
     plan.rerank.lr = plan.dense.lr = min(seen.sample.weight, tuning.MAX_LR)
-    plan.updates_edges = plan.dense.updates_weights = plan.rerank.updates_rankers = True
-    plan.rerank.updates_term_weights = plan.rerank.updates_term_class_weights = True
+    plan.updates_edges = plan.dense.updates_weights = plan.rerank.updates_term_class_weights = True
     return plan
 
 

@@ -73,7 +73,8 @@ cdef void record_answers(
     results.histogram_tags += weight * seen.labels.n * context.is_multilabel
     for position in range(answer.first, answer.end):
         if is_in_answer(answer, probabilities, position):
-            add_to_histogram(&results.histogram, confidence_at(probabilities, position), targets[position] != 0, weight)
+            confidence = confidence_at(probabilities, position) if seen.is_known and not probabilities.is_none else 0.0
+            add_to_histogram(&results.histogram, confidence, targets[position] != 0, weight)
 
 
 cdef void record_accuracy(Results* results, bint is_right, double weight) noexcept nogil:

@@ -9,6 +9,14 @@ cdef inline int find_rejections(const Stream* stream, const StreamWorkspace* wor
     return find_entries(&stream.fingerprints, rejection_fingerprint(work), found) if stream.n_rejections else 0
 
 
+cdef bint make_room_for_rejection(Stream* stream, size_t limit) noexcept nogil:
+    """Let the table grow as it does when an example is learned."""
+    if not fingerprints_reserve(&stream.fingerprints, wanted_size(&stream.fingerprints, limit)):
+        return False
+    grow_fingerprints(&stream.fingerprints, limit)
+    return True
+
+
 cdef void remember_rejection(Stream* stream, const StreamWorkspace* work, int32_t class_id) noexcept nogil:
     cdef uint64_t* found[BUCKET]
     cdef int i, n = find_rejections(stream, work, found)
@@ -27,7 +35,8 @@ cdef void hint_rejections(
     cdef uint64_t* found[BUCKET]
     hints.n_rejected = 0
     for i in range(find_rejections(stream, work, found)):
-        if label_key_in(found[i][0]) < classes.id_bound:  # A tagger's file cannot be checked for this.
+        # A tagger's keys are mostly hashes, so loading cannot check that this one is a class id.
+        if label_key_in(found[i][0]) < classes.id_bound:
             hints.rejected[hints.n_rejected] = canonical_class(classes, label_key_in(found[i][0]))
             hints.n_rejected += 1
 

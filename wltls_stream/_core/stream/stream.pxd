@@ -139,6 +139,7 @@ cdef struct Observation:
     const LabelSet* labels
     RerankWorkspace* rerank  # Only its scratch memory is written.
     const DenseWorkspace* dense
+    bint is_known  # The example has something that the model knows, so it can be answered at a precision.
     Sample sample  # Its weight is relative to the usual one.
     uint64_t random_state  # As it was before the example's new classes were added.
     size_t max_holdout_bytes  # The most that the held-out examples may take.
@@ -196,6 +197,7 @@ cdef bint is_old_label(
     const StreamWorkspace* work, const Context* context, const LabelSet* labels, int32_t class_id
 ) noexcept nogil
 cdef bint was_confident_mistake(const Stream* stream, uint32_t example_number, int32_t class_id) noexcept nogil
+cdef bint make_room_for_rejection(Stream* stream, size_t limit) noexcept nogil
 cdef void remember_rejection(Stream* stream, const StreamWorkspace* work, int32_t class_id) noexcept nogil
 cdef void record_served(Stream* stream, const Result* results, int n, double n_tags, double weight) noexcept nogil
 cdef void replace_results(Stream* stream, const Result* results, Py_ssize_t n, double n_tags) noexcept nogil

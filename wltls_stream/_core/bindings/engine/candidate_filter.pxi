@@ -176,8 +176,8 @@ cdef object choose_allowed_label(Engine engine, Call call, object allowed, doubl
     """Return a classifier's best allowed label, or None if it is not sure enough or "none of these" is likelier.
 
     The probabilities among the allowed labels take the right one to be there, so a single one would be certain. For a
-    precision, the odds that it is there start even, and move by how much of the usual probability the set has beyond
-    its share of the labels.
+    precision, the best one is multiplied by a / (a + s (1 - a)), where a is the set's usual probability and s its
+    share of the labels.
     """
     cdef const Model* model = &engine.model
     cdef const Probabilities* probabilities = &call.work.rerank.probabilities
@@ -188,8 +188,8 @@ cdef object choose_allowed_label(Engine engine, Call call, object allowed, doubl
     core.make_shortlist(model, &call.work)
     if is_rejected or probabilities.is_none:
         return None
-    if not precision:
-        return ranked[0][0]
+    if not precision or probabilities.is_second_choice:
+        return None if precision else ranked[0][0]
     cdef dict listed = allowed_listed_answers(engine, call, allowed)
     cdef double n = n_labels(&model.context.classes), n_allowed = n_known_labels(engine, allowed)
     cdef double inside = sum(listed.values()) + (n_allowed - len(listed)) * probabilities.unlisted

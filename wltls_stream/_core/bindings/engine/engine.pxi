@@ -101,7 +101,7 @@ cdef class Engine:
             learn_with_label(self, x, y, parse_weight(w), feedback)
 
     def predict_one(self, x, precision=None):
-        """Return the best label, or None if there is none or it is not sure enough. None is the model's precision."""
+        """Return the best label, or None if none is sure enough. `precision` defaults to the model's own."""
         return predict_label(self, x, self.precision if precision is None else precision)
 
     def predict_proba_one(self, x, top_k):

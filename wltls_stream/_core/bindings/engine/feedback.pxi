@@ -50,6 +50,11 @@ def reject_one(Engine engine, x, answer, w, Feedback feedback):
         else:
             if not model.context.classes.none_class:  # The labels need an item for each class id.
                 engine.labels.by_id += [None] * (n_ids_in_use(&model.context.classes) + 1 - len(engine.labels.by_id))
+            core.make_shortlist(model, &call.work)
+            # Served probabilities cannot show that the answer was "none of these", so the present answer decides that.
+            if feedback is not None and feedback.n_served and call.work.rerank.shortlist.n:
+                if call.work.rerank.probabilities.is_none:
+                    feedback.served[0] = Result(confidence=0, is_right=True)
             engine.raise_for(core.learn_none(model, &call.work, sample), call)
         record_served_answers(model, feedback)
 
@@ -83,6 +88,7 @@ def held_out_answers(Engine engine, BatchSource source):
                 else:
                     n = top_listed(&call.work.rerank, 1)
                 is_answered = core.knows_example(&call.work) and not probabilities.is_none
+                is_answered &= not probabilities.is_second_choice
                 answers = top_answers(engine, call, n)
                 answers = [(pair[0], pair[1] - probabilities.of_none if is_answered else 0.0) for pair in answers]
         rows.append(answers)

@@ -13,7 +13,7 @@ LAYERS = [  # From the top down, as in docs/architecture.md.
     ["__init__"],
     ["classifier", "tagger", "metrics"],
     ["_estimator"],
-    ["_recipe"],
+    ["_recipe", "_embedding"],
     ["_storage", "_extras"],
     *(
         [f"_core.{name}"]
@@ -34,7 +34,7 @@ LAYERS = [  # From the top down, as in docs/architecture.md.
 ]
 DEPTHS = {name: depth for depth, names in enumerate(LAYERS) for name in names}
 IMPORT = re.compile(r"^\s*(?:from ([\w.]+) c?import (\([^)]*\)|.*)|c?import ([\w.]+))", re.MULTILINE)
-PRIVATE_OF_A_MODEL = re.compile(r"[\w)\]]\._(engine|recipe|features|get_params)\b")
+PRIVATE_OF_A_MODEL = re.compile(r"[\w)\]]\._(engine|recipe|embedder|convert|features|get_params)\b")
 
 
 def depth_of(module: list[str]) -> int | None:

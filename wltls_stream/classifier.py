@@ -49,6 +49,9 @@ class WLTLSClassifier(Estimator, base.MiniBatchClassifier):
     precision
         The share of answers that must be right, such as 0.95. `predict_one` then returns `None` where it is not sure
         enough. It can change on a trained model.
+    embedder
+        A sentence model that adds the meaning of each text to its words, such as "Xenova/all-MiniLM-L6-v2": a name on
+        the Hugging Face hub or a folder, of a model in ONNX, or any object with `encode(texts)`. It needs `columns`.
 
     Examples
     --------
@@ -93,7 +96,7 @@ class WLTLSClassifier(Estimator, base.MiniBatchClassifier):
         cases gets a label, give that as `check_rate`, and the result stands for the others too.
         """
         if served is None and check_rate == 1:
-            self._engine.learn_one(x if self._recipe is None else self._recipe(x), y, w)
+            self._engine.learn_one(x if self._convert is None else self._convert(x), y, w)
         else:
             self._engine.learn_one(self._features(x), y, w, feedback.for_labels([y], False, served, check_rate))
 
@@ -106,7 +109,7 @@ class WLTLSClassifier(Estimator, base.MiniBatchClassifier):
         is the parameter, and 0 asks for none. With `among`, it chooses from those classes alone.
         """
         if precision is None and among is None:
-            return self._engine.predict_one(x if self._recipe is None else self._recipe(x))
+            return self._engine.predict_one(x if self._convert is None else self._convert(x))
         if among is None:
             return self._engine.predict_one(self._features(x), checked_precision(precision))
         return self._engine.predict_among(self._features(x), among, self._resolve_precision(precision))

@@ -57,7 +57,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     model_: WLTLSClassifier
     classes_: np.ndarray
-    precision: float | None = None  # An older pickle lacks it.
+    precision: float | None = None  # An older pickle lacks these two.
+    embedder: Any = None
 
     def __init__(
         self,
@@ -74,11 +75,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
         paper_classes: int | None = None,
         columns: str | Mapping[Any, str] | None = None,
         precision: float | None = None,
+        embedder: Any = None,
     ) -> None:
         self.width, self.loss, self.rerank, self.idf = width, loss, rerank, idf
         self.top_k, self.max_size, self.seed, self.forgetting = top_k, max_size, seed, forgetting
         self.assignment, self.paper_classes, self.columns = assignment, paper_classes, columns
-        self.precision = precision
+        self.precision, self.embedder = precision, embedder
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from scratch, in row order. Without `forgetting`, rows that look sorted by label are shuffled."""
@@ -98,6 +100,8 @@ class Classifier(ClassifierMixin, BaseEstimator):
         changes = {
             name: value for name, value in self._parameters(learned["columns"]).items() if value != learned[name]
         }
+        if (embedder := internal_api.embedder_of(self.model_)) and embedder.is_called(self.embedder):
+            changes.pop("embedder", None)  # A pickle has a folder's absolute path.
         if fixed := changes.keys() - MUTABLE:
             raise ValueError(f"{', '.join(sorted(fixed))} cannot change between calls of partial_fit; use fit")
         self._learn(X, _checked_labels(y), classes, sample_weight, changes)
@@ -135,7 +139,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         fresh = copy.copy(self)
         for name in vars(self).keys() & _FITTED_ATTRIBUTES:
             delattr(fresh, name)
-        are_features = _are_numbers(X) and (self.idf or self.paper_classes or _are_sparse(X))
+        are_features = self.embedder is None and _are_numbers(X) and (self.idf or self.paper_classes or _are_sparse(X))
         fresh.model_ = WLTLSClassifier(**self._parameters(None if are_features else "auto"))
         fresh._learn(X, y, classes, weights, {})
         self.__dict__ = fresh.__dict__

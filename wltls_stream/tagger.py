@@ -55,7 +55,7 @@ class WLTLSTagger(Estimator, base.MultiLabelClassifier, base.Classifier):
         is what `rank_one(x)` returned at the time; it and `check_rate` work as in the classifier.
         """
         if served is None and check_rate == 1:
-            self._engine.learn_one(x if self._recipe is None else self._recipe(x), y, w)
+            self._engine.learn_one(x if self._convert is None else self._convert(x), y, w)
         else:
             tags = set(parse_tags(y))
             self._engine.learn_one(self._features(x), tags, w, feedback.for_labels(tags, True, served, check_rate))

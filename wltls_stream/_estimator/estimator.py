@@ -6,6 +6,7 @@ import copy
 import math
 import os
 import sys
+import warnings
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -14,9 +15,11 @@ from river import base
 from .._core.bindings.engine import engine as core
 from .._core.bindings.inputs.inputs import check_example
 from . import engine_factory, feedback
+from .embedded_input import EmbeddedInput
 from .settings import MUTABLE, Setting, checked, checked_precision, checked_threads, real_number
 
 if TYPE_CHECKING:
+    from .._embedding.embedder import Embedder
     from .._recipe import Recipe
     from .._storage.stored import Stored
 
@@ -54,6 +57,7 @@ class Estimator(base.Estimator):
         paper_classes: int | None = None,
         columns: str | Mapping[Any, str] | None = None,
         precision: float | None = None,
+        embedder: Any = None,
     ) -> None:
         self._engine = engine_factory.new_engine(
             width=width,
@@ -70,7 +74,17 @@ class Estimator(base.Estimator):
             precision=precision,
             tags=self._has_tags,
         )
-        self._recipe: Recipe | None = None  # A model made by the command line converts each row with this.
+        self._convert: Any = None  # It applies the recipe and the embedder, and is None if there is neither.
+        if embedder is not None:
+            from .._embedding.embedder import Embedder
+
+            self._set_input(None, own := Embedder(embedder))
+            own.open()
+
+    @property
+    def embedder(self) -> Any:
+        """The parameter, which cannot change. In a loaded model, a folder's path is absolute."""
+        return None if self._embedder is None else self._embedder.source
 
     def reject_one(
         self,
@@ -100,7 +114,7 @@ class Estimator(base.Estimator):
 
         Their results replace the model's record. For a classifier, the label `None` means "none of these".
         """
-        feedback.calibrate(self._engine, self._recipe, X, y)
+        feedback.calibrate(self._engine, self._convert, X, y)
 
     def learn_many(self, X: Any, y: Any, w: Any = 1) -> None:
         """Learn a frame, a matrix, or with `columns` a list or a series, just as a loop over `learn_one` would.
@@ -109,7 +123,7 @@ class Estimator(base.Estimator):
         """
         from . import batches
 
-        batches.learn(self._engine, self._recipe, X, y, w)
+        batches.learn(self._engine, self._convert, X, y, w)
 
     def predict_many(
         self, X: Any, *, precision: float | None = None, among: Iterable[Hashable] | None = None, threads: int = 1
@@ -122,7 +136,7 @@ class Estimator(base.Estimator):
         from . import batches
 
         threads = checked_threads(threads)
-        return batches.predict(self._engine, self._recipe, X, self._resolve_precision(precision), among, threads)
+        return batches.predict(self._engine, self._convert, X, self._resolve_precision(precision), among, threads)
 
     def predict_proba_many(
         self, X: Any, top_k: int | None = None, *, among: Iterable[Hashable] | None = None, threads: int = 1
@@ -135,7 +149,7 @@ class Estimator(base.Estimator):
         from . import batches
 
         threads = checked_threads(threads)
-        return batches.predict_proba(self._engine, self._recipe, X, self._resolve_top_k(top_k), among, threads)
+        return batches.predict_proba(self._engine, self._convert, X, self._resolve_top_k(top_k), among, threads)
 
     def features_one(self, x: Any) -> dict[Any, float]:
         """Return the features that the model extracts from `x`, by readable names, before IDF weighting."""
@@ -153,13 +167,13 @@ class Estimator(base.Estimator):
         """
         from .explanation import explain
 
-        return explain(self._engine, self._features(x), among)
+        return explain(self._engine, self._convert, x, among)
 
     def debug_one(self, x: Any) -> str:
         """Return a report of the best classes, and of the words, columns or features for and against each."""
         from .explanation import report
 
-        return report(self._engine, self._features(x))
+        return report(self._engine, self._convert, x)
 
     @property
     def classes(self) -> list[Any]:
@@ -227,7 +241,8 @@ class Estimator(base.Estimator):
             from .pruning import largest_threshold
 
             max_loss = real_number("max_loss", max_loss, 0, 1)
-            examples = [(self._features(x), y) for x, y in validation]
+            pairs = list(validation)
+            examples = list(zip(self._features_of_all([x for x, _ in pairs]), (y for _, y in pairs), strict=True))
             if not examples or any(y is None for _, y in examples):
                 raise ValueError("validation must have examples, each with a label")
             threshold, accuracies = largest_threshold(self._engine, examples, max_loss)
@@ -242,30 +257,42 @@ class Estimator(base.Estimator):
         """Write the model to one file, atomically: a crash leaves either the old file or the new one."""
         from .._storage import files
 
-        files.save(path, engine_factory.state_of(self._engine), self._recipe_json())
+        notes = self._embedder_note()
+        files.save(path, engine_factory.state_of(self._engine), self._recipe_json(), **notes)
+        if notes and (kind := notes["embedder"].get("type")):
+            advice = "to load the model, give the same one again, as in load(path, embedder=...)"
+            warnings.warn(f"a file cannot hold the embedder, a {kind}; {advice}", stacklevel=2)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
-        """Read a model that `save` wrote. It runs no code from the file, and a bad file is a `ValueError`."""
+    def load(cls, path: str | os.PathLike[str], *, embedder: Any = None) -> Self:
+        """Read a model that `save` wrote. It runs no code from the file, and a bad file is a `ValueError`.
+
+        `embedder` takes the place of the one that the file names. Either must give the vectors that the model learned.
+        """
         from .._storage import files
 
         model = cls.__new__(cls)
         with files.opened(path) as stored:
-            model._restore(stored)
+            model._restore(stored, embedder)
+        if model._embedder:
+            model._embedder.open()
         return model
 
     def clone(self, new_params: dict[str, Any] | None = None, include_attributes: bool = False) -> Self:
         """Return an untrained model with the same parameters, or with `include_attributes`, a trained copy."""
-        fresh = super().clone(new_params)
-        fresh._recipe = self._recipe
+        new_params, embedder = dict(new_params or {}), self._embedder
+        if (source := new_params.pop("embedder", self.embedder)) is not self.embedder:
+            embedder = self._other_embedder(source, must_match=include_attributes and self.stats()["examples"] > 0)
+        # River would copy the embedder, which is shared instead.
+        fresh = super().clone(new_params | ({"embedder": None} if self._embedder else {}))
+        fresh._set_input(self._recipe, embedder)
         if not include_attributes:
             return fresh
         trained = copy.deepcopy(self)
-        changes = {
-            name: getattr(fresh, name) for name in new_params or {} if getattr(fresh, name) != getattr(self, name)
-        }
+        changes = {name: getattr(fresh, name) for name in new_params if getattr(fresh, name) != getattr(self, name)}
         if settings := {name: changes.pop(name) for name in changes.keys() & self._engine.settings.keys()}:
             trained._engine = engine_factory.copy_with_settings(trained._engine, settings)
+        trained._set_input(self._recipe, embedder)
         for name, value in changes.items():
             setattr(trained, name, value)
         return trained
@@ -276,7 +303,7 @@ class Estimator(base.Estimator):
         trial = object.__new__(type(self))
         untrained = engine_factory.new_engine(**copy.deepcopy(self._engine.settings) | {"max_size": None})
         extras = {k: copy.deepcopy(v) if k in new_attrs else v for k, v in self._extra_attributes().items()}
-        vars(trial).update(extras, _engine=untrained)
+        vars(trial).update(extras, _engine=untrained, _convert=None)
         base.Base.mutate(trial, new_attrs)
         settings = {name: value for name, value in untrained.settings.items() if name in new_attrs}
         self._engine.configure(settings)
@@ -284,7 +311,8 @@ class Estimator(base.Estimator):
 
     def __getstate__(self) -> dict[str, Any]:
         state = engine_factory.state_of(self._engine)
-        return state.pickled(self._recipe_json()) | {"attributes": self._extra_attributes()}
+        embedder = {"embedder": self._embedder} if self._embedder else {}
+        return state.pickled(self._recipe_json()) | embedder | {"attributes": self._extra_attributes()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         from .._storage.state import unpickled
@@ -293,26 +321,64 @@ class Estimator(base.Estimator):
             self._restore(unpickled(state))
         except ValueError as error:
             raise ValueError(f"cannot unpickle the model: {error}") from None
+        self._set_input(self._recipe, state.get("embedder"))
         vars(self).update(state["attributes"])
 
-    def _restore(self, stored: Stored) -> None:
+    def _restore(self, stored: Stored, embedder: Any = None) -> None:
         from .._recipe import Recipe
 
         if bool(stored.settings.get("tags")) != self._has_tags:
             kind = "WLTLSClassifier" if self._has_tags else "WLTLSTagger"
             raise ValueError(f"it holds a {kind}; open it with {kind}.load")
+        if stored.embedder is not None:
+            from .._embedding.embedder import Embedder
+
+            embedder = Embedder.of_record(stored.embedder, embedder)
+        elif embedder is not None:
+            raise ValueError("it was learned without an embedder, and cannot take one")
         self._engine = engine_factory.restored(stored)
-        self._recipe = None if stored.recipe is None else Recipe.from_json(stored.recipe)
+        self._set_input(None if stored.recipe is None else Recipe.from_json(stored.recipe), embedder)
+
+    @property
+    def _recipe(self) -> Recipe | None:
+        """A model made by the command line converts each row with this."""
+        return self._convert.recipe if isinstance(self._convert, EmbeddedInput) else self._convert
+
+    @_recipe.setter
+    def _recipe(self, recipe: Recipe | None) -> None:
+        self._set_input(recipe, self._embedder)
+
+    @property
+    def _embedder(self) -> Embedder | None:
+        return self._convert.embedder if isinstance(self._convert, EmbeddedInput) else None
+
+    def _set_input(self, recipe: Recipe | None, embedder: Embedder | None) -> None:
+        self._convert = recipe if embedder is None else EmbeddedInput(self._engine, embedder, recipe)
+
+    def _other_embedder(self, source: Any, must_match: bool) -> Embedder | None:
+        from .._embedding.embedder import Embedder
+
+        if not must_match:
+            return None if source is None else Embedder(source).open()
+        if source is None or self._embedder is None:
+            raise ValueError("a trained model cannot gain or lose an embedder")
+        return Embedder(source, self._embedder.record()).open()
+
+    def _embedder_note(self) -> dict[str, Any]:
+        return {"embedder": self._embedder.record()} if self._embedder else {}
 
     def _recipe_json(self) -> dict[str, Any] | None:
         return None if self._recipe is None else self._recipe.to_json()
 
     def _extra_attributes(self) -> dict[str, Any]:
         """Return the instance attributes that a subclass or a caller has added."""
-        return {name: value for name, value in vars(self).items() if name not in ("_engine", "_recipe")}
+        return {name: value for name, value in vars(self).items() if name not in ("_engine", "_convert")}
 
     def _features(self, x: Any) -> Any:
-        return x if self._recipe is None else self._recipe(x)
+        return x if self._convert is None else self._convert(x)
+
+    def _features_of_all(self, X: Iterable[Any]) -> list[Any]:
+        return self._convert.many(X) if self._embedder else list(map(self._features, X))
 
     def _resolve_precision(self, precision: float | None) -> float:
         return checked_precision(self._engine.settings["precision"] if precision is None else precision)

@@ -9,6 +9,7 @@ from typing import Any
 from .._core.bindings.engine import engine as core
 from .._core.bindings.engine.engine import Engine, allowed_set, shortlist_scores
 from .._core.bindings.values import as_numbers, as_record
+from .embedded_input import VECTOR_COLUMN, EmbeddedInput, joined
 
 SHOWN_CLASSES = 5
 SHOWN_PARTS = 4
@@ -17,6 +18,7 @@ MAX_RIVALS = 32  # With `among`, log-odds are taken against this many classes. M
 # Each ablation costs a prediction, so a wide example gets fewer: about FEATURE_BUDGET features are scored in all.
 MAX_ABLATIONS, MIN_ABLATIONS = 500, 8
 FEATURE_BUDGET = 1_000_000
+MAX_EMBEDDED_CHARACTERS = 400  # A text is embedded again for each ablation, which takes the square of its length.
 
 Part = dict[str, Any]  # A part names a feature, a column, a word, or a word in a column.
 Ablations = Iterator[tuple[Part, Any]]  # Each item is a part and the example without that part.
@@ -64,6 +66,20 @@ def ablations_of(engine: Engine, x: Any) -> Ablations:
     return itertools.islice(without_each_column_and_word(engine, record, texts), n)
 
 
+def embedded_ablations(convert: EmbeddedInput, x: dict[Any, Any]) -> Ablations:
+    """Take each part out of the vector too. A long text keeps its vector, which is then a part by itself."""
+    record = {name: value for name, value in x.items() if name != VECTOR_COLUMN}
+    is_long = len(convert.text_of(record)) > MAX_EMBEDDED_CHARACTERS
+    ablations = list(ablations_of(convert.engine, x if is_long else record))
+    if not is_long:
+        texts = [convert.text_of(rest) for _, rest in ablations]
+        vectors = iter(convert.embedder.vectors(list(filter(None, texts))))
+    for index, (part, rest) in enumerate(ablations):
+        # A plain string is the column None, whose words are shown by themselves.
+        if part := {key: value for key, value in part.items() if value is not None}:
+            yield part, rest if is_long else joined(rest, next(vectors) if texts[index] else None)
+
+
 def max_ablations(size: int) -> int:
     return max(MIN_ABLATIONS, min(MAX_ABLATIONS, FEATURE_BUDGET // max(size, 1)))
 
@@ -79,7 +95,8 @@ def tag_log_odds(probabilities: dict[Any, float], label: Any) -> float:
     return math.log(probability / (1 - probability))
 
 
-def explain(engine: Engine, x: Any, among: Any = None) -> list[dict[str, Any]]:
+def explain(engine: Engine, convert: Any, x: Any, among: Any = None) -> list[dict[str, Any]]:
+    x = x if convert is None else convert(x)
     allowed = None if among is None else allowed_set(among)
 
     def exp_scores_of(x: Any) -> dict[Any, float]:
@@ -93,7 +110,8 @@ def explain(engine: Engine, x: Any, among: Any = None) -> list[dict[str, Any]]:
         best = dict(engine.rank_among(x, allowed, SHOWN_CLASSES))
     if not best:
         return []
-    exp_scores, ablations = exp_scores_of(x), [(part, exp_scores_of(rest)) for part, rest in ablations_of(engine, x)]
+    rests = embedded_ablations(convert, x) if isinstance(convert, EmbeddedInput) else ablations_of(engine, x)
+    exp_scores, ablations = exp_scores_of(x), [(part, exp_scores_of(rest)) for part, rest in rests]
     explained, nearest = [], core.nearest_exemplar_distances(engine, x, list(best))
     score = tag_log_odds if "tags" in engine.settings else log_odds
     for label, probability in best.items():
@@ -119,12 +137,14 @@ def format_part(part: Part) -> str:
     return f"{name} {part['effect']:+.2f}"
 
 
-def report(engine: Engine, x: Any) -> str:
-    if not (explained := explain(engine, x)):
+def report(engine: Engine, convert: Any, x: Any) -> str:
+    if not (explained := explain(engine, convert, x)):
         return "The model has no class yet."
+    recipe = convert.recipe if isinstance(convert, EmbeddedInput) else convert
+    x = x if recipe is None else recipe(x)
     subject = "feature" if engine.settings["columns"] is None else "word" if isinstance(x, str) else "column and word"
     lines = [f"The best classes, and each {subject}'s effect on their log-odds"]
-    if "nearest" in explained[0] and not hasattr(x, "items"):
+    if "nearest" in explained[0] and not (isinstance(x, str) or hasattr(x, "items")):
         lines = ["The best classes, and how near each one's examples are"]
     for entry in explained:
         lines.append(f"{entry['probability']:6.1%}  {entry['label']!r}")

@@ -23,9 +23,11 @@ from .._core.bindings.inputs.inputs import (
     parse_weight,
 )
 from . import engine_factory, feedback
+from .embedded_input import VECTOR_COLUMN, joined
 from .settings import checked_precision
 
 if TYPE_CHECKING:
+    from .._embedding.embedder import Embedder
     from .._recipe import Recipe
     from .._storage.state import State
     from .packed_batch import FeatureRows, RawRows
@@ -46,7 +48,28 @@ def recipe_of(model: Any) -> Recipe | None:
 
 def with_recipe(model: Model, recipe: Recipe | None) -> Model:
     """Return a model that shares this one's engine but converts its input with another recipe."""
-    return _shallow_copy(model, _recipe=recipe)
+    other = _shallow_copy(model)
+    other._recipe = recipe
+    return other
+
+
+def embedder_of(model: Any) -> Embedder | None:
+    return model._embedder
+
+
+def embedded(model: Any, X: Iterable[Any]) -> list[Any]:
+    """Return the examples with their vectors, so that no later call embeds them. Without an embedder, return them."""
+    return model._convert.many(X) if model._embedder else list(X)
+
+
+def vectors_of(model: Any, X: list[Any]) -> list[Any]:
+    """Return the vector of each example's text, or None if it has no text."""
+    return [record.get(VECTOR_COLUMN) for record in embedded(model, X)]
+
+
+def with_vector(model: Any, x: Any, vector: Any) -> Any:
+    """Return an example with what `vectors_of` gave for it. This never runs the embedder."""
+    return joined(model._convert.split(x)[0], vector) if model._embedder else x
 
 
 def none_label_of(model: Any) -> str | None:
@@ -58,13 +81,13 @@ def with_none_label(model: Model, label: str) -> Model:
     return _shallow_copy(model, _none_label=label)
 
 
-def load_any_estimator(path: str, classifier: Any, tagger: Any) -> Any:
-    """Load a file as an instance of `classifier` or of `tagger`, whichever kind of model it holds."""
+def load_any_estimator(path: str, classifier: Any, tagger: Any, embedder: str | None = None) -> Any:
+    """Load a file as an instance of `classifier` or of `tagger`, whichever it holds. Its embedder is not opened yet."""
     from .._storage import files
 
     with files.opened(path) as stored:
         model = object.__new__(tagger if stored.settings.get("tags") else classifier)
-        model._restore(stored)
+        model._restore(stored, embedder)
     label = files.header_of(path).get("none_label")
     return with_none_label(model, label) if isinstance(label, str) else model
 
@@ -77,7 +100,7 @@ def deferred_save(model: Any, notes: dict[str, Any]) -> Callable[[Path], None]:
     """Copy the model now, and return a function that saves the copy with those notes in its header."""
     from .._storage import files
 
-    state, recipe = state_of(model), model._recipe_json()
+    state, recipe, notes = state_of(model), model._recipe_json(), notes | model._embedder_note()
     if (label := none_label_of(model)) is not None:
         notes = notes | {"none_label": label}
     return lambda path: files.save(path, state, recipe, **notes)
@@ -85,12 +108,15 @@ def deferred_save(model: Any, notes: dict[str, Any]) -> Callable[[Path], None]:
 
 def with_state(model: Model, state: State) -> Model:
     """Return a model with this one's type, recipe and attributes, and a new engine built from `state`."""
-    return _shallow_copy(model, _engine=engine_factory.restored(state.stored()))
+    other = _shallow_copy(model, _engine=engine_factory.restored(state.stored()))
+    other._set_input(model._recipe, model._embedder)
+    return other
 
 
 def column_kinds(model: Any) -> dict[Any, str]:
     """Return the kind of each column that the model has learned from. Bare strings count as the column `None`."""
-    return core.column_kinds(model._engine)
+    kinds = core.column_kinds(model._engine)
+    return {name: kind for name, kind in kinds.items() if name != VECTOR_COLUMN} if model._embedder else kinds
 
 
 def column_names(model: Any) -> list[Any]:
@@ -113,12 +139,12 @@ def check_examples(model: Any, X: list[Any], y: list[Any], w: list[float]) -> No
     """Raise what `learn_many` would, without learning."""
     from .batches import check
 
-    check(model._engine, model._recipe, X, y, w)
+    check(model._engine, model._convert, X, y, w)
 
 
 def check_inputs(model: Any, X: list[Any]) -> None:
     """Raise what predicting these examples would."""
-    answer_and_rank(model, list(map(model._features, X)), 1)
+    answer_and_rank(model, model._features_of_all(X), 1)
 
 
 class Calibration:
@@ -129,7 +155,7 @@ class Calibration:
         self._results: list[feedback.Result] = []
 
     def add(self, X: list[Any], y: list[Any]) -> None:
-        source = _as_source(self._model, list(map(self._model._features, X)))
+        source = _as_source(self._model, self._model._features_of_all(X))
         results, n_tags = feedback.held_out_results(self._model._engine, None, source, y)
         self._results += results
         self._n_tags += n_tags
@@ -174,7 +200,7 @@ def _as_source(model: Any, X: Sequence[Any]) -> BatchSource:
 
     if model.columns is not None:
         records = RecordBatch(model.columns)
-        records.add_rows(X)
+        records.add_rows(embedded(model, X))
         return records
     for x in X:
         check_example(x, model._engine.max_value)
@@ -205,7 +231,7 @@ def packed(model: Any, X: Any, y: list[Any]) -> FeatureRows | RawRows:
     """Check a frame or a list of examples as `learn_many` would, and return a compact batch that it accepts."""
     from .packed_batch import pack
 
-    rows = pack(model._engine, model._recipe, X)
+    rows = pack(model._engine, model._convert, X)
     check_labels(y)
     return rows
 

@@ -15,7 +15,7 @@ import numpy as np
 from .._core.bindings.engine.engine import BatchLearner, Engine
 from .._core.bindings.inputs.inputs import FeatureMatrix, RecordBatch, check_example
 from . import frames
-from .raw_batches import Recipe, as_records, rows_of
+from .raw_batches import Recipe, as_records, converted, rows_of
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -128,7 +128,7 @@ def pack(engine: Engine, recipe: Recipe, X: Any) -> FeatureRows | RawRows:
     columns = engine.settings["columns"]
     if columns is not None:
         rows = rows_of(X, columns)
-        raw = RawRows(np.fromiter(rows if recipe is None else frames.map_rows(recipe, rows), object), columns)
+        raw = RawRows(np.fromiter(rows if recipe is None else converted(recipe, rows), object), columns)
         BatchLearner(engine, raw.to_source(), [0] * len(raw.rows), np.ones(len(raw.rows))).check()
         return raw
     if recipe is None and frames.is_frame(X):

@@ -9,10 +9,11 @@ import numpy as np
 from .._core.bindings.inputs.inputs import RecordBatch
 from .._core.bindings.values import floats
 from . import frames
+from .embedded_input import EmbeddedInput
 
 VALUES_PER_CHUNK = 200_000  # Larger chunks need fewer calls, but hold more Python objects in memory at once.
 
-Recipe = Callable[[Any], Any] | None
+Recipe = Callable[[Any], Any] | None  # It converts each row, and may be an `EmbeddedInput`.
 
 
 def is_table(X: Any) -> bool:
@@ -70,12 +71,16 @@ def rows_of(X: Any, columns: Any = None) -> Iterable[Any]:
     return ["" if x is None or (type(x) is float and x != x) else x for x in frames.as_list(X, "X")]
 
 
+def converted(recipe: Callable[[Any], Any], rows: Iterable[Any]) -> Iterable[Any]:
+    return recipe.many(rows) if isinstance(recipe, EmbeddedInput) else frames.map_rows(recipe, rows)
+
+
 def as_records(X: Any, columns: Any, recipe: Recipe) -> RecordBatch:
     if hasattr(X, "__array__") and len(getattr(X, "shape", ())) == 2 and not (is_table(X) or frames.is_sparse(X)):
         X = np.asarray(X)  # X is a tensor of another library, such as PyTorch.
     records = RecordBatch(columns)
     if recipe is not None:
-        records.add_rows(frames.map_rows(recipe, rows_of(X, columns)))
+        records.add_rows(converted(recipe, rows_of(X, columns)))
     elif are_vectors(X, columns):
         records.add_vectors(floats(X))
     elif is_table(X):

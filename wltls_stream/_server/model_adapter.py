@@ -1,10 +1,13 @@
 """Translate JSON requests to calls of a classifier or a tagger, and its errors to refusals."""
 
+import base64
 import contextlib
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from .._estimator import internal_api
 from .._estimator.json_output import json_answer, whole_number_or_text
@@ -38,11 +41,32 @@ class ModelAdapter:
     def __init__(self, model: Model, has_integer_keys: bool) -> None:
         self.model, self._has_integer_keys = model, has_integer_keys
         self._matcher = LabelMatcher(model)
+        self.has_embedder = model.embedder is not None
 
     def _convert_x(self, x: Any) -> Any:
         if self._has_integer_keys and isinstance(x, dict):
             return {whole_number_or_text(key, MAX_INTEGER_LENGTH): value for key, value in x.items()}
         return x
+
+    def _example(self, item: Item) -> Any:
+        """Return a logged example with its logged vector. Embedding it again could give other bits."""
+        if not self.has_embedder:
+            return self._convert_x(item["x"])
+        vector = np.frombuffer(base64.b64decode(item["vector"]), "<f4") if "vector" in item else None
+        return internal_api.with_vector(self.model, self._convert_x(item["x"]), vector)
+
+    def add_vectors(self, items: list[Item]) -> None:
+        """Embed the items' texts, and put each vector in its item for the log."""
+        with self._refusing_bad_input(len(items) > 1):
+            vectors = internal_api.vectors_of(self.model, [self._convert_x(item["x"]) for item in items])
+        for item, vector in zip(items, vectors, strict=True):
+            if vector is not None:
+                item["vector"] = base64.b64encode(vector.astype("<f4").tobytes()).decode()
+
+    def embed_ahead(self, X: list[Any]) -> None:
+        """Embed examples as one batch, which the embedder remembers. A bad one is reported when it is predicted."""
+        with contextlib.suppress(*INPUT_ERRORS):
+            internal_api.embedded(self.model, map(self._convert_x, X))
 
     def _convert_y(self, y: Any, match: Match) -> Any:
         if not isinstance(self.model, WLTLSTagger):
@@ -93,7 +117,7 @@ class ModelAdapter:
                 self._calibration(items[0], match).check()
         elif kind == "learn":
             with self._refusing_bad_input(len(items) > 1):
-                X = [self._convert_x(item["x"]) for item in items]
+                X = [self._example(item) for item in items]
                 y = [self._convert_y(item["y"], match) for item in items]
                 internal_api.check_examples(self.model, X, y, [item.get("w", 1.0) for item in items])
         elif kind == "reject":
@@ -101,7 +125,7 @@ class ModelAdapter:
                 if "answer" in item and not internal_api.has_class(self.model, match(item["answer"])):
                     raise Refused(f"item {index}: " * (len(items) > 1) + "answer is no class of the model")
             with self._refusing_bad_input(len(items) > 1):
-                internal_api.check_inputs(self.model, [self._convert_x(item["x"]) for item in items])
+                internal_api.check_inputs(self.model, [self._example(item) for item in items])
         else:
             for name, label in items[0].items():
                 if name != "new" and not internal_api.has_class(self.model, match(label)):
@@ -126,7 +150,7 @@ class ModelAdapter:
                 self._edit_class(kind, items[0], match)
 
     def _learn_or_reject(self, item: Item, match: Match) -> None:
-        x, w = self._convert_x(item["x"]), item.get("w", 1.0)
+        x, w = self._example(item), item.get("w", 1.0)
         options = {"check_rate": item["check_rate"]} if "check_rate" in item else {}
         if "served" in item:
             options["served"] = {match(label): probability for label, probability in item["served"]}
@@ -140,7 +164,7 @@ class ModelAdapter:
         no_class: Any = [] if isinstance(self.model, WLTLSTagger) else None
         y = [no_class if one["y"] is None else self._convert_y(one["y"], match) for one in item["examples"]]
         calibration = internal_api.Calibration(self.model)
-        calibration.add([self._convert_x(one["x"]) for one in item["examples"]], y)
+        calibration.add([self._example(one) for one in item["examples"]], y)
         return calibration
 
     def _edit_class(self, kind: str, item: Item, match: Match) -> None:

@@ -39,7 +39,7 @@ class Routes:
         if len(data) > MAX_INLINE_BYTES:
             return await asyncio.to_thread(lambda: self._predict_all(*parse_predict(data)))
         requests, is_list = parse_predict(data)
-        if is_list or requests[0].get("explain"):
+        if is_list or requests[0].get("explain") or self._replica.adapter.has_embedder:
             return await asyncio.to_thread(self._predict_all, requests, is_list)
         return self._predict_one(requests[0])
 
@@ -50,6 +50,8 @@ class Routes:
 
     def _predict_all(self, requests: list[Any], is_list: bool) -> Any:
         answers: list[dict[str, Any]] = []
+        if is_list and self._replica.adapter.has_embedder:
+            self._replica.adapter.embed_ahead([request["x"] for request in requests])
         try:
             for request in requests:
                 answers.append(self._predict_one(request))
@@ -64,6 +66,11 @@ class Routes:
             error.ids = ids  # The client needs the generated ids too, to retry safely.
             raise
 
+    async def _add_vectors(self, items: list[Any]) -> None:
+        """Embed in a thread of the request's own, so that neither the event loop nor the writer waits for it."""
+        if self._replica.adapter.has_embedder:
+            await asyncio.to_thread(self._replica.adapter.add_vectors, items)
+
     async def feedback(self, kind: str, data: bytes) -> Any:
         """Learn or reject one example, or a list of them."""
         parse, is_small = FEEDBACK_PARSERS[kind].parse_one_or_list, len(data) <= MAX_INLINE_BYTES
@@ -72,6 +79,7 @@ class Routes:
             return []
         ids = list(map(_pop_id, requests))
         items = [{name: value for name, value in request.items() if value is not None} for request in requests]
+        await self._add_vectors(items)
         result = await self._commit(kind, ids, items)
         time = schemas.format_time(result.time)
         answers = [
@@ -95,7 +103,9 @@ class Routes:
 
     async def calibrate(self, data: bytes) -> Any:
         """The log gets the examples and not their results, so that after an undo the new model is judged on them."""
-        answer = await self._commit_one("calibrate", await asyncio.to_thread(parse_calibrate, data))
+        body = await asyncio.to_thread(parse_calibrate, data)
+        await self._add_vectors(body["examples"])
+        answer = await self._commit_one("calibrate", body)
         return answer | self._threshold()
 
     async def _commit_one(self, kind: str, body: Any) -> dict[str, Any]:

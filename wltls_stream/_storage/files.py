@@ -120,7 +120,8 @@ def read(file: Any) -> Stored:
         header["settings"]["columns"] = dict(header["settings"]["columns"])
     arrays = arrays_of(file, types | {"labels": "<u1"})
     labels = [label_from_json(value) for chunk in arrays.pop("labels")() for value in json.loads(chunk.tobytes())]
-    return upgraded(Stored(header["version"], header["settings"], header["recipe"], labels, arrays))
+    stored = Stored(header["version"], header["settings"], header["recipe"], labels, arrays, header.get("embedder"))
+    return upgraded(stored)
 
 
 @contextlib.contextmanager

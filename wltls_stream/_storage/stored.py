@@ -19,6 +19,7 @@ class Stored:
     recipe: dict[str, Any] | None
     labels: list[Any]
     arrays: dict[str, Chunks]
+    embedder: Any = None  # A file has a record of its embedder from format 3 on.
 
 
 def in_one_chunk(values: Any, dtype: str) -> Chunks:

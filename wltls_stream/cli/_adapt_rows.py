@@ -33,6 +33,9 @@ def open_inputs(model_file: ModelFile | None, paths: Sequence[str], title: str |
         if not model_file.has_tags and (options.get("tags") or options.get("tag_separator") is not None):
             raise ValueError("the model learns one label a row; --tags and --tag-separator are for a new model")
         options["tags"] = model_file.has_tags
+        if embedder := internal_api.embedder_of(model_file.model):
+            embedder.open()  # Otherwise its errors would be blamed on a row.
+            options["is_slow"] = True
     if model_file is None or (model_file.recipe is None and model_file.model.columns is not None):
         recipe = _recipe_from_model(model_file.model, options.get("label")) if model_file else None
         return Inputs(paths, recipe, title, raw=True, **options)

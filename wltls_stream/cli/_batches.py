@@ -71,6 +71,7 @@ class Batches:
                         self._inputs.reject_row(getattr(result, "cause", result), row[2])
                     else:
                         self._on_result(row, result)
+                self._inputs.count_finished(len(rows))
         except Exception as error:
             self._failure = error
             raise

@@ -37,6 +37,8 @@ class Inputs:
 
     `catch_up` finishes the rows that have been yielded. It is called before a wait for a pipe, and before a note or a
     bad row is reported, so that messages keep the order of the rows.
+
+    If the model `is_slow`, as with an embedder, the bar counts the rows that are finished and not those that are read.
     """
 
     def __init__(
@@ -48,6 +50,7 @@ class Inputs:
         bad_rows: str = "error",
         ignore_errors_up_to: int = 0,
         shift_indices: bool | None = None,
+        is_slow: bool = False,
         **reader_options: Any,
     ) -> None:
         if list(paths).count("-") > 1:
@@ -57,7 +60,8 @@ class Inputs:
         self.on_bad_row: Callable[[int, ReadError], None] = lambda row, error: None
         self.catch_up: Callable[[], None] = lambda: None
         self.bad = 0
-        self.is_stopped = False
+        self.is_stopped, self.is_slow = False, is_slow
+        self._n_finished, self._share_per_row = 0, 0.0
         self._paths, self._ignore_errors_up_to, self._options = paths, ignore_errors_up_to, reader_options
         self._sizes = [regular_file_size(path) for path in paths]  # A missing file is reported before any is read.
         self._total_size = None if None in self._sizes else sum(filter(None, self._sizes))
@@ -117,9 +121,20 @@ class Inputs:
     def poll(self, rows: int, share: float | None) -> bool:
         """Show the progress, call `on_poll`, and return whether to stop."""
         self._log_notes()
-        self._progress.update(rows, share)
+        if self.is_slow:
+            self._share_per_row = (share or 0) / max(rows, 1)
+            self.count_finished(0)
+        else:
+            self._progress.update(rows, share)
         self.is_stopped = self.is_stopped or bool(self.on_poll())
         return self.is_stopped
+
+    def count_finished(self, n_rows: int) -> None:
+        if self.is_slow:
+            self._n_finished += n_rows
+            self._progress.update(
+                self._n_finished, self._n_finished * self._share_per_row if self._total_size else None
+            )
 
     def log(self, sentence: str) -> None:
         self._progress.clear()

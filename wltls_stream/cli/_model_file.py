@@ -37,10 +37,11 @@ class ModelFile:
     log_state: Any = None  # The last server's record of its log, which tells it what ids the model holds.
 
     @classmethod
-    def load(cls, path: str) -> Self:
+    def load(cls, path: str, embedder: str | None = None) -> Self:
+        """`embedder` takes the place of the one that the file names."""
         if regular_file_size(path) is None:
             raise ValueError(f"{path}: a model must be a regular file")
-        model = internal_api.load_any_estimator(path, WLTLSClassifier, WLTLSTagger)
+        model = internal_api.load_any_estimator(path, WLTLSClassifier, WLTLSTagger, embedder)
         header = files.header_of(path)
         log_state = header.get("log") or header.get("was_served")
         recipe = internal_api.recipe_of(model)

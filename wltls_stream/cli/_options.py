@@ -10,7 +10,7 @@ from .._recipe import DATE_ORDERS, KINDS
 from ..readers._labels import clean_label
 from ..readers._open import FORMAT_NAMES
 
-PARAMETERS = ("width", "rerank", "max_size", "forgetting", "seed", "precision")
+PARAMETERS = ("width", "rerank", "max_size", "forgetting", "seed", "precision", "embedder")
 
 
 def _combine(*options: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -104,6 +104,9 @@ shift_indices = click.option(
     help="Whether LIBSVM's index 1 is the column 0 of the matrix that the model learned in Python.",
 )
 width = click.option("--width", type=int, metavar="N", help="Wider is more accurate, larger and slower.  [default: 16]")
+embedder = click.option(
+    "--embedder", metavar="NAME", help="A sentence model in ONNX, on the hub or in a folder: Xenova/all-MiniLM-L6-v2."
+)
 parameters = _combine(
     click.option("--rerank", type=int, metavar="N", help="Classes that the reranker orders; 0 is off.  [default: 32]"),
     click.option("--max-size", type=float, metavar="MIB", help="The model's memory budget.  [default: none]"),

@@ -37,6 +37,7 @@ from ._training import Training
 @click.option(
     "--checkpoint", type=click.FloatRange(0), default=60, metavar="SECONDS", help="Time between saves.  [default: 60]"
 )
+@_options.embedder
 @_options.width
 @_options.parameters
 @_options.precision("Answer only where it is right this often, as in 0.95; 0 is always.  [default: 0]")
@@ -66,12 +67,14 @@ def learn(
     model_file = _reopen(model_path, parameters) if os.path.exists(model_path) else None
     model_class = WLTLSTagger if options["tags"] or options["tag_separator"] is not None else WLTLSClassifier
     if model_file is None:
-        model_class(**parameters)  # This checks the parameters before any wait for rows.
+        model_class(columns="auto", **parameters)  # This checks the parameters before any wait for rows.
     elif resume and model_file.bookmark is None:
         raise ValueError(f"--resume: {model_path} has no place in a file, because wltls learn did not save it last")
     else:
         model_file.set_none_label(none_label)
-    inputs = open_inputs(model_file, files, "learning", ignore_errors_up_to=skip, **options)
+    has_embedder = "embedder" in parameters or bool(model_file and model_file.model.embedder)
+    title = "embedding and learning" if has_embedder else "learning"
+    inputs = open_inputs(model_file, files, title, ignore_errors_up_to=skip, is_slow=has_embedder, **options)
     seed = model_file.model.seed if model_file else parameters.get("seed", 0)
     resumable = ResumableRows(inputs, model_file.bookmark if model_file and resume else None, skip, shuffle, seed)
     old_classes, training = set(model_file.model.classes if model_file else ()), None
@@ -88,6 +91,8 @@ def learn(
             if first := next(rows, None):
                 if model_file is None:
                     assert inputs.recipe, "a row has been read, so its columns are known"
+                    if has_embedder and {"text", "words"}.isdisjoint(inputs.recipe.used.values()):
+                        raise ValueError("--embedder needs a column of text; --column NAME=text makes one")
                     defaults = new_model_parameters(inputs.recipe, options["columns"])
                     model_file = ModelFile(model_class(**defaults | parameters), inputs.recipe)
                     model_file.set_none_label(none_label)
@@ -155,7 +160,7 @@ def _print_advice(training: Training, classes: list[Any], old_classes: set[Any],
 
 def _reopen(path: str, parameters: dict[str, Any]) -> ModelFile:
     """Load the model and set its mutable parameters. Any other that is given must match."""
-    model_file = ModelFile.load(path)
+    model_file = ModelFile.load(path, parameters.get("embedder"))
     for name, value in parameters.items():
         if name in MUTABLE:
             setattr(model_file.model, name, value)

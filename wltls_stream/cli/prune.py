@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from .._estimator import internal_api
 from .._recipe import quote
 from ..readers._source import source_name
 from . import _options
@@ -80,6 +81,7 @@ def _validation_rows(file: str, model_file: ModelFile, options: dict[str, Any]) 
         with_class = (pair for pair in adapt_rows(model_file, inputs) if pair[1] is not None)
         for x, y in islice(with_class, MAX_VALIDATION_ROWS):
             try:
+                x = internal_api.embedded(model_file.model, [x])[0]
                 model_file.model.predict_one(x)
                 rows.append((x, y))
             except (TypeError, ValueError) as error:

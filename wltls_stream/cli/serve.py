@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from .._estimator import internal_api
 from .._extras import optional
 from .._storage.file_lock import locked
 from ..classifier import WLTLSClassifier
@@ -46,6 +47,7 @@ def _microseconds(context: click.Context, option: click.Parameter, text: str) ->
 )
 @_options.precision("Answer only where it is right this often, as in 0.95; 0 is always.  [default: the model's]")
 @click.option("--tags", is_flag=True, help="Make a model that gives each example any number of labels.")
+@_options.embedder
 @_options.width
 @_options.parameters
 def serve(
@@ -70,7 +72,9 @@ def serve(
     precision = options["precision"]
     parameters = _options.pop_parameters(options)
     model_type = WLTLSTagger if options["tags"] else WLTLSClassifier
-    blank = model_type(columns="auto", **dict[str, Any](seed=0) | parameters)
+    # An existing model has its embedder's revision, so the newest one is not fetched for it.
+    unused: dict[str, Any] = {"embedder": None} if os.path.exists(model_path) else {}
+    blank = model_type(columns="auto", **dict[str, Any](seed=0) | parameters | unused)
     parameters.pop("precision", None)  # It need not match an existing model's, because it only changes the answers.
     access = AccessPolicy(*_read_tokens(), round(options["max_body"] * 2**20))
     policy = SnapshotPolicy(retain, snapshot_every)
@@ -81,6 +85,8 @@ def serve(
         with contextlib.ExitStack() as running:
             writer = running.enter_context(open_writer(Path(model_path), url, blank, policy, note))
             _check_options_match(writer.replica.adapter.model, options["tags"], parameters)
+            if embedder := internal_api.embedder_of(writer.replica.adapter.model):
+                embedder.open()
             signals = stack.enter_context(deferred_signals())  # Signals stay deferred during the last snapshot.
             _run_uvicorn(make_app(writer, access, precision), listener, model_path, signals)
 
@@ -112,8 +118,9 @@ def _check_options_match(model: Model, wants_tags: bool, parameters: dict[str, A
     """Refuse options for a new model that contradict the existing one, so that none is silently ignored."""
     if wants_tags and not isinstance(model, WLTLSTagger):
         raise ValueError("the model learns one label an example; --tags is for a new model")
+    embedder = internal_api.embedder_of(model)
     for name, value in parameters.items():
-        if value != getattr(model, name):
+        if not (embedder.is_called(value) if embedder and name == "embedder" else value == getattr(model, name)):
             option = "--" + name.replace("_", "-")
             hint = f", and `wltls learn {option}` changes an old one" if name in ("max_size", "forgetting") else ""
             raise ValueError(f"the model has {name} {getattr(model, name)}; {option} is for a new model{hint}")

@@ -60,6 +60,8 @@ def learn(model: _Model, data: Any, *, label: Hashable = None, shards: int | Non
         raise ValueError(f"label must name the DataFrame's label column, and {label!r:.80} is not one of its columns")
     if model.forgetting:
         raise ValueError("copies that forget cannot be merged; set model.forgetting = 0, and restore it on the result")
+    if model.embedder is not None:
+        raise ValueError(f"the model has an embedder, and {NO_VECTORS}")
     if model.stats()["dimensions"]:
         raise ValueError(f"the model has learned vectors, or numbers as a vector, and {NO_VECTORS}")
     if isinstance(model.columns, dict) and "vector" in model.columns.values():

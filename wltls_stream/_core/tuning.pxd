@@ -139,13 +139,17 @@ cdef extern from *:
     double* SOFTMAX_TERM_WEIGHTS "((double[16]){1, 0.1, 8, -6, 0, 10, 10, 0.8, -2, 1.6, 7, 0.3, 0.1, 2})"
     double* SOFTMAX_RARE_TERM_WEIGHTS "((double[16]){5.6,-0.4,3.1,-5.4,6.7,-8.4,15.8,0.8,-5.9,4.5,8.7,1.1,-0.1})"
     double* SOFTMAX_VECTOR_WEIGHTS "((double[16]){0.5, 0, 0, 0.2, 1, 2, -1, 2})"
-    double* SOFTMAX_COMBINED_WEIGHTS "((double[16]){0.5, 0, 0, 0.5, 0})"
+    double* SOFTMAX_COMBINED_WEIGHTS "((double[16]){0.35, 0, 0, 0.5, 0})"
+    # A longer vector resembles another less by chance, so its starting weight there is multiplied by its length over
+    # this many axes, from 1 up to a limit. More trust suits an embedding, and less suits a vector that says little.
+    double AXES_PER_VECTOR_TRUST "96.0"
+    double MAX_VECTOR_TRUST "4.0"
     # The second-order step is multiplied by this. A larger one adapts sooner, and is noisier.
     double SOFTMAX_STEP "5.0"
     # One step raises the right class's lead by at most this much times the number of classes. A higher limit learns
     # sooner, and lets one early mistake reverse all the answers of a model that has few classes.
     double MAX_SCORE_CHANGE_PER_CLASS "0.1"
-    # A vector's pair features are large, so its rankers learn at this rate. A higher one is noisier on sorted streams.
+    # A vector's pair features are large, so its ranker learns at this rate. A higher one is noisier on sorted streams.
     double VECTOR_LR "0.02"
     # The learning rate of the one weight for a vector that matches an exemplar. It must follow each stream quickly.
     double EXEMPLAR_MATCH_LR "0.3"

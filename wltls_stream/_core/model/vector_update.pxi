@@ -62,9 +62,12 @@ cdef void replay_exemplars(Model* model, Workspace* work, const Plan* plan) noex
 
 
 cdef void commit_dense(Model* model, Workspace* work, const Plan* plan) noexcept nogil:
+    cdef double trust
     if model.dense.n_axes == 0 and work.dense.n_axes:  # This example starts the index.
         rerank.reset_ranker(&model.reranker, BY_VECTOR)
         rerank.reset_ranker(&model.reranker, BY_BOTH)
+        trust = max(1.0, min(work.dense.n_axes / tuning.AXES_PER_VECTOR_TRUST, tuning.MAX_VECTOR_TRUST))
+        model.reranker.by_vectors[<int>BY_BOTH].weights[<int>pair.VECTOR_LOG_PROB] *= trust
     dense.commit_vector(
         &model.dense, &work.dense, &model.columns, &work.featuriser, &model.context, &work.labels, &plan.dense
     )

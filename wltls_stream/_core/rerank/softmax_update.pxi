@@ -82,7 +82,7 @@ cdef void update_softmax_ranker(
     # A vector that matches an exemplar is decided by that match, and says nothing about the other features.
     if shortlist.kind == BY_VECTOR and update_exemplar_match(ranker, shortlist, right, lr):
         return
-    lr *= 1 if shortlist.kind in (BY_TERMS, BY_RARE_TERMS) else tuning.VECTOR_LR
+    lr *= tuning.VECTOR_LR if shortlist.kind == BY_VECTOR else 1
     kernels.softmax_step(ranker, shortlist, right, lr, tuning.MAX_SCORE_CHANGE_PER_CLASS * context.classes.n)
     # Without the reranker, the only pair feature is the path's cost, and its weight is an inverse temperature.
     if shortlist.kind == BY_TERMS and not context.has_reranker:

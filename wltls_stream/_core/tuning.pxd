@@ -256,11 +256,12 @@ cdef extern from *:
     # A value counts as at most this many standard deviations from the mean. A tighter limit resists outliers better,
     # but follows a larger unit more slowly, and misjudges an axis that is mostly zero.
     double MAX_DEVIATIONS "16.0"
-    # A window has this share of an axis's values, and at least so many. It replaces the moments if their standard
-    # deviation is this many times its own. Lower values undo a wrong unit sooner. The ratio must be well over one by
-    # the share, or an axis that only grows, as a timestamp does, would be replaced by every window.
+    # An axis's latest values form a window. It is full at this share of all the axis's values, and at least so many.
     double WINDOW_SHARE "0.25"
     double MIN_WINDOW_VALUES "16.0"
+    # If the axis's standard deviation is more than this many times a full window's, the axis takes the window's mean
+    # and variance. A lower ratio undoes a wrong unit sooner. Keep it well above 1 / WINDOW_SHARE, which is the ratio
+    # that a steadily growing value, such as a timestamp, has in every window.
     double MAX_SPREAD_RATIO "8.0"
     # The scale is compared with the moments each time that the stream has grown by this share. All that is stored is
     # converted if z would change by this mean square. Smaller values keep the scale truer, and convert more often.

@@ -22,7 +22,7 @@ cdef struct DensePlan:
     bint is_stored  # It counts in the scale, may become an exemplar, and is followed by a replay of exemplars.
     unsigned holdout_spacing  # One example in this many becomes a held-out exemplar, or none if this is 0.
     bint trusts_new_columns  # A number column that has only lately been common may get an axis.
-    bint trusts_recent_scale  # The latest values may replace an axis's moments.
+    bint is_in_run  # The example is in a long run of one class, whose values have a narrow spread.
 
 
 # What columns that are about to get axes will add.
@@ -96,7 +96,6 @@ cdef void find_vector_features(
     const DenseIndex* index, DenseWorkspace* work, const Context* context, const Direction* direction,
     Shortlist* shortlist, ExemplarRef left_out,
 ) noexcept nogil
-cdef Py_ssize_t nearest_position(const DenseWorkspace* work, Py_ssize_t n_listed) noexcept nogil
 
 # Learning: choose the new axes, reserve, and commit. Nothing that is reserved needs to be cancelled.
 cdef Growth choose_new_axes(

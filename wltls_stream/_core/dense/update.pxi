@@ -73,7 +73,7 @@ cdef void commit_vector(
     if has_new_axes:
         gather_values(index, work, featuriser)
     if has_new_axes or plan.is_stored:
-        if update_scale(index, work, context.forgetting, not plan.trusts_recent_scale, starts_class) or has_new_axes:
+        if update_scale(index, work, context.forgetting, plan.is_in_run, starts_class) or has_new_axes:
             standardize(index, work)
     continue_conversion(index, work)
     for i in range(labels.n):

@@ -127,7 +127,7 @@ cdef void look_up_terms(
             value = copysign(log_one_plus(fabs(value)), value)
         value = (fabs(value) if splits_signs else value) * unit
         values[term_of_entry[i]] = value if fabs(value) > 1e-18 else 0  # Its square would be slow and subnormal.
-    if scaling == TIMES_DAMPED_IDF and context.has_reranker:
+    if scaling == TIMES_FOCUS_AND_IDF and context.has_reranker:
         weigh_sentences(example, terms, context.classes.n)
     store(values + example.n, splat(0))
     if scaling != NO_SCALING:  # With idf the constant is relative to the values' length, whatever their unit.

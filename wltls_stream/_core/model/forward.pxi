@@ -1,11 +1,11 @@
 # The search: from an example to the edges' costs, and to its direction if it has a vector.
 
 cdef void look_up_terms(const Model* model, Workspace* work) noexcept nogil:
-    cdef bint is_damped = model.scaling == TIMES_IDF and model.method.text_rules != features.FIRST_TEXT_RULES
+    cdef bint weighs_sentences = model.scaling == TIMES_IDF and model.method.text_rules != features.FIRST_TEXT_RULES
     work.rerank.votes.squares_votes = model.method.squares_votes
     kernels.look_up_terms(
-        &model.reranker.terms, &work.example, &model.context, TIMES_DAMPED_IDF if is_damped else model.scaling,
-        model.method.splits_signs, &work.rerank.terms,
+        &model.reranker.terms, &work.example, &model.context,
+        TIMES_FOCUS_AND_IDF if weighs_sentences else model.scaling, model.method.splits_signs, &work.rerank.terms,
     )
 
 

@@ -24,7 +24,9 @@ from ..features.features cimport DOES_NOT_FIT, FEATURISED, FeatureCounts, Featur
 from ..features.example cimport is_word
 from ..kernels.dispatch cimport Kernels, chosen_kernels
 from ..rerank cimport pair_features as pair, rerank
-from ..rerank.example_terms cimport LOG_TIMES_IDF, NO_SCALING, TIMES_DAMPED_IDF, TIMES_IDF, UNIT_LENGTH, ExampleTerms
+from ..rerank.example_terms cimport (
+    LOG_TIMES_IDF, NO_SCALING, TIMES_FOCUS_AND_IDF, TIMES_IDF, UNIT_LENGTH, ExampleTerms,
+)
 from ..rerank.inverted_index cimport *
 from ..rerank.labels cimport Label, is_rival
 from ..rerank.rerank cimport Probabilities, RerankPlan, add_to_shortlist, confidence_at

@@ -13,7 +13,7 @@ cdef enum Scaling:  # What happens to an example's values before the edges and t
     UNIT_LENGTH
     LOG_TIMES_IDF
     TIMES_IDF  # The featuriser has damped its values already.
-    TIMES_DAMPED_IDF  # A sentence that says little of the class is damped too.
+    TIMES_FOCUS_AND_IDF  # Each sentence is also weighed by how much its terms say of the class.
 
 
 # The sums over an example's terms from which a class's pair features come. pair_features.pxd has the formulas.

@@ -64,7 +64,7 @@ cdef Plan plan_example(
     plan.dense.updates_weights = not work.is_in_run
     plan.dense.holdout_spacing = tuning.VECTOR_HOLDOUT_SPACING if may_hold_out else 0
     plan.dense.trusts_new_columns = not was_in_run  # The column may belong to the run's class alone.
-    plan.dense.trusts_recent_scale = not is_in_long_run(&work.next_runs)  # One class's values have a narrow spread.
+    plan.dense.is_in_run = is_in_long_run(&work.next_runs)
 
     # An answer that was right and sure has almost no gradient, so its steps are not worth their time. The edges
     # still learn if they did not rank it first, or they would come to rely on the reranker. In a run of one label

@@ -221,6 +221,16 @@ def test_codes_that_come_again_are_learned_and_a_named_column_always_is():
     assert accuracy(teach(auto({"sku": "category"}), once), once) > 0.97
 
 
+@pytest.mark.parametrize("w", [0.2, 5])
+def test_the_id_budget_does_not_depend_on_the_weights(w):
+    rng, plain, weighted = random.Random(0), auto(), auto()
+    for i, n in enumerate(rng.choices(range(300), k=2000)):
+        x = {"customer": f"C{n}", "order": f"40{n}-{10**6 + i}"}
+        plain.learn_one(x, n % 20)
+        weighted.learn_one(x, n % 20, w=w)
+    assert weighted.stats()["features"] == plain.stats()["features"]
+
+
 @pytest.mark.parametrize("form", ["https://shop{}.example/item/{}", "40{}-{}"])
 def test_the_words_that_come_again_in_an_id_are_learned(form):
     rng = random.Random(0)

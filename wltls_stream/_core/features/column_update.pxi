@@ -39,7 +39,7 @@ cdef void cancel_columns(Featuriser* work, Py_ssize_t n_bindings) noexcept nogil
             release(work.bindings[i].sample)
 
 
-cdef void commit_columns(Columns* columns, Featuriser* work, const Context* context, double weight) noexcept nogil:
+cdef void commit_columns(Columns* columns, Featuriser* work, const Context* context) noexcept nogil:
     """Add the new columns, and update each column's statistics. `context.n_examples` must include this record."""
     cdef double memory = 1 / max(context.forgetting, 1e-18)
     for i in range(work.n_bindings):
@@ -55,7 +55,7 @@ cdef void commit_columns(Columns* columns, Featuriser* work, const Context* cont
             column.presence = presence_after(column, context.n_examples - column.last_seen)
         column.n_values += 1
         column.last_seen = context.n_examples
-        column.id_budget = id_budget_after(binding, weight)
+        column.id_budget = id_budget_after(binding)
         if binding.kind == NUMBER:
             sample_number(column, work.record.cells[binding.first_cell].value.number, memory)
         if binding.kind != VECTOR or column.n_axes:  # A new vector column is counted when it gets its axes.

@@ -78,7 +78,7 @@ cdef void featuriser_free(Featuriser* work) noexcept nogil
 
 # The columns learn a record all or nothing: once `reserve_columns` has succeeded, they must commit.
 cdef bint reserve_columns(Columns* columns, Featuriser* work) noexcept nogil
-cdef void commit_columns(Columns* columns, Featuriser* work, const Context* context, double weight) noexcept nogil
+cdef void commit_columns(Columns* columns, Featuriser* work, const Context* context) noexcept nogil
 cdef void drop_column(Columns* columns, size_t index) noexcept nogil
 cdef void columns_free(Columns* columns) noexcept nogil
 

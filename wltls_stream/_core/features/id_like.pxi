@@ -96,12 +96,10 @@ cdef double add_id_like_value(Featuriser* work, FeatureCounts counts, ColumnBind
     return min(accumulator.mass, MAX_REFUSED_ID_MASS)
 
 
-cdef inline double id_budget_after(const ColumnBinding* binding, double weight) noexcept nogil:
-    """Return the column's id budget after it has learned the record at that weight."""
+cdef inline double id_budget_after(const ColumnBinding* binding) noexcept nogil:
+    """Return the column's id budget after it has learned the record."""
     # A value is rewarded when it comes a second time. Short numbers recur by chance, so a word must come a third time.
-    cdef bint is_rewarded = (
-        0 < binding.known_id_count < 1.5 * weight or 1.5 * weight <= binding.known_id_word_count < 2.5 * weight
-    )
+    cdef bint is_rewarded = 0 < binding.known_id_count < 1.5 or 1.5 <= binding.known_id_word_count < 2.5
     cdef double budget = (
         binding.id_budget - binding.n_new_ids + tuning.ID_BUDGET_REFILL + tuning.ID_BUDGET_REWARD * is_rewarded
     )

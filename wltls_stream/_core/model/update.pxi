@@ -100,7 +100,7 @@ cdef void commit(Model* model, Workspace* work, const Observation* seen, const P
     model.version += 1
     context.n_examples += 1
     context.effective_examples += plan.count
-    features.commit_columns(&model.columns, &work.featuriser, context, plan.weight)
+    features.commit_columns(&model.columns, &work.featuriser, context)
     cdef size_t allowance = stream_allowance(model)
     cdef int32_t drifted = stream.commit_stream(&model.stream, &work.stream, context, seen, plan, allowance)
     if plan.outdated_class != NO_CLASS and not is_vector_alone(work):

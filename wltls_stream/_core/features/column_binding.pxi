@@ -15,7 +15,7 @@ cdef void start_binding(
     cdef Column* column = find_column(columns, name.hash)
     if column == NULL and columns.n_vectors == 1 and matches_only_vector(name, cell, has_only_plain_arrays(columns)):
         column = find_column(columns, key_hash(&columns.vector_name))
-    binding.column, binding.hash, binding.gets_axes = column, name.hash, False
+    binding.column, binding.hash, binding.gets_axes, binding.n_words = column, name.hash, False, 0
     binding.n_new_ids, binding.known_id_count, binding.known_id_word_count = 0, 0, 0
     if column:
         binding.kind, binding.text_role = <ColumnKind>column.kind, <TextRole>column.text_role

@@ -9,9 +9,12 @@ from ..base.keys cimport Key
 cdef enum:
     MAX_EXAMPLE_FEATURES = 1 << 20
     IS_WORD = -1  # A record's value and a dict's feature count as words too.
-    STARTS_SENTENCE = -2  # In a text of several sentences, this is the first new word of each.
-    ENDS_SENTENCES = -3  # This is the last new word of the last of them.
-    IS_PAIR = -4  # Punctuation counts as a pair too.
+    IS_PAIR = -5  # Punctuation counts as a pair too.
+    # In a text of several sentences, these flags are subtracted from the codes above, so an n-gram has none. A feature
+    # that the text repeats has one entry, in the first sentence that had it.
+    STARTS_SENTENCE = 1  # This is a sentence's first word or pair that is new to the text.
+    ENDS_TEXT = 2  # This is the last word or pair that is new to the text. Only n-grams of the text follow it.
+    MIN_WORD_CODE = -8
 
 
 # The bytes of an example's long keys.
@@ -31,7 +34,7 @@ cdef struct Item:
 cdef struct Entry:
     uint64_t hash
     double value
-    int32_t word  # One of the codes above, or for a character n-gram the index of the first word that had it.
+    int32_t word  # A code from above with its flags, or for an n-gram the index of the first word that had it.
     bint is_id_like  # Two copies of an example may differ by it, as by a ticket number.
 
 
@@ -48,6 +51,10 @@ cdef struct Example:
 
 cdef inline bint is_word(const Entry* entry) noexcept nogil:
     return (entry.word > IS_PAIR) & (entry.word <= IS_WORD)
+
+
+cdef inline bint has_flag(const Entry* entry, int32_t flag) noexcept nogil:
+    return (entry.word < 0) & (~entry.word & flag != 0)
 
 
 cdef inline uint64_t identity(uint64_t hashed) noexcept nogil:

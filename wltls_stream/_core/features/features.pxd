@@ -30,6 +30,7 @@ cdef struct ColumnBinding:
     Py_ssize_t end_cell
     Py_ssize_t first_entry
     Py_ssize_t end_entry
+    Py_ssize_t n_words  # It is 0 unless the value is read as text. An id-like value counts its words without digits.
     Column* column  # It is NULL for a new column, until that is committed.
     ColumnKind kind
     TextRole text_role

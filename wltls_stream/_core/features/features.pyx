@@ -18,7 +18,7 @@ from ..base.sizes cimport capacity_for
 from .accumulator cimport *
 from .column_types cimport *
 from .columns cimport *
-from .example cimport ENDS_SENTENCES, IS_PAIR, IS_WORD, STARTS_SENTENCE, Entry, Item, identity, is_word
+from .example cimport ENDS_TEXT, IS_PAIR, IS_WORD, STARTS_SENTENCE, Entry, Item, identity, is_word
 from .normalize cimport *
 from .record cimport *
 from .words cimport *

@@ -18,18 +18,17 @@ cdef double add_string(Featuriser* work, FeatureCounts counts, ColumnBinding* bi
     cdef Accumulator* accumulator = &work.accumulator
     cdef Span span = normalize_cell(work, cell, binding.kind != CATEGORY)
     cdef TextFeatures all_features = WORDS_PAIRS_AND_NGRAMS if work.text_rules == FIRST_TEXT_RULES else WITH_PUNCTUATION
-    cdef Py_ssize_t n_words = 0
     if needs_id_budget(work, cell, span):
         return add_id_like_value(work, counts, binding, span)
     if binding.kind != CATEGORY:
-        n_words = add_text(accumulator, span, all_features if binding.kind == TEXT_COLUMN else ALL_WORDS)
-    cdef bint is_short_text = binding.kind == TEXT_COLUMN and n_words <= tuning.MAX_WHOLE_VALUE_WORDS
+        binding.n_words = add_text(accumulator, span, all_features if binding.kind == TEXT_COLUMN else ALL_WORDS)
+    cdef bint is_short_text = binding.kind == TEXT_COLUMN and binding.n_words <= tuning.MAX_WHOLE_VALUE_WORDS
     if binding.kind == CATEGORY or is_short_text and not work.record.is_plain:
         feature_type = WHOLE_VALUE + ID_LIKE * (is_short_text and has_id_like_word(span))
         hashed = hash_whole_value(span.text, span.start, span.end)
         hashed ^= binding.hash if binding.text_role == SHARED_TEXT else 0
         add_whole_value(accumulator, span, feature_type, hashed, whole_value_mass(accumulator))
-    return accumulator.mass if work.record.is_plain else sqrt(max(n_words, 1))
+    return accumulator.mass if work.record.is_plain else sqrt(max(binding.n_words, 1))
 
 
 cdef double add_date(Accumulator* accumulator, Date date) noexcept nogil:
@@ -93,7 +92,7 @@ cdef void add_plain_texts(Featuriser* work, FeatureCounts counts, ColumnKind str
     close_column(accumulator, sqrt(squares))
     if sentences.n > 1:
         sentences.starts[sentences.n] = accumulator.example.n
-        mark_sentences(accumulator.example.entries, &sentences)
+        flag_sentence_bounds(accumulator.example.entries, &sentences)
 
 
 cdef double add_column(

@@ -75,10 +75,10 @@ cdef double add_id_like_value(Featuriser* work, FeatureCounts counts, ColumnBind
     cdef Accumulator* accumulator = &work.accumulator
     cdef uint64_t hashed, whole_hash = hash_whole_value(span.text, span.start, span.end)
     cdef bint is_admitted = admit_id(work, counts, binding, whole_hash)
-    cdef Py_ssize_t n_words = 0, n_digit_words = 0
+    cdef Py_ssize_t n_digit_words = 0
     cdef Word word
     if binding.kind != CATEGORY:
-        n_words = add_text(accumulator, span, WORDS_WITHOUT_DIGITS)
+        binding.n_words = add_text(accumulator, span, WORDS_WITHOUT_DIGITS)
         word.end = span.start
         while next_word(span.text, span.end, &word):
             if word.n_digits == 0:
@@ -92,7 +92,7 @@ cdef double add_id_like_value(Featuriser* work, FeatureCounts counts, ColumnBind
     if is_admitted:
         add_whole_value(accumulator, span, WHOLE_VALUE, whole_hash, whole_value_mass(accumulator))
     if is_admitted or n_digit_words:
-        return sqrt(max(n_words + n_digit_words, 1))
+        return sqrt(max(binding.n_words + n_digit_words, 1))
     return min(accumulator.mass, MAX_REFUSED_ID_MASS)
 
 

@@ -76,7 +76,7 @@ cdef Py_ssize_t add_text(Accumulator* accumulator, Span span, TextFeatures wante
             add_character_ngrams(accumulator, span.text, &word, word_entry, max_ngrams)
         previous, previous_hash = word, hashed
     if sentences.n > 1:
-        mark_sentences(accumulator.example.entries, &sentences)
+        flag_sentence_bounds(accumulator.example.entries, &sentences)
     return n_words
 
 

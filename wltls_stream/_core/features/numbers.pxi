@@ -68,14 +68,13 @@ cdef uint64_t hash_short_string(const Featuriser* work, const ColumnBinding* bin
     """Return a hash of a column's words and whole value, without the id-like ones, or 0 if it is no short string."""
     cdef const Entry* entries = work.accumulator.example.entries
     cdef uint64_t hashed = 0
-    cdef Py_ssize_t i, n = 0
-    if work.record.cells[binding.first_cell].type != A_STRING:
+    cdef Py_ssize_t i
+    if work.record.cells[binding.first_cell].type != A_STRING or binding.n_words > tuning.MAX_WHOLE_VALUE_WORDS:
         return 0
     for i in range(binding.first_entry, binding.end_entry):
-        if entries[i].word == IS_WORD and not entries[i].is_id_like:
+        if is_word(entries + i) and not entries[i].is_id_like:
             hashed += entries[i].hash
-            n += 1
-    return hashed if n <= tuning.MAX_WHOLE_VALUE_WORDS + 1 else 0
+    return hashed
 
 
 cdef void add_cross(Accumulator* accumulator, uint64_t string_hash, double number) noexcept nogil:

@@ -47,16 +47,15 @@ cdef inline bint read_gap(Accumulator* accumulator, Span gap, bint is_inner, Sen
     return starts_sentence
 
 
-cdef void mark_sentences(Entry* entries, const Sentences* sentences) noexcept nogil:
-    """Mark the first new word of each sentence, and the last new word of all."""
+cdef void flag_sentence_bounds(Entry* entries, const Sentences* sentences) noexcept nogil:
+    """Flag the first word or pair of each sentence, and the last of all. A code has a flag if that bit is clear."""
     cdef Py_ssize_t i, last = -1
     for sentence in range(sentences.n):
         for i in range(sentences.starts[sentence], sentences.starts[sentence + 1]):
-            if entries[i].word == ENDS_SENTENCES:  # One text is being joined to another.
-                entries[i].word = IS_WORD
-            if is_word(entries + i):
+            if entries[i].word < 0:
+                entries[i].word |= ENDS_TEXT  # A text that is being joined to another no longer ends here.
                 if last < sentences.starts[sentence]:
-                    entries[i].word = STARTS_SENTENCE
+                    entries[i].word &= ~STARTS_SENTENCE
                 last = i
     if last >= 0:
-        entries[last].word = ENDS_SENTENCES
+        entries[last].word &= ~ENDS_TEXT

@@ -15,7 +15,7 @@ from ..base.maths cimport log_one_plus, mix
 from ..base.platform cimport count_bits, lowest_bit, lowest_long_bit, padded, prefetch, prefetch_bytes
 from ..base.selection cimport Candidates, Sorter
 from ..dense.index cimport *
-from ..features.example cimport ENDS_SENTENCES, IS_PAIR, STARTS_SENTENCE, Entry, Example, is_word
+from ..features.example cimport ENDS_TEXT, STARTS_SENTENCE, Entry, Example, has_flag, is_word
 from ..rerank.example_terms cimport *
 from ..rerank.inverted_index cimport *
 from ..rerank.labels cimport Label

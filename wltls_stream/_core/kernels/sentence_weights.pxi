@@ -29,11 +29,11 @@ cdef Py_ssize_t weigh_text(
     while end < example.n and not is_last:
         start, focus, mass = end, tuning.PRIOR_FOCUS * tuning.PRIOR_FOCUS_WORDS, tuning.PRIOR_FOCUS_WORDS
         while end < example.n:
-            if end > start and (is_word(entries + end) if is_last else entries[end].word == STARTS_SENTENCE):
+            if end > start and (entries[end].word < 0 if is_last else has_flag(entries + end, STARTS_SENTENCE)):
                 break
-            is_last |= entries[end].word == ENDS_SENTENCES
+            is_last |= has_flag(entries + end, ENDS_TEXT)
             if entries[end].word < 0:  # A 4-gram would count its word again.
-                weight = tuning.PAIR_FOCUS_WEIGHT if entries[end].word == IS_PAIR else 1
+                weight = 1 if is_word(entries + end) else tuning.PAIR_FOCUS_WEIGHT
                 focus += weight * focus_of(terms, terms.term_of_entry[end], n_classes)
                 mass += weight
             end += 1
@@ -48,4 +48,4 @@ cdef Py_ssize_t weigh_text(
 cdef inline void weigh_sentences(const Example* example, ExampleTerms* terms, float n_classes) noexcept nogil:
     cdef Py_ssize_t i = 0
     while i < example.n:
-        i = weigh_text(example, terms, i, n_classes) if example.entries[i].word == STARTS_SENTENCE else i + 1
+        i = weigh_text(example, terms, i, n_classes) if has_flag(example.entries + i, STARTS_SENTENCE) else i + 1

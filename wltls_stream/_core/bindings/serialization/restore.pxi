@@ -117,7 +117,7 @@ cdef void read_holdout(ArrayReader reader, Model* model, size_t n):
         holdout_add(holdout, example)  # From here on the model owns the features, and frees them after an error.
         for i in range(example.n):
             reader.read_fields(&reader.layout.held_out_feature, example.features + i)
-            require(IS_PAIR <= example.features[i].word < <int32_t>example.n, "a held-out n-gram's word")
+            require(MIN_WORD_CODE <= example.features[i].word < <int32_t>example.n, "a held-out n-gram's word")
         distinct = {example.features[i].hash >> 1 for i in range(example.n)}
         require(len(distinct) == example.n, "a held-out feature that comes twice")
 

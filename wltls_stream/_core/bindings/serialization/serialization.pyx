@@ -22,7 +22,7 @@ from ...features.columns cimport (
     AUTO, MAIN_TEXT, MAX_SAMPLED, MAX_VECTOR_AXES, NO_TEXT, NUMBER, VECTOR, Column, column_at, count_column,
     find_column,
 )
-from ...features.example cimport IS_PAIR
+from ...features.example cimport MIN_WORD_CODE
 from ...model.model cimport Model, reserve_classes
 from ...rerank.inverted_index cimport *
 from ...rerank.pair_features cimport MAX_PAIR_FEATURES, MAX_TAG_FEATURES

@@ -74,6 +74,26 @@ def test_a_number_lies_in_the_intervals_of_its_crosses(number):
         assert low <= number < high and max(low / high, high / low) == pytest.approx(4)
 
 
+def crosses(record):
+    return {name.rpartition(" with ")[2] for name in auto().features_one(record) if name.startswith("n in") and "with" in name}
+
+
+@pytest.mark.parametrize("separator", [" ", ". "])
+@pytest.mark.parametrize("words", ["abcdefghi", "aaaaaaaaa"])
+def test_a_string_of_up_to_eight_words_is_crossed(words, separator):
+    assert crosses({"payee": separator.join(words[:8]), "n": 3}) == {"payee"}
+    assert crosses({"payee": separator.join(words), "n": 3}) == set()
+
+
+def test_every_word_of_a_string_of_two_sentences_counts_in_its_crosses():
+    # The reference number makes the whole value id-like, so only the words tell these payees apart.
+    stream = [
+        ({"payee": f"{name}. Ltd {10**5 + i} payments", "n": n}, (name == "Acme") == (n < 10))
+        for i, (name, n) in enumerate([("Acme", 3), ("Acme", 90), ("Bolt", 3), ("Bolt", 90)] * 60)
+    ]
+    assert accuracy(teach(auto(), stream[:200]), stream[200:]) == 1
+
+
 def test_an_older_model_keeps_the_features_of_its_numbers():
     older = restored(state(teach(auto(), [({"payee": "Tea"}, "y")])).with_arrays(text_rules=1))
     names = {name for name in older.features_one({"payee": "Tea", "n": 12.5}) if name.startswith("n")}

@@ -105,16 +105,34 @@ def test_sentences_are_weighed_by_their_focus(lengths, seed):
     unused = iter(rng.sample(words[:12], 2) + words[12:20] + rng.sample(words[20:], 20))
     sentences = [[next(unused) for _ in range(length)] for length in lengths]
     record = {"text": ". ".join(map(" ".join, sentences)) + " so that it is long"}
-    features = model.features_one(record)
+    check_sentences(model, record, [f"text:{first}" for first, *_ in sentences])
+
+
+@pytest.mark.parametrize("others", [{}, {"n": 5, "by": "web"}, *({name: "?! what"} for name in "abcdef")], ids=str)
+@pytest.mark.parametrize("ending", ["Thanks", "Thanks for my order", "Thanks!"])
+def test_a_sign_off_is_a_sentence_that_ends_with_its_column(ending, others):
+    texts = ["where is my order", "cancel my order", "thanks for that", "what is this"]
+    stream = [({"text": texts[y % 4]} | others, y % 3) for y in range(40)]
+    model = teach(WLTLSClassifier(seed=0, columns="auto", rerank=8), stream)
+    check_sentences(model, {"text": f"where is my order. {ending}"} | others, ["text:where", "text:thanks"])
+
+
+def check_sentences(model, record, first_words):
+    """The sentences of the column `text` are scaled by their mean focus, and all other features stay as they are."""
+    # The entries are in the order of the columns' hashes, and the crosses come last.
+    features = model.features_one({name: record[name] for name in sorted(record, key=term_hash)})
+    features, index = dict(sorted(features.items(), key=lambda item: " with " in item[0])), Index(model)
     hashes = state(teach(model.clone(), [(record, 0)])).array("term_hashes").tolist()[::-1]
-    index, values = Index(model), np.array(list(features.values()))
     sizes, labels, counts = np.array([(len(t.sums), t.labels, t.count) for t in map(index.term, hashes)]).T
-    focus = np.maximum(1 - sizes / (labels + 1) - sizes / (len({y for _, y in stream}) + 1), 0) * (sizes > 0)
-    weights = np.array([0 if "~" in name else tuning.PAIR_FOCUS_WEIGHT if " " in name else 1 for name in features])
-    sentence = np.cumsum([name[5:] in [first for first, *_ in sentences] for name in features]) - 1
-    means = np.bincount(sentence, weights * focus) + tuning.PRIOR_FOCUS * tuning.PRIOR_FOCUS_WORDS
-    means /= np.bincount(sentence, weights) + tuning.PRIOR_FOCUS_WORDS
-    values = scaled(values * means[sentence], counts, index.saved.scalar("weighted_examples"), with_idf=True)
+    focus = np.maximum(1 - sizes / (labels + 1) - sizes / (model.stats()["classes"] + 1), 0) * (sizes > 0)
+    weights = np.array([0 if "~" in n else 1 if n[5:].isalpha() else tuning.PAIR_FOCUS_WEIGHT for n in features])
+    values, in_text = np.array(list(features.values())), np.array([name.startswith("text:") for name in features])
+    sentence = np.cumsum([name in first_words for name in features])[in_text] - 1
+    means = np.bincount(sentence, (weights * focus)[in_text]) + tuning.PRIOR_FOCUS * tuning.PRIOR_FOCUS_WORDS
+    means /= np.bincount(sentence, weights[in_text]) + tuning.PRIOR_FOCUS_WORDS
+    weighed = values[in_text] * means[sentence]
+    values[in_text] = weighed * math.hypot(*values[in_text]) / math.hypot(*weighed)
+    values = scaled(values, counts, index.saved.scalar("weighted_examples"), with_idf=True)
     assert check_margins(model, record, hashes, *values, np.ones(len(hashes), bool)).any()
 
 

@@ -48,8 +48,9 @@ cdef inline bint read_gap(Accumulator* accumulator, Span gap, bint is_inner, Sen
 
 
 cdef void flag_sentence_bounds(Entry* entries, const Sentences* sentences) noexcept nogil:
-    """Flag the first word or pair of each sentence, and the last of all. A code has a flag if that bit is clear."""
+    """Flag the first word or pair of each sentence, and the last of all."""
     cdef Py_ssize_t i, last = -1
+    # The codes are negative, so clearing a flag's bit subtracts the flag.
     for sentence in range(sentences.n):
         for i in range(sentences.starts[sentence], sentences.starts[sentence + 1]):
             if entries[i].word < 0:

@@ -46,6 +46,8 @@ cdef extern from *:
     # learns sooner that a string's class depends on a number, and generalises less to other numbers.
     Py_ssize_t MAX_CROSSED_NUMBERS "4"
     double CROSS_MASS "4.0"
+    # A record with a longer text has no crosses. Such a text says most of the class, and they would take its weight.
+    Py_ssize_t MAX_WORDS_BESIDE_CROSSES "16"
     # Until a model's only text column has had this many values, a longer string in a new column casts doubt on it.
     unsigned MIN_MAIN_TEXT_VALUES "16"
     # Past this many columns a number gets one bin and not three, or no feature if the dense index has it.

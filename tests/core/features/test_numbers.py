@@ -85,6 +85,11 @@ def test_a_string_of_up_to_eight_words_is_crossed(words, separator):
     assert crosses({"payee": separator.join(words), "n": 3}) == set()
 
 
+def test_a_record_with_a_long_text_has_no_crosses():
+    assert crosses({"payee": "Tea Co", "note": "word " * 16, "n": 3}) == {"payee"}
+    assert crosses({"payee": "Tea Co", "note": "word " * 17, "n": 3}) == set()
+
+
 def test_every_word_of_a_string_of_two_sentences_counts_in_its_crosses():
     # The reference number makes the whole value id-like, so only the words tell these payees apart.
     stream = [

@@ -96,6 +96,8 @@ cdef void add_crosses(Featuriser* work) noexcept nogil:
     cdef Accumulator* accumulator = &work.accumulator
     cdef Py_ssize_t i, j, n_numbers = 0
     for i in range(work.n_bindings):
+        if work.bindings[i].n_words > tuning.MAX_WORDS_BESIDE_CROSSES:
+            return
         n_numbers += work.bindings[i].kind == NUMBER
     if work.text_rules == FIRST_TEXT_RULES or n_numbers > tuning.MAX_CROSSED_NUMBERS:
         return

@@ -29,6 +29,9 @@ cdef extern from *:
     float PRIOR_FOCUS_WORDS "4.0f"
     # A pair counts for this many words in that mean, because it matches by chance less often.
     float PAIR_FOCUS_WEIGHT "2.0f"
+    # After a blank line, a line of up to this many words is joined to the next, so that a signature is one sentence.
+    # A higher limit joins more of a signature, and also joins a greeting to the request below it.
+    Py_ssize_t MAX_JOINED_LINE_WORDS "6"
     # A short text in a record is also a category. A larger share favours exact matches over shared words.
     Py_ssize_t MAX_WHOLE_VALUE_WORDS "8"
     double WHOLE_VALUE_SHARE "0.2"

@@ -65,6 +65,23 @@ def test_sentences_that_match_a_class_by_chance_do_not_decide(form, stop):
     assert accuracy(model, texts) == 1
 
 
+@pytest.mark.parametrize("line_break", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("lines", "sentences"),
+    [
+        ("Hi team|my parcel is late|Ann", "Hi team. my parcel is late. Ann"),
+        ("my parcel is late||Regards|Ann Lee|Account manager", "my parcel is late. Regards Ann Lee Account manager"),
+        ("Hi||I hope this message finds you well|close it", "Hi. I hope this message finds you well. close it"),
+        ("Hi||my parcel is late.|Ann||my invoice", "Hi. my parcel is late. Ann. my invoice"),
+        ("||Hi team|my parcel is late", "Hi team. my parcel is late"),
+    ],
+)
+def test_a_line_is_a_sentence_but_short_lines_after_a_blank_one_are_joined(lines, sentences, line_break):
+    model = teach(AUTO.clone(), TICKETS)
+    assert model.predict_proba_one(lines.replace("|", line_break)) == model.predict_proba_one(sentences)
+    assert model.predict_proba_one(sentences) != model.predict_proba_one(sentences.replace(".", ""))
+
+
 @pytest.mark.parametrize("stop", ["\uff01", "\uff1f", "\u3002"])
 def test_a_chinese_stop_needs_no_space(stop):
     greeting = "\u4f60\u597d" * 13

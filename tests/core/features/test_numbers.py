@@ -75,7 +75,11 @@ def test_a_number_lies_in_the_intervals_of_its_crosses(number):
 
 
 def crosses(record):
-    return {name.rpartition(" with ")[2] for name in auto().features_one(record) if name.startswith("n in") and "with" in name}
+    return {
+        name.rpartition(" with ")[2]
+        for name in auto().features_one(record)
+        if name.startswith("n in") and "with" in name
+    }
 
 
 @pytest.mark.parametrize("separator", [" ", ". "])

@@ -15,7 +15,7 @@ SYLLABLES = re.compile(
 UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]")
 # Letters that Unicode does not decompose, and the stretching stroke of Arabic.
 SPELLED = dict(zip("æœøđðłħŧı\u0640", ["ae", "oe", "o", "d", "d", "l", "h", "t", "i", ""], strict=True))
-STOPS = "\n\u0589\u061b\u061f\u06d4\u0964\u104b\u1362\u17d4\u3002"
+STOPS = "\u0589\u061b\u061f\u06d4\u0964\u104b\u1362\u17d4\u3002"
 VOICING = "\u3099\u309a"
 
 
@@ -74,7 +74,7 @@ def marks(found, start, end):
     return [run for run in runs if run not in ("", ".", ",")]
 
 
-def ends_sentence(before, gap):
+def has_stop(before, gap):
     has_space = role(before[0]) in ("syllable", "unspaced") or any(role(unit) == "space" for unit in gap)
     return any(unit in STOPS or (has_space and unit in ".!?:;") for unit in gap)
 
@@ -83,6 +83,7 @@ def features(text, words_alone=False, rules=2):
     """Return the features of a text that has no markup."""
     found, masses, n, previous = units(text), collections.Counter(), 0, None
     reads_gaps, gap_start, n_sentences, last_ngram_word = rules == 2 and not words_alone, 0, 1, 12
+    line_start, has_blank_line = 0, False
     letters = {"space": " ", "mark": " ", "symbol": "S", "letter": "w", "digit": "9", "syllable": "H", "unspaced": "T"}
     shape = "".join("+" if unit in "+#" else letters[role(unit[0])] for unit in found)
     for match in re.finditer(r"S|H+|T+|[w9]+(?:\+++(?![w9]))?", shape):
@@ -90,7 +91,11 @@ def features(text, words_alone=False, rules=2):
         if reads_gaps:
             for run in marks(found, gap_start, match.start()):
                 masses[run] += 0.4
-            if n and n_sentences < 16 and ends_sentence(found[gap_start - 1], found[gap_start : match.start()]):
+            gap = found[gap_start : match.start()]
+            n_breaks = gap.count("\n") if n else 0
+            ends_line = n_breaks > (has_blank_line and n - line_start <= 6)
+            line_start, has_blank_line = n if n_breaks else line_start, has_blank_line or n_breaks > 1
+            if n and n_sentences < 16 and (ends_line or has_stop(found[gap_start - 1], gap)):
                 n_sentences, last_ngram_word = n_sentences + 1, min(n + 12, 32)
             gap_start, reads_gaps = match.end(), n < 64
         if match[0][0] in "HT":

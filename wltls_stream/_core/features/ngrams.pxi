@@ -32,20 +32,21 @@ cdef inline void add_unspaced_run(Accumulator* accumulator, const uint32_t* text
 
 cdef Py_ssize_t add_text(Accumulator* accumulator, Span span, TextFeatures wanted) noexcept nogil:
     """Add a text's features, and return its number of words. Two characters of an unspaced script count as one."""
-    cdef Word word, previous
+    cdef Word previous, word = Word(start=span.start, end=span.start, n_digits=0, role=LETTER)
     cdef uint64_t hashed, previous_hash = 0
     cdef Py_ssize_t n_words = 0, last_ngram_word = tuning.MAX_NGRAM_WORDS
     cdef Span gap = span
     cdef Sentences sentences
     cdef bint has_word, is_late, reads_gaps = wanted == WITH_PUNCTUATION
-    word.end = previous.start = previous.end = span.start
+    previous.start = previous.end = span.start
     previous.n_digits = 0
     sentences.n, sentences.starts[0] = 1, accumulator.example.n
+    sentences.line_start, sentences.has_blank_line = 0, False
     while True:
         has_word = next_word(span.text, span.end, &word)
         if reads_gaps:
             gap.end = word.start if has_word else span.end
-            if read_gap(accumulator, gap, has_word and n_words, &sentences):
+            if read_gap(accumulator, gap, n_words, has_word, &sentences):
                 last_ngram_word = min(n_words + tuning.MAX_NGRAM_WORDS, tuning.LAST_NGRAM_WORD)
             gap.start, reads_gaps = word.end, n_words < tuning.MAX_PAIRED_WORDS
         if not has_word:

@@ -12,7 +12,7 @@ cdef enum:
     IS_PAIR = -5  # Punctuation counts as a pair too.
     # In a text of several sentences, these flags are subtracted from the codes above, so an n-gram has none. A feature
     # that the text repeats has one entry, in the first sentence that had it.
-    STARTS_SENTENCE = 1  # This is a sentence's first word or pair that is new to the text.
+    STARTS_SENTENCE = 1  # This is a sentence's first word that is new to the text.
     ENDS_TEXT = 2  # This is the last word or pair that is new to the text. Only n-grams of the text follow it.
     MIN_WORD_CODE = -8
 

@@ -65,15 +65,16 @@ cdef inline bint read_gap(
 
 
 cdef void flag_sentence_bounds(Entry* entries, const Sentences* sentences) noexcept nogil:
-    """Flag the first word or pair of each sentence, and the last of all."""
-    cdef Py_ssize_t i, last = -1
+    """Flag each sentence's first word that is new to the text, and the text's last word or pair."""
+    cdef Py_ssize_t i, first = -1, last = -1
     # The codes are negative, so clearing a flag's bit subtracts the flag.
     for sentence in range(sentences.n):
         for i in range(sentences.starts[sentence], sentences.starts[sentence + 1]):
             if entries[i].word < 0:
                 entries[i].word |= ENDS_TEXT  # A text that is being joined to another no longer ends here.
-                if last < sentences.starts[sentence]:
+                if first < sentences.starts[sentence] and is_word(entries + i):
                     entries[i].word &= ~STARTS_SENTENCE
+                    first = i
                 last = i
     if last >= 0:
         entries[last].word &= ~ENDS_TEXT

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import embedders
 import pytest
 
 ROOT = Path(__file__).parent.parent
@@ -20,20 +21,31 @@ def blocks_of(page):
     return BLOCK.findall(page.read_text(encoding="utf-8"))
 
 
-def code_of(page):
-    return [(language, code) for language, code in blocks_of(page) if language in RUN]
+def code_of(page, embeds=False):
+    """The blocks that need the real embedder run apart from the others, so that only they skip without it."""
+    return [(kind, code) for kind, code in blocks_of(page) if kind in RUN and (embedders.REAL in code) == embeds]
 
 
 def test_every_block_is_run_or_is_plain_text():
     others = [(page.name, kind) for page in PAGES for kind, _ in blocks_of(page) if kind not in (*RUN, "text")]
-    # The README's two commands set up the checkout, and .ci/run runs them. The guide's embedder needs PyTorch.
-    assert others == [("README.md", "console"), ("guide.md", "py")]
+    # The README's two commands set up the checkout, and .ci/run runs them.
+    assert others == [("README.md", "console")]
 
 
 @pytest.mark.parametrize("page", list(filter(code_of, PAGES)), ids=lambda page: page.name)
 def test_the_code_runs(page, tmp_path):
+    run(code_of(page), tmp_path)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if code_of(page, True)], ids=lambda page: page.name)
+def test_the_code_with_an_embedder_runs(page, tmp_path):
+    embedders.real()
+    run(code_of(page, True), tmp_path)
+
+
+def run(blocks, tmp_path):
     steps = []
-    for language, code in code_of(page):
+    for language, code in blocks:
         if language == "python":
             steps.append(f"exec({code!r}, globals())")
         else:

@@ -75,6 +75,28 @@ def accuracy_against_budget(results: dict) -> Figure:
     return figure
 
 
+def accuracy_against_examples(results: dict) -> Figure:
+    figure, sets = Figure((9, 3.8), layout="constrained"), results["meaning"]
+    colours = {"words": "#707b7c", "words and embedder": "#c0392b", "vector alone": "#e8873a"}
+    for axes, (name, own) in zip(figure.subplots(1, len(sets), squeeze=False)[0], sets.items(), strict=True):
+        examples = [point["examples"] for point in own["points"]]
+        for model in own["points"][0]["models"]:
+            accuracies = [point["models"][model]["accuracy"] for point in own["points"]]
+            label = model if model in colours else f"{model} on the vector (batch)"
+            axes.plot(
+                examples,
+                accuracies,
+                "o-" if model in colours else "P--",
+                color=colours.get(model, "#1e8449"),
+                label=label,
+            )
+        log_axis(axes)
+        axes.set(title=name, xlabel="examples a class", ylabel="test accuracy, %", xticks=[1, 2, 5, 10, 20, 50, 100])
+        axes.grid(alpha=0.25)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper center", ncols=4, frameon=False)
+    return figure
+
+
 def soak(results: dict) -> Figure:
     figure, points = Figure((8, 3), layout="constrained"), results["soak"]["synthetic"]
     panels = [("resident", 2**20, "the process, MiB"), ("microseconds", 1, "microseconds an example")]
@@ -91,6 +113,7 @@ def draw_all(results: dict, folder: Path) -> None:
         (accuracy_against_time, {"single", "accuracy"}),
         (time_against_classes, {"classes"}),
         (accuracy_against_budget, {"budget"}),
+        (accuracy_against_examples, {"meaning"}),
         (soak, {"soak"}),
     ]:
         if needs <= results.keys():

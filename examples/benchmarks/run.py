@@ -19,6 +19,7 @@ from wltls_stream._core import kernels
 
 RAW = ("clinc150", "onet", "buildroot", "wordnet", "geonames", "cards")
 VECTORS = ("onet_minilm", "aloi")
+READ_THEIR_OWN_SETS = ("raw_input", "vectors", "meaning", "many_classes", "tags", "limits", "serving", "planted")
 # Each part's function, and the sets that it runs on: None for those of the main tables,
 # and () for a part that makes its own stream.
 PARTS = {
@@ -38,6 +39,8 @@ PARTS = {
     "vector_speed": ("vectors.speed", VECTORS),
     "vector_wide": ("vectors.wide", ()),
     "vector_classes": ("vectors.by_classes", ()),
+    "meaning": ("meaning.by_examples", ("clinc150", "hwu64")),
+    "embedder_overhead": ("meaning.overhead", ("clinc150",)),
     "numbers": ("vectors.on_rivers_sets", ()),
     "hard": ("accuracy.on_hard_streams", None),
     "single": ("speed.single", None),
@@ -87,8 +90,7 @@ def run_part(part: str, names: list[str], options: Options, output: Path) -> Non
         if wanted == ():
             figures[name] = job(options)
         else:
-            reads_its_own = module in ("raw_input", "vectors", "many_classes", "tags", "limits", "serving", "planted")
-            figures[name] = job(name if reads_its_own else corpora.load(options.data, name), options)
+            figures[name] = job(name if module in READ_THEIR_OWN_SETS else corpora.load(options.data, name), options)
         path.write_text(json.dumps(figures, indent=1))
 
 

@@ -212,6 +212,26 @@ def audit(results: dict) -> str:
     return table(["set", "wrong label", *cases[0][2]], [[name, kind, *own.values()] for name, kind, own in cases])
 
 
+def meaning(results: dict) -> str:
+    """Each cell has the accuracy, and for our models the calibration error."""
+    rows, models = [], list(next(iter(results["meaning"].values()))["points"][0]["models"])
+    for name, own in results["meaning"].items():
+        cases = {"the name": own["names"]} | {f"{point['examples']:.0f}": point["models"] for point in own["points"]}
+        for case, found in cases.items():
+            cells = [" / ".join(f"{value:.1f}" for value in found.get(model, {}).values()) or "-" for model in models]
+            rows.append([name, case, *cells])
+    return table(["set", "examples a class", *models], rows)
+
+
+def embedder_overhead(results: dict) -> str:
+    rows = []
+    for name, own in results["embedder_overhead"].items():
+        for way in ("singly", "in batches"):
+            alone, whole = own[f"embedder, {way}"], own[f"model, {way}"]
+            rows.append([name, way, f"{alone:,.0f}", f"{whole:,.0f}", f"{whole / alone - 1:+.1%}"])
+    return table(["set", "texts", "embedder, µs", "with predicting and learning, µs", "added"], rows)
+
+
 def as_markdown(results: dict) -> str:
     makers = [
         accuracy,
@@ -223,6 +243,8 @@ def as_markdown(results: dict) -> str:
         vector_peers,
         vector_accuracy,
         vector_classes,
+        meaning,
+        embedder_overhead,
         numbers,
         hard,
         single,

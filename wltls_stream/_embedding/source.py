@@ -79,7 +79,7 @@ def _download(hub: Any, repo: str, **options: Any) -> Path:
 
         class Bar(tqdm):
             def __init__(self, *arguments: Any, name: str = "", **layout: Any) -> None:
-                super().__init__(*arguments, **layout | {"disable": None, "delay": 1, "leave": False})
+                super().__init__(*arguments, **layout | {"disable": None, "delay": 1, "leave": False, "nrows": 24})
                 bars.callback(self.close)
 
         return Path(hub.snapshot_download(repo, tqdm_class=Bar, **options))

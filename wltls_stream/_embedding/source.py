@@ -18,6 +18,13 @@ MODEL_FILES = (*GRAPH_FILES, *POOLING_FILES, "README.md", "config.json", "tokeni
 HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@([\w./-]+))?")
 
 
+class _NoBar(tqdm):
+    """The client's own bars are drawn for cached files too, and displace those of the commands."""
+
+    def __init__(self, *arguments: Any, name: str = "", **options: Any) -> None:
+        super().__init__(*arguments, **options | {"disable": True})
+
+
 def is_on_hub(name: str) -> bool:
     return not os.path.isdir(name) and HUB_NAME.fullmatch(name) is not None
 
@@ -56,14 +63,14 @@ def original_of(folder: Path) -> Path | None:
 
 def _snapshot(repo: str, revision: str | None, patterns: tuple[str, ...], is_commit: bool) -> Path:
     hub = optional("huggingface_hub", "embed", "an embedder")
-    options = {"revision": revision, "allow_patterns": list(patterns)}
+    options = {"revision": revision, "allow_patterns": list(patterns), "tqdm_class": _NoBar}
     if is_commit:  # A commit never changes, so a cached copy needs no network.
         with contextlib.suppress(OSError):
-            folder = _download(hub, repo, local_files_only=True, **options)
+            folder = Path(hub.snapshot_download(repo, local_files_only=True, **options))
             if graph_in(folder) and (folder / "tokenizer.json").is_file():
                 return folder
     try:
-        return _download(hub, repo, **options)
+        return Path(hub.snapshot_download(repo, **options))
     except Exception as error:  # The client's own HTTP library raises errors that are no OSError.
         cause = str(error).strip().partition("\n")[0].partition(". ")[0].rstrip(".")
         command = f"hf download {repo}" + (f" --revision {revision}" if revision else "")
@@ -71,15 +78,3 @@ def _snapshot(repo: str, revision: str | None, patterns: tuple[str, ...], is_com
             f"cannot fetch the embedder {repo}, and it is not cached ({cause:.200}). Check the name, or run `{command}`"
             " where there is a network, and copy the cache or give the folder as the embedder"
         ) from error
-
-
-def _download(hub: Any, repo: str, **options: Any) -> Path:
-    """The client's own bars are drawn for cached files and off a terminal too, and stay open, which displaces ours."""
-    with contextlib.ExitStack() as bars:
-
-        class Bar(tqdm):
-            def __init__(self, *arguments: Any, name: str = "", **layout: Any) -> None:
-                super().__init__(*arguments, **layout | {"disable": None, "delay": 1, "leave": False, "nrows": 24})
-                bars.callback(self.close)
-
-        return Path(hub.snapshot_download(repo, tqdm_class=Bar, **options))

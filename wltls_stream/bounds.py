@@ -49,7 +49,7 @@ def error_bound(
         on_path, losses = sided_losses(loss, np.array(internal_api.edge_margins(model, x), np.float64))
         losses[paths[y]] = on_path[paths[y]]
         total_loss += float(losses.sum())
-        mistakes += not _same_label(WLTLSClassifier.predict_one(model, x), y)
+        mistakes += not _same_label(WLTLSClassifier.predict_one(model, x, precision=0), y)
         count += 1
     if not count:
         raise ValueError("there are no examples")
@@ -99,7 +99,7 @@ def _evaluate(model: WLTLSClassifier, examples: Iterable[tuple[Any, Hashable]]) 
     count, correct, seconds = 0, 0, 0.0
     for x, y in examples:
         start = time.perf_counter()
-        answer = model.predict_one(x)
+        answer = model.predict_one(x, precision=0)
         model.learn_one(x, y)
         seconds += time.perf_counter() - start
         correct += _same_label(answer, y)

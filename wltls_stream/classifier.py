@@ -98,7 +98,7 @@ class WLTLSClassifier(Estimator, base.MiniBatchClassifier):
         if served is None and check_rate == 1:
             self._engine.learn_one(x if self._convert is None else self._convert(x), y, w)
         else:
-            self._engine.learn_one(self._features(x), y, w, feedback.for_labels([y], False, served, check_rate))
+            self._engine.learn_one(self._features(x), y, w, feedback.for_labels(self._engine, [y], served, check_rate))
 
     def predict_one(  # type: ignore[override]
         self, x: Any, *, precision: float | None = None, among: Iterable[Hashable] | None = None

@@ -58,7 +58,9 @@ class WLTLSTagger(Estimator, base.MultiLabelClassifier, base.Classifier):
             self._engine.learn_one(x if self._convert is None else self._convert(x), y, w)
         else:
             tags = set(parse_tags(y))
-            self._engine.learn_one(self._features(x), tags, w, feedback.for_labels(tags, True, served, check_rate))
+            self._engine.learn_one(
+                self._features(x), tags, w, feedback.for_labels(self._engine, tags, served, check_rate)
+            )
 
     def predict_one(  # type: ignore[override]
         self, x: Any, *, precision: float | None = None, among: Iterable[Hashable] | None = None

@@ -5,7 +5,10 @@ import math
 import pickle
 import random
 
+import dask.bag
+import dask.dataframe
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -164,8 +167,6 @@ def test_none_of_these_can_come_before_any_class_and_outlast_them(x):
 
 
 def test_a_cluster_goes_on_from_a_model_with_none_of_these():
-    import dask.bag
-
     model = teach(WLTLSClassifier(idf=True, seed=0), TRAIN[:1000])
     for x in off_topic(50, 2):
         model.reject_one(x)
@@ -301,11 +302,36 @@ def test_served_answers_and_the_check_rate_keep_the_record_true():
 def test_the_served_answer_is_recorded_in_place_of_the_present_one(tagger):
     model = teach(WLTLSClassifier(seed=0), topics(2000))
     for x, y in topics(2000, seed=1):
-        model.learn_one(x, y, served={"wrong": 0.999})
+        model.learn_one(x, y, served={"c1" if y == "c0" else "c0": 0.999})
     for x, y in tagged(1500, seed=1):
-        tagger.learn_one(x, y, served={"wrong": {False: 0.001, True: 0.999}})
+        tagger.learn_one(
+            x, y, served={next(tag for tag in tagger.classes if tag not in y): {False: 0.001, True: 0.999}}
+        )
     assert model.stats()["recent_accuracy"] < 0.2 and tagger.stats()["recent_accuracy"] < 0.2
     assert model.threshold(0.9)[1] == tagger.threshold(0.9)[1] == 0
+
+
+def test_an_answer_that_was_served_under_a_former_name_is_no_mistake():
+    model = teach(WLTLSClassifier(seed=0), topics(1000, 3))
+    model.rename_class("c0", "renamed")
+    for x, y in topics(1000, 3, seed=1):
+        model.learn_one(x, "renamed" if y == "c0" else y, served={y: 0.99})
+    assert model.stats()["recent_accuracy"] > 0.99
+
+
+def test_pruning_measures_accuracy_whatever_the_precision(model):
+    plain = copy.deepcopy(model).prune(validation=TEST[:100])
+    model.precision = 0.99
+    assert model.prune(validation=TEST[:100]) == plain
+
+
+@pytest.mark.parametrize("labels", [(0, 1), (False, True), ("a", "b")])
+def test_a_cluster_passes_on_that_there_is_no_answer(labels):
+    model = teach(WLTLSClassifier(columns="auto"), [({"text": "rye"}, labels[0]), ({"text": "oak"}, labels[1])])
+    model.reject_one({"text": "weather"})
+    frame = dask.dataframe.from_pandas(pd.DataFrame({"text": ["oak", "weather"]}), npartitions=1)
+    answers = distributed.predict(model, frame).compute(scheduler="synchronous")
+    assert answers[0] == labels[1] and pd.isna(answers[1])
 
 
 def test_calibration_restores_the_precision_in_a_world_that_has_moved(model):
@@ -344,7 +370,7 @@ def test_a_tagger_is_calibrated_on_its_tags():
         (lambda model: model.reject_one("a b", "c1", check_rate=5), ValueError, "check_rate"),
         (lambda model: model.calibrate(["a"] * 10, ["c1"] * 10), ValueError, "at least 30"),
         (lambda model: model.calibrate(["a"] * 40, ["c1"] * 41), ValueError, "40 rows"),
-        (lambda model: model.clone({"precision": 0.99}).calibrate(["a"] * 99, ["c1"] * 99), ValueError, "at least 195"),
+        (lambda model: model.clone({"precision": 0.99}).calibrate(["a"] * 99, ["c1"] * 99), ValueError, "at least 163"),
         (lambda model: model.threshold(), TypeError, "needs a precision"),
     ],
 )

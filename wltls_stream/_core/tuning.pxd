@@ -375,9 +375,9 @@ cdef extern from *:
     double STATS_WINDOW "1000.0"
     double HISTOGRAM_WINDOW "3000.0"
     # A threshold needs this many answers, and their precision must exceed the wanted one by this many standard errors.
-    # More evidence makes it safer, and answers less.
+    # That margin is a one-sided confidence of 90%. More evidence makes it safer, and answers less.
     double MIN_THRESHOLD_ANSWERS "30.0"
-    double PRECISION_MARGIN "1.4"
+    double PRECISION_MARGIN "1.28"
     # An example is answered at a precision only if this share of its words is known. A higher one declines more junk,
     # and more of a young model's real traffic.
     double MIN_KNOWN_SHARE "0.33"

@@ -105,9 +105,9 @@ class Estimator(base.Estimator):
             rejection = feedback.for_rejection(answer, self._has_tags, served, check_rate)
             core.reject_one(self._engine, x, answer, w, rejection)
         elif self._has_tags:
-            self._engine.learn_one(x, (), w, feedback.for_labels((), True, served, check_rate))
+            self._engine.learn_one(x, (), w, feedback.for_labels(self._engine, (), served, check_rate))
         else:
-            core.reject_one(self._engine, x, None, w, feedback.for_labels((), False, served, check_rate))
+            core.reject_one(self._engine, x, None, w, feedback.for_labels(self._engine, (), served, check_rate))
 
     def calibrate(self, X: Any, y: Any) -> None:
         """Set the threshold for a precision from rows that the model has not learned, and learn nothing else.

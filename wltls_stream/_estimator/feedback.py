@@ -12,7 +12,7 @@ from .settings import real_number
 
 Result = tuple[float, bool]  # An answer's probability, and whether it was right.
 
-MIN_CALIBRATION_ROWS, PRECISION_MARGIN = 30, 1.4  # These must equal the core's constants for a threshold.
+MIN_CALIBRATION_ROWS, PRECISION_MARGIN = 30, 1.28  # These must equal the core's constants for a threshold.
 MIN_CHECK_RATE = 1e-6
 
 
@@ -37,15 +37,24 @@ def ranked(served: Any) -> list[tuple[Any, float]]:
     return sorted(pairs, key=lambda pair: -pair[1])
 
 
+def ranked_if_current(engine: Engine, served: Any) -> list[tuple[Any, float]] | None:
+    """Return the served answers that are still classes, or None if the best one has been renamed, merged or removed."""
+    answers = ranked(served)
+    if answers and not core.has_class(engine, answers[0][0]):
+        return None
+    return [answer for answer in answers if core.has_class(engine, answer[0])]
+
+
 def results_of(answers: list[tuple[Any, float]], labels: Collection[Any], has_tags: bool) -> list[Result]:
     """Compare one example's answers with its labels. A classifier's lack of one is right if there is no label."""
     results = [(probability, label in labels) for label, probability in answers]
     return results if has_tags else results[:1] or [(0.0, not labels)]
 
 
-def for_labels(labels: Collection[Any], has_tags: bool, served: Any, check_rate: Any) -> Feedback:
+def for_labels(engine: Engine, labels: Collection[Any], served: Any, check_rate: Any) -> Feedback:
     """Describe an example whose true labels are these."""
-    results = None if served is None else results_of(ranked(served), labels, has_tags)
+    has_tags, answers = "tags" in engine.settings, None if served is None else ranked_if_current(engine, served)
+    results = None if answers is None else results_of(answers, labels, has_tags)
     return Feedback(results, len(labels) if has_tags else 0, result_weight(check_rate))
 
 
@@ -76,16 +85,18 @@ def held_out_results(engine: Engine, recipe: Any, X: Any, y: Any) -> tuple[list[
     return results, sum(map(len, truths)) if has_tags else 0
 
 
-def min_results(precision: float | None) -> int:
-    """Return how many results can show a precision, if all are right. With fewer, the model would stop answering."""
-    return max(MIN_CALIBRATION_ROWS, math.ceil(PRECISION_MARGIN**2 * precision / (1 - precision)) if precision else 0)
+def check_enough(engine: Engine, results: list[Result], n_tags: int) -> None:
+    """Refuse results that are too few to show the model's precision, since it would then stop answering."""
+    precision = engine.settings["precision"] or 0
+    needed = max(MIN_CALIBRATION_ROWS, math.ceil(PRECISION_MARGIN**2 * precision / (1 - precision)))
+    n, unit = (n_tags, "true tags") if "tags" in engine.settings else (len(results), "rows")
+    if n < needed:
+        raise ValueError(f"calibrate needs at least {needed} {unit}, and got {n}")
 
 
 def calibrate(engine: Engine, recipe: Any, X: Any, y: Any) -> None:
     results, n_tags = held_out_results(engine, recipe, X, y)
-    n, unit = (n_tags, "true tags") if "tags" in engine.settings else (len(results), "rows")
-    if n < (needed := min_results(engine.settings["precision"])):
-        raise ValueError(f"calibrate needs at least {needed} {unit}, and got {n}")
+    check_enough(engine, results, n_tags)
     core.replace_results(engine, results, n_tags)
 
 

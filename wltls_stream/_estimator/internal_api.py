@@ -123,6 +123,11 @@ def column_names(model: Any) -> list[Any]:
     return [*column_kinds(model), *(model._recipe.columns if model._recipe else ())]
 
 
+def can_decline(model: Any) -> bool:
+    """Return whether a classifier that has classes may still answer None."""
+    return model.precision is not None or core.has_rejections(model._engine)
+
+
 def has_class(model: Any, label: Any) -> bool:
     return core.has_class(model._engine, label)
 
@@ -161,9 +166,7 @@ class Calibration:
         self._n_tags += n_tags
 
     def check(self) -> None:
-        n, unit = (self._n_tags, "true tags") if self._model._has_tags else (len(self._results), "rows")
-        if n < feedback.MIN_CALIBRATION_ROWS:
-            raise ValueError(f"calibrate needs at least {feedback.MIN_CALIBRATION_ROWS} {unit}, and got {n}")
+        feedback.check_enough(self._model._engine, self._results, self._n_tags)
 
     def apply(self) -> None:
         self.check()

@@ -15,8 +15,8 @@ Examples = Sequence[tuple[Any, Any]]
 
 def count_correct(engine: Engine, examples: Examples) -> int:
     if "tags" in engine.settings:
-        return sum(engine.predict_one(x) in parse_tags(y) for x, y in examples)
-    return sum(bool(engine.predict_one(x) == y) for x, y in examples)
+        return sum(engine.predict_one(x, 0) in parse_tags(y) for x, y in examples)
+    return sum(bool(engine.predict_one(x, 0) == y) for x, y in examples)
 
 
 def largest_threshold(engine: Engine, examples: Examples, max_loss: float) -> tuple[float, dict[str, float]]:

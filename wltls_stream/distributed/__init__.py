@@ -105,7 +105,8 @@ def predict(model: WLTLSClassifier | WLTLSTagger, data: Any, *, label: Hashable 
 
     frozen = _constant(copy.deepcopy(model), "model")
     if is_frame:
-        dtype = label_array([None] if isinstance(model, WLTLSTagger) else model.classes).dtype
+        has_only_classes = isinstance(model, WLTLSClassifier) and not internal_api.can_decline(model)
+        dtype = label_array(model.classes if has_only_classes else [None]).dtype
         if isinstance(model, WLTLSClassifier) and set(map(type, model.classes)) == {str}:
             import pandas
 

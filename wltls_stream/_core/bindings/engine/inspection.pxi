@@ -5,6 +5,11 @@ def has_class(Engine engine, label):
     return engine.labels.class_id_of(label) != NO_CLASS
 
 
+def has_rejections(Engine engine):
+    """Return whether the model has been taught "none of these", or that an answer was wrong."""
+    return engine.model.context.classes.none_class > 0 or engine.model.stream.n_rejections > 0
+
+
 def has_integer_feature_keys(Engine engine):
     """Return whether the key of any feature that was learned is an integer that fits in 64 bits."""
     return bool(engine.model.has_integer_keys)

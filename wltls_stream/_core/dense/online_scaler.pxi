@@ -62,12 +62,34 @@ cdef void update_windows(DenseIndex* index, const double* values, double share, 
         axis.window = Moments(mean=0, variance=0, count=0)
 
 
+cdef double typical_variance(const DenseIndex* index) noexcept nogil:
+    """Return the geometric mean of the axes' variances while a long vector has had few examples, and otherwise 0."""
+    cdef double total = 0, n = 0
+    if index.n_axes < tuning.MIN_LINEAR_AXES or index.n_examples > tuning.MAX_POOLED_EXAMPLES:
+        return 0
+    for i in range(index.n_axes):
+        if axes_of(index)[i].running.variance > 1e-300:
+            total += natural_log(axes_of(index)[i].running.variance)
+            n += 1
+    return exponential(total / n) if n else 0
+
+
+cdef inline double wanted_inverse(const Axis* axis, double typical) noexcept nogil:
+    """Return the inverse deviation that the axis should have.
+
+    A variance of a few values is often far too small by chance, and its axis would then decide every distance. So the
+    typical variance is added, but only up to a multiple of the axis's own, in case the axes have different units.
+    """
+    cdef double added = min(typical, tuning.MAX_POOLED_RATIO * axis.running.variance)
+    return inverse_deviation(axis.running.variance + added * tuning.POOLED_VALUES / max(axis.running.count, 1.0))
+
+
 cdef double plan_conversion(const DenseIndex* index, DenseWorkspace* work) noexcept nogil:
     """Write the ratios and shifts that take z to the moments' scale, and return the mean squared change of z."""
-    cdef double ratio, shift, inverse, change = 0
+    cdef double ratio, shift, inverse, change = 0, typical = typical_variance(index)
     for i in range(index.stride):
         axis, ratio, shift = axes_of(index) + i, 1, 0
-        inverse = inverse_deviation(axis.running.variance)
+        inverse = wanted_inverse(axis, typical)
         if inverse and axis.inverse:
             ratio = max(1e-9, min(inverse / axis.inverse, 1e9))
             shift = max(-1e9, min((axis.centre - axis.running.mean) * inverse, 1e9))
@@ -79,11 +101,12 @@ cdef double plan_conversion(const DenseIndex* index, DenseWorkspace* work) noexc
 
 cdef void start_conversion(DenseIndex* index, const DenseWorkspace* work) noexcept nogil:
     """Make the moments the scale in use, and keep the planned conversion, which every class now needs."""
+    cdef double typical = typical_variance(index)
     for i in range(index.n_axes):
         axis = axes_of(index) + i
         axis.ratio, axis.shift = work.ratios[i], work.shifts[i]
         if inverse_deviation(axis.running.variance):
-            axis.centre, axis.inverse = axis.running.mean, inverse_deviation(axis.running.variance)
+            axis.centre, axis.inverse = axis.running.mean, wanted_inverse(axis, typical)
     index.n_unconverted = index.n_rows
 
 

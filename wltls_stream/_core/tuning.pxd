@@ -271,7 +271,7 @@ cdef extern from *:
     # For so many examples, an axis's variance gets the typical one added, with the weight of this many values and up to
     # this multiple of its own. More suits embeddings, whose axes are alike, and less suits axes in different units.
     unsigned MAX_POOLED_EXAMPLES "16"
-    double POOLED_VALUES "4.0"
+    double POOLED_VALUES "16.0"
     double MAX_POOLED_RATIO "1000.0"
     # The scale is compared with the moments each time that the stream has grown by this share. All that is stored is
     # converted if z would change by this mean square. Smaller values keep the scale truer, and convert more often.

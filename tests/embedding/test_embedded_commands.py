@@ -67,6 +67,18 @@ def test_an_embedder_needs_text_and_a_new_model(tmp_path):
     assert "without an embedder" in wltls("learn", rows, "-m", model, "--embedder", folder, status=1)
 
 
+def test_an_audit_judges_by_meaning_and_embeds_each_row_once(tmp_path, monkeypatch):
+    folder, embedded, vectors = write_model(tmp_path / "embedder"), [], Embedder.vectors
+    monkeypatch.setattr(Embedder, "vectors", lambda self, texts: embedded.extend(texts) or vectors(self, texts))
+    rows = [(f"{x} {n}", y) for n in range(20) for x, y in TAUGHT] + [("package", "bugs"), ("PACKAGE", "bugs")]
+    path = write_rows(tmp_path / "rows.csv", rows)
+    listed = map(json.loads, wltls("audit", path, "--embedder", folder, "--json").splitlines())
+    assert [(row["text"], row["suggested"]) for row in listed] == [("package", "shipping"), ("PACKAGE", "shipping")]
+    assert embedded == [x for x, _ in rows] and "package" not in wltls("audit", path)
+    numbers = write_rows(tmp_path / "numbers.csv", [(1.5, "a"), (2.5, "b")])
+    assert "needs a column of text" in wltls("audit", numbers, "--embedder", folder, status=1)
+
+
 def test_a_terminal_gets_a_progress_bar(tmp_path):
     rows, (ours, theirs) = write_rows(tmp_path / "train.csv", TAUGHT), pty.openpty()
     command = servers.wltls("learn", rows, "-m", tmp_path / "model", "--embedder", write_model(tmp_path / "embedder"))

@@ -49,6 +49,11 @@ def new_model_parameters(recipe: Recipe, kinds: dict[str, str]) -> dict[str, Any
     return {"seed": 0, "idf": recipe.idf}
 
 
+def check_has_text(recipe: Recipe) -> None:
+    if {"text", "words"}.isdisjoint(recipe.used.values()):
+        raise ValueError("--embedder needs a column of text; --column NAME=text makes one")
+
+
 def adapt_rows(model_file: ModelFile, inputs: Inputs, source: Iterable[Pair] | None = None) -> Iterator[Pair]:
     """Yield rows with the model's own labels and names. `source` has the rows of `inputs` in another order."""
     rows = _match_labels(model_file, inputs, iter(inputs if source is None else source))

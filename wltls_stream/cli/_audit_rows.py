@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
+from .._estimator.embedded_input import VECTOR_COLUMN
 from .._recipe import fold as fold_text
 from ._audit_scores import Doubt, Labels
 from ._batches import Row
@@ -89,7 +90,7 @@ def _as_labels(y: str | list[str]) -> list[str]:
 
 def _digest(x: dict[Any, Any]) -> bytes:
     """Return a key that copies of an example share, even if their texts differ in letter case or spacing."""
-    cells = sorted((str(name), _comparable(value)) for name, value in x.items())
+    cells = sorted((str(name), _comparable(value)) for name, value in x.items() if name != VECTOR_COLUMN)
     return hashlib.blake2b(ascii(cells).encode(), digest_size=16).digest()
 
 

@@ -6,11 +6,12 @@ from typing import Any
 import click
 
 from .._estimator import internal_api
+from .._estimator.embedded_input import VECTOR_COLUMN
 from .._recipe import Recipe
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
 from . import _options
-from ._adapt_rows import mark_none, new_model_parameters, open_inputs
+from ._adapt_rows import check_has_text, mark_none, new_model_parameters, open_inputs
 from ._audit_rows import Folds, scratch_database
 from ._audit_scores import doubts
 from ._batches import Row, in_batches, results_of
@@ -40,6 +41,7 @@ FIELDS = ("line", "score", "label", "suggested", "text")
 @click.option("--keep", multiple=True, metavar="COLUMN", help="Start each line with this cell. Can be repeated.")
 @click.option("--json", "wants_json", is_flag=True, help="Write JSON Lines, where labels are exact, instead of CSV.")
 @_options.width
+@_options.embedder
 @_options.parameters
 @_options.columns
 @_options.reading
@@ -52,18 +54,21 @@ def audit(file: str, none_label: str | None, min_score: float, wants_json: bool,
     parameters = _options.pop_parameters(options)
     has_tags = options["tags"] or options["tag_separator"] is not None
     model_class = WLTLSTagger if has_tags else WLTLSClassifier
-    model_class(**parameters)  # This checks the parameters before any wait for rows.
+    blank = model_class(columns="auto", **parameters)  # This checks the parameters before any wait for rows.
     with scratch_database() as database:
         with open_inputs(None, [file], "auditing", **options) as inputs:
             # A classifier's "none of these" stays a class here, so that it has a probability and can be suggested.
             pairs = mark_none(inputs, inputs, none_label if has_tags else None)
-            folds = Folds(database, ((x, y, inputs.row_info) for x, y in pairs), N_FOLDS, parameters.get("seed", 0))
+            rows: Iterable[Row] = ((x, y, inputs.row_info) for x, y in pairs)
+            if blank.embedder:
+                rows = _with_vectors(blank, rows, inputs, options["columns"])
+            folds = Folds(database, rows, N_FOLDS, parameters.get("seed", 0))
             if not folds.n_rows or not inputs.recipe:
                 raise inputs.row_error("there is no row with a label")
             parameters = new_model_parameters(inputs.recipe, options["columns"]) | parameters
             bad_rows, shares = set[int](), folds.label_shares()
             for fold in range(N_FOLDS):
-                model = model_class(**parameters)
+                model = blank.clone(parameters)
                 _learn(model, _with_progress(folds, fold, inputs), inputs, bad_rows)
                 _judge(model, folds, fold, shares, min_score)
         n_listed = _write(folds, inputs.recipe, options["keep"], wants_json)
@@ -71,6 +76,16 @@ def audit(file: str, none_label: str | None, min_score: float, wants_json: bool,
         note(f"Note: rows without a label were left out: {inputs.unlabelled:,}")
     hint = "; a lower --min-score lists less doubtful ones" if min_score else ""
     note(f"Listed {n_listed:,} of {folds.n_rows:,} rows{hint}")
+
+
+def _with_vectors(blank: Model, rows: Iterable[Row], inputs: Inputs, kinds: dict[str, str]) -> Iterator[Row]:
+    """Embed each row before it is stored, since all five models need its vector."""
+    for batch in in_batches(rows):
+        assert inputs.recipe, "a row has been read, so its columns are known"
+        check_has_text(inputs.recipe)
+        model = blank.clone(new_model_parameters(inputs.recipe, kinds))
+        X, y, infos = zip(*batch, strict=True)
+        yield from zip(internal_api.embedded(model, X), y, infos, strict=True)
 
 
 def _with_progress(folds: Folds, fold: int, inputs: Inputs) -> Iterator[list[Row]]:
@@ -129,6 +144,6 @@ def _write(folds: Folds, recipe: Recipe, keep: tuple[str, ...], wants_json: bool
 
 def _text_of(x: dict[Any, Any], recipe: Recipe) -> str:
     """Return the start of the row's cells, but for its vectors, so that a person can judge it without the file."""
-    cells = [(name, value) for name, value in x.items() if recipe.used.get(name) != "vector"]
+    cells = [(name, value) for name, value in x.items() if name != VECTOR_COLUMN and recipe.used.get(name) != "vector"]
     text = "; ".join(value if recipe.is_one_text else f"{name}: {value}" for name, value in cells)
     return text if len(text) <= MAX_TEXT_SHOWN else text[:MAX_TEXT_SHOWN] + "..."

@@ -13,7 +13,7 @@ from .._recipe import Recipe, quote
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
 from . import _options
-from ._adapt_rows import adapt_rows, mark_none, new_model_parameters, open_inputs
+from ._adapt_rows import adapt_rows, check_has_text, mark_none, new_model_parameters, open_inputs
 from ._inputs import Inputs
 from ._model_file import Model, ModelFile, locked_for_writing
 from ._output import as_json, note, percent, print_table, redirect_to_devnull
@@ -91,8 +91,8 @@ def learn(
             if first := next(rows, None):
                 if model_file is None:
                     assert inputs.recipe, "a row has been read, so its columns are known"
-                    if has_embedder and {"text", "words"}.isdisjoint(inputs.recipe.used.values()):
-                        raise ValueError("--embedder needs a column of text; --column NAME=text makes one")
+                    if has_embedder:
+                        check_has_text(inputs.recipe)
                     defaults = new_model_parameters(inputs.recipe, options["columns"])
                     model_file = ModelFile(model_class(**defaults | parameters), inputs.recipe)
                     model_file.set_none_label(none_label)

@@ -65,7 +65,8 @@ def test_a_plain_string_stands_for_the_text_column():
         model.learn_one({"text": x}, y)
     model.learn_one({"text": "my refund", **dict.fromkeys("abcdef", "shop")}, "billing")
     for one in (model, pickle.loads(pickle.dumps(model))):
-        assert one.predict_proba_one("my money") == one.predict_proba_one({"text": "my money"})
+        as_record = one.predict_proba_one({"text": "my money"})  # It also has the whole value as a feature.
+        assert one.predict_proba_one("my money") == pytest.approx(as_record, abs=1e-6)
     two = WLTLSClassifier(columns="auto", embedder=Encoder())
     two.learn_one({"subject": "refund", "body": "my money"}, "billing")
     with pytest.raises(TypeError, match="no single column of text"):

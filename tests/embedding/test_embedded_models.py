@@ -73,6 +73,40 @@ def test_a_plain_string_stands_for_the_text_column():
         two.predict_one("refund")
 
 
+class Blind:
+    """It gives all texts one vector, so that only their words can tell them apart."""
+
+    def encode(self, texts):
+        return np.ones((len(texts), 32))
+
+
+@pytest.mark.parametrize(
+    ("taught_as", "asked_as"),
+    [
+        (str, lambda text: {"text": text}),
+        (str, lambda text: {"subject": text, "body": "thank you"}),
+        (lambda text: {"d": "2026-03-01", "text": text}, str),
+    ],
+)
+def test_plain_strings_and_records_share_their_words(taught_as, asked_as):
+    model = WLTLSClassifier(columns="auto", embedder=Blind(), seed=0)
+    for x, y in TAUGHT * 9:
+        model.learn_one(taught_as(x), y)
+    assert [model.predict_one(asked_as(x)) for x, _ in TAUGHT] == LABELS
+
+
+def test_a_batch_of_records_and_plain_strings_learns_as_a_loop_does():
+    X = [{"text": "my refund"}, "my crash", {"text": "my parcel", "shop": "north"}]
+    batch, loop, refusing = (WLTLSClassifier(columns="auto", embedder=Encoder(), seed=0) for _ in range(3))
+    batch.learn_many(X, LABELS)
+    for x, y in zip(X, LABELS, strict=True):
+        loop.learn_one(x, y)
+    assert streams.state(batch) == streams.state(loop)
+    with pytest.raises(TypeError, match=r"row 1: .*no single column of text"):
+        refusing.learn_many([{"subject": "refund", "body": "my money"}, "my crash"], LABELS[:2])
+    assert not refusing.classes
+
+
 def test_feedback_and_pruning_embed_too():
     model = taught(Encoder())
     model.calibrate(ASKED * 30, LABELS * 30)

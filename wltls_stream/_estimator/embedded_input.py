@@ -25,6 +25,11 @@ class Embedded(dict[Any, Any]):
 
     __slots__ = ()
 
+    @property
+    def is_plain_string(self) -> bool:
+        """The core then finds the string's column, as it does without an embedder."""
+        return isinstance(self.get(None), str) and self.keys() <= {None, VECTOR_COLUMN}
+
 
 @dataclasses.dataclass(frozen=True)
 class EmbeddedInput:
@@ -55,7 +60,7 @@ class EmbeddedInput:
             return x, ""
         x = x if self.recipe is None else self.recipe(x)
         if isinstance(x, str):
-            return {self._column_of_plain(x): x}, self._visible(x)
+            return {None: x}, self._visible(x)
         if not hasattr(x, "items"):
             raise TypeError(f"x must be a string or a dict of columns for the embedder, not a {type(x).__name__}")
         record = dict(x.items())
@@ -77,14 +82,6 @@ class EmbeddedInput:
         if _MARKUP.search(text):
             return " ".join("".join(core.split_into_words(self.engine, text)).split())
         return text.strip()
-
-    def _column_of_plain(self, text: str) -> Any:
-        """Return the column that a plain string stands for, which is None if the model began with plain strings."""
-        kinds = core.column_kinds(self.engine)
-        if None in kinds or not kinds:
-            return None
-        core.count_features(self.engine, text)  # This raises if the model has no single column of text.
-        return next((name for name, kind in kinds.items() if kind in TEXT_KINDS), None)
 
 
 def joined(record: dict[Any, Any], vector: Any) -> Embedded:

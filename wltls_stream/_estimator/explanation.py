@@ -77,7 +77,7 @@ def embedded_ablations(convert: EmbeddedInput, x: dict[Any, Any]) -> Ablations:
     for index, (part, rest) in enumerate(ablations):
         # A plain string is the column None, whose words are shown by themselves.
         if part := {key: value for key, value in part.items() if value is not None}:
-            yield part, rest if is_long else joined(rest, next(vectors) if texts[index] else None)
+            yield part, joined(rest, None) if is_long else joined(rest, next(vectors) if texts[index] else None)
 
 
 def max_ablations(size: int) -> int:

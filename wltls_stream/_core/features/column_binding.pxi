@@ -107,7 +107,7 @@ cdef FeaturiseStatus bind_columns(Featuriser* work, const Columns* columns, Colu
         if error.fault != NO_FAULT:
             return DOES_NOT_FIT
     if record.is_plain and binding:
-        error.fault = bind_plain_input(binding, record.names, columns)
+        error.fault = bind_plain_input(work.bindings, record.names, columns)
         return FEATURISED if error.fault == NO_FAULT else DOES_NOT_FIT
     if columns.main_text_kind != AUTO:
         keep_main_text(work, columns)

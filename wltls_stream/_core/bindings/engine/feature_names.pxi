@@ -49,7 +49,8 @@ cdef dict named_axes(Call call):
         cell = call.work.featuriser.record.cells + binding.first_cell
         has_axes = binding.column != NULL and binding.column.n_axes > 0
         z = call.work.dense.direction.z + binding.column.first_axis if has_axes else NULL
-        name = "x" if call.work.featuriser.record.is_plain else column_name(call.records.parser, cell)
+        is_whole_input = call.work.featuriser.record.is_plain and call.work.featuriser.record.n == 1
+        name = "x" if is_whole_input else column_name(call.records.parser, cell)
         if binding.kind == VECTOR:
             for j in range(cell.value.numbers.length):
                 features[f"{name}[{j}]"] = z[j] if z else 0.0
@@ -79,7 +80,7 @@ def named_features(Engine engine, x):
             elif has_numbers(cell):
                 column = f"{column_name(parser, cell)}.{origin.start}"
             else:
-                column = "" if isinstance(x, str) else column_name(parser, cell)
+                column = "" if call.work.featuriser.record.is_plain else column_name(parser, cell)
             name = feature_name(origin, call.work.featuriser.normalized.characters, column)
             if origin.type == accumulator.CROSS:
                 name += f" with {column_name(parser, parser.cells + origin.start)}"

@@ -89,6 +89,12 @@ cdef class RecordBatch(BatchSource):
         self.parser.start_example()
         if isinstance(x, str):
             self.parser.add_plain_string(x)
+        elif not is_dict and isinstance(x, dict) and getattr(x, "is_plain_string", False):
+            # An embedder has put the string under the name None, and its vector beside it.
+            is_plain = self.parser.add_plain_string(x[None])
+            for name, value in x.items():
+                if name is not None:
+                    self.parser.add_column(self.parser.column_index(name), value)
         elif is_dict or not self.parser.add_plain_array(x):
             is_plain = False
             for name, value in (<dict>(x if is_dict else as_record(x))).items():

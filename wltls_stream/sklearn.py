@@ -26,7 +26,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 __all__ = ["Classifier"]
 
-_FITTED_ATTRIBUTES = {"model_", "classes_", "n_features_in_", "feature_names_in_", "_names"}
+_FITTED_ATTRIBUTES = {"model_", "classes_", "n_features_in_", "feature_names_in_", "_names", "_fitted_embedder"}
 _MIN_DENSE_SHARE = 0.1  # Numbers of which fewer are nonzero are taken for finished features, such as word counts.
 _MAX_DENSE_COLUMNS = 32_768  # The core takes no longer vector.
 _SAMPLED_VALUES = 1_000_000
@@ -57,6 +57,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     model_: WLTLSClassifier
     classes_: np.ndarray
+    _fitted_embedder: Any
     precision: float | None = None  # An older pickle lacks these two.
     embedder: Any = None
 
@@ -100,8 +101,10 @@ class Classifier(ClassifierMixin, BaseEstimator):
         changes = {
             name: value for name, value in self._parameters(learned["columns"]).items() if value != learned[name]
         }
-        if (embedder := internal_api.embedder_of(self.model_)) and embedder.is_called(self.embedder):
-            changes.pop("embedder", None)  # A pickle has a folder's absolute path.
+        # A copy or a pickle of the model can hold the same embedder in another form, such as a folder's absolute path.
+        embedder = internal_api.embedder_of(self.model_)
+        if embedder and (self.embedder is self._fitted_embedder or embedder.is_called(self.embedder)):
+            changes.pop("embedder", None)
         if fixed := changes.keys() - MUTABLE:
             raise ValueError(f"{', '.join(sorted(fixed))} cannot change between calls of partial_fit; use fit")
         self._learn(X, _checked_labels(y), classes, sample_weight, changes)
@@ -141,6 +144,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             delattr(fresh, name)
         are_features = self.embedder is None and _are_numbers(X) and (self.idf or self.paper_classes or _are_sparse(X))
         fresh.model_ = WLTLSClassifier(**self._parameters(None if are_features else "auto"))
+        fresh._fitted_embedder = self.embedder
         fresh._learn(X, y, classes, weights, {})
         self.__dict__ = fresh.__dict__
         return self

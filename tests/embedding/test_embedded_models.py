@@ -232,6 +232,18 @@ def test_scikit_learn(tmp_path):
         fitted.set_params(embedder=Encoder()).partial_fit(["my refund"], ["billing"])
 
 
+def test_a_copy_of_a_scikit_learn_estimator_goes_on_learning():
+    fitted = Classifier(embedder=Encoder()).fit(*zip(*TAUGHT[:2], strict=True))
+    assert copy.deepcopy(fitted).partial_fit(*zip(*TAUGHT[2:], strict=True)).predict(ASKED).tolist() == LABELS
+
+
+@pytest.mark.parametrize("missing", [None, ""])
+def test_an_id_is_not_embedded_in_place_of_a_missing_text(missing):
+    model = WLTLSClassifier(columns="auto", embedder=Encoder())
+    model.learn_one({"id": "TX-1029", "body": missing}, "billing")
+    assert model.stats()["dimensions"] == 0
+
+
 def test_dask_predicts_in_other_processes_and_does_not_learn(tmp_path):
     model = taught(write_model(tmp_path))
     answers = distributed.predict(model, dask.bag.from_sequence(ASKED, npartitions=1))

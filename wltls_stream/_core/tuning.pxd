@@ -268,11 +268,11 @@ cdef extern from *:
     # and variance. A lower ratio undoes a wrong unit sooner. Keep it well above 1 / WINDOW_SHARE, which is the ratio
     # that a steadily growing value, such as a timestamp, has in every window.
     double MAX_SPREAD_RATIO "8.0"
-    # For so many examples, an axis's variance gets the typical one added, with the weight of this many values and up to
-    # this multiple of its own. More suits embeddings, whose axes are alike, and less suits axes in different units.
+    # For so many examples, an axis's variance gets the typical one added, with the weight of as many values. That needs
+    # this share of the axes to be within this ratio of it. Looser limits would squash axes that have smaller units.
     unsigned MAX_POOLED_EXAMPLES "16"
-    double POOLED_VALUES "16.0"
-    double MAX_POOLED_RATIO "1000.0"
+    double MIN_ALIKE_SHARE "0.9"
+    double ALIKE_VARIANCE_RATIO "100.0"
     # The scale is compared with the moments each time that the stream has grown by this share. All that is stored is
     # converted if z would change by this mean square. Smaller values keep the scale truer, and convert more often.
     double SCALE_CHECK_GROWTH "0.125"

@@ -12,7 +12,8 @@ from .onnx_encoder import OnnxEncoder
 from .pooling import Pooling
 from .source import lasting_name
 
-REMEMBERED_TEXTS = 4096  # More would spare a later label its embedding, at 4 bytes a dimension for each text.
+# A larger cache lets a late label reuse its prediction's vector, and costs 4 bytes a dimension for each text.
+REMEMBERED_TEXTS = 4096
 TEXTS_PER_CALL = 2048
 # A file has the vectors of these texts, so they must never change. The long one shows where the embedder cuts a text.
 PROBES = (

@@ -75,7 +75,7 @@ class EmbeddedInput:
         strings = {
             name: v for name, v in record.items() if isinstance(v, str) and kinds.get(name, "auto") in TEXT_KINDS
         }
-        texts = [self._visible(v) for name, v in strings.items() if name in kinds or len(strings) == 1 or _has_words(v)]
+        texts = [self._visible(v) for name, v in strings.items() if name in kinds or len(record) == 1 or _has_words(v)]
         return "\n".join(sorted(filter(None, texts), key=lambda text: (len(text), text)))
 
     def _visible(self, text: str) -> str:

@@ -18,7 +18,8 @@ MAX_RIVALS = 32  # With `among`, log-odds are taken against this many classes. M
 # Each ablation costs a prediction, so a wide example gets fewer: about FEATURE_BUDGET features are scored in all.
 MAX_ABLATIONS, MIN_ABLATIONS = 500, 8
 FEATURE_BUDGET = 1_000_000
-MAX_EMBEDDED_CHARACTERS = 400  # A text is embedded again for each ablation, which takes the square of its length.
+# Each word's ablation embeds the text again, so the time grows with the square of the text's length.
+MAX_EMBEDDED_CHARACTERS = 400
 
 Part = dict[str, Any]  # A part names a feature, a column, a word, or a word in a column.
 Ablations = Iterator[tuple[Part, Any]]  # Each item is a part and the example without that part.

@@ -63,25 +63,30 @@ cdef void update_windows(DenseIndex* index, const double* values, double share, 
 
 
 cdef double typical_variance(const DenseIndex* index) noexcept nogil:
-    """Return the geometric mean of the axes' variances while a long vector has had few examples, and otherwise 0."""
-    cdef double total = 0, n = 0
+    """Return the variances' geometric mean if a long vector has had few examples and its axes are alike, or 0."""
+    cdef double variance, total = 0, n = 0, n_alike = 0
     if index.n_axes < tuning.MIN_LINEAR_AXES or index.n_examples > tuning.MAX_POOLED_EXAMPLES:
         return 0
     for i in range(index.n_axes):
         if axes_of(index)[i].running.variance > 1e-300:
             total += natural_log(axes_of(index)[i].running.variance)
             n += 1
-    return exponential(total / n) if n else 0
+    cdef double typical = exponential(total / n) if n else 0
+    for i in range(index.n_axes):
+        variance = axes_of(index)[i].running.variance
+        n_alike += typical < tuning.ALIKE_VARIANCE_RATIO * variance and variance < tuning.ALIKE_VARIANCE_RATIO * typical
+    return typical if n_alike >= tuning.MIN_ALIKE_SHARE * n else 0
 
 
 cdef inline double wanted_inverse(const Axis* axis, double typical) noexcept nogil:
     """Return the inverse deviation that the axis should have.
 
     A variance of a few values is often far too small by chance, and its axis would then decide every distance. So the
-    typical variance is added, but only up to a multiple of the axis's own, in case the axes have different units.
+    typical variance is added to it.
     """
-    cdef double added = min(typical, tuning.MAX_POOLED_RATIO * axis.running.variance)
-    return inverse_deviation(axis.running.variance + added * tuning.POOLED_VALUES / max(axis.running.count, 1.0))
+    if inverse_deviation(axis.running.variance) == 0:
+        return 0
+    return inverse_deviation(axis.running.variance + typical * tuning.MAX_POOLED_EXAMPLES / axis.running.count)
 
 
 cdef double plan_conversion(const DenseIndex* index, DenseWorkspace* work) noexcept nogil:

@@ -6,6 +6,7 @@ Nothing else outside the estimators touches their private attributes or the core
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -35,6 +36,7 @@ if TYPE_CHECKING:
 __all__ = ["located", "parse_tags"]
 
 Model = TypeVar("Model", bound=Any)
+Examples = TypeVar("Examples", bound=Iterable[Any])
 INSTRUCTION_SET = kernels.NAME
 
 
@@ -57,9 +59,16 @@ def embedder_of(model: Any) -> Embedder | None:
     return model._embedder
 
 
-def embedded(model: Any, X: Iterable[Any]) -> list[Any]:
+def with_embedder(model: Model, embedder: Embedder) -> Model:
+    """Return a model that shares this one's engine. `embedder` must have the same record as its own."""
+    other = _shallow_copy(model)
+    other._set_input(model._recipe, embedder)
+    return other
+
+
+def embedded(model: Any, X: Examples) -> Examples | list[Any]:
     """Return the examples with their vectors, so that no later call embeds them. Without an embedder, return them."""
-    return model._convert.many(X) if model._embedder else list(X)
+    return model._convert.many(X) if model._embedder else X
 
 
 def vectors_of(model: Any, X: list[Any]) -> list[Any]:
@@ -69,7 +78,7 @@ def vectors_of(model: Any, X: list[Any]) -> list[Any]:
 
 def with_vector(model: Any, x: Any, vector: Any) -> Any:
     """Return an example with what `vectors_of` gave for it. This never runs the embedder."""
-    return joined(model._convert.split(x)[0], vector) if model._embedder else x
+    return joined(model._convert.split(x)[0], vector)
 
 
 def none_label_of(model: Any) -> str | None:
@@ -149,7 +158,12 @@ def check_examples(model: Any, X: list[Any], y: list[Any], w: list[float]) -> No
 
 def check_inputs(model: Any, X: list[Any]) -> None:
     """Raise what predicting these examples would."""
-    answer_and_rank(model, model._features_of_all(X), 1)
+    answer_and_rank(model, X, 1)
+
+
+def min_calibration_size(precision: float) -> int:
+    """Return the fewest rows, or true tags for a tagger, that can show this precision."""
+    return max(feedback.MIN_CALIBRATION_ROWS, math.ceil(feedback.PRECISION_MARGIN**2 * precision / (1 - precision)))
 
 
 class Calibration:
@@ -160,8 +174,7 @@ class Calibration:
         self._results: list[feedback.Result] = []
 
     def add(self, X: list[Any], y: list[Any]) -> None:
-        source = _as_source(self._model, self._model._features_of_all(X))
-        results, n_tags = feedback.held_out_results(self._model._engine, None, source, y)
+        results, n_tags = feedback.held_out_results(self._model._engine, None, _as_source(self._model, X), y)
         self._results += results
         self._n_tags += n_tags
 
@@ -198,12 +211,14 @@ def answer_and_rank(
 
 
 def _as_source(model: Any, X: Sequence[Any]) -> BatchSource:
-    """Convert plain examples for a model with no recipe. Unlike `batches`, this imports no library for frames."""
+    """Convert plain examples, with any recipe and embedder. Unlike `batches`, this imports no library for frames."""
     import numpy as np
 
+    if model._convert is not None:
+        X = model._features_of_all(X)
     if model.columns is not None:
         records = RecordBatch(model.columns)
-        records.add_rows(embedded(model, X))
+        records.add_rows(X)
         return records
     for x in X:
         check_example(x, model._engine.max_value)

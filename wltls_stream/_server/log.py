@@ -23,7 +23,7 @@ class Refused(Exception):
 
 
 class Unavailable(OSError):
-    """The log cannot be used now. Nothing was appended."""
+    """The log or the embedder cannot be used now. Nothing was appended."""
 
 
 class InDoubt(Unavailable):

@@ -15,6 +15,7 @@ from .._estimator.label_matching import MAX_INTEGER_LENGTH, LabelMatcher, label_
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
 from .log import VERSION, Refused
+from .tuning import MAX_EMBEDDED_CALIBRATION
 
 Item = dict[str, Any]
 Match = Callable[[Any], Any]  # It finds the class of a request's label.
@@ -33,8 +34,17 @@ class PartlyApplied(Refused):
     """A list passed validation, but the model refused an item after it had learned others."""
 
 
-def load_model(path: Path) -> Model:
-    return internal_api.load_any_estimator(str(path), WLTLSClassifier, WLTLSTagger)
+def load_model(path: Path, current: Model | None = None) -> Model:
+    """Share the embedder of `current` if it is the same one, since it is open and its files may have moved."""
+    model = internal_api.load_any_estimator(str(path), WLTLSClassifier, WLTLSTagger)
+    if (stored := internal_api.embedder_of(model)) is None:
+        return model
+    from .served_embedder import ServedEmbedder
+
+    embedder = None if current is None else internal_api.embedder_of(current)
+    if embedder is None or embedder.record() != stored.record():
+        embedder = ServedEmbedder.of_record(stored.record())
+    return internal_api.with_embedder(model, embedder)
 
 
 class ModelAdapter:
@@ -160,9 +170,26 @@ class ModelAdapter:
             answer = match(item["answer"]) if "answer" in item else None
             self.model.reject_one(x, answer, w, **options)
 
-    def _calibration(self, item: Item, match: Match) -> internal_api.Calibration:
+    def check_calibration(self, examples: list[Any], precision: float | None) -> None:
+        """Refuse bad labels, and too many or too few examples, before any is embedded.
+
+        `precision` is the server's. It is no part of `apply`, because replicas and later starts may have another.
+        """
+        if self.has_embedder and len(examples) > MAX_EMBEDDED_CALIBRATION:
+            limit = f"{MAX_EMBEDDED_CALIBRATION:,} examples"
+            raise Refused(f"with an embedder, calibrate takes at most {limit}, and got {len(examples):,}")
+        with self._refusing_bad_input(is_list=True):
+            y = self._held_out_labels(examples, self._matcher.match)
+        n, unit = (sum(map(len, y)), "true tags") if isinstance(self.model, WLTLSTagger) else (len(y), "rows")
+        if n < (needed := internal_api.min_calibration_size(max(precision or 0, self.model.precision or 0))):
+            raise Refused(f"calibrate needs at least {needed} {unit}, and got {n}")
+
+    def _held_out_labels(self, examples: list[Item], match: Match) -> list[Any]:
         no_class: Any = [] if isinstance(self.model, WLTLSTagger) else None
-        y = [no_class if one["y"] is None else self._convert_y(one["y"], match) for one in item["examples"]]
+        return [no_class if one["y"] is None else self._convert_y(one["y"], match) for one in examples]
+
+    def _calibration(self, item: Item, match: Match) -> internal_api.Calibration:
+        y = self._held_out_labels(item["examples"], match)
         calibration = internal_api.Calibration(self.model)
         calibration.add([self._example(one) for one in item["examples"]], y)
         return calibration

@@ -42,12 +42,13 @@ class Replica:
 
     def load_newest_snapshot(self, positions: list[int]) -> tuple[ModelAdapter, LogState]:
         """Load the newest of those snapshots that is neither missing nor damaged."""
+        current = self.adapter.model if hasattr(self, "adapter") else None
         for position in sorted(positions, reverse=True):
             try:
                 with self.log.snapshot_file(position) as path:
                     state = LogState.from_json(files.header_of(path)["log"])
                     if state.applied.position == position:
-                        return ModelAdapter(load_model(path), state.has_integer_keys), state
+                        return ModelAdapter(load_model(path, current), state.has_integer_keys), state
             except (Gone, FileNotFoundError):
                 continue
             except (ValueError, LookupError, TypeError) as error:

@@ -67,7 +67,7 @@ class Routes:
             raise
 
     async def _add_vectors(self, items: list[Any]) -> None:
-        """Embed in a thread of the request's own, so that neither the event loop nor the writer waits for it."""
+        """Embed in the event loop's shared pool of threads, so that neither the loop nor the writer waits for it."""
         if self._replica.adapter.has_embedder:
             await asyncio.to_thread(self._replica.adapter.add_vectors, items)
 
@@ -104,6 +104,7 @@ class Routes:
     async def calibrate(self, data: bytes) -> Any:
         """The log gets the examples and not their results, so that after an undo the new model is judged on them."""
         body = await asyncio.to_thread(parse_calibrate, data)
+        await asyncio.to_thread(self._replica.adapter.check_calibration, body["examples"], self._precision)
         await self._add_vectors(body["examples"])
         answer = await self._commit_one("calibrate", body)
         return answer | self._threshold()

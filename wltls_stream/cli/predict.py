@@ -72,6 +72,7 @@ def predict(
     def lines_of(rows: list[Row]) -> list[str]:
         X = [row[0] for row in rows]
         if needs_python:
+            X = internal_api.embedded(model, X)
             return [line_of(json_answer(model, x, top_k, precision, allowed, explain)) for x in X]
         results = internal_api.answer_and_rank(model, X, top_k, precision)
         if is_label_alone:

@@ -10,6 +10,7 @@ from .._recipe import quote
 from ..readers._source import source_name
 from . import _options
 from ._adapt_rows import adapt_rows, open_inputs
+from ._batches import Batches, Row
 from ._inputs import Pair
 from ._model_file import ModelFile, check_replaceable, locked_for_writing
 from ._output import as_json, mebibytes, note, print_table
@@ -76,16 +77,16 @@ def prune(
 
 
 def _validation_rows(file: str, model_file: ModelFile, options: dict[str, Any]) -> list[Pair]:
+    rows: list[Pair] = []
+
+    def checked(batch: list[Row]) -> list[Any]:
+        X = internal_api.embedded(model_file.model, [row[0] for row in batch])
+        internal_api.check_inputs(model_file.model, X)
+        return X
+
     with open_inputs(model_file, [file], "reading", **options) as inputs:
-        rows = []
         with_class = (pair for pair in adapt_rows(model_file, inputs) if pair[1] is not None)
-        for x, y in islice(with_class, MAX_VALIDATION_ROWS):
-            try:
-                x = internal_api.embedded(model_file.model, [x])[0]
-                model_file.model.predict_one(x)
-                rows.append((x, y))
-            except (TypeError, ValueError) as error:
-                inputs.reject_row(error, inputs.row_info)
+        Batches(inputs, checked, lambda row, x: rows.append((x, row[1]))).run(islice(with_class, MAX_VALIDATION_ROWS))
     if not rows:
         raise inputs.row_error("there is no row with a label")
     classes = set(model_file.model.classes)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import numbers
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, Self
 
 from .._estimator import internal_api
@@ -77,13 +77,9 @@ def is_pair(item: Any) -> bool:
 def predict_items(model: WLTLSClassifier, items: Any, number: int) -> list[Any]:
     examples = (item[0] if is_pair(item) else item for item in items)
     try:
-        return list(map_rows(model.predict_one, _embedded(model, examples)))
+        return list(map_rows(model.predict_one, internal_api.embedded(model, examples)))
     except (TypeError, ValueError) as error:
         raise located(error, f"partition {number}") from None
-
-
-def _embedded(model: WLTLSClassifier, examples: Iterator[Any]) -> Iterator[Any]:
-    return examples if model.embedder is None else iter(internal_api.embedded(model, examples))
 
 
 def predict_frame(frame: Any, model: WLTLSClassifier, label: Hashable, dtype: Any, partition_info: Any = None) -> Any:

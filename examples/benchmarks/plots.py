@@ -69,7 +69,7 @@ def accuracy_against_budget(results: dict) -> Figure:
         lost = [points[0]["accuracy"] - point["accuracy"] for point in points]
         axes.plot([100 * point["share"] for point in points], lost, "o-", label=name)
     log_axis(axes)
-    axes.set_xticks([3, 6, 12, 25, 50, 100])
+    axes.set_xticks([6, 12, 25, 50, 100])
     axes.grid(alpha=0.25)
     axes.legend()
     return figure

@@ -300,7 +300,7 @@ cdef extern from *:
     double MAX_CONFLICT_SHARE "0.02"
     # The concentrations learn at this rate. Their logarithms stay within the limit, so that they can soon come back.
     double CONCENTRATION_LR "0.3"
-    double MAX_LOG_CONCENTRATION "4.0"
+    double MAX_LOG_CONCENTRATION "6.0"
     # The stream is a second pass while a usual rate exceeds the recent one times the ratio, plus the margin. Lower
     # values notice copies sooner, and take more new examples for them.
     double SECOND_PASS_RATIO "3.0"

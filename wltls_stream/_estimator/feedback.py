@@ -85,10 +85,14 @@ def held_out_results(engine: Engine, recipe: Any, X: Any, y: Any) -> tuple[list[
     return results, sum(map(len, truths)) if has_tags else 0
 
 
+def min_calibration_size(precision: float) -> int:
+    """Return the fewest rows, or true tags for a tagger, that can show this precision."""
+    return max(MIN_CALIBRATION_ROWS, math.ceil(PRECISION_MARGIN**2 * precision / (1 - precision)))
+
+
 def check_enough(engine: Engine, results: list[Result], n_tags: int) -> None:
     """Refuse results that are too few to show the model's precision, since it would then stop answering."""
-    precision = engine.settings["precision"] or 0
-    needed = max(MIN_CALIBRATION_ROWS, math.ceil(PRECISION_MARGIN**2 * precision / (1 - precision)))
+    needed = min_calibration_size(engine.settings["precision"] or 0)
     n, unit = (n_tags, "true tags") if "tags" in engine.settings else (len(results), "rows")
     if n < needed:
         raise ValueError(f"calibrate needs at least {needed} {unit}, and got {n}")

@@ -6,7 +6,6 @@ Nothing else outside the estimators touches their private attributes or the core
 from __future__ import annotations
 
 import itertools
-import math
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -25,6 +24,7 @@ from .._core.bindings.inputs.inputs import (
 )
 from . import engine_factory, feedback
 from .embedded_input import VECTOR_COLUMN, joined
+from .feedback import min_calibration_size
 from .settings import checked_precision
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from .._storage.state import State
     from .packed_batch import FeatureRows, RawRows
 
-__all__ = ["located", "parse_tags"]
+__all__ = ["located", "min_calibration_size", "parse_tags"]
 
 Model = TypeVar("Model", bound=Any)
 Examples = TypeVar("Examples", bound=Iterable[Any])
@@ -159,11 +159,6 @@ def check_examples(model: Any, X: list[Any], y: list[Any], w: list[float]) -> No
 def check_inputs(model: Any, X: list[Any]) -> None:
     """Raise what predicting these examples would."""
     answer_and_rank(model, X, 1)
-
-
-def min_calibration_size(precision: float) -> int:
-    """Return the fewest rows, or true tags for a tagger, that can show this precision."""
-    return max(feedback.MIN_CALIBRATION_ROWS, math.ceil(feedback.PRECISION_MARGIN**2 * precision / (1 - precision)))
 
 
 class Calibration:

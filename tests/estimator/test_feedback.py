@@ -12,12 +12,12 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from internals import tuning
 from river import compose
 from streams import accuracy, as_text, blobs, hard, restored, scores, state, tagged, teach, topics
 
 from wltls_stream import WLTLSClassifier, WLTLSTagger, distributed
 from wltls_stream._core.bindings.engine.engine import replace_results
+from wltls_stream._estimator.feedback import PRECISION_MARGIN
 
 TRAIN, TEST = hard(6000), hard(3000, seed=1)
 
@@ -61,7 +61,7 @@ def test_the_threshold_is_the_lowest_that_a_search_of_wilsons_bounds_accepts(see
     bins = np.minimum(80 * (1 - np.sqrt(1 - confidence)), 79).astype(int)
     answers, hits = (np.repeat(np.bincount(bins, w, 80) / 4, 4)[::-1] for w in (None, is_right))
     edges = 1 - (np.arange(321) / 320) ** 2
-    count, z = np.maximum(np.cumsum(answers), 1e-9), tuning.PRECISION_MARGIN
+    count, z = np.maximum(np.cumsum(answers), 1e-9), PRECISION_MARGIN
     share = np.cumsum(hits) / count
     spread = z * np.sqrt(share * (1 - share) / count + z**2 / 4 / count**2)
     lower = (share + z**2 / 2 / count - spread) / (1 + z**2 / count)

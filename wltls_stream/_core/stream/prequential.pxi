@@ -78,7 +78,9 @@ cdef void record_answers(
 
 
 cdef void record_accuracy(Results* results, bint is_right, double weight) noexcept nogil:
-    results.accuracy_weight = results.accuracy_weight * (1 - 1 / tuning.STATS_WINDOW) + weight
+    if results.accuracy_weight >= tuning.STATS_WINDOW:  # Until then the accuracy is a plain mean.
+        results.accuracy_weight *= 1 - 1 / tuning.STATS_WINDOW
+    results.accuracy_weight += weight
     update_share(&results.accuracy, is_right, results.accuracy_weight / weight)
 
 

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from streams import accuracy, hard, margins, paths, restored, state, teach, tickets, topics, trained
 
 from wltls_stream import WLTLSClassifier
+from wltls_stream._estimator.feedback import PRECISION_MARGIN
 
 TRAIN, TEST = hard(8000), hard(3000, seed=1)
 
@@ -45,7 +46,9 @@ def test_the_threshold_equals_a_search_of_all_past_predictions(seed, precision):
     weights = (1 - 1 / 3000) ** np.arange(len(results))[::-1]
     order = np.argsort([-probability for probability, _ in results])
     rows, right = np.cumsum(weights[order]), np.cumsum((weights * [good for _, good in results])[order])
-    best = rows[(right >= precision * rows) & (rows >= 30)].max(initial=0) / rows[-1]
+    margin = PRECISION_MARGIN * np.sqrt(precision * (1 - precision) * np.cumsum(weights[order] ** 2))
+    is_likely = np.array([probability for probability, _ in results])[order] >= 2 * precision - 1
+    best = rows[(right - margin >= precision * rows) & (rows >= 30) & is_likely].max(initial=0) / rows[-1]
     assert model.threshold(precision)[1] == pytest.approx(best, abs=0.06)
 
 
@@ -63,12 +66,17 @@ def test_too_little_evidence_or_too_little_skill_gives_no_answer():
     assert guessing.threshold(0.9) == (math.inf, 0) and not answered(guessing, TEST[:100], 0.9)
 
 
+def test_no_target_has_no_threshold():
+    with pytest.raises(ValueError, match="precision must"):
+        new().threshold(0)
+
+
 def test_learning_a_file_again_does_not_lower_the_threshold():
     model = teach(new(), TRAIN * 2)
     assert model.stats()["recent_accuracy"] > 0.7 and np.mean(answered(model, TEST, 0.85)) > 0.8
 
 
-@pytest.mark.parametrize("precision", [0, 1, 95, -0.5, math.nan, "0.9", True])
+@pytest.mark.parametrize("precision", [1, 95, -0.5, math.nan, "0.9", True])
 def test_a_bad_precision_is_named(precision):
     for call in new().threshold, lambda p: new().predict_one({}, precision=p):
         with pytest.raises((TypeError, ValueError), match="precision must"):

@@ -90,7 +90,7 @@ def test_no_other_threshold_has_a_much_better_f1(learned):
 def test_a_precision_is_met_at_the_recall_that_was_promised(learned, precision):
     right = [tag in y for x, y in TEST for tag in learned.predict_one(x, precision=precision)]
     cut, recall = learned.threshold(precision)
-    assert np.mean(right) == pytest.approx(precision + 0.02, abs=0.07)
+    assert np.mean(right) >= precision and cut >= 2 * precision - 1
     assert sum(right) / sum(len(y) for _, y in TEST) == pytest.approx(recall + 0.04, abs=0.1)
     assert len(right) == sum(p >= cut for x, _ in TEST for p in learned.rank_one(x).values())
     young = teach(WLTLSTagger(), TRAIN[:12])

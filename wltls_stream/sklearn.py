@@ -89,7 +89,11 @@ class Classifier(ClassifierMixin, BaseEstimator):
         for label in y.tolist():
             sortedness.add(label)
         if sortedness.looks_sorted and not self.forgetting:
-            X, y, *weights = shuffle(X, y, *[sample_weight] * np.ndim(sample_weight), random_state=0)
+            # The oldest supported scikit-learn cannot index an Arrow table, so such a table takes its own rows.
+            is_arrow = type(X).__module__.startswith("pyarrow")
+            rows = np.arange(len(X)) if is_arrow else X
+            rows, y, *weights = shuffle(rows, y, *[sample_weight] * np.ndim(sample_weight), random_state=0)
+            X = X.take(rows) if is_arrow else rows
             sample_weight = weights[0] if weights else sample_weight
         return self._fit_from_scratch(X, y, None, sample_weight)
 

@@ -127,6 +127,13 @@ def test_a_refusal_keeps_its_own_example(tmp_path):
     assert str(refusal.value).endswith("(the value) is not a list such as ['red', 'big']")
 
 
+@pytest.mark.parametrize(("learned", "sent"), [("2026-03-25", "01/03/2026"), ("25/03/2026", "03/25/2026")])
+def test_a_date_in_doubt_gets_advice_that_a_client_can_follow(tmp_path, learned, sent):
+    run("learn", "-", "--model", tmp_path / "model", input=f"label,when\na,{learned}\n")
+    with pytest.raises(Refused, match=r"day and month.*; write the year first, as in 2026-03-01$"):
+        ModelAdapter(WLTLSClassifier.load(tmp_path / "model"), False).predict({"when": sent}, 1, None, None, False)
+
+
 def test_an_id_counts_once_even_after_a_restart(server):
     examples = [{"x": x, "y": y, "id": n} for n, (x, y) in enumerate(TEXTS[:6])]
     answers = server.post("/learn", [*examples[:3], examples[1]])

@@ -66,6 +66,10 @@ def describe_ambiguity(text: str) -> str:
     return f"the order of day and month is ambiguous: {quote(text)} can be {' or '.join(days)}"
 
 
+class DateOrderError(ValueError):
+    """The order of day and month is in doubt. The caller adds the advice, which differs between a file and a row."""
+
+
 def to_date(text: str, order: str | None) -> datetime.datetime:
     """Parse a date. `order` settles the likes of 01/03/2026, which are an error without it."""
     candidates = date_candidates(text)
@@ -77,7 +81,7 @@ def to_date(text: str, order: str | None) -> datetime.datetime:
         except ValueError:
             raise ValueError(f"{quote(text)} is not a date such as 2026-03-01, 1 March 2026 or 01/03/2026") from None
     if len(set(candidates.values())) > 1:
-        raise ValueError(f"{describe_ambiguity(text)}; give --date-order dmy or mdy")
+        raise DateOrderError(describe_ambiguity(text))
     if order and "/" in text:  # A date in the other order means that earlier rows may have been misread.
-        raise ValueError(f"{quote(text)} does not have the order {order} of day and month; give --date-order")
+        raise DateOrderError(f"{quote(text)} does not have the order {order} of day and month")
     return next(iter(candidates.values()))

@@ -7,7 +7,7 @@ from math import isfinite
 from typing import Any, Self
 
 from .cells import column_name, quote
-from .dates import DATE_ORDERS
+from .dates import DATE_ORDERS, DateOrderError
 from .features_v1 import KINDS_V1, cell_features, word_counts
 from .numbers import to_number
 from .parsing import KINDS, parse_cell
@@ -168,9 +168,11 @@ class Recipe:
             raise ValueError("x holds counts of words, but the model takes raw rows; give it the text itself")
         if cells.keys() - {self.label} and cells.keys().isdisjoint(self.columns):
             raise ValueError(f"the row has none of the model's columns, {quote(list(self.used))}")
-        return self.encode(cells, self.decimal)
+        return self.encode(cells, self.decimal, "write the year first, as in 2026-03-01")
 
-    def encode(self, cells: Mapping[str, Any], decimal: str | None) -> dict[Any, Any]:
+    def encode(
+        self, cells: Mapping[str, Any], decimal: str | None, date_advice: str = "give --date-order dmy or mdy"
+    ) -> dict[Any, Any]:
         """Return the model's input for cells whose names have already passed through `column_name`."""
         encoded: dict[Any, Any] = {}
         for name, kind in self.used.items():
@@ -182,7 +184,8 @@ class Recipe:
                     elif (parsed := parse_cell(kind, value, decimal, self.date_order)) is not None:
                         encoded[name] = parsed
                 except ValueError as error:
-                    raise ValueError(f"{kind} column {quote(name)}: {error}") from None
+                    advice = f"; {date_advice}" if isinstance(error, DateOrderError) else ""
+                    raise ValueError(f"{kind} column {quote(name)}: {error}{advice}") from None
         return encoded
 
     def encode_text(self, text: str) -> dict[Any, Any]:

@@ -48,10 +48,11 @@ def state_after(stream, model_type=WLTLSClassifier):
 
 
 class Server:
-    def __init__(self, path, *options, env=None):
+    def __init__(self, path, *options, env=None, **process_options):
         self.path, self.stderr_lines = Path(path), []
         command = wltls("serve", "--model", path, "--port", 0, *options)
-        self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=ENVIRONMENT | (env or {}))
+        env = ENVIRONMENT | (env or {})
+        self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env, **process_options)
         for line in self.process.stderr:
             self.stderr_lines.append(line)
             if found := re.match(r"Serving .* on http://.*:(\d+)$", line):

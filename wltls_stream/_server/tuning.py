@@ -1,6 +1,8 @@
 """The server's tuned constants, each with what it trades. Times are in seconds."""
 
 MAX_INLINE_BYTES = 16_384  # A longer body goes to a thread, which is slower but does not block other requests.
+MAX_CONNECTIONS = 4096  # More serve more clients at once, and take memory. Past this, the longest idle one is closed.
+IDLE_CONNECTION_TIMEOUT = 10  # A longer wait for a request tolerates slower clients, and holds dead connections longer.
 MAX_EMBEDDED_CALIBRATION = 5000  # More examples give a closer threshold, but each adds its vector to one log entry.
 MAX_COMMIT_REQUESTS = 256  # A larger commit shares one flush among more requests, but makes the first wait longer.
 MAX_BATCH_WAIT = 0.05  # Waiting for a commit makes the next one larger, but a stuck commit delays it this long.

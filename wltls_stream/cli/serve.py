@@ -1,11 +1,9 @@
 """`wltls serve`."""
 
 import contextlib
-import gc
 import os
 import re
 import socket
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -58,12 +56,13 @@ def serve(
     If neither MODEL nor its log exists, it starts a new one, which the options from --tags on are for. Requests need
     the token in WLTLS_TOKEN if that is set, and one in WLTLS_PREDICT_TOKEN may only predict.
     """
-    for library in ["fastapi", "prometheus_client", "uvicorn"] + (["redis"] if url else []):
+    for library in ["fastapi", "httptools", "prometheus_client", "uvicorn"] + (["redis"] if url else []):
         optional(library, "serve", "the server")
     if url and not url.startswith(("redis://", "rediss://", "unix://")):
         raise ValueError(
             "--log must start with redis://, rediss:// or unix://; without it, the log is beside the model"
         )
+    from .._server import connections
     from .._server.app import make_app
     from .._server.auth import AccessPolicy
     from .._server.snapshots import SnapshotPolicy
@@ -79,6 +78,7 @@ def serve(
     access = AccessPolicy(*_read_tokens(), round(options["max_body"] * 2**20))
     policy = SnapshotPolicy(retain, snapshot_every)
     check_writable(model_path)
+    os.umask(0o077)  # A model reveals what it has learned, so only the owner may read one that the server creates.
     with contextlib.ExitStack() as stack:
         stack.enter_context(locked(model_path))
         listener = stack.enter_context(_bind(host, port, has_token=bool(access.token)))
@@ -88,7 +88,8 @@ def serve(
             if embedder := internal_api.embedder_of(writer.replica.adapter.model):
                 embedder.open()
             signals = stack.enter_context(deferred_signals())  # Signals stay deferred during the last snapshot.
-            _run_uvicorn(make_app(writer, access, precision), listener, model_path, signals)
+            app, greeting = make_app(writer, access, precision), f"Serving {model_path} on {_url_of(listener)}"
+            connections.run(app, listener, lambda: bool(signals), lambda: note(greeting))
 
 
 def _read_tokens() -> tuple[bytes, bytes]:
@@ -104,7 +105,8 @@ def _bind(host: str, port: int, has_token: bool) -> socket.socket:
 
     if not (has_token or is_loopback(host)):
         raise ValueError(f"--host {host} lets other machines in, so it needs a token in the variable WLTLS_TOKEN")
-    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
+    # asyncio sets TCP_NODELAY only if the protocol is named. Without that, each answer would wait 40 ms for an ACK.
+    listener = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET, proto=socket.IPPROTO_TCP)
     try:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, os.name == "posix")
         listener.bind((host, port))
@@ -126,20 +128,6 @@ def _check_options_match(model: Model, wants_tags: bool, parameters: dict[str, A
             raise ValueError(f"the model has {name} {getattr(model, name)}; {option} is for a new model{hint}")
 
 
-def _run_uvicorn(app: Any, listener: socket.socket, model_path: str, signals: list[int]) -> None:
-    import uvicorn
-
-    class Server(uvicorn.Server):
-        async def on_tick(self, counter: int) -> bool:
-            """Also stop for a signal that came before uvicorn installed its handlers."""
-            return bool(signals) or await super().on_tick(counter)
-
-    settings: dict[str, Any] = {"access_log": False, "log_level": "error", "proxy_headers": False, "ws": "none"}
-    server = Server(uvicorn.Config(app, lifespan="off", timeout_graceful_shutdown=30, **settings))
-    sys.setswitchinterval(0.001)  # A prediction waits at most this long for the GIL while the log is replayed.
-    gc.freeze()  # Requests that wait for the disk trigger collections, which must not scan every imported library.
-    gc.set_threshold(20_000)
-    listener.listen()
+def _url_of(listener: socket.socket) -> str:
     host, port = listener.getsockname()[:2]
-    note(f"Serving {model_path} on http://{f'[{host}]' if ':' in host else host}:{port}")
-    server.run([listener])
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"

@@ -1,15 +1,19 @@
 """Nothing acknowledged is lost, and nothing refused is learned."""
 
+import contextlib
 import random
 import resource
 import shutil
 import time
+import types
 from pathlib import Path
 
 import pytest
 from servers import TEXTS, Load, Server, run, saved_state, state_after, wait_until
 
 from wltls_stream import WLTLSClassifier
+from wltls_stream._server.sqlite_log import SqliteLog
+from wltls_stream._storage import atomic
 
 
 @pytest.fixture
@@ -100,9 +104,28 @@ def test_a_second_start_and_other_writers_are_refused(path):
         for command in (["serve", "--port", 0], ["learn", write_rows(path, TEXTS)], ["prune", "--threshold", 1]):
             done = run(*command, "--model", path.with_name("link"))
             assert done.returncode == 1 and "another process" in done.stderr
+        with pytest.raises(OSError, match="another process is serving"):
+            WLTLSClassifier().save(path.with_name("link"))
         server.teach(TEXTS[10:20])
         assert server.stop() == state_after(TEXTS[:20])
     assert sorted(file.name for file in path.parent.iterdir()) == ["link", "model", "model.log", "rows.csv"]
+
+
+@pytest.mark.parametrize("mode", [None, 0o644])
+def test_only_the_owner_may_read_a_file_that_the_server_creates(path, mode):
+    if mode:
+        WLTLSClassifier(columns="auto").save(path)
+        path.chmod(mode)
+    with Server(path) as server:
+        server.teach(TEXTS[:1])
+        server.stop()
+    assert path.stat().st_mode & 0o777 == (mode or 0o600)
+
+
+def test_a_new_log_opens_no_folder_on_windows(path, monkeypatch):
+    monkeypatch.setattr(atomic, "os", types.SimpleNamespace(name="nt"))  # Any call of the system would now fail.
+    with contextlib.closing(SqliteLog(path)) as log:
+        assert log.head().end == 0
 
 
 def test_learning_from_a_file_between_a_kill_and_a_start(path):

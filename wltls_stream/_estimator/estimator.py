@@ -254,9 +254,14 @@ class Estimator(base.Estimator):
         return report | accuracies
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to one file, atomically: a crash leaves either the old file or the new one."""
-        from .._storage import files
+        """Write the model to one file, atomically: a crash leaves either the old file or the new one.
 
+        It raises an `OSError` while a server or a command is changing that file.
+        """
+        from .._storage import files
+        from .._storage.file_lock import check_unlocked
+
+        check_unlocked(path)
         notes = self._embedder_note()
         files.save(path, engine_factory.state_of(self._engine), self._recipe_json(), **notes)
         if notes and (kind := notes["embedder"].get("type")):

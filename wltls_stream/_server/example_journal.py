@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from .._estimator import internal_api
 from ..classifier import WLTLSClassifier
 from .model_adapter import load_model
 from .replica import Notify
@@ -28,7 +29,7 @@ def import_journal(path: Path, notify: Notify) -> None:
         for n_examples, text, label in rows:
             if n_examples > model.stats()["examples"]:
                 model.learn_one(BagOfWords().transform_one(text), label)
-        model.save(path)
+        internal_api.deferred_save(model, {})(path)  # `save` would refuse, because this process holds the lock.
         journal.unlink()
         notify(f"Moved the corrections in {journal} into {path}")
 

@@ -9,7 +9,7 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-from .._storage.atomic import flush_to_disk, replacing
+from .._storage.atomic import flush_folder, replacing
 from .log import VERSION, Entry, Head, InDoubt, PendingEntry, Unavailable, check_version, encode_json, local_time
 
 SCHEMA = f"""
@@ -52,7 +52,7 @@ class SqliteLog:
                 self._database.execute(f"PRAGMA {pragma}")
             if (version := self._database.execute("PRAGMA user_version").fetchone()[0]) == 0:
                 self._database.executescript(SCHEMA)
-                flush_to_disk(folder.parent)
+                flush_folder(folder.parent)
             self._version = version or VERSION
             check_version(self._version)
             origin, trimmed, trimmed_time = self._database.execute("SELECT * FROM head").fetchone()

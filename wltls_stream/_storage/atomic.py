@@ -21,6 +21,12 @@ def flush_to_disk(path: Path) -> None:
         os.close(descriptor)
 
 
+def flush_folder(folder: Path) -> None:
+    """Make a folder's list of names durable. Windows cannot open a folder, and needs no such step."""
+    if os.name == "posix":
+        flush_to_disk(folder)
+
+
 def remove_abandoned_drafts(folder: Path, prefix: str) -> None:
     """Delete the drafts that killed saves have left behind, which would otherwise fill the disk in time."""
     with contextlib.suppress(OSError):
@@ -60,5 +66,4 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-    if os.name == "posix":
-        flush_to_disk(path.parent)
+    flush_folder(path.parent)

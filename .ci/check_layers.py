@@ -9,7 +9,7 @@ PACKAGE = "wltls_stream"
 LAYERS = [  # From the top down, as in docs/architecture.md.
     ["cli", "demo"],
     ["distributed", "bounds", "sklearn", "_server"],
-    ["readers"],
+    ["readers", "_tables"],
     ["__init__"],
     ["classifier", "tagger", "metrics"],
     ["_estimator"],

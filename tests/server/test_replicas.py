@@ -54,7 +54,7 @@ def test_replicas_equal_a_single_model_and_a_late_replica_needs_no_trimmed_entry
     with replica("a", "--retain", "1s") as a, replica("b", "--retain", "1s") as b:
         b.process.send_signal(signal.SIGSTOP)
         a.teach(TEXTS[:100])
-        wait_until(lambda: int(redis.command("XLEN wltls:default:entries")[1:]) < 20)
+        wait_until(lambda: int(redis.command("ZCARD wltls:default:entries")[1:]) < 20)
         assert int(redis.command("HLEN wltls:default:ids")[1:]) < 20
         b.process.send_signal(signal.SIGCONT)
         synchronize(b)

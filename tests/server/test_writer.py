@@ -18,6 +18,7 @@ from wltls_stream._server import startup, tuning
 from wltls_stream._server.log import SECOND, Change, InDoubt, Refused, Unavailable
 from wltls_stream._server.log_state import RETENTION_PERIODS, START, LogPoint, LogState
 from wltls_stream._server.model_adapter import ModelAdapter
+from wltls_stream._server.review.queue import Question, ReviewQueue
 from wltls_stream._server.snapshots import SnapshotPolicy, Snapshotter
 from wltls_stream._storage import files
 
@@ -25,8 +26,8 @@ from wltls_stream._storage import files
 class SynchronousSnapshotter(Snapshotter):
     """The writer waits for each snapshot and never pauses between them, so that they come at exact positions."""
 
-    def maybe_snapshot(self, is_log_usable):
-        super().maybe_snapshot(is_log_usable)
+    def maybe_snapshot(self, *log_status):
+        super().maybe_snapshot(*log_status)
         self._job.result()
         self._paused_until = 0
 
@@ -75,7 +76,7 @@ def test_the_model_is_always_that_of_the_changes_that_are_live(steps):
                 writer = stack.enter_context(opened(Path(folder, "model"), every=3))
             elif known := seen & set(numbers):
                 result = commit(writer, "undo", f"undo {turn}", ids=list(map(str, known)))
-                assert result.details["undone"] == len(known & set(live))
+                assert result.details[0]["undone"] == len(known & set(live))
                 live = [n for n in live if n not in known]
             assert model_state(writer) == state_after([TEXTS[n] for n in live])
 
@@ -87,7 +88,7 @@ def test_an_undo_revives_nothing_that_was_refused_and_names_what_it_invalidates(
         with pytest.raises(Refused):  # Validation misses this clash, so the refused change is in the log.
             commit(writer, "rename", "refused", old="a", new="b")
         commit(writer, "rename", "lapses", old="b", new="c")
-        assert commit(writer, "undo", "undo", ids=["b"]).details == {"undone": 1, "lapsed": ["lapses"]}
+        assert commit(writer, "undo", "undo", ids=["b"]).details == [{"undone": 1, "lapsed": ["lapses"]}]
         assert model_state(writer) == state_after([("first", "a")])
 
 
@@ -109,7 +110,7 @@ def test_an_append_in_doubt_is_resolved_and_counts_once(tmp_path, monkeypatch, a
     with opened(tmp_path / "model") as writer:
         append = writer.replica.log.append
 
-        def unanswered(entries):
+        def unanswered(entries, even_if_full):
             monkeypatch.undo()
             if arrives:
                 append(entries)
@@ -122,7 +123,7 @@ def test_an_append_in_doubt_is_resolved_and_counts_once(tmp_path, monkeypatch, a
 
 @pytest.mark.parametrize("failure", [InDoubt, Unavailable])
 def test_an_append_that_stays_in_doubt_is_not_reported_as_unavailable(tmp_path, monkeypatch, failure):
-    def failing(_):
+    def failing(*_):
         raise failure("no answer")
 
     monkeypatch.setattr(tuning, "IN_DOUBT_TIMEOUT", 0.1)
@@ -188,9 +189,12 @@ def test_predictions_go_on_during(job, tmp_path, monkeypatch):
 
 def test_the_log_state_keeps_its_stored_names():
     point = LogPoint(4, 5, 6)
-    log_state = LogState("origin", True, point, [START], 2, 1, [[2, 3]], 7)
+    queue = ReviewQueue({"b": Question(3, None, ["x"]), "a": Question(4, "f", None)}, {"f": 2}, 9.5, 8.5, [[1, 1]])
+    review = {"waiting": [["b", 3, None, ["x"]], ["a", 4, "f", None]], "files": [("f", 2)], "audits": [[1, 1]]}
+    added = {"first_time": 7, "last_undo": 3, "review": review | {"requests": 9.5, "automatic": 8.5}}
+    log_state = LogState("origin", True, point, [START], 2, 1, [[2, 3]], 7, 3, queue)
     stored = {"origin": "origin", "integer_keys": True, "place": point, "snapshots": [START], "least_snapshot": 2}
-    assert log_state.to_json() == stored | {"trimmed": 1, "void": [[2, 3]], "first_time": 7}
+    assert log_state.to_json() == stored | {"trimmed": 1, "void": [[2, 3]]} | added
     assert LogState.from_json(log_state.to_json()) == log_state
     assert LogState.from_json(stored).first_entry_time == 0
 
@@ -264,7 +268,7 @@ def test_a_removed_log_acknowledges_nothing(tmp_path):
 def test_the_error_lasts_until_a_write_works_and_no_longer(tmp_path, monkeypatch):
     tries = []
 
-    def failing(entries):
+    def failing(entries, even_if_full):
         tries.append(entries)
         raise Unavailable("full")
 

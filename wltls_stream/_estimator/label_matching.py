@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from .._recipe import clean_label
 from .internal_api import has_class
 from .json_output import json_label, whole_number_or_text
 
@@ -14,6 +15,11 @@ MAX_INTEGER_LENGTH = 19  # In characters. A longer run of digits may not fit in 
 def label_text(label: Any) -> str:
     """Return the label as a file would spell it: 7 and 7.0 are both "7"."""
     return label if isinstance(label, str) else str(label).removesuffix(".0")
+
+
+def label_key(label: Any) -> str:
+    """Return a text that the spellings of one label share, such as 7, "7" and " 7 "."""
+    return clean_label(label_text(label)) or ""
 
 
 def _number_or_text(text: str) -> float | str:
@@ -36,7 +42,9 @@ class LabelMatcher:
         self._class_by_text |= {str(label): label for label in untyped}
 
     def match(self, label: Any) -> Any:
-        """Return the class that equals the label, or else one that is spelled like it, or else the label itself."""
+        """Return the class that equals the label, or else one that is spelled like it, or else the label trimmed."""
+        if isinstance(label, str) and not has_class(self._model, label):
+            label = clean_label(label) or label
         found = self.match_as_version_1(label)
         if not isinstance(found, str) or has_class(self._model, found):
             return found
@@ -48,7 +56,10 @@ class LabelMatcher:
         return truth if is_class else found
 
     def match_as_version_1(self, label: Any) -> Any:
-        """Match by the rules of the log's first version, in which "7.0" and "True" find only classes that are text."""
+        """Match by the rules of the log's first version, in which "7.0" and "True" find only classes that are text.
+
+        That version does not trim a label.
+        """
         if isinstance(label, bool):  # Text comes first here, because True equals the class 1.
             candidates: list[Any] = [str(label).lower(), str(label), str(label).upper()]
         elif has_class(self._model, label):

@@ -20,6 +20,11 @@ def normalize(form: Literal["NFC", "NFKC"], text: str) -> str:
     return unicodedata.normalize(form, text)
 
 
+def clean_label(text: str) -> str | None:
+    """Strip a label and normalise its accents to NFC. An empty one is None."""
+    return (text if text.isascii() else normalize("NFC", text)).strip() or None
+
+
 def quote(value: object) -> str:
     """Quote a user's value for a message: short, and with control characters escaped."""
     return repr(value[:60]) + "..." * (len(value) > 60) if isinstance(value, str) else repr(value)[:80]

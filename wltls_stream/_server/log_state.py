@@ -7,7 +7,11 @@ import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
-RETENTION_PERIODS = 4  # The last snapshot of each period is kept. Replays depend on this, so it cannot be tuned.
+from .review.queue import ReviewQueue
+
+# Replays depend on these two, so they cannot be tuned.
+RETENTION_PERIODS = 4  # The last snapshot of each period is kept.
+MAX_REPLAY_RATIO = 4  # With no end to the retention, an undo replays up to this many times the changes since its own.
 # A snapshot's header stores the fields under these names, which are part of the log's format.
 STORED_NAMES = {
     "origin": "origin",
@@ -18,6 +22,7 @@ STORED_NAMES = {
     "trimmed": "trimmed",
     "reverted": "void",
     "first_entry_time": "first_time",
+    "last_undo": "last_undo",
 }
 
 
@@ -32,6 +37,12 @@ class LogPoint(NamedTuple):
 START = LogPoint(0, 0, 0)
 
 
+def is_in_spans(spans: list[list[int]], position: int) -> bool:
+    """The spans are sorted pairs of a first and a last position, and do not overlap."""
+    n_before = bisect.bisect(spans, [position, math.inf])
+    return n_before > 0 and position <= spans[n_before - 1][1]
+
+
 @dataclasses.dataclass
 class LogState:
     origin: str  # The checksum of the model that the log began with.
@@ -42,22 +53,29 @@ class LogState:
     trimmed: int = 0  # The entries up to this position are past the retention, and may be deleted.
     reverted: list[list[int]] = dataclasses.field(default_factory=list)  # Refused or undone [first, last] spans.
     first_entry_time: int = 0  # It tells apart two logs that began with the same model.
+    last_undo: int = 0  # A snapshot or a model's file from before this position may hold what has been undone.
+    review: ReviewQueue = dataclasses.field(default_factory=ReviewQueue)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         data = data | {"place": LogPoint(*data["place"]), "snapshots": [LogPoint(*one) for one in data["snapshots"]]}
-        return cls(**{field: data[stored] for field, stored in STORED_NAMES.items() if stored in data})
+        review = ReviewQueue.from_json(data["review"]) if "review" in data else ReviewQueue()
+        return cls(**{field: data[stored] for field, stored in STORED_NAMES.items() if stored in data}, review=review)
 
     def to_json(self) -> dict[str, Any]:
-        return {stored: getattr(self, field) for field, stored in STORED_NAMES.items()}
+        fields = {stored: getattr(self, field) for field, stored in STORED_NAMES.items()}
+        return fields | {"review": self.review.to_json()}
 
     def copy(self) -> Self:
-        return dataclasses.replace(self)  # A shallow copy is enough, because the lists are replaced and never changed.
+        return dataclasses.replace(self, review=self.review.copy())  # The lists are replaced, and never changed.
 
     def is_live(self, position: int) -> bool:
         """Whether the change at that position is in the model and within the retention."""
-        n_before = bisect.bisect(self.reverted, [position, math.inf])
-        return position > self.trimmed and not (n_before and position <= self.reverted[n_before - 1][1])
+        return position > self.trimmed and not is_in_spans(self.reverted, position)
+
+    def is_in_reach(self, position: int) -> bool:
+        """Whether a snapshot from before that position is kept, so that it can be undone."""
+        return position > self.snapshots[0].position
 
     def revert(self, spans: Iterable[list[int]]) -> None:
         """Add spans to `reverted`, which stays sorted and free of overlaps."""
@@ -69,7 +87,7 @@ class LogState:
                 merged.append([first, last])
         self.reverted = merged
 
-    def apply_maintenance(self, snapshot: LogPoint | None, retention: int, now: int) -> None:
+    def apply_maintenance(self, snapshot: LogPoint | None, retention: float, now: int) -> None:
         """Register a new snapshot, and release the snapshots and entries that no undo within the retention needs."""
         snapshots = self.snapshots
         if snapshot and snapshot.position >= self.min_snapshot_position:
@@ -78,9 +96,23 @@ class LogState:
             snapshots = snapshots[n_expired - 1 :]  # The earliest possible undo starts from the last expired one.
             self.trimmed = snapshots[0].position
             self.reverted = [span for span in self.reverted if span[1] > self.trimmed]
-        period = max(retention // RETENTION_PERIODS, 1)
-        period_ends = {one for one, later in itertools.pairwise(snapshots) if one.time // period < later.time // period}
-        self.snapshots = sorted({snapshots[0], *period_ends, *snapshots[-2:]})
+            self.review.keep(lambda position: position > self.trimmed)
+        kept = _ever_sparser(snapshots) if retention == math.inf else _last_of_each_period(snapshots, retention)
+        self.snapshots = sorted({snapshots[0], *kept, *snapshots[-2:]})
 
-    def can_trim(self, retention: int, now: int) -> bool:
+    def can_trim(self, retention: float, now: int) -> bool:
         return any(point.time < now - retention and point.position > self.trimmed for point in self.snapshots)
+
+
+def _last_of_each_period(snapshots: list[LogPoint], retention: float) -> list[LogPoint]:
+    period = max(retention // RETENTION_PERIODS, 1)
+    return [one for one, later in itertools.pairwise(snapshots) if one.time // period < later.time // period]
+
+
+def _ever_sparser(snapshots: list[LogPoint]) -> list[LogPoint]:
+    """Keep a snapshot only if, without it, an undo of a change just before the next one would replay too much."""
+    kept, end = snapshots[:1], snapshots[-1].n_changes
+    for one, later in itertools.pairwise(snapshots[1:]):
+        if end - kept[-1].n_changes > MAX_REPLAY_RATIO * (end - later.n_changes):
+            kept.append(one)
+    return kept

@@ -12,6 +12,7 @@ import numpy as np
 from .._estimator import internal_api
 from .._estimator.json_output import json_answer, whole_number_or_text
 from .._estimator.label_matching import MAX_INTEGER_LENGTH, LabelMatcher, label_text
+from .._recipe import column_name
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
 from .log import VERSION, Refused
@@ -51,7 +52,20 @@ class ModelAdapter:
     def __init__(self, model: Model, has_integer_keys: bool) -> None:
         self.model, self._has_integer_keys = model, has_integer_keys
         self._matcher = LabelMatcher(model)
-        self.has_embedder = model.embedder is not None
+        self.has_embedder, self.has_tags = model.embedder is not None, isinstance(model, WLTLSTagger)
+        recipe = internal_api.recipe_of(model)
+        # A recipe leaves out any other column. A model without one learns them all.
+        self._columns = {recipe.label, recipe.weight, *recipe.columns} if recipe and recipe.has_columns else None
+
+    def has_class(self, label: Any) -> bool:
+        return internal_api.has_class(self.model, self._matcher.match(label))
+
+    def ignored_columns(self, x: Any) -> Item:
+        """Return the field by which an answer names the columns that the model leaves out, if there are any."""
+        if self._columns is None or not isinstance(x, dict):
+            return {}
+        names = [name for name in x if column_name(name) not in self._columns]
+        return {"ignored_columns": names} if names else {}
 
     def _convert_x(self, x: Any) -> Any:
         if self._has_integer_keys and isinstance(x, dict):
@@ -79,7 +93,7 @@ class ModelAdapter:
             internal_api.embedded(self.model, map(self._convert_x, X))
 
     def _convert_y(self, y: Any, match: Match) -> Any:
-        if not isinstance(self.model, WLTLSTagger):
+        if not self.has_tags:
             if isinstance(y, list | dict):
                 raise Refused("y must be one label, because the model is a classifier; --tags starts a tagger")
             return match(y)
@@ -112,9 +126,10 @@ class ModelAdapter:
     def predict(self, x: Any, top_k: int, among: list[Any] | None, precision: float | None, explain: bool) -> Item:
         try:
             allowed = None if among is None else set(map(self._matcher.match, among))
-            return json_answer(self.model, self._convert_x(x), top_k, precision, allowed, explain)
+            answer = json_answer(self.model, self._convert_x(x), top_k, precision, allowed, explain)
         except INPUT_ERRORS as error:
             raise Refused(self._message(error)) from None
+        return answer | self.ignored_columns(x)
 
     def _match_of(self, version: int) -> Match:
         return self._matcher.match_as_version_1 if version == 1 else self._matcher.match
@@ -141,34 +156,43 @@ class ModelAdapter:
                 if name != "new" and not internal_api.has_class(self.model, match(label)):
                     raise Refused(f"{name} is no class of the model")
 
-    def apply(self, kind: str, items: list[Item], version: int = VERSION) -> None:
-        """Apply a change. Replays rely on the outcome depending only on the model's saved state and the arguments."""
+    def apply(self, kind: str, items: list[Item], version: int = VERSION) -> list[Item]:
+        """Apply a change, and return for each item the fields that its answer gains.
+
+        Replays rely on the outcome depending only on the model's saved state and the arguments.
+        """
         match = self._match_of(version)
         if kind in ("learn", "reject"):
             if len(items) > 1:
                 self.validate(kind, items, version)
-            for n_applied, item in enumerate(items):
-                try:
-                    self._learn_or_reject(item, match)
-                except INPUT_ERRORS as error:
-                    raise (PartlyApplied if n_applied else Refused)(self._message(error)) from None
-        elif kind == "calibrate":
+            details: list[Item] = []
+            try:
+                for item in items:
+                    details.append(self._learn_or_reject(item, match))
+            except INPUT_ERRORS as error:
+                raise (PartlyApplied if details else Refused)(self._message(error)) from None
+            return details
+        if kind == "calibrate":
             with self._refusing_bad_input(is_list=True):
                 self._calibration(items[0], match).apply()
         else:
             with self._refusing_bad_input():
                 self._edit_class(kind, items[0], match)
+        return [{}]
 
-    def _learn_or_reject(self, item: Item, match: Match) -> None:
+    def _learn_or_reject(self, item: Item, match: Match) -> Item:
         x, w = self._example(item), item.get("w", 1.0)
         options = {"check_rate": item["check_rate"]} if "check_rate" in item else {}
         if "served" in item:
             options["served"] = {match(label): probability for label, probability in item["served"]}
-        if "y" in item:
-            self.model.learn_one(x, self._convert_y(item["y"], match), w, **options)
-        else:
-            answer = match(item["answer"]) if "answer" in item else None
-            self.model.reject_one(x, answer, w, **options)
+        if "y" not in item:
+            self.model.reject_one(x, match(item["answer"]) if "answer" in item else None, w, **options)
+            return {}
+        y = self._convert_y(item["y"], match)
+        unknown = [label for label in (y if self.has_tags else [y]) if not internal_api.has_class(self.model, label)]
+        self.model.learn_one(x, y, w, **options)
+        new_classes = [label for label in unknown if internal_api.has_class(self.model, label)]
+        return {"new_classes": new_classes} if new_classes else {}
 
     def check_calibration(self, examples: list[Any], precision: float | None) -> None:
         """Refuse bad labels, and too many or too few examples, before any is embedded.
@@ -180,12 +204,12 @@ class ModelAdapter:
             raise Refused(f"with an embedder, calibrate takes at most {limit}, and got {len(examples):,}")
         with self._refusing_bad_input(is_list=True):
             y = self._held_out_labels(examples, self._matcher.match)
-        n, unit = (sum(map(len, y)), "true tags") if isinstance(self.model, WLTLSTagger) else (len(y), "rows")
+        n, unit = (sum(map(len, y)), "true tags") if self.has_tags else (len(y), "rows")
         if n < (needed := internal_api.min_calibration_size(max(precision or 0, self.model.precision or 0))):
             raise Refused(f"calibrate needs at least {needed} {unit}, and got {n}")
 
     def _held_out_labels(self, examples: list[Item], match: Match) -> list[Any]:
-        no_class: Any = [] if isinstance(self.model, WLTLSTagger) else None
+        no_class: Any = [] if self.has_tags else None
         return [no_class if one["y"] is None else self._convert_y(one["y"], match) for one in examples]
 
     def _calibration(self, item: Item, match: Match) -> internal_api.Calibration:

@@ -1,21 +1,61 @@
 """A model that follows the log. One thread changes it, and any thread may predict through `adapter`."""
 
-from collections.abc import Callable, Collection
+import math
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 from .._storage import files
-from .log import MAINTENANCE, Change, Gone, Log, Refused, Unavailable, entries_between, is_in_history
-from .log_state import LogPoint, LogState
+from .log import (
+    MAINTENANCE,
+    REVIEW_KINDS,
+    UNDO,
+    Change,
+    Gone,
+    Log,
+    Refused,
+    Unavailable,
+    entries_between,
+    is_in_history,
+)
+from .log_state import LogPoint, LogState, is_in_spans
 from .model_adapter import ModelAdapter, PartlyApplied, load_model
 
-CONTROL_KINDS = ("undo", MAINTENANCE)  # These entries are about the log, and are not replayed into a model.
 PAST_RETENTION = "that reaches back past the retention, or to before the model's file was replaced"
 Notify = Callable[[str], None]  # It shows a message to the operator.
 
 
 class Applied(NamedTuple):
     time: int
-    details: dict[str, Any]  # The fields of an undo's HTTP answer.
+    details: list[dict[str, Any]]  # For each item, the fields that its HTTP answer gains.
+
+
+class Rebuilt(NamedTuple):
+    adapter: ModelAdapter
+    undone: list[int]  # The positions of the changes that the current model has and the new one lacks.
+    lapsed: list[str]  # The ids of the changes that the new model refuses, such as the renaming of an undone class.
+
+
+def _subset(change: Change, positions: Sequence[int], indices: list[int]) -> tuple[Change, list[int]]:
+    ids, items = [change.ids[i] for i in indices], [change.items[i] for i in indices]
+    return change._replace(ids=ids, items=items), [positions[i] for i in indices]
+
+
+def _apply_change(adapter: ModelAdapter, state: LogState, change: Change, positions: Sequence[int]) -> list[dict]:
+    """Apply a change to a model and to the review queue, and return the details of each item."""
+    if change.kind in REVIEW_KINDS:
+        details: list[dict] = [{} for _ in positions]
+    else:
+        details = adapter.apply(change.kind, change.items, change.version)
+    if change.kind in REVIEW_KINDS or state.review.waiting:
+        for position, change_id, item in zip(positions, change.ids, change.items, strict=True):
+            state.review.apply(change.kind, position, change_id, item)
+    return details
+
+
+def _drop_out_of_reach(state: LogState, undo: Change) -> None:
+    """No replay can leave out a question from before the oldest snapshot, so an undo takes it off the queue."""
+    if dropped := {position for item in undo.items for position in item.get("out_of_reach", ())}:
+        state.review.keep(lambda position: position not in dropped)
 
 
 class Replica:
@@ -31,13 +71,13 @@ class Replica:
         outcomes: dict[int, Applied | Refused] = {}
         if self.is_consistent:
             try:
-                self._apply_new_entries(watched, outcomes)
+                self._apply_new_entries(watched, outcomes, skips_erased=False)
                 return outcomes
-            except Gone:  # Another replica has trimmed the entries, so a newer snapshot holds them.
+            except Gone:  # Another replica has trimmed or erased entries, so a newer snapshot is past them.
                 self.is_consistent = False
         self.adapter, self.state = self.load_newest_snapshot(self.log.snapshot_positions())
         self.is_consistent = True
-        self._apply_new_entries(watched, outcomes)
+        self._apply_new_entries(watched, outcomes, skips_erased=True)
         return outcomes
 
     def load_newest_snapshot(self, positions: list[int]) -> tuple[ModelAdapter, LogState]:
@@ -55,16 +95,20 @@ class Replica:
                 self.notify(f"Passing over a damaged snapshot: {error}")
         raise Gone("the log has no sound snapshot to start from")
 
-    def _apply_new_entries(self, watched: Collection[int], outcomes: dict[int, Applied | Refused]) -> None:
+    def _apply_new_entries(
+        self, watched: Collection[int], outcomes: dict[int, Applied | Refused], skips_erased: bool
+    ) -> None:
         head, start = self.log.head(), self.state.applied
         if head.origin != self.state.origin or not is_in_history(self.log, head, start.position, start.time):
             raise Unavailable(
                 "the log has lost entries that this server has learned; start a new log from its model's file"
             )
         for positions, time, change in entries_between(self.log, start.position, head.end):
+            if None in change.items and not skips_erased:
+                raise Gone("an entry has been erased")
             outcome: Applied | Refused
             try:
-                outcome = Applied(time, self._apply(change, positions[-1], time))
+                outcome = Applied(time, self._apply(change, positions, time))
             except Refused as refusal:
                 outcome = refusal
                 self.state.revert([[positions[0], positions[-1]]])
@@ -75,58 +119,89 @@ class Replica:
             if positions[-1] in watched:
                 outcomes[positions[-1]] = outcome
 
-    def _apply(self, change: Change, position: int, time: int) -> dict[str, Any]:
-        item = change.items[0]
+    def _apply(self, change: Change, positions: Sequence[int], time: int) -> list[dict[str, Any]]:
         if change.kind == MAINTENANCE:
-            self.state.apply_maintenance(item["snapshot"] and LogPoint(*item["snapshot"]), item["retention"], time)
-            return {}
-        if change.kind == "undo":
-            return self._undo(item["spans"], position)
+            snapshot, retention = change.items[0]["snapshot"], change.items[0]["retention"]
+            self.state.apply_maintenance(snapshot and LogPoint(*snapshot), retention or math.inf, time)
+            return [{}]
+        if change.kind == UNDO:
+            return self._undo(change, positions[-1])
+        end = positions[-1]
+        if None in change.items:
+            self.state.revert([one, one] for one, item in zip(positions, change.items, strict=True) if item is None)
+            change, positions = _subset(change, positions, [i for i, item in enumerate(change.items) if item])
+            if not positions:
+                return []
+        if replaced := [[item["replaces"]] * 2 for item in change.items if "replaces" in item]:
+            rebuilt, state = self._without(replaced, end)
+            details = _apply_change(rebuilt.adapter, state, change, positions)  # If this is refused, nothing changes.
+            self.adapter, self.state = rebuilt.adapter, state
+            return details
         self.is_consistent = False  # After an error such as MemoryError, the next catch-up must reload a snapshot.
         try:
-            self.adapter.apply(change.kind, change.items, change.version)
+            details = _apply_change(self.adapter, self.state, change, positions)
         except Refused as refusal:
             if isinstance(refusal, PartlyApplied):
-                self.adapter = self._rebuild(self.state)[0]
+                self.adapter = self._rebuild(self.state.copy()).adapter
             self.is_consistent = True
             raise
         self.is_consistent = True
-        return {}
+        return details
 
-    def _undo(self, spans: list[list[int]], position: int) -> dict[str, Any]:
-        """Replace the model by one that never had the changes in those spans. `position` is the undo's own."""
+    def _undo(self, undo: Change, position: int) -> list[dict[str, Any]]:
+        """Carry out all the undos of an entry with one replay."""
+        rebuilt, state = self._without([span for item in undo.items for span in item["spans"]], position)
+        _drop_out_of_reach(state, undo)
+        self.adapter, self.state = rebuilt.adapter, state
+        left, details = rebuilt.undone, []
+        for item in undo.items:  # A change that several of them name counts for the first.
+            others = [one for one in left if not is_in_spans(item["spans"], one)]
+            details.append({"undone": len(left) - len(others), "lapsed": rebuilt.lapsed})
+            left = others
+        return details
+
+    def _without(self, spans: list[list[int]], position: int) -> tuple[Rebuilt, LogState]:
+        """Return a model and a state that never had the changes in those spans. `position` is the undo's own."""
         state = self.state.copy()
-        state.snapshots = [point for point in state.snapshots if point.position < min(spans)[0]]
+        state.min_snapshot_position = state.last_undo = position
+        if not spans:
+            return Rebuilt(self.adapter, [], []), state
+        first = min(spans)[0]
+        state.snapshots = [point for point in state.snapshots if point.position < first]
         if not state.snapshots:
             raise Refused(PAST_RETENTION)
         state.revert(spans)
-        adapter, n_undone, invalidated_ids = self._rebuild(state)
-        state.min_snapshot_position = position
-        self.adapter, self.state = adapter, state
-        return {"undone": n_undone, "lapsed": invalidated_ids}
+        return self._rebuild(state), state
 
-    def _rebuild(self, state: LogState) -> tuple[ModelAdapter, int, list[str]]:
+    def _rebuild(self, state: LogState) -> Rebuilt:
         """Replay the changes that are live in `state` onto its newest snapshot.
 
-        Return the new model, how many of the current model's changes `state` leaves out, and the ids of those that the
-        new model refuses, such as the renaming of a class whose only example is undone. These are reverted in `state`.
+        `state` gets the review queue that goes with the new model, and the changes that lapse are reverted in it.
         """
-        invalidated_ids: list[str] = []
+        lapsed: list[str] = []
         while True:
             adapter, start = self.load_newest_snapshot([point.position for point in state.snapshots])
-            n_undone = 0
+            state.review, undone = start.review, list[int]()
             for positions, _, change in entries_between(self.log, start.applied.position, state.applied.position):
-                if change.kind in CONTROL_KINDS:
+                if change.kind == UNDO:
+                    _drop_out_of_reach(state, change)
+                if change.kind in (UNDO, MAINTENANCE):
                     continue
-                live = [index for index, position in enumerate(positions) if state.is_live(position)]
-                n_undone += sum(map(self.state.is_live, positions)) - len(live)
+                if change.kind not in REVIEW_KINDS:
+                    undone += [one for one in positions if not state.is_live(one) and self.state.is_live(one)]
+                live, live_positions = _subset(
+                    change, positions, [i for i, p in enumerate(positions) if state.is_live(p)]
+                )
+                if None in live.items:
+                    raise Gone("an entry has been erased")
                 try:
-                    if live:
-                        adapter.apply(change.kind, [change.items[index] for index in live], change.version)
+                    if live_positions:
+                        _apply_change(adapter, state, live, live_positions)
                 except Refused as refusal:
                     state.revert([[positions[0], positions[-1]]])
-                    invalidated_ids += [change.ids[index] for index in live]
+                    lapsed += live.ids
                     if isinstance(refusal, PartlyApplied):
                         break  # The model holds part of a reverted entry, so the replay starts again.
             else:
-                return adapter, n_undone, invalidated_ids
+                state.review.keep(lambda position: position > state.trimmed)
+                return Rebuilt(adapter, undone, lapsed)

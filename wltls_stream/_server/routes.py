@@ -1,19 +1,26 @@
-"""The route handlers. Each takes a request's body as bytes, and returns JSON data."""
+"""The handlers of the routes that predict, learn and report. Each returns JSON data or a Response."""
 
 import asyncio
+import math
 from typing import Any
 
 from .._estimator.json_output import json_label, json_threshold
+from ..readers._model_input import ModelInput
 from . import schemas
-from .group_commit import GroupCommitter
-from .log import Change, InDoubt, Refused, new_id
+from .auth import Denied
+from .changes import Changes
+from .export import export_lines
+from .log import SECOND, Refused, new_id
+from .messages import Request, Response, json_list_response
+from .review.routes import ReviewRoutes
 from .tuning import MAX_INLINE_BYTES
-from .writer import CommitResult, Writer
+from .writer import Writer
 
 DEFAULT_TOP_K = 5
 parse_predict = schemas.Parser(schemas.PredictRequest).parse_one_or_list
 parse_calibrate = schemas.Parser(schemas.CalibrateRequest).parse
 parse_undo = schemas.Parser(schemas.UndoRequest).parse
+parse_export = schemas.Parser(schemas.ExportQuery).parse_query
 FEEDBACK_PARSERS: dict[str, schemas.Parser[Any]] = {
     "learn": schemas.Parser(schemas.LearnRequest),
     "reject": schemas.Parser(schemas.RejectRequest),
@@ -29,99 +36,111 @@ def _pop_id(body: Any) -> Any:
     return new_id() if (given := body.pop("id", None)) is None else given
 
 
+def _without_nulls(body: Any) -> dict[str, Any]:
+    return {name: value for name, value in body.items() if value is not None}
+
+
 class Routes:
-    def __init__(self, writer: Writer, precision: float | None) -> None:
+    def __init__(self, writer: Writer, precision: float | None, max_queue: int) -> None:
         self._writer, self._replica, self._precision = writer, writer.replica, precision
-        self._committer = GroupCommitter(writer)
+        self._changes = Changes(writer)
+        self.review = ReviewRoutes(self._replica, self._changes, precision, max_queue)
 
-    async def predict(self, data: bytes) -> Any:
+    async def predict(self, request: Request) -> Any:
         """Answer one small request on the event loop, which is fastest, and anything slower in a thread."""
-        if len(data) > MAX_INLINE_BYTES:
-            return await asyncio.to_thread(lambda: self._predict_all(*parse_predict(data)))
-        requests, is_list = parse_predict(data)
-        if is_list or requests[0].get("explain") or self._replica.adapter.has_embedder:
-            return await asyncio.to_thread(self._predict_all, requests, is_list)
-        return self._predict_one(requests[0])
+        is_small = len(data := request.body) <= MAX_INLINE_BYTES
+        bodies, is_list = parse_predict(data) if is_small else await asyncio.to_thread(parse_predict, data)
+        if wants_review := any(body.get("review") for body in bodies):
+            if not request.may_change:
+                raise Denied(403, "this token may only predict, and review would store the example")
+            if any(body.get("review") and body.get("id") is None for body in bodies):
+                raise Refused("review needs an id, by which the decision can be fetched")
+        if is_list or not is_small or bodies[0].get("explain") or self._replica.adapter.has_embedder:
+            answers = await asyncio.to_thread(self._predict_all, bodies, is_list)
+        else:
+            answers = [self._predict_one(bodies[0])]
+        if wants_review:
+            await self.review.questions.ask(bodies, answers)
+        return await asyncio.to_thread(json_list_response, answers) if is_list else answers[0]
 
-    def _predict_one(self, request: Any) -> dict[str, Any]:
-        precision = self._precision if request.get("precision") is None else request["precision"]
-        options = request.get("top_k") or DEFAULT_TOP_K, request.get("among"), precision
-        return self._replica.adapter.predict(request["x"], *options, bool(request.get("explain")))
+    def _predict_one(self, body: Any) -> dict[str, Any]:
+        if (precision := body.get("precision")) is None:
+            precision = self.review.questions.precision if body.get("review") else self._precision
+        options = body.get("top_k") or DEFAULT_TOP_K, body.get("among"), precision
+        return self._replica.adapter.predict(body["x"], *options, bool(body.get("explain")))
 
-    def _predict_all(self, requests: list[Any], is_list: bool) -> Any:
+    def _predict_all(self, bodies: list[Any], is_list: bool) -> list[dict[str, Any]]:
         answers: list[dict[str, Any]] = []
         if is_list and self._replica.adapter.has_embedder:
-            self._replica.adapter.embed_ahead([request["x"] for request in requests])
+            self._replica.adapter.embed_ahead([body["x"] for body in bodies])
         try:
-            for request in requests:
-                answers.append(self._predict_one(request))
+            for body in bodies:
+                answers.append(self._predict_one(body))
         except Refused as refusal:
             raise Refused(f"item {len(answers)}: {refusal}" if is_list else str(refusal)) from None
-        return answers if is_list else answers[0]
+        return answers
 
-    async def _commit(self, kind: str, ids: list[Any], items: list[Any]) -> CommitResult:
-        try:
-            return await self._committer.commit(Change(kind, list(map(str, ids)), items))
-        except InDoubt as error:
-            error.ids = ids  # The client needs the generated ids too, to retry safely.
-            raise
-
-    async def _add_vectors(self, items: list[Any]) -> None:
-        """Embed in the event loop's shared pool of threads, so that neither the loop nor the writer waits for it."""
-        if self._replica.adapter.has_embedder:
-            await asyncio.to_thread(self._replica.adapter.add_vectors, items)
-
-    async def feedback(self, kind: str, data: bytes) -> Any:
+    async def feedback(self, kind: str, request: Request) -> Any:
         """Learn or reject one example, or a list of them."""
-        parse, is_small = FEEDBACK_PARSERS[kind].parse_one_or_list, len(data) <= MAX_INLINE_BYTES
-        requests, is_list = parse(data) if is_small else await asyncio.to_thread(parse, data)
-        if not requests:
+        parse, data = FEEDBACK_PARSERS[kind].parse_one_or_list, request.body
+        bodies, is_list = parse(data) if len(data) <= MAX_INLINE_BYTES else await asyncio.to_thread(parse, data)
+        if not bodies:
             return []
-        ids = list(map(_pop_id, requests))
-        items = [{name: value for name, value in request.items() if value is not None} for request in requests]
-        await self._add_vectors(items)
-        result = await self._commit(kind, ids, items)
-        time = schemas.format_time(result.time)
+        ids, items = list(map(_pop_id, bodies)), list(map(_without_nulls, bodies))
+        await self._changes.add_vectors(items)
+        result = await self._changes.commit(kind, ids, items)
+        time, details = schemas.format_time(result.time), iter(result.details)
         answers = [
             {"id": change_id, "duplicate": not is_new, "time": time if is_new else None}
-            for change_id, is_new in zip(ids, result.are_new, strict=True)
+            | (next(details, {}) if is_new else {})
+            | self._replica.adapter.ignored_columns(item["x"])
+            for change_id, item, is_new in zip(ids, items, result.are_new, strict=True)
         ]
         return answers if is_list else answers[0]
 
-    async def undo(self, data: bytes) -> Any:
-        body = parse_undo(data)
-        if body.keys() not in ({"ids"}, {"since"}, {"since", "until"}):
-            raise Refused("give either ids, or since and optionally until")
-        request: dict[str, Any] = {"ids": list(map(str, body["ids"]))} if "ids" in body else {"until": 2**62, **body}
-        if request.get("since", 0) > request.get("until", 0):
+    async def undo(self, request: Request) -> Any:
+        body: dict[str, Any] = dict(parse_undo(request.body))
+        if body.keys() not in ({"ids"}, {"subject"}, {"since"}, {"since", "until"}):
+            raise Refused("give either ids, or a subject, or since and optionally until")
+        if "ids" in body:
+            body["ids"] = list(map(str, body["ids"]))
+        if "since" in body and body["since"] > body.setdefault("until", 2**62):
             raise Refused("since is later than until")
-        result = await self._commit("undo", [new_id()], [request])
-        return {"undone": None, "lapsed": None} | result.details  # An undo that was in doubt has no details.
+        return await self._changes.undo(body)
 
-    async def edit_class(self, kind: str, data: bytes) -> Any:
-        return await self._commit_one(kind, CLASS_EDIT_PARSERS[kind].parse(data))
+    async def edit_class(self, kind: str, request: Request) -> Any:
+        return await self._commit_one(kind, CLASS_EDIT_PARSERS[kind].parse(request.body))
 
-    async def calibrate(self, data: bytes) -> Any:
+    async def calibrate(self, request: Request) -> Any:
         """The log gets the examples and not their results, so that after an undo the new model is judged on them."""
-        body = await asyncio.to_thread(parse_calibrate, data)
+        body = await asyncio.to_thread(parse_calibrate, request.body)
         await asyncio.to_thread(self._replica.adapter.check_calibration, body["examples"], self._precision)
-        await self._add_vectors(body["examples"])
+        await self._changes.add_vectors(body["examples"])
         answer = await self._commit_one("calibrate", body)
         return answer | self._threshold()
 
     async def _commit_one(self, kind: str, body: Any) -> dict[str, Any]:
         change_id = _pop_id(body)
-        result = await self._commit(kind, [change_id], [body])
+        result = await self._changes.commit(kind, [change_id], [body])
         return {"id": change_id, "duplicate": not result.are_new[0], "time": schemas.format_time(result.time)}
 
-    async def classes(self, _: bytes) -> Any:
-        def list_classes() -> list[dict[str, Any]]:
+    async def classes(self, _: Request) -> Response:
+        def list_classes() -> Response:
             class_stats = self._replica.adapter.model.class_stats()
-            return [{"label": json_label(label), **stats} for label, stats in class_stats.items()]
+            return json_list_response([{"label": json_label(label), **stats} for label, stats in class_stats.items()])
 
         return await asyncio.to_thread(list_classes)
 
-    async def stats(self, _: bytes) -> Any:
+    async def export(self, request: Request) -> Response:
+        lines = await asyncio.to_thread(export_lines, self._replica, parse_export(request.query).get("none"))
+        return Response(200, lines, [(b"content-type", b"application/jsonl")])
+
+    async def model(self, _: Request) -> Any:
+        adapter, retention = self._replica.adapter, self._writer.retention
+        seconds = None if retention == math.inf else retention / SECOND
+        return {"tags": adapter.has_tags, "retention": seconds, "input": ModelInput.of(adapter.model).to_json()}
+
+    async def stats(self, _: Request) -> Any:
         return self.model_stats()
 
     def model_stats(self) -> dict[str, Any]:
@@ -133,7 +152,7 @@ class Routes:
         precision = model.precision if self._precision is None else self._precision
         return json_threshold(model, precision) if precision else {}
 
-    async def health(self, _: bytes) -> Any:
+    async def health(self, _: Request) -> Any:
         """Answer 200 even while the log fails, because a load balancer would otherwise stop the predictions too."""
         status = "ok" if self._writer.last_error is None else "not learning"
         return {"status": status, "position": self._replica.state.applied.position}

@@ -2,11 +2,13 @@
 
 import datetime
 import re
+import urllib.parse
+from collections.abc import Callable
 from typing import Annotated, Any, Generic, NotRequired, Required, TypeVar
 
 import pydantic
 import pydantic_core
-from pydantic import AfterValidator, ConfigDict, Field, PlainValidator, TypeAdapter
+from pydantic import ConfigDict, Field, PlainValidator, TypeAdapter, WithJsonSchema
 from typing_extensions import TypedDict  # Before Python 3.12, pydantic rejects typing.TypedDict.
 
 from .._estimator.feedback import MIN_CHECK_RATE
@@ -39,10 +41,6 @@ def _check_labels(y: Any) -> Any:
     return y
 
 
-def _check_held_out_labels(y: Any) -> Any:
-    return None if y is None else _check_labels(y)
-
-
 def _parse_served(served: Any) -> list[list[Any]]:
     """Convert an answer of /predict, or an object from labels to probabilities, to pairs of both."""
     match served:
@@ -57,10 +55,10 @@ def _parse_served(served: Any) -> list[list[Any]]:
     return [[_check_label(label), probability] for label, probability in zip(labels, probabilities, strict=True)]
 
 
-def _check_id(value: Any) -> str:
+def _check_id(value: Any) -> Any:
     text = str(value)
     if type(value) not in (str, int) or not 0 < len(text) <= MAX_ID_LENGTH or "\0" in text:
-        raise ValueError(f"an id must be a whole number, or a string of 1 to {MAX_ID_LENGTH} characters with no NUL")
+        raise ValueError(f"it must be a whole number, or a string of 1 to {MAX_ID_LENGTH} characters with no NUL")
     return value
 
 
@@ -74,12 +72,19 @@ def _parse_time(value: Any) -> int:
         raise ValueError("a time must be seconds since 1970, or have a zone, as in 2026-03-01T14:30:00Z") from None
 
 
-Example = Annotated[Any, AfterValidator(_check_example)]
-Label = Annotated[Any, AfterValidator(_check_label)]
-Id = Annotated[Any, AfterValidator(_check_id)]
-Time = Annotated[int, PlainValidator(_parse_time)]
+def _checked(check: Callable[[Any], Any], *types: str) -> tuple[Any, Any]:
+    """Return a field's validator, and the JSON types that /openapi.json shows for it."""
+    return PlainValidator(check), WithJsonSchema({"type": list(types)})
+
+
+Example = Annotated[Any, *_checked(_check_example, "string", "object", "array")]
+Label = Annotated[Any, *_checked(_check_label, "string", "number", "boolean")]
+Labels = Annotated[Any, *_checked(_check_labels, "string", "number", "boolean", "array", "object")]
+Id = Annotated[Any, *_checked(_check_id, "string", "integer")]
+Subject = Annotated[str, *_checked(lambda subject: str(_check_id(subject)), "string", "integer")]
+Time = Annotated[int, *_checked(_parse_time, "string", "number")]
 Weight = Annotated[float, Field(ge=0, le=1e12)]
-Served = Annotated[Any, AfterValidator(_parse_served)]
+Served = Annotated[Any, *_checked(_parse_served, "object")]
 CheckRate = Annotated[float, Field(ge=MIN_CHECK_RATE, le=1)]
 strict = pydantic.with_config(ConfigDict(extra="forbid", strict=True))
 
@@ -91,16 +96,21 @@ class PredictRequest(TypedDict, total=False):
     among: list[Label] | None
     precision: float | None
     explain: bool | None
+    id: Id | None
+    review: bool | None
+    subject: Subject | None
 
 
 @strict
 class LearnRequest(TypedDict, total=False):
     x: Required[Example]
-    y: Required[Annotated[Any, AfterValidator(_check_labels)]]
+    y: Required[Labels]
     w: Weight | None
     id: Id | None
     served: Served | None
     check_rate: CheckRate | None
+    subject: Subject | None
+    replace: bool | None
 
 
 @strict
@@ -111,12 +121,15 @@ class RejectRequest(TypedDict, total=False):
     id: Id | None
     served: Served | None
     check_rate: CheckRate | None
+    subject: Subject | None
+    replace: bool | None
 
 
 @strict
 class HeldOutExample(TypedDict):
     x: Example
-    y: Annotated[Any, AfterValidator(_check_held_out_labels)]
+    y: Labels | None
+    subject: NotRequired[Subject | None]
 
 
 @strict
@@ -128,6 +141,7 @@ class CalibrateRequest(TypedDict):
 @strict
 class UndoRequest(TypedDict, total=False):
     ids: Annotated[list[Id], Field(min_length=1, max_length=100 * MAX_ITEMS)]
+    subject: Subject
     since: Time
     until: Time
 
@@ -152,6 +166,11 @@ class RemoveRequest(TypedDict):
     id: NotRequired[Id | None]
 
 
+@strict
+class ExportQuery(TypedDict, total=False):
+    none: Label
+
+
 class Parser(Generic[Body]):
     def __init__(self, schema: type[Body]) -> None:
         self._validate = TypeAdapter(schema).validator.validate_python
@@ -159,6 +178,9 @@ class Parser(Generic[Body]):
 
     def parse(self, data: bytes) -> Body:
         return self._validated(_parse_json(data), "")
+
+    def parse_query(self, query: bytes) -> Body:
+        return self._validated(dict(urllib.parse.parse_qsl(query.decode("latin-1"))), "", strict=False)
 
     def parse_one_or_list(self, data: bytes) -> tuple[list[Body], bool]:
         """Parse one body or a list of them. Return the bodies, and whether they came as a list."""
@@ -169,11 +191,11 @@ class Parser(Generic[Body]):
             raise Refused(f"a list can have {MAX_ITEMS:,} items")
         return [self._validated(item, f"item {index}: ") for index, item in enumerate(parsed)], True
 
-    def _validated(self, parsed: Any, prefix: str) -> Body:
+    def _validated(self, parsed: Any, prefix: str, strict: bool | None = None) -> Body:
         if not isinstance(parsed, dict):
             raise Refused(f"{prefix}the body must be a JSON object, whose fields are {self._fields}")
         try:
-            return self._validate(parsed)
+            return self._validate(parsed, strict=strict)
         except pydantic.ValidationError as error:
             fault = error.errors(include_input=False, include_url=False)[0]
         if fault["type"] == "extra_forbidden" and len(fault["loc"]) == 1:

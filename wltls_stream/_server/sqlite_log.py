@@ -59,6 +59,8 @@ class SqliteLog:
             newest = self._database.execute("SELECT last, time FROM entries ORDER BY last DESC LIMIT 1").fetchone()
         end, latest = newest or (trimmed, trimmed_time)
         self._head = Head(origin, end, latest, trimmed)
+        (folder / "end").touch()
+        self._end_file = (folder / "end").open("r+b", buffering=0)
 
     @contextlib.contextmanager
     def _locked(self) -> Iterator[None]:
@@ -69,6 +71,17 @@ class SqliteLog:
         except sqlite3.Error as error:
             may_be_written = getattr(error, "sqlite_errorcode", 0) == sqlite3.SQLITE_IOERR_FSYNC
             raise (InDoubt if may_be_written else Unavailable)(f"the log {self._folder.name} fails: {error}") from None
+
+    @contextlib.contextmanager
+    def _transaction(self) -> Iterator[None]:
+        """Commit changes to the entries. They give an older log the present version."""
+        with self._locked():
+            with self._database:
+                self._database.execute("BEGIN")
+                if self._version < VERSION:
+                    self._database.execute(f"PRAGMA user_version = {VERSION}")
+                yield
+            self._version = VERSION
 
     def head(self) -> Head:
         return self._head
@@ -81,7 +94,7 @@ class SqliteLog:
             self._database.execute("UPDATE head SET origin = ?", (origin,))
             self._head = self._head._replace(origin=origin)
 
-    def append(self, entries: list[PendingEntry]) -> list[int]:
+    def append(self, entries: list[PendingEntry], even_if_full: bool = False) -> list[int]:
         rows, ends, positions = list[tuple](), [], dict[str, int]()
         end, time = self._head.end, max(self.now() - 1, self._head.time)
         for change, _ in entries:
@@ -93,15 +106,27 @@ class SqliteLog:
             ends.append(end if has_free_ids else 0)
         if not os.path.exists(self._file):  # SQLite would go on writing to a file that nobody can open.
             raise Unavailable(f"the log {self._folder.name} has been removed; restart the server")
-        with self._locked():
-            with self._database:
-                self._database.execute("BEGIN")
-                if self._version < VERSION:
-                    self._database.execute(f"PRAGMA user_version = {VERSION}")
-                self._insert("INSERT INTO entries", rows)
-                self._insert("REPLACE INTO ids", list(positions.items()))
-            self._head, self._version = self._head._replace(end=end, time=time), VERSION
+        with self._transaction():
+            self._insert("INSERT INTO entries", rows)
+            self._insert("REPLACE INTO ids", list(positions.items()))
+        self._head = self._head._replace(end=end, time=time)
+        self.record_end()
         return ends
+
+    def furthest_end(self) -> int:
+        """Return how far the log is known to have got. If that is past its end, it has lost entries."""
+        self._end_file.seek(0)
+        recorded = self._end_file.read()
+        return max([int(recorded) if recorded.isdigit() else 0, *self.snapshot_positions()])
+
+    def record_end(self) -> None:
+        """Keep the log's end outside SQLite, which silently drops all that follows a fault in its write-ahead file.
+
+        The record is not flushed, which would halve the rate of commits. After a power cut it can only be too low.
+        """
+        with contextlib.suppress(OSError):  # The entries are stored, so the append must not be reported as failed.
+            self._end_file.seek(0)
+            self._end_file.write(b"%020d" % self._head.end)
 
     def _insert(self, command: str, rows: list[tuple]) -> None:
         """Insert many rows a statement. `executemany` releases the GIL for each row, and waits behind predictions."""
@@ -132,8 +157,13 @@ class SqliteLog:
                 self._database.execute(delete, (json.dumps(ids), last_position))
             self._head = self._head._replace(trimmed=last_position)
 
+    def rewrite(self, entries: list[Entry]) -> None:
+        with self._transaction():
+            rows = [(entry.text, entry.last_position) for entry in entries]
+            self._database.executemany("UPDATE entries SET text = ? WHERE last = ?", rows)
+
     def purge_deleted(self) -> None:
-        """Empty the write-ahead file, which still holds the text of deleted entries."""
+        """Empty the write-ahead file, which still holds the text of deleted and rewritten entries."""
         with self._locked():
             self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
@@ -143,7 +173,7 @@ class SqliteLog:
     def snapshot_positions(self) -> list[int]:
         return sorted(int(path.stem) for path in self._folder.glob("[0-9]" * 12 + ".wltls"))
 
-    def put_snapshot(self, position: int, file: Path) -> bool:
+    def put_snapshot(self, position: int, file: Path, is_urgent: bool = False) -> bool:
         with replacing(self._snapshot_path(position)) as draft:
             shutil.copyfile(file, draft)
         return True
@@ -155,5 +185,6 @@ class SqliteLog:
         self._snapshot_path(position).unlink(missing_ok=True)
 
     def close(self) -> None:
+        self._end_file.close()
         with self._locked():
             self._database.close()

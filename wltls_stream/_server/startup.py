@@ -11,24 +11,29 @@ from .._storage import files
 from .example_journal import import_journal
 from .log import MAINTENANCE, Log, entries_between, is_in_history
 from .log_state import START, LogPoint, LogState
+from .lost_entries import accept_lost_entries, open_whole_log
 from .model_adapter import Model, ModelAdapter, load_model
 from .replica import Notify, Replica
 from .snapshots import SnapshotPolicy, Snapshotter, append_maintenance, capture, trim
-from .sqlite_log import SqliteLog, log_folder
+from .sqlite_log import log_folder
 from .writer import Writer
 
 Header = dict[str, Any]
 
 
 @contextlib.contextmanager
-def open_writer(path: Path, url: str | None, blank: Model, policy: SnapshotPolicy, notify: Notify) -> Iterator[Writer]:
+def open_writer(
+    path: Path, url: str | None, blank: Model, policy: SnapshotPolicy, notify: Notify, accepts_loss: bool = False
+) -> Iterator[Writer]:
     """Yield a writer that has caught up, on `blank` if there is no file and no log. The caller must lock the file."""
     import_journal(path, notify)
+    if accepts_loss:
+        accept_lost_entries(path, notify)
     header = _read_header(path)  # This comes before the log is opened, so that a file that is no model gets no log.
     if url:
         bring_up_to_date(path, notify)
         header = _read_header(path)
-    with contextlib.closing(_open_redis_log(url, notify) if url else SqliteLog(log_folder(path))) as log:
+    with contextlib.closing(_open_redis_log(url, notify) if url else open_whole_log(path)) as log:
         if not log.head().origin:
             _begin_log(log, path, header, load_model(path) if header else blank, notify)
         elif header is None and not url:
@@ -39,7 +44,12 @@ def open_writer(path: Path, url: str | None, blank: Model, policy: SnapshotPolic
         n_missing = replica.state.applied.n_changes - (file_point or START).n_changes
         if n_missing > 0 and (file_point or not header):
             notify(f"Caught up with the log, which has {n_missing:,} changes that {path} lacked")
-        writer = Writer(replica, Snapshotter(replica, path, file_point, policy))
+        snapshotter = Snapshotter(replica, path, file_point, policy)
+        try:
+            snapshotter.erase_undone()  # A crash may have cut an undo short, and version 1 erased nothing.
+        except OSError as error:
+            notify(f"Undone text is still in the log: {error}")
+        writer = Writer(replica, snapshotter)
         try:
             yield writer
         finally:
@@ -51,7 +61,7 @@ def bring_up_to_date(path: Path, notify: Notify) -> None:
     """Save to the model's file what a killed server had acknowledged, before anything else changes the file."""
     if not (log_folder(path) / "log.sqlite").exists():
         return
-    with contextlib.closing(SqliteLog(log_folder(path))) as log:
+    with contextlib.closing(open_whole_log(path)) as log:
         if not _has_unsaved_changes(log):
             return
         if (header := _read_header(path)) is None:
@@ -101,7 +111,7 @@ def _begin_log(log: Log, path: Path, header: Header | None, model: Model, notify
         notify(f"Began a new log, with {path if header else 'a blank model'}")
 
 
-def _reconcile_file(replica: Replica, path: Path, header: Header, retention: int) -> LogPoint | None:
+def _reconcile_file(replica: Replica, path: Path, header: Header, retention: float) -> LogPoint | None:
     """Return the file's point in the log, after adopting it if it was changed. Return None if it is damaged."""
     if (point := _point_of_unchanged_file(replica, header)) is None:
         _check_adoptable(replica.log, path)
@@ -156,11 +166,24 @@ def _check_adoptable(log: Log, path: Path) -> None:
         )
 
 
-def _adopt_file(replica: Replica, path: Path, header: Header, retention: int) -> None:
+def _set_aside(replica: Replica, path: Path, n_lacking: int) -> None:
+    """Keep the log's model, whose snapshots are about to be deleted. It may be the only copy of its changes."""
+    copy = log_folder(path) / f"set-aside-{replica.state.applied.position}.wltls"
+    capture(replica.adapter.model, replica.state)(copy)
+    replica.notify(
+        f"Set aside {n_lacking:,} change{'s' * (n_lacking > 1)} that {path} is not known to hold. The model that has"
+        f" them is {copy}: to serve it again, stop and copy it over {path.name}, or else delete it"
+    )
+
+
+def _adopt_file(replica: Replica, path: Path, header: Header, retention: float) -> None:
     """Make a changed file the log's only snapshot. Only the ids of changes that it is known to hold stay taken."""
     model, stored_state = load_model(path), header.get("log") or header.get("was_served") or {}
+    held = _point_in_log(replica, stored_state)
+    if n_lacking := replica.state.applied.n_changes - (held or START).n_changes:
+        _set_aside(replica, path, n_lacking)
     append_maintenance(replica, None, retention)  # A new entry gives this file a point that no earlier file has.
-    state, held = replica.state, _point_in_log(replica, stored_state)
+    state = replica.state
     state.reverted = stored_state.get("void", []) if held else []
     state.revert([[(held or START).position + 1, state.applied.position]])
     state.has_integer_keys = internal_api.has_integer_keys(model)

@@ -1,55 +1,105 @@
-"""Resolve an undo request to the spans of positions that it reverts."""
+"""Resolve an undo request to the positions that it reverts."""
 
 import bisect
+import functools
 from typing import Any
 
-from .log import Gone, Refused, entries_between
-from .replica import CONTROL_KINDS, PAST_RETENTION, Replica
+from .log import CONTROL_KINDS, REVIEW_KINDS, Gone, Refused, entries_between, field_fragment, items_at, search
+from .replica import PAST_RETENTION, Replica
 
 
-def resolve_undo(replica: Replica, request: dict[str, Any], retention: int) -> list[list[int]]:
-    """Return the spans for the request's `ids`, or its `since` and `until`. There are none if all is undone already."""
-    if "ids" in request:
-        spans = _spans_of_ids(replica, request["ids"])
-    else:
-        spans = _spans_between(replica, request["since"], request["until"])
-    if not spans:
+class UndoResolver:
+    """It serves one commit, whose undos share the check of their snapshots."""
+
+    def __init__(self, replica: Replica, retention: float) -> None:
+        self._replica, self._log, self._retention = replica, replica.log, retention
+        self._can_load = functools.cache(self._can_load_any)
+
+    def resolve(self, request: dict[str, Any]) -> tuple[dict[str, Any], int]:
+        """Return the log's item for the request's `ids`, `positions`, `subject`, or `since` and `until`.
+
+        The item has the `spans` to revert, and the positions `out_of_reach`, which can only be erased. The second
+        result is how many of the latter the model holds.
+        """
+        if "since" in request:
+            spans = self._spans_between(request["since"], request["until"])
+            self._check_retention([first for first, _ in spans])
+            self.check_reach([first for first, _ in spans])
+            return {"spans": spans}, 0
+        if "subject" in request:
+            positions = self._positions_of_subject(request["subject"])
+        else:
+            positions = self._positions_of_ids(request["ids"]) if "ids" in request else request["positions"]
+        state, named = self._replica.state, items_at(self._log, positions)
+        learned = [
+            one.position for one in named.values() if one.kind not in REVIEW_KINDS and state.is_live(one.position)
+        ]
+        if "subject" not in request:  # An erasure does what it can, but any other undo is whole or refused.
+            self._check_retention(learned)
+            self.check_reach(learned)
+        reverted = sorted(one for one in named if state.is_live(one) and state.is_in_reach(one))
+        self.check_reach(reverted)
+        item: dict[str, Any] = {"spans": [[position, position] for position in reverted]}
+        if out_of_reach := sorted(one for one in named if not state.is_in_reach(one)):
+            item["out_of_reach"] = out_of_reach
+        return item, sum(not state.is_in_reach(position) for position in learned)
+
+    def check_reach(self, positions: list[int]) -> None:
+        """Every replica must carry out an undo that is in the log, so check first that an earlier snapshot loads."""
+        if not positions:
+            return
+        first = min(positions)
+        if not self._replica.state.is_in_reach(first):
+            raise Refused(PAST_RETENTION)
+        if not self._can_load(*(point.position for point in self._replica.state.snapshots if point.position < first)):
+            raise Refused("every snapshot from before that is damaged")
+
+    def _can_load_any(self, *snapshots: int) -> bool:
+        try:
+            self._replica.load_newest_snapshot(list(snapshots))
+        except Gone:
+            return False
+        return True
+
+    def _check_retention(self, positions: list[int]) -> None:
+        if positions and self._time_at(min(positions)) < self._log.now() - self._retention:
+            raise Refused(PAST_RETENTION)
+
+    def _time_at(self, position: int) -> int:
+        return self._log.read(position, 1)[0].time
+
+    def _positions_of_ids(self, ids: list[str]) -> list[int]:
+        """Return the position of each id's change, and that of its question, which holds the same text."""
+        positions = self._log.positions_of(ids)
+        self._replica.catch_up()
+        for index, position in enumerate(positions):
+            if position <= self._replica.state.trimmed:
+                raise Refused(f"ids[{index}] is not in the log: it was never learned, or is past the retention")
+        waiting = self._replica.state.review.waiting
+        decided = [one.item["question"] for one in items_at(self._log, positions).values() if "question" in one.item]
+        return [*positions, *decided, *(waiting[one].position for one in ids if one in waiting)]
+
+    def _positions_of_subject(self, subject: str) -> list[int]:
+        """Return the positions of the subject's changes. A calibration is one of them if any of its examples is."""
+        found = search(self._log, 0, self._replica.state.applied.position, [field_fragment("subject", subject)])
+        return [
+            one.position
+            for one in found
+            if any(example.get("subject") == subject for example in one.item.get("examples", [one.item]))
+        ]
+
+    def _spans_between(self, since: int, until: int) -> list[list[int]]:
+        """Return one span, from the first live change at or after `since` to the last entry at or before `until`."""
+        state, oldest = self._replica.state, self._replica.state.snapshots[0]
+        if oldest.position and since <= oldest.time:
+            raise Refused(PAST_RETENTION)
+        reachable = range(oldest.position + 1, state.applied.position + 1)
+        start = bisect.bisect_left(reachable, since, key=self._time_at)
+        found = reachable[start : bisect.bisect(reachable, until, key=self._time_at)]
+        try:
+            for positions, _, change in entries_between(self._log, found.start - 1, found.stop - 1):
+                if change.kind not in CONTROL_KINDS and (first := next(filter(state.is_live, positions), None)):
+                    return [[first, found[-1]]]
+        except Gone:
+            raise Refused(PAST_RETENTION) from None
         return []
-    first = min(spans)[0]
-    earlier_snapshots = [point.position for point in replica.state.snapshots if point.position < first]
-    if replica.log.read(first, 1)[0].time < replica.log.now() - retention or not earlier_snapshots:
-        raise Refused(PAST_RETENTION)
-    try:  # Every replica must carry out an undo that is in the log, so check first that a snapshot loads.
-        replica.load_newest_snapshot(earlier_snapshots)
-    except Gone:
-        raise Refused("every snapshot from before that is damaged") from None
-    return spans
-
-
-def _spans_of_ids(replica: Replica, ids: list[str]) -> list[list[int]]:
-    positions = replica.log.positions_of(ids)
-    replica.catch_up()
-    for index, position in enumerate(positions):
-        if position <= replica.state.trimmed:
-            raise Refused(f"ids[{index}] is not in the log: it was never learned, or is past the retention")
-    return [[position, position] for position in sorted(set(filter(replica.state.is_live, positions)))]
-
-
-def _spans_between(replica: Replica, since: int, until: int) -> list[list[int]]:
-    """Return one span, from the first live change at or after `since` to the last entry at or before `until`."""
-    log, state, oldest = replica.log, replica.state, replica.state.snapshots[0]
-    if oldest.position and since <= oldest.time:
-        raise Refused(PAST_RETENTION)
-
-    def time_at(position: int) -> int:
-        return log.read(position, 1)[0].time
-
-    reachable = range(oldest.position + 1, state.applied.position + 1)
-    found = reachable[bisect.bisect_left(reachable, since, key=time_at) : bisect.bisect(reachable, until, key=time_at)]
-    try:
-        for positions, _, change in entries_between(log, found.start - 1, found.stop - 1):
-            if change.kind not in CONTROL_KINDS and (first := next(filter(state.is_live, positions), None)):
-                return [[first, found[-1]]]
-    except Gone:
-        raise Refused(PAST_RETENTION) from None
-    return []

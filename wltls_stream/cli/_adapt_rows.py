@@ -9,12 +9,12 @@ from .._estimator import internal_api
 from .._estimator.label_matching import file_label_matcher, label_text
 from .._recipe import Recipe, column_name, quote, word_counts
 from ..readers._labels import number_key
+from ..readers._model_input import USE_PYTHON, ModelInput
 from ._inputs import Inputs, Pair
 from ._libsvm_index_base import check_index_base, shift_rows
 from ._model_file import Model, ModelFile
 
 ROWS_TO_FIND_A_FEATURE = 100  # More rows would refuse fewer good files, and hold back a pipe's rows for longer.
-_ADVICE = "use the model from Python, or learn a new one with wltls learn"
 _FEATURES_BY_FORMAT = {"libsvm": "whole-number indices", "vw": "names such as namespace^feature"}
 _WORD_COUNTS = 'counts of lower-case words, accents and all; a model with columns="auto" needs no such guess'
 
@@ -37,7 +37,7 @@ def open_inputs(model_file: ModelFile | None, paths: Sequence[str], title: str |
             embedder.open()  # Otherwise its errors would be blamed on a row.
             options["is_slow"] = True
     if model_file is None or (model_file.recipe is None and model_file.model.columns is not None):
-        recipe = _recipe_from_model(model_file.model, options.get("label")) if model_file else None
+        recipe = ModelInput.of(model_file.model).file_recipe(options.get("label")) if model_file else None
         return Inputs(paths, recipe, title, raw=True, **options)
     return (Inputs if model_file.recipe else _WordCountInputs)(paths, model_file.recipe, title, **options)
 
@@ -101,47 +101,29 @@ def _names_by_folded(model: Model) -> dict[str, Any]:
     for name in [*internal_api.column_kinds(model), *(model.columns if isinstance(model.columns, dict) else ())]:
         if name not in (None, ()) and names.setdefault(folded := column_name(str(name)), name) != name:
             both = f"{quote(names[folded])} and {quote(name)}"
-            raise ValueError(f"the model's columns {both} are one in a file; {_ADVICE}")
+            raise ValueError(f"the model's columns {both} are one in a file; {USE_PYTHON}")
     return names
-
-
-def _recipe_from_model(model: Model, label: str | None) -> Recipe | None:
-    """Build a recipe from the columns that a model learned in Python, or return None if none has a name."""
-    learned = internal_api.column_kinds(model)
-    kinds = {column_name(name): kind for name, kind in learned.items() if isinstance(name, str)}
-    if not kinds:
-        return None
-    label = "label" if label is None else column_name(label)
-    given = model.columns if isinstance(model.columns, dict) else {}
-    ignored = {column_name(str(name)): kind for name, kind in given.items() if kind == "ignore"}
-    ignored.pop(label, None)
-    # If the model learned from a column of the label's name, the recipe needs a placeholder until --label names one.
-    return Recipe("(no label)" if label in kinds else label, kinds | ignored, version=2)
 
 
 def _as_records(model: Model, inputs: Inputs, rows: Iterator[Pair]) -> Iterator[Pair]:
     """Yield each row in the form that the model learned in Python: a string, a vector or a record."""
-    names, learned = _names_by_folded(model), internal_api.column_kinds(model).keys()
-    for x, y in rows:
-        assert inputs.recipe
-        if learned == {None}:  # The model names the column of plain strings None, and that of plain arrays ().
-            if not inputs.recipe.is_one_text:
-                raise _needs_one_column(inputs, inputs.recipe, "strings", "text")
+    model_input, names, learned = ModelInput.of(model), _names_by_folded(model), internal_api.column_kinds(model).keys()
+    for number, (x, y) in enumerate(rows):
+        if number == 0:
+            assert inputs.recipe
+            try:
+                model_input.check_fits(inputs.recipe)
+            except ValueError as error:
+                raise inputs.row_error(error) from None
+        if model_input.form == "strings":
             yield "".join(x.values()), y
-        elif learned == {()}:
-            if list(inputs.recipe.used.values()) != ["vector"]:
-                raise _needs_one_column(inputs, inputs.recipe, "arrays", "vectors")
+        elif model_input.form == "arrays":
             yield x, y
         else:
             record = {names.get(name, name): value for name, value in x.items()}
             if learned and record and learned.isdisjoint(record):
                 raise inputs.row_error(f"the row has none of the model's columns, {quote(list(learned))}")
             yield record, y
-
-
-def _needs_one_column(inputs: Inputs, recipe: Recipe, learned: str, needed: str) -> ValueError:
-    cause = f"the model learned plain {learned}, and the file has the columns {quote(list(recipe.used))}"
-    return inputs.row_error(f"{cause}; give it a label and one column of {needed}")
 
 
 def _as_features(model: Model, inputs: Inputs, rows: Iterator[Pair]) -> Iterator[Pair]:
@@ -152,7 +134,7 @@ def _as_features(model: Model, inputs: Inputs, rows: Iterator[Pair]) -> Iterator
         assert inputs.recipe
         if inputs.recipe.has_columns and not inputs.recipe.is_one_text:
             cause = "the model was trained in Python, so it reads only LIBSVM, VW's format or a single column of text"
-            raise inputs.row_error(f"{cause}; {_ADVICE}")
+            raise inputs.row_error(f"{cause}; {USE_PYTHON}")
         if model.stats()["classes"] < 2 or internal_api.has_known_feature(model, x):
             features = _FEATURES_BY_FORMAT.get(inputs.recipe.format, _WORD_COUNTS)
             inputs.log(f"Note: the model was trained in Python; its features are taken to be {features}")
@@ -160,5 +142,5 @@ def _as_features(model: Model, inputs: Inputs, rows: Iterator[Pair]) -> Iterator
     else:
         if first_rows:
             cause = "the model was trained in Python, on other features than these rows have"
-            raise inputs.row_error(f"{cause}; {_ADVICE}")
+            raise inputs.row_error(f"{cause}; {USE_PYTHON}")
     yield from chain(inputs.replay(first_rows), rows)

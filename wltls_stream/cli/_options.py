@@ -6,8 +6,7 @@ from typing import Any
 import click
 
 from .._estimator.settings import checked_threads
-from .._recipe import DATE_ORDERS, KINDS
-from ..readers._labels import clean_label
+from .._recipe import DATE_ORDERS, KINDS, clean_label
 from ..readers._open import FORMAT_NAMES
 
 PARAMETERS = ("width", "rerank", "max_size", "forgetting", "seed", "precision", "embedder")

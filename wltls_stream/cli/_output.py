@@ -3,15 +3,12 @@
 import io
 import json
 import os
-import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-# This matches controls, line separators, direction overrides and lone surrogates, but not joiners, which Persian needs.
-_CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
-_NUMBER = re.compile(r"[-+]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
+from .._tables import CONTROL, printable, without_formula
+
 _json_of = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -22,21 +19,15 @@ def prepare_stdout() -> None:
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
 
 
-def printable(text: str) -> str:
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
 def csv_cell(text: str) -> str:
     """Quote a cell for CSV, with an apostrophe before anything that a spreadsheet would run as a formula."""
-    text = printable(text)
-    if text.lstrip().startswith(_FORMULA_STARTS) and not _NUMBER.fullmatch(text):
-        text = "'" + text
+    text = without_formula(printable(text))
     # Much of Europe opens CSV with the semicolon as its delimiter, which would start a new cell inside this one.
     return '"' + text.replace('"', '""') + '"' if any(mark in text for mark in ',;"') else text
 
 
 def as_json(value: Any) -> str:
-    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", _json_of(value))
+    return CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", _json_of(value))
 
 
 def note(sentence: str) -> None:

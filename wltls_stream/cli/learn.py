@@ -25,7 +25,12 @@ from ._training import Training
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=click.Path(allow_dash=True), metavar="FILE...")
-@_options.model
+@click.option("--model", "-m", "model_path", type=click.Path(), metavar="MODEL", help="The model's file.")
+@click.option("--server", metavar="URL", help="Send the rows to a running wltls serve, in place of --model.")
+@click.option("--id", "id_column", metavar="COLUMN", help="With --server, the column of the rows' ids.")
+@click.option(
+    "--subject", "subject_column", metavar="COLUMN", help="With --server, the column that says whose row it is."
+)
 @_options.label
 @_options.none
 @click.option("--tags", is_flag=True, help="Make a model that gives each row any number of labels.")
@@ -47,7 +52,8 @@ from ._training import Training
 @_options.json
 def learn(
     files: tuple[str, ...],
-    model_path: str,
+    model_path: str | None,
+    server: str | None,
     none_label: str | None,
     skip: int,
     resume: bool,
@@ -59,10 +65,22 @@ def learn(
     """Learn from files in one pass.
 
     If MODEL exists, it goes on learning. It is saved at checkpoints, at the end, and on Ctrl-C, SIGTERM or SIGHUP.
+    Rows that go to a --server can be undone, and count once if they are sent again.
     """
     if resume and skip:
         raise click.UsageError("--resume finds its own place, so it takes no --skip")
     parameters = _options.pop_parameters(options)
+    if server is not None and model_path is None:
+        if parameters or resume:
+            name = next(iter(parameters), "resume").replace("_", "-")
+            raise click.UsageError(f"--{name} is for --model, and not for --server")
+        from ._send_rows import send_files
+
+        return _print(send_files(server, files, none_label, skip, shuffle, options), wants_json)
+    if server is not None or model_path is None:
+        raise click.UsageError("give either --model or --server")
+    if any([options.pop("id_column"), options.pop("subject_column")]):
+        raise click.UsageError("--id and --subject are for --server, since a model's file cannot undo a row")
     click.get_current_context().with_resource(locked_for_writing(model_path))
     model_file = _reopen(model_path, parameters) if os.path.exists(model_path) else None
     model_class = WLTLSTagger if options["tags"] or options["tag_separator"] is not None else WLTLSClassifier

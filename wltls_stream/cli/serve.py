@@ -1,6 +1,7 @@
 """`wltls serve`."""
 
 import contextlib
+import math
 import os
 import re
 import socket
@@ -22,10 +23,12 @@ from ._signals import deferred_signals
 SECONDS_PER_UNIT = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 
-def _microseconds(context: click.Context, option: click.Parameter, text: str) -> int:
+def _microseconds(context: click.Context, option: click.Parameter, text: str) -> float:
+    if text.strip().lower() == "forever":
+        return math.inf
     found = re.fullmatch(r"([0-9]{1,5}(?:\.[0-9]+)?) ?([smhd])", text.strip().lower())
     if not found or float(found[1]) * SECONDS_PER_UNIT[found[2]] < 1:
-        raise click.BadParameter("give a time of a second or more, such as 90s, 30m, 12h or 7d")
+        raise click.BadParameter("give a time of a second or more, such as 90s, 30m, 12h or 7d, or forever")
     return round(float(found[1]) * SECONDS_PER_UNIT[found[2]] * 1e6)
 
 
@@ -35,7 +38,19 @@ def _microseconds(context: click.Context, option: click.Parameter, text: str) ->
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, metavar="N", help="0 is any.  [default: 8000]")
 @click.option("--log", "url", envvar="WLTLS_LOG", metavar="URL", help="A redis:// log that replicas share.")
 @click.option(
-    "--retain", default="7d", show_default=True, callback=_microseconds, metavar="TIME", help="How far an undo reaches."
+    "--retain",
+    default="7d",
+    callback=_microseconds,
+    metavar="TIME",
+    help="How far an undo reaches: 12h, 30d or forever.  [default: 7d]",
+)
+@click.option("--accept-loss", is_flag=True, help="Start even though the log has lost its latest entries.")
+@click.option(
+    "--max-queue",
+    type=click.IntRange(0, 100_000),
+    default=10_000,
+    metavar="N",
+    help="Examples that may wait for review.  [default: 10000]",
 )
 @click.option(
     "--snapshot-every", type=click.IntRange(1), default=10_000, metavar="N", help="In changes.  [default: 10000]"
@@ -49,21 +64,21 @@ def _microseconds(context: click.Context, option: click.Parameter, text: str) ->
 @_options.width
 @_options.parameters
 def serve(
-    model_path: str, host: str, port: int, url: str | None, retain: int, snapshot_every: int, **options: Any
+    model_path: str, host: str, port: int, url: str | None, retain: float, snapshot_every: int, **options: Any
 ) -> None:
-    """Predict and learn over HTTP, and lose nothing.
+    """Predict and learn over HTTP, and lose nothing. People can review examples at /review.
 
     If neither MODEL nor its log exists, it starts a new one, which the options from --tags on are for. Requests need
     the token in WLTLS_TOKEN if that is set, and one in WLTLS_PREDICT_TOKEN may only predict.
     """
-    for library in ["fastapi", "httptools", "prometheus_client", "uvicorn"] + (["redis"] if url else []):
+    for library in ["httptools", "prometheus_client", "pydantic", "uvicorn"] + (["redis"] if url else []):
         optional(library, "serve", "the server")
     if url and not url.startswith(("redis://", "rediss://", "unix://")):
         raise ValueError(
             "--log must start with redis://, rediss:// or unix://; without it, the log is beside the model"
         )
     from .._server import connections
-    from .._server.app import make_app
+    from .._server.app import App
     from .._server.auth import AccessPolicy
     from .._server.snapshots import SnapshotPolicy
     from .._server.startup import open_writer
@@ -83,12 +98,17 @@ def serve(
         stack.enter_context(locked(model_path))
         listener = stack.enter_context(_bind(host, port, has_token=bool(access.token)))
         with contextlib.ExitStack() as running:
-            writer = running.enter_context(open_writer(Path(model_path), url, blank, policy, note))
+            writer = running.enter_context(
+                open_writer(Path(model_path), url, blank, policy, note, options["accept_loss"])
+            )
             _check_options_match(writer.replica.adapter.model, options["tags"], parameters)
             if embedder := internal_api.embedder_of(writer.replica.adapter.model):
                 embedder.open()
             signals = stack.enter_context(deferred_signals())  # Signals stay deferred during the last snapshot.
-            app, greeting = make_app(writer, access, precision), f"Serving {model_path} on {_url_of(listener)}"
+            app, greeting = (
+                App(writer, access, precision, options["max_queue"]),
+                f"Serving {model_path} on {_url_of(listener)}",
+            )
             connections.run(app, listener, lambda: bool(signals), lambda: note(greeting))
 
 

@@ -13,8 +13,6 @@ from ._lines import Lines
 
 
 class Csv(Format):
-    pads_rows = False  # If true, a short row gets empty cells instead of being an error.
-
     def __init__(self, lines: Lines, options: ReadOptions) -> None:
         recipe, required = options.recipe, options.required
         if options.names is None:
@@ -33,10 +31,10 @@ class Csv(Format):
         options.note_unknown_columns(self._names)
         self._label_at = self._names.index(options.label) if options.labels else None
         self._parse_label = options.label_parser.parse_cell
-        self.delimiter = header.delimiter
+        self.header, self.delimiter = header.cells, header.delimiter
         below = iter(lines)
         next(islice(below, header.last_line, header.last_line), None)
-        self._csv_rows = CsvRows(below, header, options.note, self.pads_rows)
+        self._csv_rows = CsvRows(below, header, options.note, self.is_sheet)
         self.rows = iter(self._csv_rows)
 
     @property

@@ -8,6 +8,9 @@ from typing import Any
 from .._recipe import Recipe, quote
 from ._labels import SingleLabelParser, TagParser
 
+# The server's export has these columns beside an example. They are never features, and any file may lack them.
+ID_COLUMN, SUBJECT_COLUMN, WEIGHT_COLUMN = RESERVED_COLUMNS = "wltls_id", "wltls_subject", "wltls_weight"
+
 Parser = Callable[[Any], tuple[dict[Any, Any], Any]]
 
 
@@ -25,6 +28,7 @@ class ReadOptions:
     names: list[str] | None  # The column names of a file that has no header.
     weight: str | None
     keep: tuple[str, ...]
+    keeps_all: bool
     skips_bad_rows: bool
     kinds: dict[str, str]
     decimal: str | None
@@ -34,10 +38,10 @@ class ReadOptions:
     def required(self) -> set[str]:
         """The columns that the file must have."""
         named = {*self.keep, *filter(None, [self.weight, self.label if self.labels else None])}
-        return named.union(self.recipe.used if self.recipe else ())
+        return named.difference(RESERVED_COLUMNS).union(self.recipe.used if self.recipe else ())
 
     def note_unknown_columns(self, names: Iterable[str]) -> None:
-        known = {"", self.label, *self.required, *(self.recipe.columns if self.recipe else ())}
+        known = {"", self.label, *RESERVED_COLUMNS, *self.required, *(self.recipe.columns if self.recipe else ())}
         if self.recipe and (new := [name for name in names if name not in known]):
             self.note(f"columns that the model did not learn from were left out: {quote_names(new)}")
 
@@ -49,10 +53,13 @@ class Format(ABC):
     """
 
     rows: Iterator[tuple[int, Any]]  # The number of each row's first line, and the unparsed row.
+    header: list[str] | None = None  # A table's column names, as they were typed.
     delimiter: str | None = None
     n_rows: int | None = None  # Only binary formats know this before their rows are read.
     n_blank_lines = 0
     has_columns = True
+    weight_column: str | None = None  # The file's own column of weights, which need not be named.
+    is_sheet = False  # A sheet leaves out the empty cells at the end of a row, and has no delimiter of its own.
 
     @abstractmethod
     def cells(self, row: Any) -> dict[Any, Any]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._recipe import Recipe, column_name, quote
 from ._errors import ReadError, StopReading
-from ._format import Format, Parser, ReadOptions, quote_names
+from ._format import RESERVED_COLUMNS, WEIGHT_COLUMN, Format, Parser, ReadOptions, quote_names
 from ._labels import json_label_text
 from ._lines import MAX_LINE_LENGTH, Line, Lines
 
@@ -31,6 +31,8 @@ _decode_verbatim = json.JSONDecoder(parse_float=str, strict=False).decode
 class JsonLines(Format):
     def __init__(self, lines: Lines, options: ReadOptions) -> None:
         self._options = options
+        if any(f'"{WEIGHT_COLUMN}":' in line for line in lines.head(1)):
+            self.weight_column = WEIGHT_COLUMN
         self.rows = self._data_lines(lines, "//")
 
     def verbatim_cells(self, row: str) -> dict[str, Any]:
@@ -53,7 +55,7 @@ class JsonLines(Format):
 
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
         options = self._options
-        known = {"", options.label, *recipe.columns, *options.required}
+        known = {"", options.label, *RESERVED_COLUMNS, *recipe.columns, *options.required}
         noted = matched = False
 
         def parse(row: str) -> tuple[dict[str, Any], Any]:

@@ -10,17 +10,12 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from .._recipe import normalize, quote
+from .._recipe import clean_label, quote
 
 _USUAL_SEPARATORS = "|;,"
 _NUMPY_SCALAR = re.compile(r"""np\.(?:str_|u?int\d+)\(('[^']*'|"[^"]*"|-?\d+)\)""")
 _FLAGS = {"0", "1", "0.", "1.", "0.0", "1.0"}
 _NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]{0,30})?(?:[eE][-+]?[0-9]{1,2})?")  # 007 does not match.
-
-
-def clean_label(text: str) -> str | None:
-    """Strip a label and normalise its accents to NFC. An empty one is None."""
-    return (text if text.isascii() else normalize("NFC", text)).strip() or None
 
 
 def _distinct(labels: Iterable[str]) -> list[str]:

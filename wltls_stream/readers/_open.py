@@ -6,7 +6,7 @@ from ._csv import Csv
 from ._detect import detect_format, format_by_suffix
 from ._encoding import decode
 from ._fasttext import FastText
-from ._format import Format, ReadOptions
+from ._format import RESERVED_COLUMNS, Format, ReadOptions
 from ._jsonl import ARRAY_START, JsonArray, JsonLines
 from ._libsvm import Libsvm
 from ._lines import MAX_HEAD_LINES, Lines
@@ -75,7 +75,10 @@ def _check_options_for(format: str, options: ReadOptions) -> None:
         raise ValueError(f"the file is {format}, and the model learned from {recipe.format}")
     if options.names is not None and format not in ("csv", "xlsx"):
         raise ValueError(f"the file is {format}, and names are for CSV, TSV or .xlsx with no header")
-    if format in ("libsvm", "fasttext") and (options.weight or options.keep):
+    if options.keeps_all and format not in ("csv", "xlsx"):
+        raise ValueError(f"the file is {format}, and must be a table: CSV, TSV or .xlsx")
+    keep = set(options.keep).difference(RESERVED_COLUMNS)
+    if format in ("libsvm", "fasttext") and (options.weight or keep):
         raise ValueError(f"{format} files have no column to weigh by or to keep")
-    if format == "vw" and not {options.weight or "weight", *options.keep} <= {"weight", "tag"}:
+    if format == "vw" and not {options.weight or "weight", *keep} <= {"weight", "tag"}:
         raise ValueError("the only columns of a vw file are weight and tag")

@@ -4,7 +4,7 @@ import dataclasses
 import sys
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from .._recipe import DATE_ORDERS, ReaderRecord, Recipe, column_name, quote
 from ._errors import MalformedRow, ReadError, RowError
@@ -68,7 +68,7 @@ class Reader:
     weight
         The column of the rows' weights. The default is the recipe's.
     keep
-        Columns whose cells are wanted as they were typed.
+        Columns whose cells are wanted as they were typed, or for a table `True` for all.
     on_bad_row
         A function that gets each bad row's `ReadError`, after which the reading goes on.
 
@@ -84,6 +84,8 @@ class Reader:
         The line on which the latest row starts.
     weight, kept
         The latest row's weight, for `learn_one`, and its cells in the columns of `keep`.
+    header, delimiter
+        A table's column names as they were typed, and the delimiter of a CSV file. Other formats have None.
     notes
         Sentences for the user about what was guessed or left out. Reading can add to them.
     size
@@ -122,7 +124,7 @@ class Reader:
         names: Sequence[str] | None = None,
         date_order: str | None = None,
         weight: str | None = None,
-        keep: Sequence[str] = (),
+        keep: Sequence[str] | Literal[True] = (),
         on_bad_row: Callable[[ReadError], object] | None = None,
     ) -> None:
         if isinstance(names, str) or isinstance(keep, str):
@@ -144,7 +146,8 @@ class Reader:
             *(label, labels, raw, recipe, delimiter, self._note, label_parser),
             names=None if names is None else list(names),
             weight=None if weight is None else column_name(weight),
-            keep=tuple(map(column_name, keep)),
+            keep=() if keep is True else tuple(map(column_name, keep)),
+            keeps_all=keep is True,
             skips_bad_rows=on_bad_row is not None,
             kinds={column_name(name): kind for name, kind in (columns or {}).items()},
             decimal=decimal,
@@ -162,8 +165,9 @@ class Reader:
             self.recipe, decimal = resolve_recipe(format, file, lines, options, self._source.is_pipe)
             self._add_to_recipe(tag_separator=tag_separator, weight=options.weight)
             self._checks_labels &= format not in ("libsvm", "fasttext", "vw")
-            weight = ("weight" if format == "vw" else self.recipe.weight) if labels and file.has_columns else None
-            self._metadata = RowMetadata(file, options, weight, decimal) if weight or options.keep else None
+            self.header, self.delimiter = file.header, None if file.is_sheet else file.delimiter
+            weight = (self.recipe.weight or file.weight_column) if labels and file.has_columns else None
+            self._metadata = RowMetadata(file, options, weight, decimal) if weight or keep else None
             parse = self._rejecting_bad_bytes(file.parser(self.recipe, decimal))
             self._pairs = self._read(file, parse if raw else _marking_records(parse, self.recipe), skip, labels)
         except BaseException as error:

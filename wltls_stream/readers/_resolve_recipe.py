@@ -7,7 +7,7 @@ from typing import Any
 from .._recipe import Recipe, quote
 from . import _infer
 from ._errors import MalformedRow, ReadError, RowError
-from ._format import Format, ReadOptions, quote_names
+from ._format import RESERVED_COLUMNS, Format, ReadOptions, quote_names
 from ._lines import MAX_LINE_LENGTH, Lines
 
 SAMPLE_ROWS = 1000  # More rows give better guesses, and delay the first row of a pipe.
@@ -66,7 +66,7 @@ def _infer_recipe(
     columns.pop(options.label, None)
     if columns.pop("", None):
         options.note("a column with no name was left out")
-    fixed = ({options.weight: "ignore"} if options.weight else {}) | options.kinds
+    fixed = {name: "ignore" for name in (options.weight, *RESERVED_COLUMNS) if name and name in columns} | options.kinds
     kinds = _infer.infer_kinds(columns, fixed, options.note)
     numbers = _of_kind("number", columns, kinds)
     weights = {name: values for name, values in columns.items() if name == options.weight}

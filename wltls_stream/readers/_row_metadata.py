@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from .._recipe import quote, to_number
-from ._format import Format, ReadOptions, quote_names
+from ._format import RESERVED_COLUMNS, Format, ReadOptions, quote_names
 
 
 class RowMetadata:
@@ -12,13 +12,14 @@ class RowMetadata:
 
     def __init__(self, file: Format, options: ReadOptions, weight: str | None, decimal: str | None) -> None:
         self._file, self._options, self._weight, self._decimal = file, options, weight, decimal
-        self._unseen_columns = {*options.keep, *filter(None, [weight])}
+        self._unseen_columns = {*options.keep, *filter(None, [weight])}.difference(RESERVED_COLUMNS)
 
     def read(self, row: Any) -> tuple[float, list[str]]:
         cells = self._file.verbatim_cells(row)
         if self._unseen_columns:
             self._check_columns(cells)
-        return self._parse_weight(cells.get(self._weight)), [_verbatim(cells.get(name)) for name in self._options.keep]
+        kept = list(row) if self._options.keeps_all else [_verbatim(cells.get(name)) for name in self._options.keep]
+        return self._parse_weight(cells.get(self._weight)), kept
 
     def _check_columns(self, cells: dict[str, Any]) -> None:
         self._unseen_columns -= cells.keys()

@@ -13,6 +13,8 @@ from ._lines import Lines
 class VowpalWabbit(Format):
     """Its two columns are `weight` and `tag`. A feature in a namespace is named `namespace^feature`."""
 
+    weight_column = "weight"
+
     def __init__(self, lines: Lines, options: ReadOptions) -> None:
         self._options, self.rows = options, self._data_lines(lines, None)
 

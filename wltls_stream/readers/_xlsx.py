@@ -20,7 +20,7 @@ ROWS_PER_BATCH = 64  # Larger batches convert faster and take more memory.
 
 
 class Sheet(Csv):
-    pads_rows = True
+    is_sheet = True
 
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
         return super().parser(recipe, ".")  # A sheet's numbers are stored with a point in any locale.

@@ -1,0 +1,71 @@
+"""Decide what an item means whose id is known: a retry, a decision of a question, a replacement, or a conflict."""
+
+from typing import Any
+
+from .._estimator.label_matching import label_key
+from .log import REVIEW_KINDS, UNDO, Change, Conflict, items_at
+from .replica import Replica
+from .review.queue import labels_of
+
+Item = dict[str, Any]
+INHERITED_FIELDS = ("subject", "question", "file")  # An item takes these from the question or item that it succeeds.
+LABEL_FIELDS = ("answer", "old", "new", "into", "label")
+
+
+def new_items(replica: Replica, change: Change, positions: dict[str, int]) -> list[Item | None]:
+    """Return each item as it is to be logged, or None if it is a retry. `positions` has each id's latest position."""
+    state, waiting = replica.state, replica.state.review.waiting
+    known = {
+        one: waiting[one].position if one in waiting else positions[one]
+        for one in change.ids
+        if one in waiting or state.is_live(positions[one])
+    }
+    if change.kind in (UNDO, *REVIEW_KINDS):  # A question is asked once, whatever its id stands for by now.
+        first_index = {one: index for index, one in reversed(list(enumerate(change.ids)))}
+        pairs = enumerate(zip(change.ids, change.items, strict=True))
+        return [item if first_index[one] == index and one not in known else None for index, (one, item) in pairs]
+    logged = items_at(replica.log, known.values()) if known else {}
+    result: list[Item | None] = []
+    in_request: dict[str, Item] = {}
+    for index, (one, sent) in enumerate(zip(change.ids, change.items, strict=True)):
+        prefix = f"item {index}: " if len(change.ids) > 1 else ""
+        item = {name: value for name, value in sent.items() if name != "replace"} if "replace" in sent else sent
+        if one in in_request:
+            if not _is_same(item, in_request[one]):
+                raise Conflict(f"{prefix}an earlier item has the same id, and differs")
+            result.append(None)
+            continue
+        in_request[one] = item
+        if one not in known:
+            result.append(item)
+        elif (earlier := logged.get(known[one])) is None:  # A restored backup can hold a change that has been erased.
+            result.append(None)
+        elif one in waiting:
+            if change.kind not in ("learn", "reject") or "answer" in item:
+                raise Conflict(f"{prefix}the id is that of a question, which only a label or a plain /reject decides")
+            result.append(_inherited(earlier.item) | item | {"question": earlier.position})
+        elif earlier.kind == change.kind and _is_same(item, earlier.item):
+            result.append(None)
+        elif sent.get("replace") and earlier.kind in ("learn", "reject"):
+            result.append(_inherited(earlier.item) | item | {"replaces": earlier.position})
+        else:
+            can_replace = {earlier.kind, change.kind} <= {"learn", "reject"}
+            advice = 'to correct that one, add "replace": true' if can_replace else "give this one another id"
+            raise Conflict(f"{prefix}the id is that of a different change; {advice}")
+    return result
+
+
+def _inherited(earlier: Item) -> Item:
+    return {name: earlier[name] for name in INHERITED_FIELDS if name in earlier}
+
+
+def _is_same(item: Item, earlier: Item) -> bool:
+    """Whether a retry teaches what the earlier item did. It may leave out the subject."""
+    return _taught(item) == _taught(earlier) and item.get("subject") in (None, earlier.get("subject"))
+
+
+def _taught(item: Item) -> Any:
+    if "examples" in item:
+        return list(map(_taught, item["examples"]))
+    labels = {name: label_key(item[name]) for name in LABEL_FIELDS if name in item}
+    return item.get("x"), set(map(label_key, labels_of(item))), item.get("w", 1), labels

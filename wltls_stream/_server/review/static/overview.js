@@ -1,0 +1,106 @@
+// The view of the model's figures and its classes, which can be renamed and merged.
+
+import { get, post } from "./api.js";
+import { askText, confirm } from "./dialog.js";
+import { button, byId, counted, element, number, percent, perform, quoted, showError } from "./dom.js";
+import { classPicker } from "./picker.js";
+
+const PAGE_SIZE = 50;
+const FEW_AUDITS = 30; // With fewer, the audited precision is flagged as rough.
+const view = byId("overview-view");
+const query = { search: "", order: "examples", offset: 0 };
+
+export const open = () => perform(view, refresh);
+const refresh = () => Promise.all([showFigures(), showClasses()]);
+
+async function showFigures() {
+  const summary = await get("review/summary");
+  const audits = summary.audits
+    ? `right in ${counted(summary.audits, "spot check")}${summary.audits < FEW_AUDITS ? ", which are still few" : ""}`
+    : "No spot check has been reviewed yet";
+  const figures = [
+    ["Automated", percent(summary.automated), summary.automated === null ? "No request has asked for review yet" : "of recent requests needed no person"],
+    ["Audited precision", percent(summary.audited_precision), `${audits}. The target is ${percent(summary.precision)}.`],
+    ["Waiting", number(summary.waiting), `of at most ${counted(summary.max_queue, "item")}`],
+    ["Learned", number(summary.examples), `examples, in ${counted(summary.classes, "class", "classes")}`],
+  ];
+  byId("figures").replaceChildren(...figures.map(([name, value, remark]) => element(
+    "div", { class: "card" },
+    element("dt", {}, name), element("dd", { class: "value" }, value), element("dd", { class: "muted small" }, remark),
+  )));
+}
+
+async function showClasses() {
+  const asked = JSON.stringify(query);
+  const { total, classes } = await get("review/classes", query);
+  if (asked !== JSON.stringify(query)) return;
+  byId("class-rows").replaceChildren(...classes.map(classRow));
+  const none = query.search ? "No class matches." : "The model has no classes yet. Label an item to make the first.";
+  byId("class-range").textContent = total ? `${number(query.offset + 1)}–${number(query.offset + classes.length)} of ${number(total)}` : none;
+  byId("previous").hidden = byId("next").hidden = total <= PAGE_SIZE;
+  byId("previous").disabled = query.offset === 0;
+  byId("next").disabled = query.offset + PAGE_SIZE >= total;
+  for (const header of view.querySelectorAll("[data-order]")) {
+    const direction = query.order === "examples" ? "descending" : "ascending";
+    header.parentElement.ariaSort = header.dataset.order === query.order ? direction : null;
+  }
+}
+
+function classRow({ label, examples, precision, recall }) {
+  const actions = [
+    button("Rename", () => rename(label), { "aria-label": `Rename ${label}` }),
+    button("Merge", () => merge(label), { "aria-label": `Merge ${label}` }),
+  ];
+  const figures = [number(examples), percent(precision), percent(recall)].map((text) => element("td", {}, text));
+  return element("tr", {}, element("th", { scope: "row" }, element("bdi", {}, label)), ...figures, element("td", {}, ...actions));
+}
+
+function edit(route, body, sentence) {
+  return perform(view, async () => {
+    await post(route, body);
+    byId("class-status").textContent = sentence;
+    await refresh();
+    byId("class-filter").focus();
+  });
+}
+
+async function rename(old) {
+  const question = { title: `Rename ${quoted(old)}`, text: "The model keeps all that it has learned.", action: "Rename" };
+  const label = await askText(question, { value: old, maxlength: 1000 });
+  if (label && label !== old) await edit("classes/rename", { old, new: label }, `Renamed ${quoted(old)} to ${quoted(label)}.`);
+}
+
+async function merge(old) {
+  let into = null;
+  const picker = classPicker({
+    placeholder: "The class to keep",
+    onPick(label) {
+      into = picker.input.value = label;
+      picker.input.setCustomValidity(label === old ? "Choose a different class." : "");
+      picker.input.form.querySelector(".primary").focus();
+    },
+  });
+  const requireChoice = () => picker.input.setCustomValidity("Choose a class from the list.");
+  picker.input.addEventListener("input", requireChoice);
+  requireChoice();
+  const text = `Wherever the model would have answered ${quoted(old)}, it will answer the class that you choose.`;
+  if (await confirm({ title: `Merge ${quoted(old)} into another class`, text, action: "Merge", field: picker.root })) {
+    await edit("classes/merge", { old, into }, `Merged ${quoted(old)} into ${quoted(into)}.`);
+  }
+}
+
+function change(fields) {
+  Object.assign(query, { offset: 0 }, fields);
+  showClasses().catch(showError);
+}
+
+let typingTimer;
+byId("class-filter").addEventListener("input", ({ target }) => {
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(change, 200, { search: target.value.trim() });
+});
+byId("previous").addEventListener("click", () => change({ offset: Math.max(query.offset - PAGE_SIZE, 0) }));
+byId("next").addEventListener("click", () => change({ offset: query.offset + PAGE_SIZE }));
+for (const header of view.querySelectorAll("[data-order]")) {
+  header.addEventListener("click", () => change({ order: header.dataset.order }));
+}

@@ -74,11 +74,12 @@ def test_a_torn_write(path):
     with Server(path) as server:
         server.teach(TEXTS[:30])
         wal = Path(f"{path}.log", "log.sqlite-wal")
-        whole = wal.stat().st_size
+        whole, end = wal.stat().st_size, wal.with_name("end").read_bytes()
         server.teach(TEXTS[30:31])
     written = wal.read_bytes()
     # The last write is torn, as if the server had died before it answered.
     wal.write_bytes(written[: (whole + len(written)) // 2] + bytes(range(256)) * 40)
+    wal.with_name("end").write_bytes(end)
     with Server(path) as server:
         server.teach(TEXTS[31:35])
         assert server.stop() == state_after(TEXTS[:30] + TEXTS[31:35])
@@ -134,7 +135,8 @@ def test_learning_from_a_file_between_a_kill_and_a_start(path):
     assert run("learn", write_rows(path, TEXTS[20:50]), "--model", path).returncode == 0
     with Server(path) as server:
         assert "replaced" in server.post("/undo", {"ids": [first["id"]]}, 422)["detail"]
-        assert server.post("/learn", {"x": "again", "y": "a", "id": first["id"]})["duplicate"]
+        assert server.post("/learn", {"x": TEXTS[0][0], "y": TEXTS[0][1], "id": first["id"]})["duplicate"]
+        server.post("/learn", {"x": "again", "y": "a", "id": first["id"]}, 409)
         server.post("/undo", {"ids": [server.teach(TEXTS[50:60])[0]["id"]]})
     with Server(path) as server:
         assert server.stop() == state_after(TEXTS[:50] + TEXTS[51:60])

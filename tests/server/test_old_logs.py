@@ -39,7 +39,7 @@ def test_an_old_log_opens_whole_and_can_still_undo(kind, tmp_path):
                     client.restore(key, 0, bytes.fromhex(dump))
         server = stack.enter_context(Server(tmp_path / "model", *options))
         assert {one["label"]: one["examples"] for one in server.get("/classes")} == {"drink": 1, "bolt": 2}
-        assert server.post("/learn", {"x": "again", "y": "again", "id": "nut"})["duplicate"]
+        server.post("/learn", {"x": "again", "y": "again", "id": "nut"}, 409)
         assert server.post("/undo", {"ids": ["tea", "mistake"]})["undone"] == 1
         assert [one["label"] for one in server.get("/classes")] == ["bolt"]
         server.stop()

@@ -43,7 +43,8 @@ def test_all_hold_the_same_model_through_a_kill_and_an_undo(replica):
         ]  # These went to b.
         assert a.post("/undo", {"ids": sent_to_b})["undone"] == 5
         with replica("b") as b, replica("new") as new:
-            assert b.post("/learn", {"x": "again", "y": "again", "id": "both-0-1"})["duplicate"]
+            assert b.post("/learn", {"x": f"{TEXTS[1][0]} 1", "y": "both-0-1", "id": "both-0-1"})["duplicate"]
+            b.post("/learn", {"x": "again", "y": "again", "id": "both-0-1"}, 409)
             assert new.post("/undo", {"ids": ["both-0-2"]})["undone"] == 1
             synchronize(a, b, new)
             assert labels_of(a) - load.labels_with(None) == load.labels_with(200) - {*sent_to_b, "both-0-2"}

@@ -15,7 +15,7 @@ from streams import state
 
 from wltls_stream import WLTLSClassifier, WLTLSTagger
 from wltls_stream._server import startup, tuning
-from wltls_stream._server.log import SECOND, Change, InDoubt, Refused, Unavailable
+from wltls_stream._server.log import SECOND, Change, Conflict, InDoubt, Refused, Unavailable
 from wltls_stream._server.log_state import RETENTION_PERIODS, START, LogPoint, LogState
 from wltls_stream._server.model_adapter import ModelAdapter
 from wltls_stream._server.review.queue import Question, ReviewQueue
@@ -97,9 +97,10 @@ def test_requests_of_one_commit_apply_in_order(tmp_path, monkeypatch):
         gate, positions_of = threading.Event(), writer.replica.log.positions_of
         monkeypatch.setattr(writer.replica.log, "positions_of", lambda ids: gate.wait() and positions_of(ids))
         writer.submit(Change("learn", ["holds the others up"], [{"x": "a", "y": "a", "w": 0}]))
-        examples = [("1", {"a": 1.5}), ("1", {"a": 2.5}), ("2", {"a": "text"}), ("2", {"a": 3.5})]
+        examples = [("1", {"a": 1.5}), ("1", {"a": 1.5}), ("2", {"a": "text"}), ("2", {"a": 3.5}), ("1", {"a": 2.5})]
         futures = [writer.submit(Change("learn", [name], [{"x": x, "y": "y"}])) for name, x in examples]
         gate.set()
+        assert isinstance(futures.pop().exception(60), Conflict)
         assert isinstance(futures.pop(2).exception(60), Refused)
         assert [future.result(60).are_new for future in futures] == [[True], [False], [True]]
         assert model_state(writer) == state_after([({"a": 1.5}, "y"), ({"a": 3.5}, "y")])

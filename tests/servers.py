@@ -47,6 +47,11 @@ def state_after(stream, model_type=WLTLSClassifier):
     return streams.state(streams.teach(model_type(columns="auto", seed=0), stream))
 
 
+def is_on_disk(text, folder):
+    """Whether any file in the folder holds that text."""
+    return any(text.encode() in path.read_bytes() for path in Path(folder).rglob("*") if path.is_file())
+
+
 class Server:
     def __init__(self, path, *options, env=None, **process_options):
         self.path, self.stderr_lines = Path(path), []
@@ -60,7 +65,8 @@ class Server:
         else:
             raise AssertionError("".join(self.stderr_lines))
         self.port = int(found[1])
-        self.client = httpx.Client(base_url=f"http://127.0.0.1:{self.port}", trust_env=False, timeout=60)
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.client = httpx.Client(base_url=self.url, trust_env=False, timeout=60)
         self._stderr_reader = threading.Thread(
             target=lambda: [self.stderr_lines.append(line) for line in self.process.stderr]
         )
@@ -80,8 +86,14 @@ class Server:
         assert response.status_code == status, response.text
         return response.json()
 
-    def get(self, route):
-        return self.client.get(route).raise_for_status().json()
+    def get(self, route, **query):
+        return self.client.get(route, params=query).raise_for_status().json()
+
+    def upload(self, name, content, status=200):
+        headers = {"content-type": "application/octet-stream"}
+        response = self.client.post("/review/upload", params={"name": name}, content=content, headers=headers)
+        assert response.status_code == status, response.text
+        return response.json()
 
     def teach(self, stream):
         return [self.post("/learn", {"x": x, "y": y}) for x, y in stream]
@@ -149,11 +161,13 @@ class Redis:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.folder, self.url = folder, f"redis://127.0.0.1:{self.port}/0"
+        self.socket = folder / "socket"
         folder.mkdir()
         self.start()
 
     def start(self):
         options = f"--bind 127.0.0.1 --port {self.port} --appendonly yes --appendfsync always --logfile log".split()
+        options += ["--unixsocket", self.socket.name, "--repl-diskless-sync-delay", "0"]
         self.process = subprocess.Popen(["redis-server", "--dir", self.folder, "--save", "", *options])
         wait_until(self._is_ready)
 

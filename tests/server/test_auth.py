@@ -19,6 +19,8 @@ def server(tmp_path_factory):
     [
         ({"origin": "https://example.com"}, 403),
         ({"origin": "null"}, 403),
+        ({"origin": "http://localhost:1", "host": "localhost:2"}, 403),
+        ({"origin": "http://localhost:2", "host": "localhost:2", "sec-fetch-site": "same-site"}, 403),
         ({"host": "example.com:8000"}, 403),
         ({"host": "localhost.example.com"}, 403),
         ({"content-type": "text/plain"}, 415),
@@ -29,6 +31,23 @@ def server(tmp_path_factory):
 def test_a_web_page_cannot_teach(server, headers, status):
     assert server.client.post("/learn", json=EXAMPLE, headers=headers).status_code == status
     assert server.examples() == 0
+
+
+def test_the_servers_own_page_may_post_but_no_form_may_upload(server):
+    for headers in ({"origin": server.url}, {"origin": "https://behind.a.proxy", "sec-fetch-site": "same-origin"}):
+        assert server.client.post("/predict", json={"x": "a"}, headers=headers).status_code == 200
+    assert server.client.post("/review/upload?name=a.csv", files={"file": b"text\na"}).status_code == 415
+    assert "frame-ancestors 'none'" in server.client.get("/review").headers["content-security-policy"]
+
+
+def test_only_routes_that_hold_no_data_are_public(tmp_path):
+    with Server(tmp_path / "model", env={"WLTLS_TOKEN": "all", "WLTLS_PREDICT_TOKEN": "ask"}) as server:
+        for route, operations in server.get("/openapi.json")["paths"].items():
+            is_public = route in ("/health", "/review", "/openapi.json")
+            for token, refusal in [("wrong", 401), ("ask", 403)]:
+                body, headers = {"x": "a", "id": 1, "review": True}, {"authorization": f"Bearer {token}"}
+                answer = server.client.request(*operations, route, json=body, headers=headers)
+                assert answer.status_code == (200 if is_public else refusal)
 
 
 def test_a_web_page_cannot_read(server):

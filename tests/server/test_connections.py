@@ -7,7 +7,6 @@ import resource
 import socket
 import time
 
-import pytest
 from servers import Server
 
 from wltls_stream._server import tuning
@@ -17,12 +16,6 @@ BODY = json.dumps({"x": "a text", "y": "a"}).encode()
 HEAD = b"POST /learn HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
 SIZED = b"Content-Length: %d\r\n\r\n" % len(BODY)
 OFFER = b"Connection: Upgrade, HTTP2-Settings\r\nUpgrade: h2c\r\nHTTP2-Settings: AAMAAABkAAQCAAAAAAIAAAAA\r\n"
-
-
-@pytest.fixture
-def server(tmp_path):
-    with Server(tmp_path / "model") as started:
-        yield started
 
 
 def connect(server):

@@ -16,13 +16,8 @@ from wltls_stream._server.sqlite_log import SqliteLog
 from wltls_stream._storage import atomic
 
 
-@pytest.fixture
-def path(tmp_path):
-    return tmp_path / "model"
-
-
 def snapshots(path):
-    return sorted(Path(f"{path}.log").glob("*.wltls"))
+    return sorted(Path(f"{path}.log").glob("0*.wltls"))
 
 
 def write_rows(path, stream):
@@ -176,3 +171,53 @@ def test_the_retention_trims_the_log_and_ends_undo(path):
         parts = [Path(f"{path}.log", name) for name in ("log.sqlite", "log.sqlite-wal")]
         wait_until(lambda: not any(TEXTS[0][0].encode() in part.read_bytes() for part in parts))
         assert server.stop() == state_after(TEXTS[:2])
+
+
+@pytest.mark.parametrize("damage", ["flipped bit", "missing WAL", "missing database"])
+@pytest.mark.parametrize("has_snapshot", [False, True])
+def test_a_log_that_has_lost_its_end_is_refused_unless_the_loss_is_accepted(path, damage, has_snapshot):
+    with Server(path) as server:
+        server.teach(TEXTS[:5])
+        server.stop()
+    with Server(path, "--snapshot-every", 50 if has_snapshot else 1000) as server:
+        server.teach(TEXTS[5:55])
+        wait_until(lambda: len(snapshots(path)) == 2 + has_snapshot)
+        server.teach(TEXTS[55:60])
+    wal = Path(f"{path}.log", "log.sqlite-wal")
+    if damage == "flipped bit":
+        content = bytearray(wal.read_bytes())
+        content[len(content) // 2] ^= 1
+        wal.write_bytes(content)
+    else:
+        wal.unlink()
+    if damage == "missing database":
+        wal.with_name("log.sqlite").unlink()
+    for _ in range(2):
+        done = run("serve", "--model", path, "--port", 0)
+        assert done.returncode == 1 and "but had reached 6" in done.stderr and "--accept-loss" in done.stderr
+    assert "but had reached" in run("learn", write_rows(path, TEXTS), "--model", path).stderr
+    with Server(path, "--accept-loss") as server:
+        n_kept = server.examples()
+        assert n_kept == 55 if has_snapshot else 20 < n_kept < 40 if damage == "flipped bit" else n_kept == 5
+        server.teach(TEXTS[60:62])
+    with Server(path) as server:
+        assert server.stop() == state_after(TEXTS[:n_kept] + TEXTS[60:62])
+
+
+@pytest.mark.parametrize(("is_backup", "n_set_aside"), [(True, 20), (False, 30)])
+def test_a_replaced_file_sets_the_acknowledged_changes_aside(path, is_backup, n_set_aside):
+    WLTLSClassifier(columns="auto", seed=0).save(path)
+    WLTLSClassifier(columns="words").save(other := path.with_name("other"))
+    for stream in (TEXTS[:10], TEXTS[10:30]):
+        replacement = (path if is_backup else other).read_bytes()
+        with Server(path) as server:
+            server.teach(stream)
+            server.stop()
+    path.write_bytes(replacement)
+    with Server(path) as server:
+        assert server.examples() == 30 - n_set_aside and f"Set aside {n_set_aside} changes" in server.stderr_lines[0]
+        server.stop()
+    (copy,) = Path(f"{path}.log").glob("set-aside-*")
+    shutil.copy(copy, path)
+    with Server(path) as server:
+        assert server.stop() == state_after(TEXTS[:30]) and "Set aside" not in "".join(server.stderr_lines)

@@ -1,24 +1,17 @@
 """Replicas on a real Redis."""
 
+import contextlib
 import shutil
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from redis import Redis as Client
 from servers import TEXTS, Load, Redis, Server, run, state_after, wait_until
 
 from wltls_stream import WLTLSClassifier
-
-
-@pytest.fixture
-def redis(tmp_path):
-    started = Redis(tmp_path / "redis")
-    yield started
-    started.kill()
-
-
-@pytest.fixture
-def replica(redis, tmp_path):
-    return lambda name, *options: Server(tmp_path / name, "--log", redis.url, "--snapshot-every", 40, *options)
+from wltls_stream._server.log import Full
+from wltls_stream._server.redis_log import RedisLog
 
 
 def labels_of(server):
@@ -131,3 +124,85 @@ def test_a_start_without_redis_does_not_print_its_password(redis, tmp_path):
     redis.kill()
     done = run("serve", "--model", tmp_path / "a", "--port", 0, "--log", redis.url.replace("//", "//:hush@"))
     assert done.returncode == 1 and "Redis does not answer" in done.stderr and "hush" not in done.stderr
+
+
+def test_a_name_in_place_of_the_databases_number_is_refused(redis, tmp_path):
+    done = run("serve", "--model", tmp_path / "a", "--port", 0, "--log", redis.url.removesuffix("0") + "products")
+    assert done.returncode == 1 and "/0#products" in done.stderr and redis.command("DBSIZE") == ":0"
+
+
+def test_a_full_redis_is_trimmed_and_learning_resumes(redis, tmp_path):
+    filler = {"x": "word " + "." * 50_000, "y": "a"}
+    with (
+        Server(tmp_path / "a", "--log", redis.url, "--retain", "2s") as a,
+        Client.from_url(redis.url, protocol=2) as client,
+    ):
+        a.post("/learn", [filler] * 60)
+        client.config_set("maxmemory", client.info("memory")["used_memory"] - 1_000_000)
+        assert "maxmemory" in a.post("/learn", filler, 503)["detail"]
+        wait_until(lambda: a.get("/health")["status"] == "ok")
+        a.post("/learn", filler)
+        assert a.examples() == 61
+
+
+def test_a_snapshot_that_does_not_fit_leaves_no_draft(redis, tmp_path):
+    (tmp_path / "large").write_bytes(bytes(20 << 20))
+    with contextlib.closing(RedisLog(redis.url)) as log, Client.from_url(redis.url, protocol=2) as client:
+        client.config_set("maxmemory", client.info("memory")["used_memory"] + (8 << 20))
+        with pytest.raises(Full):
+            log.put_snapshot(1, tmp_path / "large")
+        assert client.keys() == []
+
+
+def test_after_a_failover_it_connects_to_the_new_primary(redis, tmp_path):
+    """Both nodes listen on sockets of their own, and a link stands for the name that moves between them."""
+    standby, link = Redis(tmp_path / "standby"), tmp_path / "primary"
+    link.symlink_to(redis.socket)
+    try:
+        standby.command(f"REPLICAOF 127.0.0.1 {redis.port}")
+        with Server(tmp_path / "a", "--log", f"unix://{link}") as a:
+            a.teach(TEXTS[:5])
+            wait_until(lambda: standby.command("ZCARD wltls:default:entries") == ":5")
+            standby.command("REPLICAOF NO ONE")
+            redis.command(f"REPLICAOF 127.0.0.1 {standby.port}")
+            assert "read only" in a.post("/learn", {"x": "refused", "y": "refused"}, 503)["detail"]
+            link.unlink()
+            link.symlink_to(standby.socket)
+            synchronize(a)
+            a.teach(TEXTS[5:10])
+            assert a.stop() == state_after(TEXTS[:10])
+    finally:
+        standby.kill()
+
+
+@pytest.mark.parametrize("has_damaged_snapshot", [False, True])
+def test_an_undo_erases_from_redis_and_a_replica_that_was_behind_follows(replica, redis, has_damaged_snapshot):
+    with replica("a") as a, replica("b") as b, Client.from_url(redis.url, protocol=2) as client:
+        b.process.send_signal(signal.SIGSTOP)
+        a.teach(TEXTS[:5])
+        a.post(
+            "/learn", [{"x": "s3cr3t text", "y": "s3cr3t", "subject": "s3cr3t"}, {"x": TEXTS[5][0], "y": TEXTS[5][1]}]
+        )
+        a.teach(TEXTS[6:60])
+        assert a.post("/undo", {"subject": "s3cr3t"})["undone"] == 1
+        snapshots = sorted(client.keys("*:snapshots:*:[0-9]*"))
+        stored = [*client.zrange("wltls:default:entries", 0, -1), *(client.lindex(key, 0) for key in snapshots)]
+        assert len(snapshots) == 2 and not any(b"s3cr3t" in value for value in stored)
+        if has_damaged_snapshot:
+            client.lset(snapshots[1], 0, "damaged")
+        b.process.send_signal(signal.SIGCONT)
+        synchronize(a, b)
+        assert a.stop() == b.stop() == state_after(TEXTS[:60])
+
+
+def test_replicas_share_one_queue(replica):
+    with replica("a") as a, replica("b") as b:
+        assert a.post("/predict", {"x": "a text", "id": 1, "review": True})["review"] == "queued"
+        assert b.post("/predict", {"x": "a text", "id": 1, "review": True})["review"] == "known"
+        with ThreadPoolExecutor() as pool:
+            bodies = [{"id": 1, "label": label, "allow_new": True} for label in "ab"]
+            answers = list(pool.map(lambda one, body: one.client.post("/review/decide", json=body), (a, b), bodies))
+        assert sorted(answer.status_code for answer in answers) == [200, 409]
+        synchronize(a, b)
+        winner = "a" if answers[0].status_code == 200 else "b"
+        assert a.get("/review/status", id=1)["label"] == b.get("/review/status", id=1)["label"] == winner

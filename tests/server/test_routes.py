@@ -2,6 +2,7 @@
 
 import datetime
 import json
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -11,17 +12,12 @@ from servers import TEXTS, Server, run, saved_state, state_after
 from streams import state, teach
 
 from wltls_stream import WLTLSClassifier, WLTLSTagger
+from wltls_stream._server import messages
 from wltls_stream._server.log import Refused
 from wltls_stream._server.model_adapter import ModelAdapter
 
 JSON = {"content-type": "application/json"}
 SECRET = "s3cr3t"
-
-
-@pytest.fixture
-def server(tmp_path):
-    with Server(tmp_path / "model") as started:
-        yield started
 
 
 @pytest.fixture(scope="module")
@@ -148,6 +144,32 @@ def test_an_id_counts_once_even_after_a_restart(server):
 def test_a_list_that_contradicts_itself_is_refused_whole(server):
     server.post("/learn", [{"x": {"a": 1.5}, "y": "one"}, {"x": {"a": "text"}, "y": "two"}], 422)
     assert server.examples() == 0
+
+
+def test_a_label_is_trimmed_and_a_new_class_is_named(server):
+    answers = server.post("/learn", [{"x": "a", "y": y} for y in ("L100", " L100\t", "l100 ", "l100", "e\u0301", "é")])
+    assert [answer.get("new_classes") for answer in answers] == [["L100"], None, ["l100"], None, ["é"], None]
+    assert [one["label"] for one in server.get("/classes")] == ["L100", "l100", "é"]
+
+
+def test_a_class_that_has_a_space_of_its_own_is_still_found():
+    adapter = ModelAdapter(teach(WLTLSClassifier(columns="auto"), [("a", "a ")]), False)
+    assert adapter.apply("learn", [{"x": "a", "y": "a "}]) == [{}]
+    adapter.apply("learn", [{"x": "a", "y": "b "}], version=1)
+    assert adapter.model.classes == ["a ", "b "]
+
+
+def test_a_column_that_the_model_leaves_out_is_named(records_server):
+    x = {"TEXT": "a", "Dept": "b", "label": "c"}
+    assert records_server.post("/predict", {"x": x})["ignored_columns"] == ["Dept"]
+    assert records_server.post("/learn", {"x": x, "y": 1, "w": 0})["ignored_columns"] == ["Dept"]
+    assert "ignored_columns" not in records_server.post("/learn", {"x": {"text": "a"}, "y": 1, "w": 0})
+
+
+def test_a_long_answer_is_encoded_in_pieces_so_that_other_requests_get_their_turn(monkeypatch):
+    monkeypatch.setattr(messages, "encode_json", encode := mock.Mock(wraps=messages.encode_json))
+    assert json.loads(messages.json_list_response([{"a": 1}, {"b": 2}]).body) == [{"a": 1}, {"b": 2}]
+    assert encode.call_args_list == [mock.call({"a": 1}), mock.call({"b": 2})]
 
 
 def test_a_tagger(tmp_path):

@@ -1,6 +1,8 @@
 """The writer, replica and log in one process, where a fault can be injected at an exact moment."""
 
 import contextlib
+import itertools
+import math
 import shutil
 import tempfile
 import threading
@@ -10,13 +12,13 @@ from unittest import mock
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from servers import TEXTS, saved_state, state_after, wait_until
+from servers import TEXTS, is_on_disk, saved_state, state_after, wait_until
 from streams import state
 
 from wltls_stream import WLTLSClassifier, WLTLSTagger
 from wltls_stream._server import startup, tuning
 from wltls_stream._server.log import SECOND, Change, Conflict, InDoubt, Refused, Unavailable
-from wltls_stream._server.log_state import RETENTION_PERIODS, START, LogPoint, LogState
+from wltls_stream._server.log_state import MAX_REPLAY_RATIO, RETENTION_PERIODS, START, LogPoint, LogState
 from wltls_stream._server.model_adapter import ModelAdapter
 from wltls_stream._server.review.queue import Question, ReviewQueue
 from wltls_stream._server.snapshots import SnapshotPolicy, Snapshotter
@@ -219,6 +221,41 @@ def test_reverted_spans_act_as_a_set_of_positions(spans):
     assert [log_state.is_live(n) for n in range(1, 32)] == [
         not any(a <= n <= b for a, b in spans) for n in range(1, 32)
     ]
+
+
+def test_with_no_end_to_the_retention_few_snapshots_keep_every_replay_short():
+    log_state = LogState("origin", False, START, [START])
+    for n in range(1, 5000):
+        log_state.apply_maintenance(LogPoint(n, n, n), math.inf, n)
+        gaps = list(itertools.pairwise(point.n_changes for point in log_state.snapshots))
+        assert all(end == start + 1 or n - start <= MAX_REPLAY_RATIO * (n - end) for start, end in gaps)
+        assert log_state.snapshots[0] == START and len(gaps) < 14 and log_state.trimmed == 0
+
+
+def test_undos_that_wait_together_share_one_replay(tmp_path, monkeypatch):
+    with opened(tmp_path / "model") as writer:
+        writer.submit(learn_change(*range(20))).result(60)
+        gate, positions_of = threading.Event(), writer.replica.log.positions_of
+        monkeypatch.setattr(writer.replica.log, "positions_of", lambda ids: gate.wait() and positions_of(ids))
+        monkeypatch.setattr(writer.replica, "_rebuild", rebuild := mock.Mock(wraps=writer.replica._rebuild))
+        writer.submit(learn_change(20))
+        wait_until(writer._queue.empty)
+        futures = [writer.submit(Change("undo", [f"u{n}"], [{"ids": [str(n), str(n + 1)]}])) for n in range(8)]
+        gate.set()
+        assert [future.result(60).details[0]["undone"] for future in futures] == [2] + [1] * 7
+        assert rebuild.call_count == 1 and model_state(writer) == state_after(TEXTS[9:21])
+
+
+def test_an_undo_is_not_answered_until_its_erasure_is_done_and_a_start_finishes_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(tuning, "IN_DOUBT_TIMEOUT", 0.1)
+    with opened(tmp_path / "model") as writer:
+        commit(writer, "learn", "a", x="s3cr3t", y="a")
+        monkeypatch.setattr(writer.replica.log, "rewrite", mock.Mock(side_effect=Unavailable("full")))
+        with pytest.raises(InDoubt):
+            commit(writer, "undo", "undo", ids=["a"])
+    assert is_on_disk("s3cr3t", tmp_path)
+    with opened(tmp_path / "model"):
+        assert not is_on_disk("s3cr3t", tmp_path)
 
 
 def serve_and_learn(path, *numbers):

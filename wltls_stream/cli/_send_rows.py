@@ -77,7 +77,7 @@ def send_files(
     if not info["tags"] and (options["tags"] or options["tag_separator"] is not None):
         raise ValueError("the server's model learns one label a row; start a new one with wltls serve --tags")
     model_input = ModelInput.from_json(info["input"])
-    recipe = model_input.file_recipe(options["label"])
+    recipe = model_input.served_recipe(options["label"])
     named = [options.pop("id_column"), options.pop("subject_column")]
     keep = [name or default for name, default in zip(named, (ID_COLUMN, SUBJECT_COLUMN), strict=True)]
     if recipe is None:

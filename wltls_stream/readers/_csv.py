@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from .._recipe import Recipe
-from ._csv_header import find_header, header_from_names
+from ._csv_header import find_header, first_full_row, header_from_names
 from ._csv_rows import CsvRows
 from ._errors import ReadError
 from ._format import Format, Parser, ReadOptions, quote_names
@@ -15,7 +15,9 @@ from ._lines import Lines
 class Csv(Format):
     def __init__(self, lines: Lines, options: ReadOptions) -> None:
         recipe, required = options.recipe, options.required
-        if options.names is None:
+        if options.names is None and options.keeps_all and not required:
+            header = first_full_row(lines, options.delimiter)
+        elif options.names is None:
             min_width = 2 if options.labels and not recipe else 1  # A new model needs a column besides the label.
             header = find_header(lines, required, options.delimiter, min_width)
         else:

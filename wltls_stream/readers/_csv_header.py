@@ -52,6 +52,33 @@ def find_header(lines: Lines, required: set[str], delimiter: str | None, min_wid
     raise ReadError(lines.file, best.first_line, cause + hint)
 
 
+def first_full_row(lines: Lines, delimiter: str | None) -> Header:
+    """Find the header where no column's name is known: the first row that fills the table, below any titles.
+
+    A title has one cell. If no later row begins a table of several columns, the file has one column.
+    """
+    head = lines.head(MAX_TITLE_LINES)
+    for number in range(1, len(head) + 1):
+        rows = sorted((_split_row(head, number, d) for d in delimiter or DELIMITERS), key=lambda row: -len(row.cells))
+        is_first = not any(line.strip() for line in head[: number - 1])
+        for row in rows:
+            # A comma in a title, or in a single column of text, is told apart by the rows below it.
+            if sum(map(bool, row.names)) > 1 and (delimiter or _is_as_wide_below(head, row, is_first)):
+                return row
+    return find_header(lines, set(), delimiter, 1)
+
+
+def _is_as_wide_below(head: list[str], header: Header, is_first: bool) -> bool:
+    """Whether the rows below have the header's width: the next one if it is the file's first row, and else all."""
+    widths, number = [], header.last_line + 1
+    while number <= len(head):
+        row = _split_row(head, number, header.delimiter)
+        widths += [len(row.cells)] * any(row.names)
+        number = row.last_line + 1
+    # The head may end in the middle of its last row.
+    return set(widths[:1] if is_first else widths[:-1] or widths) == {len(header.cells)}
+
+
 def header_from_names(lines: Lines, names: list[str], delimiter: str | None, note: Callable[[str], None]) -> Header:
     """Choose the delimiter that gives the first rows a cell for each name. A first row of those names is a header."""
     head = lines.head(1)

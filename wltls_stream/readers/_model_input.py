@@ -12,6 +12,10 @@ from .._recipe import Recipe, column_name, quote
 USE_PYTHON = "use the model from Python, or learn a new one with wltls learn"
 
 
+class ServedRecipe(Recipe):
+    """JSON has no dates, so a served model knows them as ISO 8601 in a text column. A reader looks for those anew."""
+
+
 @dataclasses.dataclass(frozen=True)
 class ModelInput:
     """A model from the command line has a `recipe`. The other fields are for one from Python, or from a server."""
@@ -56,6 +60,13 @@ class ModelInput:
             return None
         # If the model learned from a column of the label's name, a placeholder stands in until --label names one.
         return Recipe("(no label)" if label in kinds else label, kinds, version=2)
+
+    def served_recipe(self, label: str | None) -> Recipe | None:
+        """Return the recipe to read a file with whose rows are sent as JSON."""
+        recipe = self.file_recipe(label)
+        return (
+            recipe if recipe is self.recipe or recipe is None else ServedRecipe(recipe.label, recipe.columns, version=2)
+        )
 
     def check_fits(self, recipe: Recipe) -> None:
         """Refuse a file whose columns do not make one plain string or array, if the model takes those."""

@@ -1,6 +1,7 @@
 """Determine a file's recipe, decimal mark and order of dates, from as few rows as possible."""
 
 import dataclasses
+from collections.abc import Container
 from itertools import chain
 from typing import Any
 
@@ -9,6 +10,7 @@ from . import _infer
 from ._errors import MalformedRow, ReadError, RowError
 from ._format import RESERVED_COLUMNS, Format, ReadOptions, quote_names
 from ._lines import MAX_LINE_LENGTH, Lines
+from ._model_input import ServedRecipe
 
 SAMPLE_ROWS = 1000  # More rows give better guesses, and delay the first row of a pipe.
 _FASTTEXT_KINDS = ({"text": "text"}, {"text": "words"})  # The kinds that fastText's one column can be given.
@@ -41,6 +43,10 @@ def _adapt_recipe(
     """Check a model's recipe against the options, and find this file's own decimal mark and order of dates."""
     if changed := [name for name, kind in options.kinds.items() if recipe.columns.get(name, "ignore") != kind]:
         raise ValueError(f"the kind of {quote_names(changed)} cannot change once a model has learned from it")
+    if isinstance(recipe, ServedRecipe):
+        columns = _infer.values_by_column(_sample(file, lines, options))
+        recipe = dataclasses.replace(recipe, columns=_with_dates(recipe.columns, columns, (), options)[0])
+        is_pipe = False  # Its sample has been read anyway.
     decimal, order = options.decimal, options.date_order
     kinds = set(recipe.used.values()) if recipe.has_columns else set()
     if order and "date" not in kinds:
@@ -71,6 +77,14 @@ def _infer_recipe(
     numbers = _of_kind("number", columns, kinds)
     weights = {name: values for name, values in columns.items() if name == options.weight}
     decimal = options.decimal or _infer_decimal(numbers | weights, sample, file, lines, None)
+    kinds, order = _with_dates(kinds, columns, fixed, options)
+    return Recipe(options.label, kinds, decimal=decimal, format=format, date_order=order, version=2), decimal
+
+
+def _with_dates(
+    kinds: dict[str, str], columns: dict[str, list[Any]], fixed: Container[str], options: ReadOptions
+) -> tuple[dict[str, str], str | None]:
+    """Return the kinds with "date" for each column of text that holds only dates, and the order of day and month."""
     texts = {name: values for name, values in _of_kind("text", columns, kinds).items() if name not in fixed}
     guessed = _infer.find_date_columns(texts, options.note)
     dates = _of_kind("date", columns, kinds | dict.fromkeys(guessed, "date"))
@@ -82,8 +96,8 @@ def _infer_recipe(
         if not order and (ambiguity := _infer.infer_date_order([columns[name]])[1]):
             options.note(f"column {quote(name)} was read as text, because {ambiguity}; give --date-order dmy or mdy")
         else:
-            kinds[name] = "date"
-    return Recipe(options.label, kinds, decimal=decimal, format=format, date_order=order, version=2), decimal
+            kinds = kinds | {name: "date"}
+    return kinds, order
 
 
 def _of_kind(kind: str, columns: dict[str, list[Any]], kinds: dict[str, str]) -> dict[str, list[Any]]:

@@ -41,7 +41,7 @@ def _read_table(name: str, data: bytes, model: Any) -> tuple[Item, list[Item]]:
     stream.seek(0)
     stream.name = name
     rows, n_characters = [], 0
-    with Reader(stream, recipe=model_input.file_recipe(None), labels=False, raw=True, keep=True) as reader:
+    with Reader(stream, recipe=model_input.served_recipe(None), labels=False, raw=True, keep=True) as reader:
         for x, _ in reader:
             rows.append((x, reader.kept))
             n_characters += sum(map(len, reader.kept))

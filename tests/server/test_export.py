@@ -1,5 +1,6 @@
 """`GET /export`, and `wltls learn --server`."""
 
+import datetime
 import json
 
 import pytest
@@ -78,7 +79,8 @@ def test_sending_a_table_teaches_what_learning_it_does(path, origin):
         run("learn", "-", "--model", path, "--none", "other", input=table)
     elif origin == "Python":
         teach(
-            WLTLSClassifier(columns="auto", seed=0), [({"Price": 1.5, "Text": "a", "When": "2026-01-01"}, "c1")]
+            WLTLSClassifier(columns="auto", seed=0),
+            [({"Price": 1.5, "Text": "a", "When": datetime.date(2026, 1, 1)}, "c1")],
         ).save(path)
     direct = path.with_name("direct")
     if path.exists():

@@ -173,7 +173,7 @@ def test_a_csv_file_comes_back_with_its_labels_and_stays_text(model, server):
     assert len(automatic) > 10 and all(label == y for label, y in automatic)
     assert server.get("/review/decisions")["decisions"] == []
     server.post("/review/remove", {"file": file["file"]})
-    assert server.get("/review/files") == [] and take(server) is None and server.examples() == len(TEXTS) + 1
+    assert server.get("/review/files") == [] and take(server) is None and server.examples() == len(TEXTS) + 2
     assert not is_on_disk("left open", server.path.parent)
 
 

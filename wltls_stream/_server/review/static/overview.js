@@ -19,7 +19,7 @@ async function showFigures() {
     ? `right in ${counted(summary.audits, "spot check")}${summary.audits < FEW_AUDITS ? ", which are still few" : ""}`
     : "No spot check has been reviewed yet";
   const figures = [
-    ["Automated", percent(summary.automated), summary.automated === null ? "No request has asked for review yet" : "of recent requests needed no person"],
+    ["Automated", percent(summary.automated), summary.automated === null ? "No request has asked for review yet" : "of recent requests were answered by the model"],
     ["Audited precision", percent(summary.audited_precision), `${audits}. The target is ${percent(summary.precision)}.`],
     ["Waiting", number(summary.waiting), `of at most ${counted(summary.max_queue, "item")}`],
     ["Learned", number(summary.examples), `examples, in ${counted(summary.classes, "class", "classes")}`],

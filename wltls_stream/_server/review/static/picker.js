@@ -28,6 +28,7 @@ export function classPicker({ placeholder, offersNew, onPick }) {
     )));
     list.hidden = options.length === 0;
     input.ariaExpanded = String(!list.hidden);
+    list.scrollIntoView({ block: "nearest" });
     activate(0);
   }
 

@@ -61,7 +61,7 @@ function showQuestion() {
 function showReasons(suggestion) {
   byId("example").replaceChildren(exampleView(question, suggestion?.reasons ?? []));
   const hasMarks = byId("example").querySelector("mark") !== null;
-  byId("legend").textContent = hasMarks ? `What is marked speaks for ${quoted(suggestion.label)}.` : "";
+  byId("legend").textContent = hasMarks ? `The highlighted parts point to ${quoted(suggestion.label)}.` : "";
 }
 
 function showSuggestions() {
@@ -127,7 +127,7 @@ function decide(label, isNew = false) {
   return perform(view, async () => {
     try {
       decided.push(await post("review/decide", { id: question.id, label, allow_new: isNew }));
-      say(label === null ? "Learned: none of these." : `Learned: ${[label].flat().map(quoted).join(", ")}.`);
+      say(label === null ? "Learned: no class fits." : `Learned: ${[label].flat().map(quoted).join(", ")}.`);
     } catch (error) {
       if (error.status !== 409) throw error;
       say("That item had already been decided or removed, so your choice was not saved.");

@@ -27,7 +27,7 @@ class Embedded(dict[Any, Any]):
 
     @property
     def is_plain_string(self) -> bool:
-        """The core then finds the string's column, as it does without an embedder."""
+        """Whether the example was a plain string, whose column the core finds as it does without an embedder."""
         return isinstance(self.get(None), str) and self.keys() <= {None, VECTOR_COLUMN}
 
 

@@ -38,7 +38,7 @@ def without_each_word(engine: Engine, text: str) -> Ablations:
     parts = core.split_into_words(engine, text)
     for word in dict.fromkeys(parts[1::2]):
         rest = "".join(" " if part == word else part for part in parts)
-        # The markup is gone. These wide forms are normalized to the same signs, but cannot be taken for more of it.
+        # The text has lost its HTML, and must not be read as HTML again. Full-width < and & give the same features.
         yield {"word": word}, rest.replace("<", "\uff1c").replace("&", "\uff06")
 
 

@@ -46,7 +46,7 @@ def ranked_if_current(engine: Engine, served: Any) -> list[tuple[Any, float]] | 
 
 
 def results_of(answers: list[tuple[Any, float]], labels: Collection[Any], has_tags: bool) -> list[Result]:
-    """Compare one example's answers with its labels. A classifier's lack of one is right if there is no label."""
+    """Compare one example's answers with its labels. If a classifier gave none, it is right only on "none of these"."""
     results = [(probability, label in labels) for label, probability in answers]
     return results if has_tags else results[:1] or [(0.0, not labels)]
 

@@ -62,6 +62,10 @@ model = click.option(
     "--model", "-m", "model_path", required=True, type=click.Path(), metavar="MODEL", help="The model's file."
 )
 json = click.option("--json", "wants_json", is_flag=True, help="Print JSON.")
+json_lines = click.option(
+    "--json", "wants_json", is_flag=True, help="Write JSON Lines, where labels are exact, instead of CSV."
+)
+keep = click.option("--keep", multiple=True, metavar="COLUMN", help="Start each line with this cell. Can be repeated.")
 threads = click.option(
     "--threads",
     default=1,

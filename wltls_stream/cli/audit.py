@@ -38,8 +38,8 @@ FIELDS = ("line", "score", "label", "suggested", "text")
     metavar="SCORE",
     help="List the rows that score higher; 0 is all that the model disagrees with.  [default: 0.5]",
 )
-@click.option("--keep", multiple=True, metavar="COLUMN", help="Start each line with this cell. Can be repeated.")
-@click.option("--json", "wants_json", is_flag=True, help="Write JSON Lines, where labels are exact, instead of CSV.")
+@_options.keep
+@_options.json_lines
 @_options.width
 @_options.embedder
 @_options.parameters

@@ -29,8 +29,8 @@ JSON_KEYS = ("label", "labels", "probabilities", "explanation", "error")  # A ke
 @_options.precision("Answer only where it is right this often, as in 0.95; 0 is always.  [default: the model's]")
 @click.option("--among", multiple=True, metavar="LABELS", help="Choose from these, as in a,b,c. Can be repeated.")
 @click.option("--explain", is_flag=True, help="Add the words and columns that speak for and against.")
-@click.option("--keep", multiple=True, metavar="COLUMN", help="Start each line with this cell. Can be repeated.")
-@click.option("--json", "wants_json", is_flag=True, help="Write JSON Lines, where labels are exact, instead of CSV.")
+@_options.keep
+@_options.json_lines
 @_options.threads
 @_options.tag_separator
 @_options.reading

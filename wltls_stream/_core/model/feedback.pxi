@@ -1,4 +1,4 @@
-# Learning from feedback that names no right class. Both functions need an example that has been through `forward`.
+# Learning from feedback that names no right class. The example must have been through `forward`.
 
 cdef Status learn_none(Model* model, Workspace* work, Sample sample) noexcept nogil:
     """Learn that a classifier's example belongs to no class."""

@@ -29,7 +29,7 @@ cdef void add_to_histogram(Histogram* histogram, double confidence, bint is_righ
 
 
 cdef void replace_results(Stream* stream, const Result* results, Py_ssize_t n, double n_tags) noexcept nogil:
-    """Make the histogram that of these results alone. `n_tags` counts the true tags of their examples."""
+    """Empty the histogram and fill it with these results. `n_tags` counts the true tags of their examples."""
     memset(&stream.results.histogram, 0, sizeof(Histogram))
     stream.results.histogram_tags = n_tags
     for i in range(n):

@@ -5,7 +5,7 @@
 # is. A copy has nothing to teach, while a common input is a new draw each time, and should count in full. Copies keep
 # their labels, so the rate at which repeated inputs bring a new label tells which kind a stream has.
 #
-# An input that has come often, or in a stream whose inputs keep their labels, is also answered from its n earlier
+# An input's n earlier labels also help to answer it, if it has come often or if this stream's inputs keep their
 # labels. They get n / (n + a) of the probability and the ranker the rest, where the concentration a is learned.
 
 cdef inline uint64_t hash_value(uint64_t hashed, double value) noexcept nogil:
@@ -22,7 +22,7 @@ cdef inline uint64_t hash_entries(const Example* example, Py_ssize_t first, Py_s
 
 
 cdef uint64_t hash_record(const Featuriser* featuriser, const Example* example) noexcept nogil:
-    """Hash a record's features, but its numbers themselves, because their features change as the model learns."""
+    """Hash a record's features. A number is hashed by its value, because its features change as the model learns."""
     cdef uint64_t total = 0
     for i in range(featuriser.n_bindings):
         binding = featuriser.bindings + i
@@ -79,7 +79,7 @@ cdef void match_fingerprints(const Stream* stream, StreamWorkspace* work) noexce
     # If the labels vary with the id-like features, as they do with an account number, those are not incidental.
     match.is_exact, match.may_be_copy = n_exact > 0, n_exact > 0 or match.n == 1
     match.is_frequent = match.is_exact and max(match.latest_count, match.total_count // 2) >= tuning.MIN_FREQUENT_COUNT
-    # Where an input seldom changes its label, one sighting is enough.
+    # In a stream whose inputs seldom change their labels, an input that has come only once is trusted too.
     cdef bint keeps_labels = stream.duplicates.conflicts_per_example < tuning.MAX_CONFLICT_SHARE
     match.is_trusted = match.is_frequent or match.is_exact and keeps_labels
     match.concentration = exponential(stream.duplicates.log_concentrations[match.n > 1]) if match.is_exact else 1
@@ -206,7 +206,7 @@ cdef void remember_example(
         return
     count_fingerprint(&stream.fingerprints, work.exact_fingerprint, work.label_key)
     count_fingerprint(&stream.fingerprints, work.loose_fingerprint, work.label_key)
-    # A file that is learned twice would fill the table with sets of tags, so they are stored only after more than that.
+    # Tags are stored from the third time that an input comes, or a file that is learned twice would fill the table.
     if context.is_multilabel and work.is_mispredicted_again and match.total_count > 1:
         store_tags(&stream.fingerprints, &context.classes, seen.labels, work.label_key)
 

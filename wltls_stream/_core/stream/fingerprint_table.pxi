@@ -35,7 +35,8 @@ cdef void count_fingerprint(FingerprintTable* table, uint64_t fingerprint, int32
     """Count one more example with that fingerprint and label key.
 
     If the fingerprint has too many keys, its rarest goes. The other keys' counts are halved if this key came last time
-    too, so that a correction soon wins, or if the counts are at their limit. They go only once its own count is full.
+    too, so that a correction soon wins, or if the counts are at their limit. Halving removes another key only
+    once this key's own count is at its limit.
     """
     cdef uint64_t* found[BUCKET]
     cdef uint64_t* own = NULL

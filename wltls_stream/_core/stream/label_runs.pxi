@@ -38,7 +38,7 @@ cdef bint add_gap(LabelRuns* runs, const Context* context, double gap, double ow
 
     The label's usual gap is `overall / own`, where both counts leave out its present run.
     """
-    # With the 3, a stream that is one run so far counts as one.
+    # Adding 3 lets a label count as early even when its run is the whole stream so far, where the count would be 0.
     cdef double overall = <double>context.n_scored - run_length + (3 if run_length else 0)
     cdef bint is_early = gap <= tuning.MAX_EARLY_GAP and tuning.EARLY_RATIO * gap * own < overall
     update_share(&runs.early_share, is_early, tuning.EARLY_SHARE_WINDOW)

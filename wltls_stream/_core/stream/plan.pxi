@@ -80,7 +80,7 @@ cdef Plan plan_example(
         advance_class_sizes(&work.next_class_sizes, context, work.label_key)
     plan.rerank.updates_rankers = not (work.is_in_run or is_in_rare_burst(&work.next_class_sizes))
 
-    # Seeding is no run of mistakes. It would teach the rankers that the right class is never listed.
+    # While classes get their first examples, the right one is never on the shortlist. The rankers must not learn that.
     work.is_seeding = is_seeding(stream, context, seen.labels)
     plan.rerank.updates_rankers &= not work.is_seeding
 

@@ -89,9 +89,9 @@ class Server:
     def get(self, route, **query):
         return self.client.get(route, params=query).raise_for_status().json()
 
-    def upload(self, name, content, status=200):
+    def upload(self, name, content, status=200, **choices):
         headers = {"content-type": "application/octet-stream"}
-        response = self.client.post("/review/upload", params={"name": name}, content=content, headers=headers)
+        response = self.client.post("/review/upload", params={"name": name} | choices, content=content, headers=headers)
         assert response.status_code == status, response.text
         return response.json()
 

@@ -4,19 +4,31 @@ import csv
 import io
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from ._extras import optional
 
 # This matches controls, line separators, direction overrides and lone surrogates, but not joiners, which Persian needs.
 CONTROL = re.compile("[\0-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _FORMULA_STARTS = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
-_SIGNED_NUMBER = re.compile(r"[-+]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][-+]?[0-9]+)?")
-_EXACT_NUMBER = re.compile(
-    r"(?=.{1,15}$)-?(0|[1-9][0-9]*)(\.[0-9]*[1-9])?"
-)  # Excel shows such a number as it is typed.
+# An amount or a telephone number may have a sign. Without letters, brackets or operators it can run nothing.
+_SIGNED_NUMBER = re.compile(r"[-+][$£€¥]?[0-9., ]*([0-9][eE][-+]?[0-9]+|[%$£€¥])?")
+_LAYOUT = "\t\n\u2028\u2029\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069"  # A file's cell may keep these.
 
-Cell = str | float | None
+
+class SheetCell(NamedTuple):
+    """A workbook's cell that is no text. A date or a duration is its number of days, with a format that shows it."""
+
+    text: str
+    value: float | bool
+    number_format: str
+
+
+Cell = str | float | SheetCell | list[Any] | None  # A SheetCell is a list after it has been stored as JSON.
+
+
+def cell_text(cell: Cell) -> str:
+    return "" if cell is None else cell[0] if isinstance(cell, tuple | list) else str(cell)
 
 
 def printable(text: str, allowed: str = "") -> str:
@@ -38,7 +50,7 @@ def _csv(rows: Iterable[list[Cell]], delimiter: str) -> bytes:
     def spelled(cell: Cell) -> str:
         if isinstance(cell, float) and delimiter == ";":  # Semicolons are used where the comma is the decimal mark.
             return str(cell).replace(".", ",")
-        return "" if cell is None else without_formula(printable(str(cell), "\t\r\n"))
+        return without_formula(printable(cell_text(cell), _LAYOUT + "\r"))
 
     # Every cell is quoted, since a spreadsheet that expects another delimiter would start a new cell inside one.
     csv.writer(text := io.StringIO(), delimiter=delimiter, quoting=csv.QUOTE_ALL).writerows(
@@ -53,9 +65,13 @@ def _workbook(rows: Iterable[list[Cell]]) -> bytes:
     sheet = workbook.create_sheet()
 
     def typed(cell: Cell) -> Any:
-        if not isinstance(cell, str) or _EXACT_NUMBER.fullmatch(cell):
-            return None if cell is None else float(cell)
-        text = openpyxl.cell.WriteOnlyCell(sheet, printable(cell, "\t\n") or None)
+        if isinstance(cell, tuple | list):
+            number = openpyxl.cell.WriteOnlyCell(sheet, cell[1])
+            number.number_format = cell[2]
+            return number
+        if not isinstance(cell, str):
+            return cell
+        text = openpyxl.cell.WriteOnlyCell(sheet, printable(cell, _LAYOUT) or None)
         text.data_type = "s"  # openpyxl takes a text that starts with = for a formula.
         return text
 

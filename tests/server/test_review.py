@@ -1,6 +1,7 @@
 """The review queue, its decisions and its uploads, over HTTP."""
 
 import csv
+import datetime
 import io
 import json
 
@@ -68,9 +69,13 @@ def test_a_share_of_the_sure_answers_is_audited_and_stands_for_the_rest(model, s
     server.post("/classes/rename", {"old": audits[0][1]["label"], "new": "renamed"})
     model.rename_class(audits[0][1]["label"], "renamed")
     for n, (body, answer) in enumerate(audits[:8]):
-        label = "other" if n >= 6 else "renamed" if answer["label"] == audits[0][1]["label"] else answer["label"]
-        decide(server, body["id"], label)
-        model.learn_one(body["x"], label, served={answer["label"]: answer["probabilities"][0]}, check_rate=AUDIT_SHARE)
+        served = "renamed" if answer["label"] == audits[0][1]["label"] else answer["label"]
+        label = "other" if n >= 6 else served
+        if n % 2:
+            decide(server, body["id"], label)
+        else:
+            server.post("/learn", {"x": body["x"], "y": label, "id": body["id"]})
+        model.learn_one(body["x"], label, served={served: answer["probabilities"][0]}, check_rate=AUDIT_SHARE)
     summary = server.get("/review/summary")
     assert (summary["audits"], summary["audited_precision"], summary["automated"]) == (8, 0.75, n_sure / 1000)
     assert server.stop() == state(model)
@@ -206,8 +211,61 @@ def test_a_workbook_comes_back_as_one_with_no_formula(path):
     ],
 )
 def test_the_header_is_found_though_a_new_model_knows_no_column(server, content, cells):
-    server.upload("a.csv", content)
+    server.upload("a.csv", content, columns="0,1")
     assert take(server)["cells"] == cells
+
+
+def test_a_workbooks_cells_and_blank_rows_come_back_as_they_were(model, server):
+    values = ["Hello,\nmy card\n\nThanks", "12345", 100 / 3, 1e-05, True, datetime.datetime(2026, 3, 1, 14, 30)]
+    values += [datetime.time(9, 15), datetime.timedelta(hours=30), "\u202bאב\u202c"]
+    workbook = openpyxl.Workbook()
+    for row in [["A title"], [f"c{n}" for n in range(len(values))], values, [], ["last"]]:
+        workbook.active.append(row)
+    workbook.active["C3"].number_format = "0.00%"
+    workbook.save(content := io.BytesIO())
+    sheet = openpyxl.load_workbook(
+        io.BytesIO(download(server, server.upload("a.xlsx", content.getvalue())).content)
+    ).active
+    assert [row[: len(values)] for row in sheet.values][1:3] == [
+        (*values[:2], pytest.approx(values[2]), *values[3:]),
+        (None,) * len(values),
+    ]
+    assert (sheet["C2"].number_format, sheet["A4"].value, take(server)["row"]) == ("0.00%", "last", 3)
+
+
+def test_amounts_and_a_single_column_come_back_as_they_were(server):
+    cells = ["text", "-1,234.50", "-5%", "-$5", "-", "+44 20 7946 0958", "word"]
+    response = download(server, server.upload("a.csv", "".join(f'"{cell}"\n' for cell in [*cells, "-1+A1"])))
+    assert [row[0] for row in csv.reader(io.StringIO(response.content.decode("utf-8-sig")))] == [*cells, "'-1+A1"]
+
+
+def test_the_reviewer_is_asked_what_a_file_leaves_open(path):
+    with Server(path) as server:
+        content = "Nr,Message,When\n1,hello,2026-03-25\n"
+        choice = server.upload("a.csv", content, 422)["choice"]
+        assert choice == {
+            "parameter": "columns",
+            "options": [["0", "Nr"], ["1", "Message"], ["2", "When"]],
+            "several": True,
+        }
+        decide(server, server.upload("a.csv", content, columns="1")["file"] + "/1", "a")
+        assert server.post("/predict", {"x": "hello"})["label"] == "a"
+        assert server.upload("b.csv", "Id,Body\nx,a longer text\n")["columns"] == ["body"]
+    run("learn", "-", "--model", other := path.with_name("other"), input="label,when,price\na,2026-03-25,1\n")
+    with Server(other) as server:
+        content, choices = "when;price\n01/02/2026;1.250\n", {}
+        for value in (",", "mdy"):
+            answer = server.upload("a.csv", content, 422, **choices)
+            assert "--" not in answer["detail"] and value in dict(answer["choice"]["options"])
+            choices[answer["choice"]["parameter"]] = value
+        server.upload("a.csv", content, **choices)
+        assert take(server)["x"] == {"when": "2026-01-02T00:00:00", "price": 1250}
+
+
+def test_undoing_a_files_id_takes_its_rows_too(server):
+    file = server.upload("a.csv", "text\ns3cr3t\n")
+    server.post("/undo", {"ids": [file["file"]]})
+    assert take(server) is None and not is_on_disk("s3cr3t", server.path.parent)
 
 
 def test_a_bad_file_is_refused_with_its_cause(path):

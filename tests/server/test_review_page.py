@@ -62,6 +62,58 @@ def shows(page, text):
     expect(page.locator("#queue-view")).to_have_attribute("aria-busy", "false")
 
 
+def confirm_by_keyboard(page, action):
+    expect(page.get_by_role("dialog").get_by_role("button", name=action)).to_be_focused()
+    page.wait_for_timeout(600)  # A quicker Enter counts as a slip.
+    page.keyboard.press("Enter")
+
+
+def test_typing_decides_nothing_that_was_not_meant(server, page):
+    server.teach([*TICKETS, ("my policy", "insurance")])
+    ask(server, "charged", "crashes", "parcel", "last")
+    page.goto(server.url)
+    shows(page, "charged")
+    held = []
+    page.route("**/review/next", lambda route: held.append(route), times=1)
+    page.keyboard.press("Enter")
+    expect(page.locator("#status")).to_contain_text("billing")
+    page.keyboard.type("insur")  # The next question has not arrived yet.
+    held[0].continue_()
+    shows(page, "crashes")
+    page.keyboard.type("ance\n")
+    shows(page, "parcel")
+    page.keyboard.type("bugs")
+    page.locator("#accept").click()
+    shows(page, "last")
+    assert decisions(server) == [("q0", "billing"), ("q1", "insurance"), ("q2", "bugs")]
+
+
+def test_a_decision_whose_reply_was_lost_can_still_be_undone(server, page):
+    server.teach(TICKETS)
+    ask(server, "charged", "crashes")
+    page.goto(server.url)
+    shows(page, "charged")
+    page.route("**/review/decide", lambda route: (route.fetch(), route.abort()), times=1)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_be_in_viewport()
+    shows(page, "charged")
+    page.keyboard.press("Enter")
+    shows(page, "crashes")
+    page.keyboard.press("ArrowLeft")
+    shows(page, "charged")
+    assert decisions(server) == []
+
+
+def test_a_new_model_asks_for_its_columns(server, page):
+    page.goto(f"{server.url}/review#files")
+    expect(page.locator("#files-view")).to_have_attribute("aria-busy", "false")
+    page.set_input_files("#file-input", {"name": "new.csv", "mimeType": "text/csv", "buffer": b"Nr,Text\n1,charged\n"})
+    page.get_by_label("Text").check()
+    page.get_by_role("button", name="Continue").click()
+    expect(page.locator("#file-list")).to_contain_text("1 row")
+    assert server.get("/review/files")[0]["columns"] == ["text"]
+
+
 def test_a_queue_is_reviewed_by_keyboard_alone(server, page):
     server.teach(TICKETS)
     ask(server, "charged again", "a poem", "crashes at night", "lost parcel", "a refund", "another refund")
@@ -69,12 +121,12 @@ def test_a_queue_is_reviewed_by_keyboard_alone(server, page):
     shows(page, "charged again")
     expect(page.locator("#example mark")).to_have_text(["charged"])
     expect(page.locator(".suggestion").first).to_contain_text("billing")
-    for key, text in [("Enter", "a poem"), ("n", "crashes at night"), ("s", "lost parcel"), ("2", "a refund")]:
+    for key, text in [("Enter", "a poem"), ("0", "crashes at night"), ("ArrowRight", "lost parcel"), ("2", "a refund")]:
         page.keyboard.press(key)
         shows(page, text)
-    page.keyboard.press("u")
+    page.keyboard.press("ArrowLeft")
     shows(page, "lost parcel")
-    page.keyboard.type("/PO\n")
+    page.keyboard.type("PO\n")
     shows(page, "a refund")
     page.keyboard.type("/refunds\n")
     expect(page.get_by_role("dialog")).to_contain_text("Create the class")
@@ -82,8 +134,7 @@ def test_a_queue_is_reviewed_by_keyboard_alone(server, page):
     expect(page.get_by_role("combobox")).to_be_focused()
     assert server.get("/stats")["classes"] == 3
     page.keyboard.type("refunds\n")
-    expect(page.get_by_role("button", name="Create")).to_be_focused()
-    page.keyboard.press("Enter")
+    confirm_by_keyboard(page, "Create")
     shows(page, "another refund")
     expect(page.locator(".suggestion").first).to_contain_text("refunds")
     page.keyboard.press("1")
@@ -115,7 +166,7 @@ def test_an_empty_queue_fills_by_itself_and_a_lost_race_is_told(server, page):
     shows(page, "first")
     expect(page.locator("#no-suggestions")).to_be_visible()
     server.post("/review/decide", {"id": "q0", "label": "theirs", "allow_new": True})
-    page.keyboard.press("n")
+    page.keyboard.press("0")
     shows(page, "second")
     expect(page.locator("#status")).to_contain_text("your choice was not saved")
     assert decisions(server) == [("q0", "theirs")]
@@ -148,7 +199,8 @@ def test_tags_are_switched_and_then_accepted(path, page):
         page.goto(f"{server.url}/review")
         shows(page, "oven")
         kept = page.locator(".suggestion .label").first.inner_text()
-        page.keyboard.type("2/ovens\n")
+        page.locator(".suggestion").nth(1).click()
+        page.keyboard.type("ovens\n")
         page.get_by_role("button", name="Create").click()
         expect(page.locator('[aria-pressed="true"] .label')).to_have_text([kept, "ovens"])
         page.keyboard.press("Enter")
@@ -200,8 +252,7 @@ def test_classes_are_renamed_and_merged(server, page):
         expect(page.locator(part)).to_contain_text(text)
     page.get_by_role("button", name="Merge defects").click()
     page.keyboard.type("bill\n")
-    expect(page.get_by_role("dialog").get_by_role("button", name="Merge")).to_be_focused()
-    page.keyboard.press("Enter")
+    confirm_by_keyboard(page, "Merge")
     expect(page.locator("#class-rows th")).to_have_text(["billing", "post"])
     page.get_by_role("searchbox").fill("po")
     expect(page.locator("#class-rows th")).to_have_text(["post"])

@@ -192,9 +192,15 @@ def test_predictions_go_on_during(job, tmp_path, monkeypatch):
 
 def test_the_log_state_keeps_its_stored_names():
     point = LogPoint(4, 5, 6)
-    queue = ReviewQueue({"b": Question(3, None, ["x"]), "a": Question(4, "f", None)}, {"f": 2}, 9.5, 8.5, [[1, 1]])
+    queue = ReviewQueue(
+        {"b": Question(3, None, ["x"]), "a": Question(4, "f", None)}, {"f": 2}, 9.5, 8.5, [[1, 1]], [[5, "x", "y"]]
+    )
     review = {"waiting": [["b", 3, None, ["x"]], ["a", 4, "f", None]], "files": [("f", 2)], "audits": [[1, 1]]}
-    added = {"first_time": 7, "last_undo": 3, "review": review | {"requests": 9.5, "automatic": 8.5}}
+    added = {
+        "first_time": 7,
+        "last_undo": 3,
+        "review": review | {"requests": 9.5, "automatic": 8.5, "renamings": [[5, "x", "y"]]},
+    }
     log_state = LogState("origin", True, point, [START], 2, 1, [[2, 3]], 7, 3, queue)
     stored = {"origin": "origin", "integer_keys": True, "place": point, "snapshots": [START], "least_snapshot": 2}
     assert log_state.to_json() == stored | {"trimmed": 1, "void": [[2, 3]]} | added
@@ -256,6 +262,33 @@ def test_an_undo_is_not_answered_until_its_erasure_is_done_and_a_start_finishes_
     assert is_on_disk("s3cr3t", tmp_path)
     with opened(tmp_path / "model"):
         assert not is_on_disk("s3cr3t", tmp_path)
+
+
+@pytest.mark.parametrize("first", ["decision", "undo"])
+def test_a_decision_that_races_with_an_erasure_leaves_no_text(tmp_path, monkeypatch, first):
+    with opened(tmp_path / "model") as writer:
+        commit(writer, "question", "q", x="s3cr3t", waits=True, subject="her")
+        decision = Change("learn", ["q"], [{"x": "s3cr3t", "y": "a", "question": 1}])
+        if first == "undo":
+            commit(writer, "undo", "u", subject="her")
+            assert isinstance(writer.submit(decision).exception(60), Conflict)
+        else:  # Both are in one commit.
+            gate, positions_of = threading.Event(), writer.replica.log.positions_of
+            monkeypatch.setattr(writer.replica.log, "positions_of", lambda ids: gate.wait() and positions_of(ids))
+            writer.submit(learn_change(0))
+            wait_until(writer._queue.empty)
+            futures = [writer.submit(decision), writer.submit(Change("undo", ["u"], [{"subject": "her"}]))]
+            gate.set()
+            assert futures[1].result(60).details[0]["undone"] == 1
+        assert not is_on_disk("s3cr3t", tmp_path)
+
+
+def test_a_replacement_names_the_changes_that_it_invalidates(tmp_path):
+    with opened(tmp_path / "model") as writer:
+        commit(writer, "learn", "one", x="first", y="a")
+        commit(writer, "rename", "lapses", old="a", new="b")
+        details = commit(writer, "learn", "one", x="first", y="c", replace=True).details
+        assert details == [{"new_classes": ["c"], "lapsed": ["lapses"]}]
 
 
 def serve_and_learn(path, *numbers):

@@ -4,13 +4,14 @@ from collections.abc import Awaitable, Callable
 from functools import cache, partial
 from typing import Any, NamedTuple
 
-from . import answers as a
+from . import response_schemas as out
 from . import schemas as s
 from .messages import Request
 from .metrics import Metrics
 from .openapi import document
 from .review import schemas as rs
-from .review.routes import STATIC, ReviewRoutes, redirect, static_file
+from .review.page import STATIC, redirect, static_file
+from .review.routes import ReviewRoutes
 from .routes import Routes
 
 BYTES = "application/octet-stream"
@@ -43,7 +44,7 @@ def all_routes(routes: Routes, metrics: Metrics) -> list[Route]:
     table: list[Route] = [
         *_model_routes(routes),
         *_review_routes(routes.review),
-        Get("/health", routes.health, "Whether the server learns", gives=a.Health, is_public=True),
+        Get("/health", routes.health, "Whether the server learns", gives=out.Health, is_public=True),
         Get("/metrics", metrics.scrape, "Metrics for Prometheus", gives="text/plain"),
         Get("/openapi.json", openapi, "This document", gives=dict[str, Any], is_public=True),
     ]
@@ -53,19 +54,19 @@ def all_routes(routes: Routes, metrics: Metrics) -> list[Route]:
 def _model_routes(routes: Routes) -> list[Route]:
     learn, reject = partial(routes.feedback, "learn"), partial(routes.feedback, "reject")
     rename, merge, remove = (partial(routes.edit_class, kind) for kind in ("rename", "merge", "remove"))
-    receipts = _one_or_list(a.FeedbackReceipt)
+    receipts = _one_or_list(out.FeedbackReceipt)
     return [
-        Post("/predict", routes.predict, "Predict", _one_or_list(s.PredictRequest), _one_or_list(a.Prediction)),
+        Post("/predict", routes.predict, "Predict", _one_or_list(s.PredictRequest), _one_or_list(out.Prediction)),
         Post("/learn", learn, "Learn labelled examples", _one_or_list(s.LearnRequest), receipts),
         Post("/reject", reject, "Learn that no class fits, or not this one", _one_or_list(s.RejectRequest), receipts),
-        Post("/calibrate", routes.calibrate, "Set the threshold anew", s.CalibrateRequest, a.CalibrationReceipt),
-        Post("/undo", routes.undo, "Undo and erase changes, by ids, subject or time", s.UndoRequest, a.Undone),
+        Post("/calibrate", routes.calibrate, "Set the threshold anew", s.CalibrateRequest, out.CalibrationReceipt),
+        Post("/undo", routes.undo, "Undo and erase changes, by ids, subject or time", s.UndoRequest, out.Undone),
         Get("/export", routes.export, "Stream the retained examples", s.ExportQuery, "application/jsonl"),
-        Get("/classes", routes.classes, "List the classes with their figures", gives=list[a.Class]),
-        Post("/classes/rename", rename, "Give a class another label", s.RenameRequest, a.Receipt),
-        Post("/classes/merge", merge, "Merge one class into another", s.MergeRequest, a.Receipt),
-        Post("/classes/remove", remove, "Remove a class", s.RemoveRequest, a.Receipt),
-        Get("/model", routes.model, "What kind of model it is, and what input it takes", gives=a.ModelInfo),
+        Get("/classes", routes.classes, "List the classes with their figures", gives=list[out.Class]),
+        Post("/classes/rename", rename, "Give a class another label", s.RenameRequest, out.Receipt),
+        Post("/classes/merge", merge, "Merge one class into another", s.MergeRequest, out.Receipt),
+        Post("/classes/remove", remove, "Remove a class", s.RemoveRequest, out.Receipt),
+        Get("/model", routes.model, "What kind of model it is, and what input it takes", gives=out.ModelInfo),
         Get("/stats", routes.stats, "The model's figures", gives=dict[str, float | None]),
     ]
 
@@ -77,15 +78,15 @@ def _review_routes(review: ReviewRoutes) -> list[Route]:
         Get("/", partial(redirect, b"review"), None, is_public=True),
         Get("/review/", partial(redirect, b"../review"), None, is_public=True),
         *(Get(f"/review/{name}", partial(static_file, name), None, is_public=True) for name in assets),
-        Get("/review/decisions", review.decisions, "The decisions after a position", rs.DecisionsQuery, a.Decisions),
-        Get("/review/status", review.status, "What has become of one question", rs.StatusQuery, a.Status),
-        Post("/review/next", review.next, "Take a question, with fresh suggestions", rs.NextRequest, a.NextQuestion),
-        Post("/review/decide", review.decide, "Give a question its label", rs.DecideRequest, a.DecisionReceipt),
-        Post("/review/undo", review.take_back, "Take a decision back", rs.TakeBackRequest, a.Undone),
-        Get("/review/classes", review.classes, "Search the classes", rs.ClassesQuery, a.FoundClasses),
-        Get("/review/summary", review.summary, "The automated share and its audited precision", gives=a.Summary),
-        Get("/review/files", uploads.files, "List the uploaded files", gives=list[a.File]),
-        Post("/review/upload", uploads.upload, "Upload a CSV or Excel file", rs.UploadQuery, a.File, BYTES),
+        Get("/review/decisions", review.decisions, "The decisions after a position", rs.DecisionsQuery, out.Decisions),
+        Get("/review/status", review.status, "What has become of one question", rs.StatusQuery, out.Status),
+        Post("/review/next", review.next, "Take a question, with fresh suggestions", rs.NextRequest, out.NextQuestion),
+        Post("/review/decide", review.decide, "Give a question its label", rs.DecideRequest, out.DecisionReceipt),
+        Post("/review/undo", review.undo_decision, "Undo a decision", rs.UndoDecisionRequest, out.Undone),
+        Get("/review/classes", review.classes, "Search the classes", rs.ClassesQuery, out.FoundClasses),
+        Get("/review/summary", review.summary, "The automated share and its audited precision", gives=out.Summary),
+        Get("/review/files", uploads.files, "List the uploaded files", gives=list[out.File]),
+        Post("/review/upload", uploads.upload, "Upload a CSV or Excel file", rs.UploadQuery, out.File, BYTES),
         Get("/review/download", uploads.download, "Download a file with its labels", rs.FileRequest, BYTES),
         Post("/review/remove", uploads.remove, "Erase an uploaded file", rs.FileRequest, dict[str, str]),
     ]

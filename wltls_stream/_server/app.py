@@ -10,6 +10,7 @@ from .auth import AccessPolicy, Denied
 from .log import Conflict, InDoubt, Refused, Unavailable
 from .messages import Request, Response, json_response
 from .metrics import Metrics
+from .review.read_upload import NeedsChoice
 from .routes import Routes
 from .writer import Writer
 
@@ -21,7 +22,7 @@ NO_SNIFFING = (b"x-content-type-options", b"nosniff")
 
 def _error_response(error: Exception) -> Response:
     if isinstance(error, Denied):
-        headers = [(b"www-authenticate", b"Bearer")] if error.status == 401 else []
+        headers = [(b"www-authenticate", b"Bearer")] if error.needs_token else []
         return json_response({"detail": str(error)}, error.status, *headers)
     if isinstance(error, InDoubt):
         advice = "the change may have been made; send it again with these ids, and it counts once"
@@ -29,11 +30,13 @@ def _error_response(error: Exception) -> Response:
     if isinstance(error, Unavailable | MemoryError):
         detail = f"{str(error) or 'out of memory'}; nothing was changed"
         return json_response({"detail": detail}, 503, (b"retry-after", b"1"))
+    if isinstance(error, NeedsChoice):
+        return json_response({"detail": str(error), "choice": error.choice}, 422)
     return json_response({"detail": str(error)}, 409 if isinstance(error, Conflict) else 422)
 
 
 class App:
-    """A web framework would read the body before the access check, and quote it in errors."""
+    """This is plain ASGI, because a framework would read the body before the access check, and quote it in errors."""
 
     def __init__(self, writer: Writer, access: AccessPolicy, precision: float | None, max_queue: int) -> None:
         """`precision` is the default of predictions, in place of the model's own."""

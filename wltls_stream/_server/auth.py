@@ -9,9 +9,9 @@ HOST_HEADER = re.compile(r"\[(.*)\](?::\d*)?|([^:]*)(?::\d*)?")
 
 
 class Denied(Exception):
-    def __init__(self, status: int, cause: str) -> None:
+    def __init__(self, status: int, cause: str, needs_token: bool = False) -> None:
         super().__init__(cause)
-        self.status = status
+        self.status, self.needs_token = status, needs_token
 
 
 def is_loopback(host: str) -> bool:
@@ -67,7 +67,7 @@ class AccessPolicy:
         if hmac.compare_digest(given, self.token):
             return True
         if not (given and hmac.compare_digest(given, self.predict_token)):
-            raise Denied(401, "the request needs the header Authorization: Bearer TOKEN, with the server's token")
+            raise Denied(401, "the request needs the header Authorization: Bearer TOKEN, with the server's token", True)
         if path != "/predict":
-            raise Denied(403, "this token may only predict")
+            raise Denied(403, "this token may only predict", True)
         return False

@@ -1,4 +1,4 @@
-"""The first example service kept no log, but a journal of `[example count, text, label]` lines beside its model."""
+"""Import the journal of the old example service, whose lines are `[example count, text, label]`."""
 
 import json
 from pathlib import Path

@@ -8,9 +8,9 @@ from .._estimator import internal_api
 from .._recipe import Recipe, column_name
 from ..readers._format import ID_COLUMN, SUBJECT_COLUMN, WEIGHT_COLUMN
 from . import class_edits
+from .items import gives_labels, labels_of
 from .log import LoggedItem, encode_json, field_fragment, kind_fragment, search
 from .replica import Replica
-from .review.queue import labels_of
 
 ITEMS_PER_CHUNK = 1000
 
@@ -32,7 +32,7 @@ def export_lines(replica: Replica, none_label: str | None) -> Iterator[bytes]:
     label_column, weight_column = (recipe.label, recipe.weight or WEIGHT_COLUMN) if recipe else ("label", WEIGHT_COLUMN)
 
     def line_of(one: LoggedItem) -> str:
-        if one.kind not in ("learn", "reject") or "answer" in one.item:  # A wrong answer says what the label is not.
+        if not gives_labels(one.kind, one.item):
             return ""
         labels = edits.present_labels(labels_of(one.item), one.position)
         if one.kind == "learn" and not (labels or adapter.has_tags):

@@ -3,11 +3,10 @@
 from typing import Any
 
 from .._estimator.label_matching import label_key
-from .log import REVIEW_KINDS, UNDO, Change, Conflict, items_at
+from .items import Item, gives_labels, labels_of
+from .log import REVIEW_KINDS, UNDO, Change, Conflict, LoggedItem, items_at
 from .replica import Replica
-from .review.queue import labels_of
 
-Item = dict[str, Any]
 INHERITED_FIELDS = ("subject", "question", "file")  # An item takes these from the question or item that it succeeds.
 LABEL_FIELDS = ("answer", "old", "new", "into", "label")
 
@@ -20,7 +19,10 @@ def new_items(replica: Replica, change: Change, positions: dict[str, int]) -> li
         for one in change.ids
         if one in waiting or state.is_live(positions[one])
     }
-    if change.kind in (UNDO, *REVIEW_KINDS):  # A question is asked once, whatever its id stands for by now.
+    if change.kind in (
+        UNDO,
+        *REVIEW_KINDS,
+    ):  # A question whose id is taken is a duplicate, even if its content differs.
         first_index = {one: index for index, one in reversed(list(enumerate(change.ids)))}
         pairs = enumerate(zip(change.ids, change.items, strict=True))
         return [item if first_index[one] == index and one not in known else None for index, (one, item) in pairs]
@@ -36,14 +38,20 @@ def new_items(replica: Replica, change: Change, positions: dict[str, int]) -> li
             result.append(None)
             continue
         in_request[one] = item
-        if one not in known:
+        if "question" in item and (one not in waiting or known[one] != item["question"]):
+            # This is a reviewer's decision, whose question has been decided or erased since it was read.
+            earlier = logged.get(known.get(one, 0))
+            if not (earlier and earlier.item.get("question") == item["question"] and _is_same(item, earlier.item)):
+                raise Conflict(f"{prefix}the question no longer waits")
+            result.append(None)
+        elif one not in known:
             result.append(item)
         elif (earlier := logged.get(known[one])) is None:  # A restored backup can hold a change that has been erased.
             result.append(None)
         elif one in waiting:
-            if change.kind not in ("learn", "reject") or "answer" in item:
+            if not gives_labels(change.kind, item):
                 raise Conflict(f"{prefix}the id is that of a question, which only a label or a plain /reject decides")
-            result.append(_inherited(earlier.item) | item | {"question": earlier.position})
+            result.append(_of_question(replica, earlier) | item | {"question": earlier.position})
         elif earlier.kind == change.kind and _is_same(item, earlier.item):
             result.append(None)
         elif sent.get("replace") and earlier.kind in ("learn", "reject"):
@@ -57,6 +65,15 @@ def new_items(replica: Replica, change: Change, positions: dict[str, int]) -> li
 
 def _inherited(earlier: Item) -> Item:
     return {name: earlier[name] for name in INHERITED_FIELDS if name in earlier}
+
+
+def _of_question(replica: Replica, question: LoggedItem) -> Item:
+    """Return what a decision takes from its question, which includes the answer that was served then."""
+    item, present = question.item, replica.state.review.present_label
+    taken = _inherited(item) | ({"check_rate": item["check_rate"]} if "check_rate" in item else {})
+    if "served" in item:
+        taken["served"] = [[present(label, question.position), probability] for label, probability in item["served"]]
+    return taken
 
 
 def _is_same(item: Item, earlier: Item) -> bool:

@@ -11,7 +11,7 @@ from .review.queue import ReviewQueue
 
 # Replays depend on these two, so they cannot be tuned.
 RETENTION_PERIODS = 4  # The last snapshot of each period is kept.
-MAX_REPLAY_RATIO = 4  # With no end to the retention, an undo replays up to this many times the changes since its own.
+MAX_REPLAY_RATIO = 4  # With no end to the retention, undoing the change from N changes ago replays at most 4N.
 # A snapshot's header stores the fields under these names, which are part of the log's format.
 STORED_NAMES = {
     "origin": "origin",

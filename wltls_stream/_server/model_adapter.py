@@ -15,10 +15,10 @@ from .._estimator.label_matching import MAX_INTEGER_LENGTH, LabelMatcher, label_
 from .._recipe import column_name
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
+from .items import Item
 from .log import VERSION, Refused
 from .tuning import MAX_EMBEDDED_CALIBRATION
 
-Item = dict[str, Any]
 Match = Callable[[Any], Any]  # It finds the class of a request's label.
 Model = WLTLSClassifier | WLTLSTagger
 INPUT_ERRORS = TypeError, ValueError, KeyError, OverflowError

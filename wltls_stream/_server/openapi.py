@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 
-from .answers import Error
+from .response_schemas import Error
 
 if TYPE_CHECKING:
     from .api import Route

@@ -27,7 +27,7 @@ from .log import (
     check_version,
     encode_json,
 )
-from .tuning import REDIS_TIMEOUT, UPLOAD_LEASE
+from .tuning import REDIS_TIMEOUT, SNAPSHOT_LEASE
 
 CHUNK_BYTES = 1 << 20  # A snapshot is stored as a list of chunks, so that no single command blocks Redis for long.
 
@@ -145,10 +145,10 @@ class RedisLog:
                 while chunk := source.read(CHUNK_BYTES):
                     n_chunks += 1
                     length = self._run(
-                        scripts.ADD_CHUNK, chunk, UPLOAD_LEASE, more_keys=keys, even_if_full=even_if_full
+                        scripts.ADD_CHUNK, chunk, SNAPSHOT_LEASE, more_keys=keys, even_if_full=even_if_full
                     )
                     if length != n_chunks:
-                        raise Unavailable("Redis lost a part of the snapshot")
+                        raise Unavailable("Redis lost a chunk of the snapshot")
             self._run(scripts.FINISH_SNAPSHOT, position, more_keys=keys)
         finally:
             self._redis.delete(draft)
@@ -162,7 +162,7 @@ class RedisLog:
             if is_urgent:
                 self._upload(self._origin, position, file, even_if_full=True)
                 return True
-            if not self._redis.set(self._prefix + "uploading", 1, nx=True, ex=UPLOAD_LEASE):
+            if not self._redis.set(self._prefix + "uploading", 1, nx=True, ex=SNAPSHOT_LEASE):
                 return False
             try:
                 self._upload(self._origin, position, file)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from .._storage import files
 from .log import (
+    CONTROL_KINDS,
     MAINTENANCE,
     REVIEW_KINDS,
     UNDO,
@@ -136,7 +137,10 @@ class Replica:
             rebuilt, state = self._without(replaced, end)
             details = _apply_change(rebuilt.adapter, state, change, positions)  # If this is refused, nothing changes.
             self.adapter, self.state = rebuilt.adapter, state
-            return details
+            lapsed = {"lapsed": rebuilt.lapsed} if rebuilt.lapsed else {}
+            return [
+                one | lapsed if "replaces" in item else one for one, item in zip(details, change.items, strict=True)
+            ]
         self.is_consistent = False  # After an error such as MemoryError, the next catch-up must reload a snapshot.
         try:
             details = _apply_change(self.adapter, self.state, change, positions)
@@ -185,7 +189,7 @@ class Replica:
             for positions, _, change in entries_between(self.log, start.applied.position, state.applied.position):
                 if change.kind == UNDO:
                     _drop_out_of_reach(state, change)
-                if change.kind in (UNDO, MAINTENANCE):
+                if change.kind in CONTROL_KINDS:
                     continue
                 if change.kind not in REVIEW_KINDS:
                     undone += [one for one in positions if not state.is_live(one) and self.state.is_live(one)]

@@ -9,7 +9,7 @@ from typing import Any
 from .._estimator import internal_api
 from .._storage import files
 from .example_journal import import_journal
-from .log import MAINTENANCE, Log, entries_between, is_in_history
+from .log import MAINTENANCE, Log, entries_between, is_in_history, retained_entries
 from .log_state import START, LogPoint, LogState
 from .lost_entries import accept_lost_entries, open_whole_log
 from .model_adapter import Model, ModelAdapter, load_model
@@ -46,7 +46,8 @@ def open_writer(
             notify(f"Caught up with the log, which has {n_missing:,} changes that {path} lacked")
         snapshotter = Snapshotter(replica, path, file_point, policy)
         try:
-            snapshotter.erase_undone()  # A crash may have cut an undo short, and version 1 erased nothing.
+            # A crash may have cut the last undo short, and version 1 erased nothing.
+            snapshotter.erase_undone(_last_out_of_reach(replica))
         except OSError as error:
             notify(f"Undone text is still in the log: {error}")
         writer = Writer(replica, snapshotter)
@@ -55,6 +56,14 @@ def open_writer(
         finally:
             if not writer.close():
                 raise OSError(f"{path} could not be brought up to date; the log has every change")
+
+
+def _last_out_of_reach(replica: Replica) -> list[int]:
+    last_undo = replica.state.last_undo
+    items = (
+        item for entry in retained_entries(replica.log, last_undo or 1, last_undo) for item in entry.parsed()[1].items
+    )
+    return [position for item in items if item for position in item.get("out_of_reach", ())]
 
 
 def bring_up_to_date(path: Path, notify: Notify) -> None:

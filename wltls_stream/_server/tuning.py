@@ -12,17 +12,18 @@ IDLE_INTERVAL = 0.2  # An idle writer that wakes more often takes snapshots more
 IN_DOUBT_TIMEOUT = 15.0  # Waiting longer resolves more unanswered appends, and delays the 504 for the rest.
 LOG_RETRY_INTERVAL = 1.0  # Retrying a failed log sooner shows recovery sooner, and loads the log more.
 REDIS_TIMEOUT = 3  # A longer timeout tolerates a slow Redis, and delays the 503 when it hangs.
-UPLOAD_LEASE = 60  # A longer lease tolerates a slow upload, but a replica that dies in one blocks snapshots as long.
+SNAPSHOT_LEASE = 60  # A longer lease tolerates a slow Redis, but a replica that dies with it blocks snapshots as long.
 READ_BATCH_ENTRIES = 128  # Reading more entries at once saves round trips, and takes more memory.
 MAX_UNSAVED_AGE = 300  # Saving sooner keeps the model's file fresher and replays shorter, and writes more.
-SNAPSHOT_PAUSE_FACTOR, MIN_SNAPSHOT_PAUSE = 10, 0.5  # Pausing for more snapshot durations saves CPU; replays grow.
+# The pause after a snapshot is this many times its duration. A longer one saves CPU, and lengthens replays.
+SNAPSHOT_PAUSE_FACTOR, MIN_SNAPSHOT_PAUSE = 10, 0.5
 SNAPSHOT_RETRY_INTERVAL = 10  # Retrying a failed snapshot sooner recovers sooner, and copies the model more often.
 
 # Review
 REVIEW_PRECISION = 0.95  # If no precision is set, a higher one here sends more examples to a person.
 AUDIT_SHARE = 0.05  # Auditing more of the automatic answers measures their precision sooner, and takes more work.
 CLAIM_SECONDS = 120  # A longer claim saves more double work, but delays a question that a reviewer has left open.
-MAX_SERVED_TAGS = 32  # Recording more of a tagger's answer fills its record faster, and makes each question larger.
+MAX_SERVED_TAGS = 32  # A question keeps this many of a tagger's probabilities, to judge its threshold. More take room.
 MAX_FILES = 100  # Each uploaded file stays in the log, and is listed on the page.
 MAX_FILE_ROWS, MAX_FILE_CHARACTERS = 10_000, 20_000_000  # A file is held in memory, and predicted within one request.
 ROWS_PER_ENTRY = 100  # Larger entries upload faster, but a whole one is parsed to show any of its rows.

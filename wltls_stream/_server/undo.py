@@ -77,6 +77,10 @@ class UndoResolver:
                 raise Refused(f"ids[{index}] is not in the log: it was never learned, or is past the retention")
         waiting = self._replica.state.review.waiting
         decided = [one.item["question"] for one in items_at(self._log, positions).values() if "question" in one.item]
+        files = [field_fragment("file", one) for one in ids if one in self._replica.state.review.files]
+        if files:  # A file goes with its rows. Those that have been learned stay, under their own ids.
+            found = search(self._log, min(positions), self._replica.state.applied.position, files)
+            positions += [one.position for one in found if one.kind == "question" and one.item.get("file") in ids]
         return [*positions, *decided, *(waiting[one].position for one in ids if one in waiting)]
 
     def _positions_of_subject(self, subject: str) -> list[int]:

@@ -25,7 +25,7 @@ class CommitResult(NamedTuple):
 
 
 @dataclasses.dataclass(slots=True)
-class Request:
+class QueuedChange:
     change: Change
     future: Future[CommitResult]
     are_new: list[bool] = dataclasses.field(default_factory=list)
@@ -41,7 +41,13 @@ class Request:
             self.future.set_result(result)
 
 
-Pending = tuple[list[Request], PendingEntry]  # Only an entry of undos is for several requests.
+Pending = tuple[list[QueuedChange], PendingEntry]  # Only an entry of undos is for several requests.
+
+
+def _merged(undos: list[Pending]) -> Pending:
+    entries = [entry for _, entry in undos]
+    change = Change(UNDO, [one.change.ids[0] for one in entries], [one.change.items[0] for one in entries])
+    return [group[0] for group, _ in undos], PendingEntry(change, [one.id_positions[0] for one in entries])
 
 
 class Writer:
@@ -49,7 +55,7 @@ class Writer:
         self.replica, self._snapshotter, self.retention = replica, snapshotter, snapshotter.policy.retention
         self.last_error: str | None = None  # It says why learning has stopped, and is None while learning works.
         self._failed_at, self._is_full, self._is_closing = 0.0, False, False
-        self._queue = queue.SimpleQueue[Request | None]()  # None asks the thread to stop.
+        self._queue = queue.SimpleQueue[QueuedChange | None]()  # None asks the thread to stop.
         self._thread = threading.Thread(target=self._run, name="writer", daemon=True)
         self._thread.start()
 
@@ -57,7 +63,7 @@ class Writer:
         """Queue a change. Its future may raise `Refused`, `Unavailable` or `InDoubt`."""
         future = Future[CommitResult]()
         future.set_running_or_notify_cancel()  # A client that disconnects must not cancel the change.
-        self._queue.put(Request(change, future))
+        self._queue.put(QueuedChange(change, future))
         return future
 
     def close(self) -> bool:
@@ -67,11 +73,11 @@ class Writer:
         return self._snapshotter.close(is_log_usable=self.last_error is None)
 
     def _run(self) -> None:
-        requests: list[Request] = []
+        requests: list[QueuedChange] = []
         while requests or not self._is_closing or not self._queue.empty():
             self._add_queued(requests)
             try:
-                has_room = self._commit([request for request in requests if request.result is None])
+                has_room = self._commit_all([request for request in requests if request.result is None])
                 self._erase_and_answer([request for request in requests if request.result is not None])
                 if has_room:
                     self._set_error(None)
@@ -90,7 +96,7 @@ class Writer:
             except Exception as error:
                 self._set_error(error)
 
-    def _add_queued(self, requests: list[Request]) -> None:
+    def _add_queued(self, requests: list[QueuedChange]) -> None:
         """Wait briefly for a request, and add all that are queued to those left from the last round."""
         timeout = tuning.IDLE_INTERVAL
         if not self.last_error and (requests or self.replica.log.is_shared):
@@ -111,46 +117,48 @@ class Writer:
         if message:
             self._failed_at = time.monotonic()
 
-    def _commit(self, requests: list[Request]) -> bool:
-        """Append and apply the requests, and return whether that shows that the log takes changes.
+    def _commit_all(self, requests: list[QueuedChange]) -> bool:
+        """Commit the changes and then the undos, which must see them. Return whether the log took a change."""
+        undos = [request for request in requests if request.change.kind == UNDO]
+        changes = [request for request in requests if request.change.kind != UNDO]
+        try:
+            has_room = self._commit(changes)
+        except Full as error:
+            if not undos:
+                raise
+            has_room = False
+            for request in changes:
+                if not request.future.done():
+                    request.future.set_exception(error)
+        if undos:
+            self._commit(undos)
+        return has_room
+
+    def _commit(self, requests: list[QueuedChange]) -> bool:
+        """Append and apply requests, of which all or none are undos. Return whether the log was written to.
 
         If another request takes one of its ids first, a request stays unanswered until the next round.
         """
         log, ids = self.replica.log, [change_id for request in requests for change_id in request.change.ids]
         positions = dict(zip(ids, log.positions_of(ids), strict=True)) if ids else {}
         self.replica.catch_up()
-        if not requests:
-            return False
         are_valid, resolver = self._validate_together(requests), UndoResolver(self.replica, self.retention)
-        changes: list[Pending] = []
-        undos: list[tuple[Request, PendingEntry]] = []
+        pending: list[Pending] = []
         for request in requests:
             try:
-                entry = self._prepare(request, positions, are_valid, resolver)
+                if entry := self._prepare(request, positions, are_valid, resolver):
+                    pending.append(([request], entry))
             except Refused as refusal:
                 request.future.set_exception(refusal)
-                continue
-            if entry and request.change.kind == UNDO:
-                undos.append((request, entry))
-            elif entry:
-                changes.append(([request], entry))
-        try:
-            if changes:
-                self._append(changes, even_if_full=False)
-        except Full as error:
-            if not undos:
-                raise
-            for group, _ in changes:
-                group[0].future.set_exception(error)
-            changes = []
-        if undos:  # They form one entry, so that they share a replay. A full log takes it, since it frees room.
-            undo = Change(UNDO, [one.change.ids[0] for _, one in undos], [one.change.items[0] for _, one in undos])
-            entry = PendingEntry(undo, [one.id_positions[0] for _, one in undos])
-            self._append([([request for request, _ in undos], entry)], even_if_full=True)
-        return bool(changes)
+        if not pending:
+            return False
+        are_undos = requests[0].change.kind == UNDO
+        # Undos form one entry, so that they share a replay. A full log takes it, since it frees room.
+        self._append([_merged(pending)] if are_undos else pending, even_if_full=are_undos)
+        return True
 
     def _append(self, pending: list[Pending], even_if_full: bool) -> None:
-        def mark_in_doubt(groups: Iterable[list[Request]]) -> None:
+        def mark_in_doubt(groups: Iterable[list[QueuedChange]]) -> None:
             deadline = time.monotonic() + tuning.IN_DOUBT_TIMEOUT
             for request in itertools.chain.from_iterable(groups):
                 request.in_doubt_until = request.in_doubt_until or deadline
@@ -170,7 +178,7 @@ class Writer:
                 else:
                     request.future.set_exception(outcome)
 
-    def _erase_and_answer(self, requests: list[Request]) -> None:
+    def _erase_and_answer(self, requests: list[QueuedChange]) -> None:
         if requests:
             self._snapshotter.erase_undone(position for request in requests for position in request.out_of_reach)
         for request in requests:
@@ -179,7 +187,7 @@ class Writer:
                 request.result.details[0]["out_of_reach"] = request.n_still_learned
             request.future.set_result(request.result)
 
-    def _validate_together(self, requests: list[Request]) -> bool:
+    def _validate_together(self, requests: list[QueuedChange]) -> bool:
         """Return True if one check shows all requests to be valid. That costs little more than checking one."""
         if len(requests) < 2 or any(request.change.kind != "learn" for request in requests):
             return False
@@ -190,7 +198,7 @@ class Writer:
         return True
 
     def _prepare(
-        self, request: Request, positions: dict[str, int], is_validated: bool, resolver: UndoResolver
+        self, request: QueuedChange, positions: dict[str, int], is_validated: bool, resolver: UndoResolver
     ) -> PendingEntry | None:
         """Return the entry for the request's new items, or give it its result if there is nothing to append."""
         kind, ids, sent, _ = request.change

@@ -20,7 +20,7 @@ from ._adapt_rows import mark_none
 from ._inputs import Inputs, Pair, RowInfo
 from ._resume import ResumableRows
 
-MAX_ROWS, MAX_BYTES = 1000, 1 << 20  # For one request. A server with a lower limit gets halves.
+MAX_ROWS, MAX_BYTES = 1000, 1 << 20  # For one request. One that is too large for the server is split in two.
 TIMEOUT = 300  # In seconds. Learning waits while the server replays its log for an undo.
 RETRY_PAUSES = (1, 2, 4, 8, 15)  # In seconds. Ids make a retry safe.
 

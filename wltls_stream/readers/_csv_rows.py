@@ -17,7 +17,7 @@ _OPENING_QUOTE = re.compile(r'(?:^|\t) *"')
 class CsvRows:
     def __init__(self, lines: Iterator[Line], header: Header, note: Callable[[str], None], pads_rows: bool) -> None:
         self._lines, self._header, self._note = tee(lines, 1)[0], header, note
-        self.n_blank_lines = 0
+        self.n_blank_lines, self._is_sheet = 0, pads_rows
         self._width = len(header.cells)
         self._min_width = 0 if pads_rows else max(i for i, name in enumerate(header.names, 1) if name)
         self._quoted, self._plain = dialect_for(header.delimiter), dialect_for(header.delimiter, csv.QUOTE_NONE)
@@ -59,7 +59,7 @@ class CsvRows:
             source = "the header" if self._header.last_line else "--names"
             cause = f"the row has {len(cells)} cell{'s' * (len(cells) > 1)} and {source} has {self._width}"
             hint = f"; a cell that holds {self._header.delimiter!r} or a line break needs double quotes"
-            return MalformedRow(cause + hint)
+            return MalformedRow(cause + ("; name or clear the cells beside the table" if self._is_sheet else hint))
         return (cells + [""] * self._width)[: self._width]
 
     def _uses_quoting(self, number: int, line: str) -> bool:

@@ -69,6 +69,10 @@ class Format(ABC):
         """Return the cells for `weight` and `keep`, with numbers as the file spells them."""
         return self.cells(row)
 
+    def all_cells(self, line: int, row: Any) -> list[Any]:
+        """Return a cell for each name of `header`."""
+        return list(row)
+
     def _data_lines(self, lines: Iterable[tuple[int, str]], comment: str | None) -> Iterator[tuple[int, str]]:
         """Yield the lines that are neither blank nor comments, and count the blank ones."""
         for number, line in lines:

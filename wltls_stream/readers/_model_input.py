@@ -3,7 +3,6 @@
 import dataclasses
 import datetime
 import json
-from collections.abc import Iterable
 from typing import Any, Self
 
 from .._estimator import internal_api
@@ -13,12 +12,12 @@ USE_PYTHON = "use the model from Python, or learn a new one with wltls learn"
 
 
 class ServedRecipe(Recipe):
-    """JSON has no dates, so a served model knows them as ISO 8601 in a text column. A reader looks for those anew."""
+    """A served model has learned dates as text in ISO 8601, so the reader must detect the columns of dates again."""
 
 
 @dataclasses.dataclass(frozen=True)
 class ModelInput:
-    """A model from the command line has a `recipe`. The other fields are for one from Python, or from a server."""
+    """Only a model that `wltls learn` made has a `recipe`. The other fields describe any other model."""
 
     recipe: Recipe | None
     form: str  # It is "records", "strings", "arrays" or "features". A model that has learned nothing takes records.
@@ -74,16 +73,6 @@ class ModelInput:
         if needed and not self.recipe and list(recipe.used.values()) not in needed[1]:
             cause = f"the model learned plain {self.form}, and the file has the columns {quote(list(recipe.used))}"
             raise ValueError(f"{cause}; give it a label and one column of {needed[0]}")
-
-    def narrowed(self, recipe: Recipe, records: Iterable[dict[str, Any]]) -> Recipe:
-        """For a model of plain strings, keep only the file's column that has the most text."""
-        lengths = {name: 0 for name, kind in recipe.used.items() if kind in ("text", "words")}
-        if self.form != "strings" or self.recipe or not lengths:
-            return recipe
-        for record in records:
-            for name in lengths:
-                lengths[name] += len(record.get(name, ""))
-        return dataclasses.replace(recipe, columns={max(lengths, key=lengths.__getitem__): "text"})
 
     def as_json(self, record: dict[Any, Any], recipe: Recipe) -> Any:
         """Return a row that was read with `recipe` as the `x` of a request to the model's server."""

@@ -68,7 +68,8 @@ class Reader:
     weight
         The column of the rows' weights. The default is the recipe's.
     keep
-        Columns whose cells are wanted as they were typed, or for a table `True` for all.
+        Columns whose cells are wanted as they were typed, or for a table `True` for all. A workbook's numbers and dates
+        are then tuples of the text, the value and its format.
     on_bad_row
         A function that gets each bad row's `ReadError`, after which the reading goes on.
 
@@ -129,7 +130,7 @@ class Reader:
     ) -> None:
         if isinstance(names, str) or isinstance(keep, str):
             raise TypeError("names and keep must be lists of columns, not one string")
-        self.weight, self.kept, self._on_bad_row = 1.0, list[str](), on_bad_row
+        self.weight, self.kept, self._on_bad_row = 1.0, list[Any](), on_bad_row
         self.rows = self.unlabelled = self.line = 0
         self.notes: list[str] = []
         self._name = source_name(source)
@@ -230,7 +231,7 @@ class Reader:
                         raise row
                     pair = parse(row)
                     if self._metadata:
-                        self.weight, self.kept = self._metadata.read(row)
+                        self.weight, self.kept = self._metadata.read(self.line, row)
                 except ValueError as error:
                     if self._on_bad_row is None:
                         raise RowError(self._name, self.line, str(error)) from None

@@ -14,11 +14,15 @@ class RowMetadata:
         self._file, self._options, self._weight, self._decimal = file, options, weight, decimal
         self._unseen_columns = {*options.keep, *filter(None, [weight])}.difference(RESERVED_COLUMNS)
 
-    def read(self, row: Any) -> tuple[float, list[str]]:
+    def read(self, line: int, row: Any) -> tuple[float, list[Any]]:
         cells = self._file.verbatim_cells(row)
         if self._unseen_columns:
             self._check_columns(cells)
-        kept = list(row) if self._options.keeps_all else [_verbatim(cells.get(name)) for name in self._options.keep]
+        kept = (
+            self._file.all_cells(line, row)
+            if self._options.keeps_all
+            else [_verbatim(cells.get(name)) for name in self._options.keep]
+        )
         return self._parse_weight(cells.get(self._weight)), kept
 
     def _check_columns(self, cells: dict[str, Any]) -> None:

@@ -11,6 +11,7 @@ from typing import IO, Any
 
 from .._extras import optional
 from .._recipe import Recipe, quote
+from .._tables import SheetCell
 from ._csv import Csv
 from ._errors import ReadError
 from ._format import Parser, ReadOptions
@@ -21,6 +22,14 @@ ROWS_PER_BATCH = 64  # Larger batches convert faster and take more memory.
 
 class Sheet(Csv):
     is_sheet = True
+
+    def __init__(self, lines: Lines, options: ReadOptions, stored_rows: dict[int, list[Any]]) -> None:
+        super().__init__(lines, options)
+        self._stored_rows = stored_rows
+
+    def all_cells(self, line: int, row: Any) -> list[Any]:
+        stored = self._stored_rows.pop(line)
+        return [_typed(cell, text) for cell, text in zip(stored, row, strict=False)] + [""] * (len(row) - len(stored))
 
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
         return super().parser(recipe, ".")  # A sheet's numbers are stored with a point in any locale.
@@ -33,9 +42,10 @@ def first_sheet(stream: IO[bytes], file: str, options: ReadOptions) -> tuple[She
         workbook = openpyxl.load_workbook(stream, read_only=True, data_only=True, keep_links=False)
     sheets, errors = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"], []
     for sheet in sheets:
-        lines = Lines(_as_csv(sheet), file)
+        stored_rows: dict[int, list[Any]] = {}
+        lines = Lines(_as_csv(sheet, stored_rows if options.keeps_all else None), file)
         try:
-            table = Sheet(lines, dataclasses.replace(options, delimiter=","))
+            table = Sheet(lines, dataclasses.replace(options, delimiter=","), stored_rows)
         except ReadError as error:
             errors.append(error)
             continue
@@ -56,15 +66,29 @@ def _wrap_errors() -> Iterator[None]:
         raise ValueError(f"it is not a whole .xlsx workbook ({quote(str(error))})") from None
 
 
-def _as_csv(sheet: Any) -> Iterator[str]:
+def _as_csv(sheet: Any, stored_rows: dict[int, list[Any]] | None) -> Iterator[str]:
+    """Yield the text. If `stored_rows` is given, each row's own cells are put there too, by its number."""
     sheet.reset_dimensions()  # Some programs state a wrong size, at which the rows would be cut off.
-    rows = sheet.iter_rows()
+    rows = enumerate(sheet.iter_rows(), 1)
     while True:
         with _wrap_errors():
-            text = "".join(",".join(map(_csv_cell, row)) + "\n" for row in islice(rows, ROWS_PER_BATCH))
+            batch = dict(islice(rows, ROWS_PER_BATCH))
+            text = "".join(",".join(map(_csv_cell, row)) + "\n" for row in batch.values())
         if not text:
             return
+        if stored_rows is not None:
+            stored_rows |= {number: row for number, row in batch.items() if row}
         yield text
+
+
+def _typed(cell: Any, text: str) -> str | SheetCell:
+    """Return a cell so that it can be written again as it was: with its line breaks, or its type and format."""
+    from openpyxl.utils.datetime import to_excel
+
+    value = cell.value
+    if value is None or isinstance(value, str):
+        return (value or "").replace("_x000D_", "")
+    return SheetCell(text, value if isinstance(value, int | float) else to_excel(value), cell.number_format)
 
 
 def _csv_cell(cell: Any) -> str:

@@ -32,5 +32,6 @@ def find_classes(model: Any, search: str, order: str, offset: int) -> dict[str, 
     page = heapq.nsmallest(offset + PAGE_SIZE, found, key=keys.get(order, figure))[offset:]
     return {
         "total": len(found),
+        "page_size": PAGE_SIZE,
         "classes": [{"label": one, **(figures[labels[one]] if figures else {})} for one in page],
     }

@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ..items import gives_labels, labels_of
 from ..log import LoggedItem, field_fragment, items_at, search
 from ..replica import Replica
 from ..schemas import MAX_ITEMS, format_time
-from .queue import labels_of
 
 
-def stands(replica: Replica, position: int) -> bool:
-    """Whether that question or decision counts. Replacing the model's file does not take a person's work back."""
+def is_live_or_set_aside(replica: Replica, position: int) -> bool:
+    """A question or decision from before the model's file was replaced still counts, though it is marked reverted."""
     return replica.state.is_live(position) or not replica.state.is_in_reach(position)
 
 
-def standing_items(replica: Replica, after: int, end: int, fragments: Iterable[str]) -> Iterator[LoggedItem]:
-    return (one for one in search(replica.log, after, end, fragments) if stands(replica, one.position))
+def review_items(replica: Replica, after: int, end: int, fragments: Iterable[str]) -> Iterator[LoggedItem]:
+    return (one for one in search(replica.log, after, end, fragments) if is_live_or_set_aside(replica, one.position))
 
 
 def waiting_question(replica: Replica, question_id: str) -> LoggedItem | None:
@@ -26,8 +26,12 @@ def waiting_question(replica: Replica, question_id: str) -> LoggedItem | None:
 def latest_decision(replica: Replica, question_id: str) -> LoggedItem | None:
     """Return the example that has that id, whether a reviewer or a caller gave its label."""
     position = replica.log.positions_of([question_id])[0]
-    found = items_at(replica.log, [position]).get(position) if position and stands(replica, position) else None
-    return found if found and found.kind in ("learn", "reject") and "answer" not in found.item else None
+    found = (
+        items_at(replica.log, [position]).get(position)
+        if position and is_live_or_set_aside(replica, position)
+        else None
+    )
+    return found if found and gives_labels(found.kind, found.item) else None
 
 
 def decision_json(replica: Replica, decision: LoggedItem) -> dict[str, Any]:
@@ -39,7 +43,7 @@ def decision_json(replica: Replica, decision: LoggedItem) -> dict[str, Any]:
 def decisions_after(replica: Replica, after: int) -> dict[str, Any]:
     """Return the next decisions of callers' questions, and the position from which to ask for more."""
     end, decisions = replica.state.applied.position, []
-    for one in standing_items(replica, after, end, [field_fragment("question")]):
+    for one in review_items(replica, after, end, [field_fragment("question")]):
         if "question" in one.item and "file" not in one.item:
             decisions.append(decision_json(replica, one))
             if len(decisions) == MAX_ITEMS:

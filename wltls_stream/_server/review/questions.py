@@ -8,11 +8,10 @@ from typing import Any
 
 from ..._estimator.label_matching import label_key
 from ..changes import Changes
+from ..items import Item
 from ..log import Unavailable
 from ..replica import Replica
 from ..tuning import AUDIT_SHARE, MAX_SERVED_TAGS, REVIEW_PRECISION
-
-Item = dict[str, Any]
 
 
 class Questions:
@@ -47,7 +46,7 @@ class Questions:
             self._n_reserved -= n_questions
 
     def is_sure(self, x: Any, among: list[Any] | None, label: Any) -> bool:
-        """`label` is the answer at a precision. A tagger is unsure if the precision cost it a tag."""
+        """`label` is the answer at a precision. A tagger is unsure if it would give more tags without the precision."""
         adapter = self._replica.adapter
         if not adapter.has_tags:
             return label is not None

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
 from ..._estimator.label_matching import label_key
+from ..items import labels_of
 
 # Replays depend on these, so they cannot be tuned.
 RECENT_REQUESTS = 10_000  # The automated share covers about this many predictions.
@@ -17,12 +18,6 @@ class Question(NamedTuple):
     audited: list[str] | None  # For an audit, the automatic answer: a classifier's one label, or a tagger's tags.
 
 
-def labels_of(item: dict[str, Any]) -> list[Any]:
-    """Return the label or the tags of a logged example. "None of these" has none."""
-    y = item.get("y", [])
-    return [tag for tag, is_on in y.items() if is_on] if isinstance(y, dict) else y if isinstance(y, list) else [y]
-
-
 @dataclasses.dataclass
 class ReviewQueue:
     waiting: dict[str, Question] = dataclasses.field(default_factory=dict)  # By id, and the oldest first.
@@ -30,17 +25,20 @@ class ReviewQueue:
     n_requests: float = 0  # A decaying count of the predictions that asked for review.
     n_automatic: float = 0  # Those of them that the model was sure of.
     audits: list[list[int]] = dataclasses.field(default_factory=list)  # Each one's right answers, and all its answers.
+    renamings: list[list[Any]] = dataclasses.field(
+        default_factory=list
+    )  # Each is a position, an old label and a new one.
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         waiting = {question_id: Question(*fields) for question_id, *fields in data["waiting"]}
-        return cls(waiting, dict(data["files"]), data["requests"], data["automatic"], data["audits"])
+        return cls(waiting, dict(data["files"]), data["requests"], data["automatic"], data["audits"], data["renamings"])
 
     def to_json(self) -> dict[str, Any]:
         """The dicts become lists, because a header sorts its keys."""
         waiting = [[question_id, *question] for question_id, question in self.waiting.items()]
         figures = {"requests": self.n_requests, "automatic": self.n_automatic, "audits": self.audits}
-        return {"waiting": waiting, "files": list(self.files.items()), **figures}
+        return {"waiting": waiting, "files": list(self.files.items()), "renamings": self.renamings, **figures}
 
     def copy(self) -> Self:
         return dataclasses.replace(self, waiting=dict(self.waiting), files=dict(self.files))
@@ -60,14 +58,18 @@ class ReviewQueue:
             decay = (1 - 1 / RECENT_REQUESTS) ** n_requests
             self.n_requests = self.n_requests * decay + n_requests
             self.n_automatic = self.n_automatic * decay + n_automatic
-        elif kind in ("rename", "merge"):
-            self._rename(label_key(item["old"]), label_key(item["new" if kind == "rename" else "into"]))
+        elif kind in ("rename", "merge") and self.waiting:
+            oldest = next(iter(self.waiting.values())).position
+            renaming = [position, label_key(item["old"]), label_key(item["new" if kind == "rename" else "into"])]
+            self.renamings = [*(one for one in self.renamings if one[0] > oldest), renaming]
         elif "question" in item and (question := self.waiting.pop(change_id, None)) and question.audited:
-            n_right = len(set(map(label_key, labels_of(item))).intersection(question.audited))
-            self.audits = [*self.audits[1 - RECENT_AUDITS :], [n_right, len(question.audited)]]
+            audited = {self.present_label(label, question.position) for label in question.audited}
+            n_right = len(audited.intersection(map(label_key, labels_of(item))))
+            self.audits = [*self.audits[1 - RECENT_AUDITS :], [n_right, len(audited)]]
 
-    def _rename(self, old: str, new: str) -> None:
-        for question_id, question in list(self.waiting.items()):
-            if question.audited and old in question.audited:
-                audited = sorted({new if label == old else label for label in question.audited})
-                self.waiting[question_id] = question._replace(audited=audited)
+    def present_label(self, label: Any, position: int) -> Any:
+        """Return what a label in the waiting question at that position is called now."""
+        for renamed_at, old, new in self.renamings:
+            if renamed_at > position and label_key(label) == old:
+                label = new
+        return label

@@ -1,47 +1,30 @@
 """The handlers behind the review page, and those by which callers fetch decisions."""
 
 import asyncio
-import importlib.resources
 from typing import Any
 
 from ..._estimator.label_matching import label_text
+from ..._tables import cell_text
 from ..changes import Changes
+from ..items import labels_of
 from ..log import Conflict, LoggedItem, Refused
-from ..messages import Request, Response
+from ..messages import Request
 from ..replica import Replica
 from ..schemas import Parser, format_time
 from . import decisions, schemas
 from .claims import Claims
 from .class_search import find_classes
 from .questions import Questions
-from .queue import labels_of
 from .uploads import Uploads
 
 N_SUGGESTIONS = {False: 5, True: 9}  # For a classifier and for a tagger. Each has a digit key.
-ALREADY_DECIDED = "this item no longer waits: someone else has decided it, or it was removed"
-# The page runs only its own scripts, talks only to this server, and cannot be framed by another site.
-PAGE_POLICY = (
-    b"default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none';"
-    b" form-action 'none'; frame-ancestors 'none'"
-)
-STATIC = importlib.resources.files(__package__) / "static"
-MEDIA_TYPES = {"html": b"text/html", "css": b"text/css", "js": b"text/javascript", "svg": b"image/svg+xml"}
+ALREADY_DECIDED = "the question no longer waits: someone else has decided it, or it was removed"
 parse_next = Parser(schemas.NextRequest).parse
 parse_decide = Parser(schemas.DecideRequest).parse
-parse_take_back = Parser(schemas.TakeBackRequest).parse
+parse_undo_decision = Parser(schemas.UndoDecisionRequest).parse
 parse_decisions = Parser(schemas.DecisionsQuery).parse_query
 parse_status = Parser(schemas.StatusQuery).parse_query
 parse_classes = Parser(schemas.ClassesQuery).parse_query
-
-
-async def static_file(name: str, _: Request) -> Response:
-    headers = [(b"content-type", MEDIA_TYPES[name.rpartition(".")[2]] + b"; charset=utf-8")]
-    headers += (b"content-security-policy", PAGE_POLICY), (b"cache-control", b"no-cache")
-    return Response(200, (STATIC / name).read_bytes(), headers)
-
-
-async def redirect(location: bytes, _: Request) -> Response:
-    return Response(302, b"", [(b"location", location)])
 
 
 class ReviewRoutes:
@@ -69,20 +52,18 @@ class ReviewRoutes:
             return None
         item = question.item
         shown = {"id": question_id, "time": format_time(question.time), "audit": "audited" in item, "x": item["x"]}
-        if "file" in item:
-            file = self.uploads.file_item(item["file"]).item
-            shown |= {
-                "file": file["name"],
-                "row": item["row"],
-                "cells": list(zip(file["header"], item["cells"], strict=False)),
-            }
-        return shown | {"suggestions": self._suggestions(item)}
+        if "file" in item and (file := self.uploads.find_file(item["file"])):
+            cells = [[name, cell_text(cell)] for name, cell in zip(file.item["header"], item["cells"], strict=False)]
+            shown |= {"file": file.item["name"], "row": item["row"], "cells": cells}
+        present = self._replica.state.review.present_label
+        among = [present(label, question.position) for label in item["among"]] if "among" in item else None
+        return shown | {"suggestions": self._suggestions(item["x"], among)}
 
-    def _suggestions(self, item: dict[str, Any]) -> list[dict[str, Any]]:
+    def _suggestions(self, x: Any, among: list[Any] | None) -> list[dict[str, Any]]:
         """Ask the model as it is now. Labels are sent as text, since a browser would round a long number."""
         adapter = self._replica.adapter
         try:
-            answer = adapter.predict(item["x"], N_SUGGESTIONS[adapter.has_tags], item.get("among"), 0, True)
+            answer = adapter.predict(x, N_SUGGESTIONS[adapter.has_tags], among, 0, True)
         except Refused:  # The reviewer gets the cause when deciding.
             return []
         reasons = {entry["label"]: entry["for"] for entry in answer["explanation"]}
@@ -96,13 +77,11 @@ class ReviewRoutes:
         body = parse_decide(request.body)
         if (question := await asyncio.to_thread(decisions.waiting_question, self._replica, str(body["id"]))) is None:
             raise Conflict(ALREADY_DECIDED)
-        item: dict[str, Any] = {
-            name: question.item[name] for name in ("x", "served", "check_rate") if name in question.item
-        }
+        item: dict[str, Any] = {"x": question.item["x"], "question": question.position}
         if body["label"] is not None:
             item["y"] = body["label"]
         if not (body.get("allow_new") or all(map(self._replica.adapter.has_class, labels_of(item)))):
-            raise Refused("that is no class of the model; it may have been renamed, and a new one needs allow_new")
+            raise Refused("the model has no such class, or no longer; to create it, set allow_new")
         await self._changes.add_vectors([item])
         try:
             result = await self._changes.commit("learn" if "y" in item else "reject", [question.id], [item])
@@ -112,9 +91,9 @@ class ReviewRoutes:
             raise Conflict(ALREADY_DECIDED)
         return {"id": question.id, "time": format_time(result.time)}
 
-    async def take_back(self, request: Request) -> Any:
-        """Undo a decision, so that its question waits again. The time keeps a later decision from being undone."""
-        body = parse_take_back(request.body)
+    async def undo_decision(self, request: Request) -> Any:
+        """Undo a decision, so that its question waits again. The request has its time, so a newer one is safe."""
+        body = parse_undo_decision(request.body)
         decision: LoggedItem | None = await asyncio.to_thread(decisions.latest_decision, self._replica, str(body["id"]))
         if decision is None or decision.time != body["time"] or "question" not in decision.item:
             raise Conflict("that decision has already been undone or replaced")

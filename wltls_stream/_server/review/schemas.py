@@ -27,7 +27,7 @@ class DecideRequest(TypedDict):
 
 
 @strict
-class TakeBackRequest(TypedDict):
+class UndoDecisionRequest(TypedDict):
     id: Id
     time: Time
 
@@ -50,8 +50,11 @@ class ClassesQuery(TypedDict, total=False):
 
 
 @strict
-class UploadQuery(TypedDict):
-    name: ShortText
+class UploadQuery(TypedDict, total=False):
+    name: Required[ShortText]
+    columns: Annotated[str, Field(pattern=r"^[0-9]{1,5}(,[0-9]{1,5})*$")]  # Those that a new model reads, from 0.
+    date_order: Literal["dmy", "mdy"]
+    decimal: Literal[".", ","]
 
 
 @strict

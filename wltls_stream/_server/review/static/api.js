@@ -6,9 +6,10 @@ const ROOT = new URL("..", import.meta.url); // A proxy may serve everything und
 let tokenPrompt = null; // Requests that fail together share one prompt.
 
 export class ApiError extends Error {
-  constructor(status, cause) {
+  constructor(status, cause, choice) {
     super(`${cause[0].toUpperCase()}${cause.slice(1)}.`);
     this.status = status;
+    this.choice = choice; // An upload can need one before it is sent again.
   }
 }
 
@@ -16,8 +17,8 @@ async function askForToken() {
   const text = sessionStorage.getItem("token") === null
     ? "This server needs its token. Ask the person who runs it."
     : "That token does not allow reviewing. Please try again.";
-  const question = { title: "Access token", text, action: "Continue", cancel: null };
-  const token = await askText(question, { type: "password", autocomplete: "current-password" });
+  const prompt = { title: "Access token", text, action: "Continue", cancel: null };
+  const token = await askText(prompt, { type: "password", autocomplete: "current-password" });
   // A header carries bytes, so the token is sent as its UTF-8.
   if (token !== null) sessionStorage.setItem("token", String.fromCharCode(...new TextEncoder().encode(token)));
   tokenPrompt = null;
@@ -32,13 +33,13 @@ export async function request(route, query = {}, options = {}) {
     throw new ApiError(0, "the server does not answer. Check your connection, and try again");
   });
   if (response.ok) return response;
-  const { detail } = await response.json().catch(() => ({}));
-  if (response.status === 401 || detail?.startsWith("this token")) {
+  const { detail, choice } = await response.json().catch(() => ({}));
+  if (response.headers.has("WWW-Authenticate")) {
     if (token === sessionStorage.getItem("token")) await (tokenPrompt ??= askForToken());
     return request(route, query, options);
   }
   if (response.status === 503) throw new ApiError(503, `the server cannot save just now, so try again in a moment (${detail})`);
-  throw new ApiError(response.status, detail ?? `the server answered with the error ${response.status}`);
+  throw new ApiError(response.status, detail ?? `the server answered with the error ${response.status}`, choice);
 }
 
 export const get = async (route, query) => (await request(route, query)).json();

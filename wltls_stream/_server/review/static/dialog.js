@@ -1,6 +1,8 @@
-// Modal questions to the reviewer.
+// Modal prompts.
 
 import { button, element } from "./dom.js";
+
+const MIN_READING_MILLISECONDS = 500; // An Enter that comes sooner is a second press of the one that opened the prompt.
 
 /** Resolve to whether the reviewer confirmed. `field` is an element to fill in, and without `cancel` there is no way out. */
 export function confirm({ title, text, action, field, cancel = "Cancel" }) {
@@ -8,8 +10,11 @@ export function confirm({ title, text, action, field, cancel = "Cancel" }) {
   const actions = element("div", { class: "actions" }, submit, cancel ? button(cancel, () => dialog.close()) : undefined);
   const form = element("form", { method: "dialog" }, element("h2", {}, title), element("p", {}, text), field, actions);
   const dialog = element("dialog", { "aria-label": title }, form);
-  // A key that is held down must not confirm the question that it opened.
-  dialog.addEventListener("keydown", (event) => event.repeat && event.key === "Enter" && event.preventDefault());
+  const openedAt = performance.now();
+  dialog.addEventListener("keydown", (event) => {
+    const isTooSoon = !field && performance.now() - openedAt < MIN_READING_MILLISECONDS;
+    if (event.key === "Enter" && (event.repeat || isTooSoon)) event.preventDefault();
+  });
   dialog.addEventListener("cancel", (event) => cancel || event.preventDefault());
   document.body.append(dialog);
   dialog.showModal();
@@ -22,9 +27,18 @@ export function confirm({ title, text, action, field, cancel = "Cancel" }) {
 }
 
 /** Resolve to the trimmed text that was typed, or to null. */
-export async function askText(question, attributes) {
-  const field = element("input", { required: "", "aria-label": question.title, ...attributes });
-  const answered = confirm({ ...question, field });
+export async function askText(prompt, attributes) {
+  const field = element("input", { required: "", "aria-label": prompt.title, ...attributes });
+  const answered = confirm({ ...prompt, field });
   field.select();
   return (await answered) ? field.value.trim() : null;
+}
+
+/** Resolve to the values of the ticked options, or to null. Each option is a value and its text. */
+export async function askChoice(prompt, options, several) {
+  const attributes = { name: "choice", type: several ? "checkbox" : "radio", required: several ? undefined : "" };
+  const inputs = options.map(([value]) => element("input", { value, ...attributes }));
+  const labels = options.map(([, text], index) => element("label", {}, inputs[index], element("bdi", {}, text)));
+  const isConfirmed = await confirm({ ...prompt, field: element("div", { class: "choices" }, ...labels) });
+  return isConfirmed ? inputs.filter((input) => input.checked).map((input) => input.value) : null;
 }

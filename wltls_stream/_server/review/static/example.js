@@ -32,7 +32,7 @@ export function exampleView({ x, cells }, reasons) {
   if (fields.length === 0) return element("p", { class: "muted" }, "This item is empty.");
   const reasonsIn = (name) => reasons.filter((part) => {
     const column = part.column ?? part.feature;
-    return column === undefined || folded(column) === folded(name);
+    return name === null || column === undefined || folded(column) === folded(name);
   });
   const wordsIn = (name) => reasonsIn(name).flatMap((part) => part.word ?? []);
   if (fields.length === 1 && (fields[0][0] === null || typeof fields[0][1] === "string")) {

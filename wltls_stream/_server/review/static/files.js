@@ -1,7 +1,7 @@
 // The view in which a reviewer uploads files, and downloads them with their labels.
 
 import { get, post, request } from "./api.js";
-import { confirm } from "./dialog.js";
+import { askChoice, confirm } from "./dialog.js";
 import { ago, button, byId, counted, element, number, perform, quoted } from "./dom.js";
 
 const view = byId("files-view");
@@ -33,18 +33,29 @@ function fileView(file) {
   return element("li", { class: "card" }, about, actions);
 }
 
+/** Send the file, and again with each choice that the server asks for. Resolve to null if the reviewer cancels. */
+async function send(file, query) {
+  const options = { method: "POST", headers: { "Content-Type": "application/octet-stream" }, body: file };
+  say(`Reading ${quoted(file.name)}…`);
+  try {
+    return await (await request("review/upload", query, options)).json();
+  } catch (error) {
+    say("");
+    if (error.status === 413) throw new Error("The file is too large for this server. Split it, and upload the parts.");
+    if (!error.choice) throw error;
+    const prompt = { title: "How should the file be read?", text: error.message, action: "Continue" };
+    const values = await askChoice(prompt, error.choice.options, error.choice.several);
+    if (values === null) return null;
+    return send(file, values.length ? { ...query, [error.choice.parameter]: values.join() } : query);
+  }
+}
+
 function upload(file) {
   if (!file) return;
   return perform(view, async () => {
-    say(`Reading ${quoted(file.name)}…`);
-    const options = { method: "POST", headers: { "Content-Type": "application/octet-stream" }, body: file };
-    try {
-      const { rows, waiting } = await (await request("review/upload", { name: file.name }, options)).json();
-      say(`Read ${counted(rows, "row")}, with ${number(waiting)} to review.`);
-    } catch (error) {
-      say("");
-      throw error.status === 413 ? new Error("The file is too large for this server. Split it, and upload the parts.") : error;
-    }
+    const uploaded = await send(file, { name: file.name });
+    if (uploaded === null) return;
+    say(`Read ${counted(uploaded.rows, "row")}, with ${number(uploaded.waiting)} to review.`);
     await refresh();
     document.dispatchEvent(new Event("queue-changed"));
     byId("file-list").querySelector(".primary").focus();

@@ -5,10 +5,10 @@ import { askText, confirm } from "./dialog.js";
 import { button, byId, counted, element, number, percent, perform, quoted, showError } from "./dom.js";
 import { classPicker } from "./picker.js";
 
-const PAGE_SIZE = 50;
 const FEW_AUDITS = 30; // With fewer, the audited precision is flagged as rough.
 const view = byId("overview-view");
 const query = { search: "", order: "examples", offset: 0 };
+let pageSize = 0;
 
 export const open = () => perform(view, refresh);
 const refresh = () => Promise.all([showFigures(), showClasses()]);
@@ -16,8 +16,8 @@ const refresh = () => Promise.all([showFigures(), showClasses()]);
 async function showFigures() {
   const summary = await get("review/summary");
   const audits = summary.audits
-    ? `right in ${counted(summary.audits, "spot check")}${summary.audits < FEW_AUDITS ? ", which are still few" : ""}`
-    : "No spot check has been reviewed yet";
+    ? `right in ${counted(summary.audits, "audit")}${summary.audits < FEW_AUDITS ? ", which are still few" : ""}`
+    : "No audit has been reviewed yet";
   const figures = [
     ["Automated", percent(summary.automated), summary.automated === null ? "No request has asked for review yet" : "of recent requests were answered by the model"],
     ["Audited precision", percent(summary.audited_precision), `${audits}. The target is ${percent(summary.precision)}.`],
@@ -32,14 +32,15 @@ async function showFigures() {
 
 async function showClasses() {
   const asked = JSON.stringify(query);
-  const { total, classes } = await get("review/classes", query);
+  const { total, classes, page_size } = await get("review/classes", query);
   if (asked !== JSON.stringify(query)) return;
+  pageSize = page_size;
   byId("class-rows").replaceChildren(...classes.map(classRow));
   const none = query.search ? "No class matches." : "The model has no classes yet. Label an item to make the first.";
   byId("class-range").textContent = total ? `${number(query.offset + 1)}–${number(query.offset + classes.length)} of ${number(total)}` : none;
-  byId("previous").hidden = byId("next").hidden = total <= PAGE_SIZE;
+  byId("previous").hidden = byId("next").hidden = total <= pageSize;
   byId("previous").disabled = query.offset === 0;
-  byId("next").disabled = query.offset + PAGE_SIZE >= total;
+  byId("next").disabled = query.offset + pageSize >= total;
   for (const header of view.querySelectorAll("[data-order]")) {
     const direction = query.order === "examples" ? "descending" : "ascending";
     header.parentElement.ariaSort = header.dataset.order === query.order ? direction : null;
@@ -57,7 +58,10 @@ function classRow({ label, examples, precision, recall }) {
 
 function edit(route, body, sentence) {
   return perform(view, async () => {
-    await post(route, body);
+    await post(route, body).catch((error) => {
+      const isTaken = route === "classes/rename" && error.message.includes("already has");
+      throw isTaken ? new Error(`The model already has a class ${quoted(body.new)}. To join the two, use Merge.`) : error;
+    });
     byId("class-status").textContent = sentence;
     await refresh();
     byId("class-filter").focus();
@@ -65,8 +69,8 @@ function edit(route, body, sentence) {
 }
 
 async function rename(old) {
-  const question = { title: `Rename ${quoted(old)}`, text: "The model keeps all that it has learned.", action: "Rename" };
-  const label = await askText(question, { value: old, maxlength: 1000 });
+  const prompt = { title: `Rename ${quoted(old)}`, text: "The model keeps all that it has learned.", action: "Rename" };
+  const label = await askText(prompt, { value: old, maxlength: 1000 });
   if (label && label !== old) await edit("classes/rename", { old, new: label }, `Renamed ${quoted(old)} to ${quoted(label)}.`);
 }
 
@@ -75,18 +79,21 @@ async function merge(old) {
   const picker = classPicker({
     placeholder: "The class to keep",
     onPick(label) {
-      into = picker.input.value = label;
-      picker.input.setCustomValidity(label === old ? "Choose a different class." : "");
-      picker.input.form.querySelector(".primary").focus();
+      if (label === old) return;
+      into = label;
+      picker.input.closest("dialog").close();
     },
   });
-  const requireChoice = () => picker.input.setCustomValidity("Choose a class from the list.");
-  picker.input.addEventListener("input", requireChoice);
-  requireChoice();
   const text = `Wherever the model would have answered ${quoted(old)}, it will answer the class that you choose.`;
-  if (await confirm({ title: `Merge ${quoted(old)} into another class`, text, action: "Merge", field: picker.root })) {
-    await edit("classes/merge", { old, into }, `Merged ${quoted(old)} into ${quoted(into)}.`);
-  }
+  const chosen = confirm({ title: `Merge ${quoted(old)} into another class`, text, action: "Choose", field: picker.root });
+  picker.input.form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    picker.pickActive();
+  });
+  await chosen;
+  if (into === null) return;
+  const prompt = { title: `Merge ${quoted(old)} into ${quoted(into)}?`, text: "This page cannot undo a merge.", action: "Merge" };
+  if (await confirm(prompt)) await edit("classes/merge", { old, into }, `Merged ${quoted(old)} into ${quoted(into)}.`);
 }
 
 function change(fields) {
@@ -99,8 +106,8 @@ byId("class-filter").addEventListener("input", ({ target }) => {
   clearTimeout(typingTimer);
   typingTimer = setTimeout(change, 200, { search: target.value.trim() });
 });
-byId("previous").addEventListener("click", () => change({ offset: Math.max(query.offset - PAGE_SIZE, 0) }));
-byId("next").addEventListener("click", () => change({ offset: query.offset + PAGE_SIZE }));
+byId("previous").addEventListener("click", () => change({ offset: Math.max(query.offset - pageSize, 0) }));
+byId("next").addEventListener("click", () => change({ offset: query.offset + pageSize }));
 for (const header of view.querySelectorAll("[data-order]")) {
   header.addEventListener("click", () => change({ order: header.dataset.order }));
 }

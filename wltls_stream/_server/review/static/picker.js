@@ -15,8 +15,11 @@ export function classPicker({ placeholder, offersNew, onPick }) {
   const list = element("ul", { id, role: "listbox", "aria-label": "Classes", tabindex: -1, hidden: "" });
   const hint = element("p", { class: "muted small", role: "status" });
   let options = [];
+  let shownText = ""; // The options are the results for this text.
   let active = 0;
   let searching = Promise.resolve();
+
+  const typed = () => input.value.trim().normalize("NFC");
 
   function show(found, message = "") {
     options = found;
@@ -40,19 +43,24 @@ export function classPicker({ placeholder, offersNew, onPick }) {
   }
 
   async function search() {
-    const text = input.value.trim().normalize("NFC");
+    const text = typed();
     if (!text) return show([]);
     const { total, classes } = await get("review/classes", { search: text });
-    if (text !== input.value.trim().normalize("NFC")) return;
+    if (text !== typed()) return;
+    shownText = text;
     const found = classes.map(({ label }) => ({ label, isNew: false }));
     if (offersNew && !found.some(({ label }) => label === text)) found.push({ label: text, isNew: true });
     const more = total > classes.length ? `The first ${classes.length} of ${number(total)}. Type more to narrow them.` : "";
     show(found, total === 0 ? "No class matches." : more);
   }
 
-  function pick(option) {
-    show([]);
-    onPick(option.label, option.isNew);
+  const pick = (option) => onPick(option.label, option.isNew);
+
+  /** Pick the highlighted option of what is typed now, unless more is typed while the search runs. */
+  async function pickActive() {
+    const text = typed();
+    await searching;
+    if (options.length > 0 && shownText === text && typed() === text) pick(options[active]);
   }
 
   function clear() {
@@ -77,10 +85,9 @@ export function classPicker({ placeholder, offersNew, onPick }) {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (event.isComposing || !(step || event.key === "Enter")) return;
     event.preventDefault();
-    await searching; // Enter must choose from the results of all that was typed.
-    if (options.length === 0) return;
-    if (step) activate((active + step + options.length) % options.length);
-    else if (!event.repeat) pick(options[active]);
+    if (!step) return event.repeat || pickActive();
+    await searching;
+    if (options.length > 0) activate((active + step + options.length) % options.length);
   });
-  return { root: element("div", { class: "picker" }, input, list, hint), input, clear };
+  return { root: element("div", { class: "picker" }, input, list, hint), input, clear, pickActive };
 }

@@ -1,6 +1,6 @@
-// The view in which a reviewer decides one question after another.
+// The view in which a reviewer decides one question after another. The page calls a question an "item".
 
-import { post } from "./api.js";
+import { get, post } from "./api.js";
 import { confirm } from "./dialog.js";
 import { ago, byId, counted, element, percent, perform, quoted, showError, showWaiting } from "./dom.js";
 import { exampleView } from "./example.js";
@@ -12,21 +12,27 @@ const view = byId("queue-view");
 const reviewer = (sessionStorage.reviewer ??= crypto.getRandomValues(new Uint32Array(2)).join("-"));
 const skipped = new Set();
 const decided = []; // This reviewer's decisions, the latest last, for undo.
+const ticked = new Map(); // A tagger's suggestions as the reviewer has changed them, by the question's id.
 let file = null; // If it is set, only that file's rows are shown.
 let hasTags = false;
 let question = null;
+let unanswered = null; // The id of a decision that got no reply, and may have been saved.
+let nLoads = 0;
 
-const picker = classPicker({ placeholder: "Search all classes, or add one  ( / )", offersNew: true, onPick: pick });
+const picker = classPicker({ placeholder: "Type to search all classes, or to add one", offersNew: true, onPick: pick });
 const say = (sentence) => (byId("status").textContent = sentence);
+const isBusy = () => view.ariaBusy === "true";
 
 export function open(fileId) {
   file = fileId ?? null;
   byId("filter").hidden = file === null;
-  return perform(view, loadNext);
+  return isBusy() ? loadNext().catch(showError) : perform(view, loadNext);
 }
 
 async function loadNext(id) {
+  const load = ++nLoads;
   const next = await post("review/next", { reviewer, skipped: [...skipped], file, id });
+  if (load !== nLoads) return; // A later request has overtaken this one.
   const wasEmpty = question === null && !byId("empty").hidden;
   ({ tags: hasTags, question } = next);
   if (file === null) showWaiting(next.waiting);
@@ -35,7 +41,9 @@ async function loadNext(id) {
   byId("empty").hidden = question !== null;
   if (question) showQuestion();
   else showEmpty(next.waiting);
-  if (question || !wasEmpty) byId(question ? "item" : "empty").focus();
+  // A reviewer who has begun to type the next search keeps the cursor.
+  if (question ? document.activeElement !== picker.input : !wasEmpty) byId(question ? "item" : "empty").focus();
+  if (question) scrollTo(0, 0);
 }
 
 function showEmpty(nWaiting) {
@@ -48,12 +56,12 @@ function showEmpty(nWaiting) {
 }
 
 function showQuestion() {
-  byId("reason").textContent = question.audit ? "Spot check" : "Needs a label";
+  question.suggestions = ticked.get(question.id) ?? question.suggestions;
+  byId("reason").textContent = question.audit ? "Audit of an automatic answer" : "Needs a label";
   byId("source").textContent = question.file ? `${question.file}, row ${question.row}` : question.id;
   byId("age").textContent = ago(question.time);
   byId("prompt").textContent = hasTags ? "Which tags apply?" : "Which class is it?";
   byId("example").scrollTop = 0;
-  picker.clear();
   showSuggestions();
   showReasons(question.suggestions[0]);
 }
@@ -68,7 +76,12 @@ function showSuggestions() {
   const { suggestions } = question;
   byId("suggestions").replaceChildren(...suggestions.map((suggestion, index) => element("li", {}, suggestionView(suggestion, index))));
   byId("no-suggestions").hidden = suggestions.length > 0;
-  byId("accept").disabled = hasTags ? !suggestions.some((one) => one.chosen) : suggestions.length === 0;
+  updateAccept();
+}
+
+function updateAccept() {
+  const hasChoice = question?.suggestions.some((one) => one.chosen || !hasTags);
+  byId("accept").disabled = !hasChoice && picker.input.value.trim() === "";
 }
 
 function suggestionView(suggestion, index) {
@@ -92,46 +105,72 @@ function suggestionView(suggestion, index) {
   );
 }
 
+function closeSearch() {
+  picker.clear();
+  updateAccept();
+  byId(question ? "item" : "empty").focus({ preventScroll: true });
+}
+
 /** Give a classifier's question that suggestion, or switch a tag on or off. */
 function choose(index) {
   const suggestion = question.suggestions[index];
-  if (!suggestion) return;
+  if (!suggestion || isBusy()) return;
   if (!hasTags) return decide(suggestion.label);
   const hadFocus = byId("suggestions").contains(document.activeElement);
   suggestion.chosen = !suggestion.chosen;
+  ticked.set(question.id, question.suggestions);
   showSuggestions();
   if (hadFocus) byId("suggestions").children[index].firstChild.focus();
 }
 
 async function pick(label, isNew) {
+  if (isBusy()) return; // The reviewer has not seen the next question yet. The search stays as it is.
   const text = "The model has no class of this name. Check the spelling, since a misspelt name makes a class of its own.";
   if (isNew && !(await confirm({ title: `Create the class ${quoted(label)}?`, text, action: "Create" }))) return picker.input.select();
   if (!hasTags) return decide(label, isNew);
   const known = question.suggestions.find((one) => one.label === label);
   if (known) known.chosen = true;
   else question.suggestions.push({ label, probability: null, chosen: true, reasons: [], isNew });
+  ticked.set(question.id, question.suggestions);
   showSuggestions();
-  picker.clear();
-  byId("item").focus();
+  closeSearch();
 }
 
 function accept() {
+  if (picker.input.value.trim()) return picker.pickActive();
   if (byId("accept").disabled) return;
   if (!hasTags) return choose(0);
   const chosen = question.suggestions.filter((one) => one.chosen);
   return decide(chosen.map((one) => one.label), chosen.some((one) => one.isNew));
 }
 
+/** Resolve to the decision's id and time, or to null if someone else's came first. */
+async function save(id, label, isNew) {
+  try {
+    return await post("review/decide", { id, label, allow_new: isNew });
+  } catch (error) {
+    if ([0, 502, 504].includes(error.status)) unanswered = id;
+    if (error.status !== 409) throw error;
+    const found = unanswered === id ? await get("review/status", { id }) : {};
+    const isOwn = found.status === "decided" && String(found.label ?? []) === String(label ?? []);
+    return isOwn ? { id, time: found.time } : null;
+  }
+}
+
 /** The label null means "none of these". */
 function decide(label, isNew = false) {
   return perform(view, async () => {
-    try {
-      decided.push(await post("review/decide", { id: question.id, label, allow_new: isNew }));
-      say(label === null ? "Learned: no class fits." : `Learned: ${[label].flat().map(quoted).join(", ")}.`);
-    } catch (error) {
-      if (error.status !== 409) throw error;
-      say("That item had already been decided or removed, so your choice was not saved.");
-    }
+    const { id } = question;
+    closeSearch();
+    const decision = await save(id, label, isNew).catch(async (error) => {
+      if (!error.message.includes("allow_new")) throw error;
+      ticked.delete(id);
+      await loadNext(id);
+      throw new Error("That class has just been renamed or merged. Please choose again.");
+    });
+    if (decision) decided.push(decision);
+    const learned = label === null ? "no class fits" : [label].flat().map(quoted).join(", ");
+    say(decision ? `Learned: ${learned}.` : "That item had already been decided or removed, so your choice was not saved.");
     byId("undo").hidden = decided.length === 0;
     await loadNext();
   });
@@ -139,6 +178,7 @@ function decide(label, isNew = false) {
 
 function skip() {
   return perform(view, async () => {
+    closeSearch();
     skipped.add(question.id);
     await loadNext();
     say("Skipped.");
@@ -149,6 +189,7 @@ function undo() {
   if (decided.length === 0) return;
   return perform(view, async () => {
     const decision = decided.at(-1);
+    closeSearch();
     say("Undoing…");
     try {
       await post("review/undo", decision);
@@ -166,24 +207,23 @@ function undo() {
   });
 }
 
+/** No letter is a shortcut, so a class's name can be typed at any moment without deciding anything. */
 function onKey(event) {
-  const isModified = event.ctrlKey || event.metaKey || event.altKey;
-  if (view.hidden || isModified || document.querySelector("dialog")) return;
-  if (event.target === picker.input) {
-    if (event.key !== "Escape") return;
-    picker.clear();
-    return byId("item").focus();
-  }
-  const key = event.key.toLowerCase();
-  if (key === "enter" && event.target.closest("a, button")) return;
-  const actions = question ? { enter: accept, n: () => decide(null), s: skip, "/": () => picker.input.focus() } : {};
-  const action = question && /^[1-9]$/.test(key) ? () => choose(key - 1) : { ...actions, u: undo }[key];
+  const { key, target } = event;
+  if (view.hidden || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog")) return;
+  if (target === picker.input) return key === "Escape" && closeSearch();
+  // Enter presses the button that has the focus, but on a tag it accepts, and Space switches the tag.
+  if (key === "Enter" && target.closest(hasTags ? "a, button:not(.suggestion)" : "a, button")) return;
+  if (question && /^\p{L}$/u.test(key)) return picker.input.focus();
+  const actions = question ? { Enter: accept, 0: () => decide(null), ArrowRight: skip, "/": () => picker.input.focus() } : {};
+  const action = question && /^[1-9]$/.test(key) ? () => choose(key - 1) : { ...actions, ArrowLeft: undo }[key];
   if (!action) return;
   event.preventDefault();
   if (!event.repeat) action(); // A key that is held down must not label the whole queue.
 }
 
 byId("search").append(picker.root);
+picker.input.addEventListener("input", updateAccept);
 byId("accept").addEventListener("click", accept);
 byId("none").addEventListener("click", () => decide(null));
 byId("skip").addEventListener("click", skip);
@@ -197,6 +237,5 @@ byId("question").addEventListener("click", (event) => event.detail > 1 && event.
 document.addEventListener("keydown", onKey);
 // An open question is never replaced while the reviewer reads it.
 setInterval(() => {
-  const isIdle = !view.hidden && !document.hidden && question === null && view.ariaBusy !== "true";
-  if (isIdle) loadNext().then(() => showError(null), showError);
+  if (!view.hidden && !document.hidden && question === null && !isBusy()) loadNext().then(() => showError(null), showError);
 }, POLL_MILLISECONDS);

@@ -1,4 +1,4 @@
-"""The schemas of the routes' answers, for /openapi.json."""
+"""The schemas of the routes' responses, for /openapi.json."""
 
 from typing import Any, Literal, NotRequired
 
@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 class Error(TypedDict):
     detail: str
     ids: NotRequired[list[str | int]]
+    choice: NotRequired[dict[str, Any]]
 
 
 class Prediction(TypedDict):
@@ -27,6 +28,7 @@ class Receipt(TypedDict):
 
 class FeedbackReceipt(Receipt, total=False):
     new_classes: list[Any]
+    lapsed: list[str]
     ignored_columns: list[str]
 
 
@@ -109,6 +111,7 @@ class DecisionReceipt(TypedDict):
 
 class FoundClasses(TypedDict):
     total: int
+    page_size: int
     classes: list[Class]
 
 

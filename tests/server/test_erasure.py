@@ -40,7 +40,7 @@ def test_a_subject_covers_every_kind_of_entry_and_no_one_elses(server):
 
 def test_what_no_undo_reaches_is_still_erased_from_the_log_and_counted(path):
     with Server(path) as server:
-        server.post("/learn", {"x": SECRET, "y": "a", "subject": "her"})
+        server.post("/learn", {"x": SECRET, "y": "a", "subject": "her", "id": "freed"})
         server.post("/predict", {"x": SECRET, "id": 1, "review": True, "subject": "her"})
         server.stop()
     assert run("learn", "-", "--model", path, input="label,text\nb,other\n").returncode == 0
@@ -53,6 +53,37 @@ def test_what_no_undo_reaches_is_still_erased_from_the_log_and_counted(path):
         assert not is_on_disk(SECRET, path.parent)
         server.post("/undo", {"ids": [later[0]["id"]]})
         assert server.get("/review/summary")["waiting"] == 0 and server.examples() == 2
+        assert not server.post("/learn", {"x": "new", "y": "b", "id": "freed"})["duplicate"]
+
+
+@pytest.mark.parametrize(("asked_for", "decided_for"), [(None, "her"), ("her", "him")])
+def test_a_question_and_its_decision_are_erased_together(server, asked_for, decided_for):
+    server.post("/predict", {"x": SECRET, "id": 1, "review": True, "subject": asked_for})
+    server.post("/learn", {"x": SECRET, "y": "a", "id": 1, "subject": decided_for})
+    assert server.post("/undo", {"subject": "her"})["undone"] == 1 and not is_on_disk(SECRET, server.path.parent)
+
+
+def test_a_start_deletes_the_draft_of_a_killed_save(path):
+    (draft := path.with_name(f".model.draft-{'0' * 16}")).mkdir()
+    (draft / "draft").write_text(SECRET)
+    with Server(path):
+        assert not draft.exists()
+
+
+def test_examples_from_before_a_new_model_are_still_exported_and_erased(path):
+    bodies = [{"x": f"text {n}", "y": "a", "id": n, "subject": n} for n in range(3)]
+    with Server(path, "--retain", "forever") as server:
+        server.post("/learn", bodies)
+        text = server.client.get("/export").text
+        server.stop()
+    path.unlink()
+    assert run("learn", "-", "--model", path.with_name("new"), input=text).returncode == 0
+    path.with_name("new").rename(path)
+    with Server(path, "--retain", "forever") as server:
+        server.post("/learn", bodies[2])
+        assert server.client.get("/export").text == text
+        assert server.post("/undo", {"subject": 0}) == {"undone": 0, "lapsed": [], "out_of_reach": 1}
+        assert server.client.get("/export").text == text.partition("\n")[2]
 
 
 def test_a_known_id_with_other_content_is_a_conflict(server):

@@ -68,6 +68,7 @@ def test_a_file_that_is_sent_counts_once_and_can_be_undone(path):
         assert (report["rows_learned"], report["rows_sent_before"]) == (10, 30)
         server.client.headers["authorization"] = "Bearer key"
         assert server.post("/undo", {"subject": "c1"})["undone"] == 20
+        assert send(server, "".join(rows[:1] + rows[1::2]), *options, env={"WLTLS_TOKEN": "key"})["rows_learned"] == 0
         assert server.stop() == state_after(TEXTS[:5] + TEXTS[5:45:2])
 
 

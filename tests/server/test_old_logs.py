@@ -24,20 +24,40 @@ def sql(model_path, statement):
         return database.execute(statement).fetchall()
 
 
+def serve_sample(stack, name, kind, folder):
+    """Start a server on a copy of a stored log, and return it with its Redis, if it has one."""
+    options, shared = ["--retain", "99999d"], None
+    if kind == "sqlite":
+        shutil.copytree(FORMATS / f"{name}-sqlite", folder, dirs_exist_ok=True)
+    else:
+        shared = Redis(folder / "redis")
+        stack.callback(shared.kill)
+        options += ["--log", shared.url]
+        with redis.Redis.from_url(shared.url, protocol=2) as client:
+            for key, dump in json.loads((FORMATS / f"{name}-redis.json").read_text()).items():
+                client.restore(key, 0, bytes.fromhex(dump))
+    return stack.enter_context(Server(folder / "model", *options)), shared
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "redis"])
+def test_a_log_of_version_2_keeps_its_review_queue(kind, tmp_path):
+    """It has an erased example, a replaced one, a decided and a waiting question, and an uploaded file."""
+    with contextlib.ExitStack() as stack:
+        server, _ = serve_sample(stack, "log2-review", kind, tmp_path)
+        assert {one["label"]: one["examples"] for one in server.get("/classes")} == {"drink": 2, "bolt": 1}
+        assert [(one["id"], one["label"]) for one in server.get("/review/decisions")["decisions"]] == [
+            ("asked", "drink")
+        ]
+        (file,) = server.get("/review/files")
+        assert "brass nut" in server.client.get("/review/download", params={"file": file["file"]}).text
+        assert server.post("/review/next", {"reviewer": "a"})["question"]["x"] == "still open"
+        assert server.post("/undo", {"subject": "her"})["undone"] == 2 and server.get("/review/summary")["waiting"] == 1
+
+
 @pytest.mark.parametrize("kind", ["sqlite", "redis"])
 def test_an_old_log_opens_whole_and_can_still_undo(kind, tmp_path):
-    options = ["--retain", "99999d"]
     with contextlib.ExitStack() as stack:
-        if kind == "sqlite":
-            shutil.copytree(FORMATS / "log1-sqlite", tmp_path, dirs_exist_ok=True)
-        else:
-            shared = Redis(tmp_path / "redis")
-            stack.callback(shared.kill)
-            options += ["--log", shared.url]
-            with redis.Redis.from_url(shared.url, protocol=2) as client:
-                for key, dump in json.loads((FORMATS / "log1-redis.json").read_text()).items():
-                    client.restore(key, 0, bytes.fromhex(dump))
-        server = stack.enter_context(Server(tmp_path / "model", *options))
+        server, shared = serve_sample(stack, "log1", kind, tmp_path)
         assert {one["label"]: one["examples"] for one in server.get("/classes")} == {"drink": 1, "bolt": 2}
         server.post("/learn", {"x": "again", "y": "again", "id": "nut"}, 409)
         assert server.post("/undo", {"ids": ["tea", "mistake"]})["undone"] == 1

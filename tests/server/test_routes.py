@@ -239,6 +239,12 @@ def test_metrics_hold_no_users_text(server):
     assert "evil" not in text + "".join(server.stderr_lines) and server.get("/health")["status"] == "ok"
 
 
+def test_a_header_alone_changes_the_budget_of_a_model_of_plain_strings(path):
+    teach(WLTLSClassifier(columns="auto"), TEXTS[:5]).save(path)
+    assert run("learn", "-", "--model", path, "--max-size", 50, input="label,text\n").returncode == 0
+    assert WLTLSClassifier.load(path).max_size == 50
+
+
 def test_options_for_a_new_model_must_fit_an_old_one(tmp_path):
     with Server(tmp_path / "model", "--max-size", 64) as server:
         assert server.stop().settings["max_size"] == 64

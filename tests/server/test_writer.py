@@ -199,6 +199,7 @@ def test_the_log_state_keeps_its_stored_names():
     added = {
         "first_time": 7,
         "last_undo": 3,
+        "unreplaced": [],
         "review": review | {"requests": 9.5, "automatic": 8.5, "renamings": [[5, "x", "y"]]},
     }
     log_state = LogState("origin", True, point, [START], 2, 1, [[2, 3]], 7, 3, queue)
@@ -283,12 +284,25 @@ def test_a_decision_that_races_with_an_erasure_leaves_no_text(tmp_path, monkeypa
         assert not is_on_disk("s3cr3t", tmp_path)
 
 
-def test_a_replacement_names_the_changes_that_it_invalidates(tmp_path):
+def test_a_replacement_that_would_invalidate_a_change_is_refused_and_the_id_stays(tmp_path):
     with opened(tmp_path / "model") as writer:
         commit(writer, "learn", "one", x="first", y="a")
-        commit(writer, "rename", "lapses", old="a", new="b")
-        details = commit(writer, "learn", "one", x="first", y="c", replace=True).details
-        assert details == [{"new_classes": ["c"], "lapsed": ["lapses"]}]
+        commit(writer, "rename", "depends", old="a", new="b")
+        for _ in range(2):
+            with pytest.raises(Conflict, match="id depends"):
+                commit(writer, "learn", "one", x="second", y="a", replace=True)
+    with opened(tmp_path / "model") as writer:
+        assert writer.replica.adapter.model.classes == ["b"]
+        assert commit(writer, "learn", "one", x="first", y="a").are_new == [False]
+        assert commit(writer, "undo", "undo", ids=["one"]).details == [{"undone": 1, "lapsed": ["depends"]}]
+
+
+def test_one_item_of_a_list_lapses_by_itself(tmp_path):
+    with opened(tmp_path / "model") as writer:
+        writer.submit(Change("learn", ["a", "b"], [{"x": "a", "y": "a"}, {"x": "b", "y": "b"}])).result(60)
+        rejections = [{"x": "1", "answer": "a"}, {"x": "2"}, {"x": "3", "answer": "b"}]
+        writer.submit(Change("reject", ["1", "2", "3"], rejections)).result(60)
+        assert commit(writer, "undo", "undo", ids=["a"]).details == [{"undone": 1, "lapsed": ["1"]}]
 
 
 def serve_and_learn(path, *numbers):

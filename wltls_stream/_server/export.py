@@ -23,16 +23,21 @@ def export_lines(replica: Replica, none_label: str | None) -> Iterator[bytes]:
     state, adapter = replica.state.copy(), replica.adapter
     recipe, none_label = internal_api.recipe_of(adapter.model), none_label or internal_api.none_label_of(adapter.model)
 
-    def live(*fragments: str) -> Iterator[LoggedItem]:
+    def retained(*fragments: str) -> Iterator[LoggedItem]:
         found = search(replica.log, state.trimmed, state.applied.position, fragments)
-        return (one for one in found if state.is_live(one.position))
+        return (one for one in found if state.is_live_or_set_aside(one.position))
 
-    edits = class_edits.ClassEdits(live(*class_edits.FRAGMENTS))
-    has_weights = any(one.item.get("w", 1) != 1 for one in live(field_fragment("w")))
+    edits = class_edits.ClassEdits(retained(*class_edits.FRAGMENTS))
+    has_weights = any(one.item.get("w", 1) != 1 for one in retained(field_fragment("w")))
     label_column, weight_column = (recipe.label, recipe.weight or WEIGHT_COLUMN) if recipe else ("label", WEIGHT_COLUMN)
 
+    def is_sent_again(one: LoggedItem) -> bool:
+        """An example that was set aside has freed its id, so it may have come a second time."""
+        is_set_aside = not state.is_live(one.position)
+        return is_set_aside and state.position_of_change(replica.log.positions_of([one.id])[0]) > one.position
+
     def line_of(one: LoggedItem) -> str:
-        if not gives_labels(one.kind, one.item):
+        if not gives_labels(one.kind, one.item) or is_sent_again(one):
             return ""
         labels = edits.present_labels(labels_of(one.item), one.position)
         if one.kind == "learn" and not (labels or adapter.has_tags):
@@ -42,7 +47,7 @@ def export_lines(replica: Replica, none_label: str | None) -> Iterator[bytes]:
         row |= {weight_column: one.item.get("w", 1)} if has_weights else {}
         return encode_json(row | {ID_COLUMN: one.id, SUBJECT_COLUMN: one.item.get("subject")}) + "\n"
 
-    lines = map(line_of, live(kind_fragment("learn"), kind_fragment("reject")))
+    lines = map(line_of, retained(kind_fragment("learn"), kind_fragment("reject")))
     batches = iter(lambda: list(itertools.islice(lines, ITEMS_PER_CHUNK)), [])
     return filter(None, ("".join(batch).encode() for batch in batches))
 

@@ -14,11 +14,10 @@ LABEL_FIELDS = ("answer", "old", "new", "into", "label")
 def new_items(replica: Replica, change: Change, positions: dict[str, int]) -> list[Item | None]:
     """Return each item as it is to be logged, or None if it is a retry. `positions` has each id's latest position."""
     state, waiting = replica.state, replica.state.review.waiting
-    known = {
-        one: waiting[one].position if one in waiting else positions[one]
-        for one in change.ids
-        if one in waiting or state.is_live(positions[one])
-    }
+    known = {one: state.position_of_change(positions[one]) for one in change.ids}
+    known = {one: position for one, position in known.items() if state.is_live(position)}
+    if waiting:
+        known |= {one: waiting[one].position for one in change.ids if one in waiting}
     if change.kind in (
         UNDO,
         *REVIEW_KINDS,
@@ -44,10 +43,8 @@ def new_items(replica: Replica, change: Change, positions: dict[str, int]) -> li
             if not (earlier and earlier.item.get("question") == item["question"] and _is_same(item, earlier.item)):
                 raise Conflict(f"{prefix}the question no longer waits")
             result.append(None)
-        elif one not in known:
+        elif (earlier := logged.get(known.get(one, 0))) is None:  # An id is free once its change has been erased.
             result.append(item)
-        elif (earlier := logged.get(known[one])) is None:  # A restored backup can hold a change that has been erased.
-            result.append(None)
         elif one in waiting:
             if not gives_labels(change.kind, item):
                 raise Conflict(f"{prefix}the id is that of a question, which only a label or a plain /reject decides")

@@ -23,6 +23,7 @@ STORED_NAMES = {
     "reverted": "void",
     "first_entry_time": "first_time",
     "last_undo": "last_undo",
+    "unreplaced": "unreplaced",
 }
 
 
@@ -55,6 +56,8 @@ class LogState:
     first_entry_time: int = 0  # It tells apart two logs that began with the same model.
     last_undo: int = 0  # A snapshot or a model's file from before this position may hold what has been undone.
     review: ReviewQueue = dataclasses.field(default_factory=ReviewQueue)
+    # A refused replacement has moved its id. These pairs lead from its position back to the change that stays.
+    unreplaced: list[list[int]] = dataclasses.field(default_factory=list)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -73,9 +76,17 @@ class LogState:
         """Whether the change at that position is in the model and within the retention."""
         return position > self.trimmed and not is_in_spans(self.reverted, position)
 
+    def position_of_change(self, position_of_id: int) -> int:
+        """Return the position of the change that an id stands for, given the id's position in the log."""
+        return next((kept for refused, kept in self.unreplaced if refused == position_of_id), position_of_id)
+
     def is_in_reach(self, position: int) -> bool:
         """Whether a snapshot from before that position is kept, so that it can be undone."""
         return position > self.snapshots[0].position
+
+    def is_live_or_set_aside(self, position: int) -> bool:
+        """Replacing the model's file reverts earlier changes without undoing them, so they are still valid data."""
+        return self.is_live(position) or self.trimmed < position <= self.snapshots[0].position
 
     def revert(self, spans: Iterable[list[int]]) -> None:
         """Add spans to `reverted`, which stays sorted and free of overlaps."""
@@ -96,6 +107,7 @@ class LogState:
             snapshots = snapshots[n_expired - 1 :]  # The earliest possible undo starts from the last expired one.
             self.trimmed = snapshots[0].position
             self.reverted = [span for span in self.reverted if span[1] > self.trimmed]
+            self.unreplaced = [pair for pair in self.unreplaced if pair[1] > self.trimmed]
             self.review.keep(lambda position: position > self.trimmed)
         kept = _ever_sparser(snapshots) if retention == math.inf else _last_of_each_period(snapshots, retention)
         self.snapshots = sorted({snapshots[0], *kept, *snapshots[-2:]})

@@ -11,6 +11,7 @@ from .log import (
     REVIEW_KINDS,
     UNDO,
     Change,
+    Conflict,
     Gone,
     Log,
     Refused,
@@ -51,6 +52,17 @@ def _apply_change(adapter: ModelAdapter, state: LogState, change: Change, positi
         for position, change_id, item in zip(positions, change.ids, change.items, strict=True):
             state.review.apply(change.kind, position, change_id, item)
     return details
+
+
+def _replay(adapter: ModelAdapter, state: LogState, change: Change, positions: list[int], lapsed: list[str]) -> bool:
+    """Apply a change again, or revert it and add it to `lapsed`. Return False if the model holds only a part of it."""
+    try:
+        _apply_change(adapter, state, change, positions)
+    except Refused as refusal:
+        state.revert([[positions[0], positions[-1]]])
+        lapsed += change.ids
+        return not isinstance(refusal, PartlyApplied)
+    return True
 
 
 def _drop_out_of_reach(state: LogState, undo: Change) -> None:
@@ -133,14 +145,8 @@ class Replica:
             change, positions = _subset(change, positions, [i for i, item in enumerate(change.items) if item])
             if not positions:
                 return []
-        if replaced := [[item["replaces"]] * 2 for item in change.items if "replaces" in item]:
-            rebuilt, state = self._without(replaced, end)
-            details = _apply_change(rebuilt.adapter, state, change, positions)  # If this is refused, nothing changes.
-            self.adapter, self.state = rebuilt.adapter, state
-            lapsed = {"lapsed": rebuilt.lapsed} if rebuilt.lapsed else {}
-            return [
-                one | lapsed if "replaces" in item else one for one, item in zip(details, change.items, strict=True)
-            ]
+        if any("replaces" in item for item in change.items):
+            return self._replace(change, positions, end)
         self.is_consistent = False  # After an error such as MemoryError, the next catch-up must reload a snapshot.
         try:
             details = _apply_change(self.adapter, self.state, change, positions)
@@ -150,6 +156,24 @@ class Replica:
             self.is_consistent = True
             raise
         self.is_consistent = True
+        return details
+
+    def _replace(self, change: Change, positions: Sequence[int], end: int) -> list[dict[str, Any]]:
+        """Undo the examples that the items replace, and learn the items. If either is refused, neither happens."""
+        pairs = [
+            [one, item["replaces"]] for one, item in zip(positions, change.items, strict=True) if "replaces" in item
+        ]
+        try:
+            rebuilt, state = self._without([[old, old] for _, old in pairs], end)
+            if rebuilt.lapsed:
+                cause = f"later changes depend on the earlier example, such as the one with the id {rebuilt.lapsed[0]}"
+                raise Conflict(f"{cause}; to give those up, undo the example and then send the new one")
+            details = _apply_change(rebuilt.adapter, state, change, positions)
+        except Refused:
+            self.state.unreplaced = [*self.state.unreplaced, *pairs]
+            self.state.last_undo = end  # A snapshot must record the pairs before the refused items are erased.
+            raise
+        self.adapter, self.state = rebuilt.adapter, state
         return details
 
     def _undo(self, undo: Change, position: int) -> list[dict[str, Any]]:
@@ -193,19 +217,13 @@ class Replica:
                     continue
                 if change.kind not in REVIEW_KINDS:
                     undone += [one for one in positions if not state.is_live(one) and self.state.is_live(one)]
-                live, live_positions = _subset(
-                    change, positions, [i for i, p in enumerate(positions) if state.is_live(p)]
-                )
-                if None in live.items:
+                live = [index for index, position in enumerate(positions) if state.is_live(position)]
+                if any(change.items[index] is None for index in live):
                     raise Gone("an entry has been erased")
-                try:
-                    if live_positions:
-                        _apply_change(adapter, state, live, live_positions)
-                except Refused as refusal:
-                    state.revert([[positions[0], positions[-1]]])
-                    lapsed += live.ids
-                    if isinstance(refusal, PartlyApplied):
-                        break  # The model holds part of a reverted entry, so the replay starts again.
+                # An item lapses by itself, but in version 1 it took its whole list along.
+                groups = [live] if change.version == 1 and live else [[index] for index in live]
+                if not all(_replay(adapter, state, *_subset(change, positions, group), lapsed) for group in groups):
+                    break  # The model holds part of a reverted list, so the replay starts again.
             else:
                 state.review.keep(lambda position: position > state.trimmed)
                 return Rebuilt(adapter, undone, lapsed)

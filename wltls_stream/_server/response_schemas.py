@@ -28,7 +28,6 @@ class Receipt(TypedDict):
 
 class FeedbackReceipt(Receipt, total=False):
     new_classes: list[Any]
-    lapsed: list[str]
     ignored_columns: list[str]
 
 

@@ -8,6 +8,8 @@ from typing import Any
 
 from .._estimator import internal_api
 from .._storage import files
+from .._storage.atomic import remove_drafts
+from .erasure import Eraser
 from .example_journal import import_journal
 from .log import MAINTENANCE, Log, entries_between, is_in_history, retained_entries
 from .log_state import START, LogPoint, LogState
@@ -26,6 +28,7 @@ def open_writer(
     path: Path, url: str | None, blank: Model, policy: SnapshotPolicy, notify: Notify, accepts_loss: bool = False
 ) -> Iterator[Writer]:
     """Yield a writer that has caught up, on `blank` if there is no file and no log. The caller must lock the file."""
+    remove_drafts(path)  # A killed save has left a copy of the model, which no undo would erase.
     import_journal(path, notify)
     if accepts_loss:
         accept_lost_entries(path, notify)
@@ -188,6 +191,7 @@ def _set_aside(replica: Replica, path: Path, n_lacking: int) -> None:
 def _adopt_file(replica: Replica, path: Path, header: Header, retention: float) -> None:
     """Make a changed file the log's only snapshot. Only the ids of changes that it is known to hold stay taken."""
     model, stored_state = load_model(path), header.get("log") or header.get("was_served") or {}
+    Eraser(replica.log).erase(replica.state, ())  # Afterwards, a refused change would look like one that is set aside.
     held = _point_in_log(replica, stored_state)
     if n_lacking := replica.state.applied.n_changes - (held or START).n_changes:
         _set_aside(replica, path, n_lacking)

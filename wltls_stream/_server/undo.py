@@ -19,7 +19,7 @@ class UndoResolver:
         """Return the log's item for the request's `ids`, `positions`, `subject`, or `since` and `until`.
 
         The item has the `spans` to revert, and the positions `out_of_reach`, which can only be erased. The second
-        result is how many of the latter the model holds.
+        result is how many of the latter the model may hold.
         """
         if "since" in request:
             spans = self._spans_between(request["since"], request["until"])
@@ -42,7 +42,7 @@ class UndoResolver:
         item: dict[str, Any] = {"spans": [[position, position] for position in reverted]}
         if out_of_reach := sorted(one for one in named if not state.is_in_reach(one)):
             item["out_of_reach"] = out_of_reach
-        return item, sum(not state.is_in_reach(position) for position in learned)
+        return item, sum(named[position].kind not in REVIEW_KINDS for position in out_of_reach)
 
     def check_reach(self, positions: list[int]) -> None:
         """Every replica must carry out an undo that is in the log, so check first that an earlier snapshot loads."""
@@ -72,6 +72,7 @@ class UndoResolver:
         """Return the position of each id's change, and that of its question, which holds the same text."""
         positions = self._log.positions_of(ids)
         self._replica.catch_up()
+        positions = list(map(self._replica.state.position_of_change, positions))
         for index, position in enumerate(positions):
             if position <= self._replica.state.trimmed:
                 raise Refused(f"ids[{index}] is not in the log: it was never learned, or is past the retention")
@@ -86,11 +87,12 @@ class UndoResolver:
     def _positions_of_subject(self, subject: str) -> list[int]:
         """Return the positions of the subject's changes. A calibration is one of them if any of its examples is."""
         found = search(self._log, 0, self._replica.state.applied.position, [field_fragment("subject", subject)])
-        return [
-            one.position
-            for one in found
-            if any(example.get("subject") == subject for example in one.item.get("examples", [one.item]))
-        ]
+        own = [one for one in found if any(x.get("subject") == subject for x in one.item.get("examples", [one.item]))]
+        # A question and its decision hold the same text, and either may be the one that has the subject.
+        asked = {one.position: one.id for one in own if one.kind == "question"}
+        latest = items_at(self._log, self._log.positions_of(list(asked.values()))) if asked else {}
+        own += [one for one in latest.values() if one.item.get("question") in asked]
+        return [one.position for one in own] + [one.item["question"] for one in own if "question" in one.item]
 
     def _spans_between(self, since: int, until: int) -> list[list[int]]:
         """Return one span, from the first live change at or after `since` to the last entry at or before `until`."""

@@ -32,7 +32,7 @@ class QueuedChange:
     in_doubt_until: float = 0  # Once the log may have the change, the writer tries until then to find its outcome.
     result: CommitResult | None = None  # An undo or a replacement has its result before its erasure is done.
     out_of_reach: list[int] = dataclasses.field(default_factory=list)  # An undo erases these, and cannot revert them.
-    n_still_learned: int = 0  # The model holds this many of them.
+    n_still_learned: int = 0  # The model may hold this many of them.
 
     def succeed(self, result: CommitResult) -> None:
         if self.change.kind == UNDO or any(item.get("replace") for item in self.change.items):

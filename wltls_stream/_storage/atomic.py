@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 ABANDONED_AFTER_SECONDS = 3600  # A draft untouched for this long is taken to belong to no running save.
+MAX_NAME_IN_DRAFT = 40
 
 
 def flush_to_disk(path: Path) -> None:
@@ -27,13 +28,24 @@ def flush_folder(folder: Path) -> None:
         flush_to_disk(folder)
 
 
-def remove_abandoned_drafts(folder: Path, prefix: str) -> None:
+def _draft_prefix(path: Path) -> str:
+    return f".{path.name[:MAX_NAME_IN_DRAFT]}.draft-"
+
+
+def remove_drafts(path: Path) -> None:
+    """Delete a file's drafts at once. The caller must hold its lock. A longer name shares its drafts' prefix."""
+    path = Path(os.path.realpath(path))
+    min_age = 0 if len(path.name) < MAX_NAME_IN_DRAFT else ABANDONED_AFTER_SECONDS
+    remove_abandoned_drafts(path.parent, _draft_prefix(path), min_age)
+
+
+def remove_abandoned_drafts(folder: Path, prefix: str, min_age: float = ABANDONED_AFTER_SECONDS) -> None:
     """Delete the drafts that killed saves have left behind, which would otherwise fill the disk in time."""
     with contextlib.suppress(OSError):
         for entry in os.scandir(folder):
             if re.fullmatch(re.escape(prefix) + "[0-9a-f]{16}", entry.name):
                 last_write = max(path.stat().st_mtime for path in [Path(entry), *Path(entry).iterdir()])
-                if time.time() - last_write > ABANDONED_AFTER_SECONDS:
+                if time.time() - last_write >= min_age:
                     shutil.rmtree(entry)
 
 
@@ -50,7 +62,7 @@ def replacing(path: Path) -> Iterator[Path]:
     path = Path(os.path.realpath(path))
     if path.exists() and not path.is_file():
         raise OSError(f"{str(path)!r} is not a regular file")
-    prefix = f".{path.name[:40]}.draft-"
+    prefix = _draft_prefix(path)
     remove_abandoned_drafts(path.parent, prefix)
     # The draft gets its own folder, because the writer may create temporary files beside it.
     folder = path.with_name(prefix + secrets.token_hex(8))

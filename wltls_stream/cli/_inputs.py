@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from .._recipe import Recipe
 from ..readers import Reader, ReadError
-from ..readers._errors import RowError, StopReading
+from ..readers._errors import NO_ROWS, RowError, StopReading
 from ..readers._source import source_name
 from ._output import note
 from ._polling_streams import PollingFile, PollingPipe, regular_file_size
@@ -51,6 +51,7 @@ class Inputs:
         ignore_errors_up_to: int = 0,
         shift_indices: bool | None = None,
         is_slow: bool = False,
+        may_be_empty: bool = False,
         **reader_options: Any,
     ) -> None:
         if list(paths).count("-") > 1:
@@ -59,7 +60,7 @@ class Inputs:
         self.on_poll: Callable[[], bool | None] = lambda: False
         self.on_bad_row: Callable[[int, ReadError], None] = lambda row, error: None
         self.catch_up: Callable[[], None] = lambda: None
-        self.bad = 0
+        self.bad, self._may_be_empty = 0, may_be_empty
         self.is_stopped, self.is_slow = False, is_slow
         self._n_finished, self._share_per_row = 0, 0.0
         self._paths, self._ignore_errors_up_to, self._options = paths, ignore_errors_up_to, reader_options
@@ -104,6 +105,8 @@ class Inputs:
             try:
                 yield from self._read(size)
             except (ReadError, StopReading) as error:
+                if self._may_be_empty and getattr(error, "cause", None) == NO_ROWS:
+                    continue
                 if not self.is_stopped:  # After a stop, an error only means that the file was cut short.
                     raise _with_advice(error) if isinstance(error, RowError) else error from None
             if self._failure:

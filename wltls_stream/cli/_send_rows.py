@@ -102,16 +102,21 @@ def send_files(
 
 
 def _rows(pairs: Iterable[Pair], inputs: Inputs, model_input: ModelInput) -> Iterator[Row]:
-    """A row without an id gets a hash of all rows up to it, so that a file that is sent again counts once."""
-    digest = hashlib.sha256()
+    """A row without an id gets a hash of its subject's rows up to it.
+
+    So a file that is sent again counts once, even after it has grown or has lost another subject's rows.
+    """
+    latest_ids: dict[str, str] = {}
     for x, y in pairs:
         assert inputs.recipe
         info = inputs.row_info
         body = {"x": model_input.as_json(x, inputs.recipe)} | ({} if y is None else {"y": y})
         body |= {} if info.weight == 1 else {"w": info.weight}
         row_id, subject = (cell.strip() for cell in info.kept)
-        digest.update(json.dumps([body, subject]).encode())
-        body |= {"id": row_id or digest.hexdigest()[:32], "subject": subject or None}
+        if not row_id:
+            chained = json.dumps([latest_ids.get(subject), body, subject]).encode()
+            row_id = latest_ids[subject] = hashlib.sha256(chained).hexdigest()[:32]
+        body |= {"id": row_id, "subject": subject or None}
         yield "/reject" if y is None else "/learn", json.dumps(body).encode(), info
 
 

@@ -1,5 +1,7 @@
 """The exceptions of the readers."""
 
+NO_ROWS = "the file has no rows"
+
 
 class StopReading(Exception):
     """Raised by a stream to end the file at its last whole line."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from .._recipe import Recipe, quote
 from . import _infer
-from ._errors import MalformedRow, ReadError, RowError
+from ._errors import NO_ROWS, MalformedRow, ReadError, RowError
 from ._format import RESERVED_COLUMNS, Format, ReadOptions, quote_names
 from ._lines import MAX_LINE_LENGTH, Lines
 from ._model_input import ServedRecipe
@@ -29,7 +29,7 @@ def resolve_recipe(
         kinds = {"text": "text", **options.kinds}
         return Recipe(options.label, kinds, format=format, version=2), None
     if not (sample := _sample(file, lines, options)):
-        raise ValueError("the file has no rows")
+        raise ValueError(NO_ROWS)
     if format == "libsvm":
         return _infer.libsvm_recipe(sample, options.label, options.raw), None
     if format == "vw":

@@ -9,13 +9,10 @@ from ..replica import Replica
 from ..schemas import MAX_ITEMS, format_time
 
 
-def is_live_or_set_aside(replica: Replica, position: int) -> bool:
-    """A question or decision from before the model's file was replaced still counts, though it is marked reverted."""
-    return replica.state.is_live(position) or not replica.state.is_in_reach(position)
-
-
 def review_items(replica: Replica, after: int, end: int, fragments: Iterable[str]) -> Iterator[LoggedItem]:
-    return (one for one in search(replica.log, after, end, fragments) if is_live_or_set_aside(replica, one.position))
+    return (
+        one for one in search(replica.log, after, end, fragments) if replica.state.is_live_or_set_aside(one.position)
+    )
 
 
 def waiting_question(replica: Replica, question_id: str) -> LoggedItem | None:
@@ -25,10 +22,10 @@ def waiting_question(replica: Replica, question_id: str) -> LoggedItem | None:
 
 def latest_decision(replica: Replica, question_id: str) -> LoggedItem | None:
     """Return the example that has that id, whether a reviewer or a caller gave its label."""
-    position = replica.log.positions_of([question_id])[0]
+    position = replica.state.position_of_change(replica.log.positions_of([question_id])[0])
     found = (
         items_at(replica.log, [position]).get(position)
-        if position and is_live_or_set_aside(replica, position)
+        if position and replica.state.is_live_or_set_aside(position)
         else None
     )
     return found if found and gives_labels(found.kind, found.item) else None

@@ -1,10 +1,11 @@
 """Write users' text into tables, so that neither a spreadsheet nor a terminal acts on it."""
 
+import contextlib
 import csv
 import io
 import re
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from collections.abc import Container, Iterable
+from typing import IO, Any, NamedTuple, Protocol
 
 from ._extras import optional
 
@@ -41,41 +42,103 @@ def without_formula(text: str) -> str:
     return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) and not _SIGNED_NUMBER.fullmatch(text) else text
 
 
-def table_bytes(rows: Iterable[list[Cell]], delimiter: str | None) -> bytes:
-    """Return a CSV file with that delimiter, or with None an Excel workbook."""
-    return _workbook(rows) if delimiter is None else _csv(rows, delimiter)
+class TableWriter(Protocol):
+    def add(self, row: list[Cell]) -> None: ...
+    def close(self) -> None: ...
 
 
-def _csv(rows: Iterable[list[Cell]], delimiter: str) -> bytes:
-    def spelled(cell: Cell) -> str:
-        if isinstance(cell, float) and delimiter == ";":  # Semicolons are used where the comma is the decimal mark.
-            return str(cell).replace(".", ",")
+class CsvWriter:
+    def __init__(self, file: IO[bytes], header: list[str], delimiter: str) -> None:
+        # Excel recognises UTF-8 only by its byte order mark.
+        self._text = io.TextIOWrapper(file, "utf-8-sig", newline="")
+        # Every cell is quoted, since a spreadsheet that expects another delimiter would start a new cell inside one.
+        self._rows = csv.writer(self._text, delimiter=delimiter, quoting=csv.QUOTE_ALL)
+        self._decimal_mark = "," if delimiter == ";" else "."  # Semicolons are used where the comma is the mark.
+        self.add(list(header))
+
+    def add(self, row: list[Cell]) -> None:
+        self._rows.writerow(map(self._spelled, row))
+
+    def _spelled(self, cell: Cell) -> str:
+        if isinstance(cell, float):
+            return str(cell).replace(".", self._decimal_mark)
         return without_formula(printable(cell_text(cell), _LAYOUT + "\r"))
 
-    # Every cell is quoted, since a spreadsheet that expects another delimiter would start a new cell inside one.
-    csv.writer(text := io.StringIO(), delimiter=delimiter, quoting=csv.QUOTE_ALL).writerows(
-        map(spelled, row) for row in rows
-    )
-    return text.getvalue().encode("utf-8-sig")  # Excel recognises UTF-8 only by its byte order mark.
+    def close(self) -> None:
+        self._text.detach()
 
 
-def _workbook(rows: Iterable[list[Cell]]) -> bytes:
-    openpyxl = optional("openpyxl", "excel", "an .xlsx file")
-    workbook = openpyxl.Workbook(write_only=True)
-    sheet = workbook.create_sheet()
+class WorkbookWriter:
+    MAX_ROWS, MAX_CELL_LENGTH = 1_048_576, 32_767  # These are Excel's limits.
 
-    def typed(cell: Cell) -> Any:
+    def __init__(self, file: IO[bytes], header: list[str]) -> None:
+        self._openpyxl, self._file, self._n_rows = optional("openpyxl", "excel", "an .xlsx file"), file, 0
+        self._workbook = self._openpyxl.Workbook(write_only=True)
+        self._sheet = self._workbook.create_sheet()
+        self.add(list(header))
+
+    def add(self, row: list[Cell]) -> None:
+        self._n_rows += 1
+        if self._n_rows > self.MAX_ROWS:
+            raise ValueError(f"a workbook can have {self.MAX_ROWS:,} rows; write CSV or Parquet instead")
+        self._sheet.append(list(map(self._typed, row)))
+
+    def _typed(self, cell: Cell) -> Any:
         if isinstance(cell, tuple | list):
-            number = openpyxl.cell.WriteOnlyCell(sheet, cell[1])
+            number = self._openpyxl.cell.WriteOnlyCell(self._sheet, cell[1])
             number.number_format = cell[2]
             return number
         if not isinstance(cell, str):
             return cell
-        text = openpyxl.cell.WriteOnlyCell(sheet, printable(cell, _LAYOUT) or None)
+        if len(cell) > self.MAX_CELL_LENGTH:  # openpyxl would cut it short.
+            limit = f"{self.MAX_CELL_LENGTH:,} characters"
+            raise ValueError(f"row {self._n_rows:,} has a cell past a workbook's limit of {limit}; write CSV instead")
+        text = self._openpyxl.cell.WriteOnlyCell(self._sheet, printable(cell.replace("\r\n", "\n"), _LAYOUT) or None)
         text.data_type = "s"  # openpyxl takes a text that starts with = for a formula.
         return text
 
-    for row in rows:
-        sheet.append(list(map(typed, row)))
-    workbook.save(file := io.BytesIO())
+    def close(self) -> None:
+        self._workbook.save(self._file)
+
+
+class ParquetWriter:
+    ROWS_PER_GROUP = 10_000  # Larger groups compress better, and take more memory.
+
+    def __init__(self, file: IO[bytes], header: list[str], number_columns: Container[int]) -> None:
+        """The columns at those indices hold floats, and all others text."""
+        arrow = self._arrow = optional("pyarrow", "parquet", "Parquet")
+        self._are_numbers, self._rows = [index in number_columns for index in range(len(header))], list[list[Cell]]()
+        kinds = [arrow.float64() if is_number else arrow.string() for is_number in self._are_numbers]
+        self._schema = arrow.schema(list(zip(header, kinds, strict=True)))
+        self._file = optional("pyarrow.parquet", "parquet", "Parquet").ParquetWriter(file, self._schema)
+
+    def add(self, row: list[Cell]) -> None:
+        pairs = zip(row, self._are_numbers, strict=True)
+        self._rows.append([cell if is_number else _encodable(cell_text(cell)) or None for cell, is_number in pairs])
+        if len(self._rows) == self.ROWS_PER_GROUP:
+            self._flush()
+
+    def _flush(self) -> None:
+        if self._rows:
+            self._file.write_table(
+                self._arrow.table(list(map(list, zip(*self._rows, strict=True))), schema=self._schema)
+            )
+        self._rows = []
+
+    def close(self) -> None:
+        self._flush()
+        self._file.close()
+
+
+def _encodable(text: str) -> str:
+    return text.encode(errors="backslashreplace").decode()
+
+
+def table_bytes(header: list[str], rows: Iterable[list[Cell]], delimiter: str | None) -> bytes:
+    """Return a CSV file with that delimiter, or with None an Excel workbook."""
+    file = io.BytesIO()
+    table: TableWriter = CsvWriter(file, header, delimiter) if delimiter else WorkbookWriter(file, header)
+    with contextlib.closing(table):
+        for row in rows:
+            table.add(row)
     return file.getvalue()

@@ -358,6 +358,28 @@ def test_a_killed_worker_changes_nothing(client, tmp_path):
     assert state(model) == state(expected)
 
 
+@pytest.mark.parametrize("cell", [["red", "big"], {"size": 1}, np.array(["red", "big"])])
+def test_lists_that_dask_has_made_strings_are_refused(cell):
+    frame = dask.dataframe.from_pandas(pd.DataFrame({"tags": [cell] * 4, "y": list("abab")}), npartitions=2)
+    with dask.config.set(scheduler="synchronous"):
+        with pytest.raises(ValueError, match=r"'tags' has lists or dicts as text.*convert-string"):
+            learn(WLTLSClassifier(columns="auto"), frame, label="y")
+        model = learn(WLTLSClassifier(columns={"tags": "text"}), frame, label="y")
+        with pytest.raises(ValueError, match=r"'tags' has lists or dicts as text"):
+            predict(WLTLSClassifier(columns="auto"), frame, label="y").compute()
+    assert model.stats()["examples"] == 4
+
+
+def test_integer_labels_that_dask_has_made_strings_are_noticed():
+    table = pd.DataFrame({"text": list("abcd"), "y": pd.Series([7, 8, 7, 8], dtype=object)})
+    frame = dask.dataframe.from_pandas(table, npartitions=2)
+    with dask.config.set(scheduler="synchronous"):
+        with pytest.raises(TypeError, match=r"'y' has numbers as text.*convert-string"):
+            learn(teach(WLTLSClassifier(columns="auto"), [({"text": "a"}, 7)]), frame, label="y")
+        with pytest.warns(UserWarning, match="the classes will be text"):
+            learn(WLTLSClassifier(columns="auto"), frame, label="y")
+
+
 def test_arrays_that_dask_has_made_strings_are_refused():
     X, y = zip(*blobs(50), strict=True)
     frame = dask.dataframe.from_pandas(pd.DataFrame({"v": X, "y": y}), npartitions=2)

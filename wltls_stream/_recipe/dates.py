@@ -4,6 +4,7 @@ import datetime
 import functools
 import re
 import warnings
+from typing import Any
 
 from .cells import fold, quote
 
@@ -18,21 +19,38 @@ _DAY, _YEAR = r"\d\d?(?:st|nd|rd|th|\.)?", r"(?:\d\d){1,2}"
 _YEAR_LAST = rf"(?P<a>\d\d?)(?P<mark>[/.-]) ?(?P<b>\d\d?)(?P=mark) ?(?P<year>{_YEAR}){_THEN_TIME}"
 _WEEKDAY = "(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
 _YEAR_FIRST = rf"\d{{4}}([/.-])(?:\d\d?|{_MONTH})\1\d\d?"
+_DOTTED = re.compile(r"^(\d{1,4})\. ?(\d\d?)\. ?(\d{1,4})\.?(?= |$)")  # Hungarian, Korean and Croatian end in a dot.
+_EXCEL_EPOCH = datetime.datetime(1899, 12, 30)
 _DAY_FIRST = rf"{_DAY}[ /-]?(?:of )?{_MONTH},?[ /-]?{_YEAR}"
 _MONTH_FIRST = rf"{_MONTH}[ -]{_DAY},?[ -](?:{_TIME} \d{{4}}(?: [-+]\d{{4}})?|{_YEAR})"
 _PLAIN = f"(?:{_WEEKDAY},? )?(?:{_YEAR_FIRST}|{_DAY_FIRST}|{_MONTH_FIRST}){_THEN_TIME}"
 
 
-@functools.lru_cache(maxsize=4096)
-def _parse_candidates(text: str) -> dict[str, datetime.datetime]:
+def _full_year(year: int) -> int:
+    """Years of two digits are from 1969 to 2068, as in POSIX. dateutil's own range moves with the present year."""
+    return year if year >= 100 else year + (1900 if year >= 69 else 2000)
+
+
+@functools.cache
+def _parser() -> Any:
     from dateutil import parser
 
+    class FixedCentury(parser.parserinfo):
+        def convertyear(self, year: int, century_specified: bool = False) -> int:
+            return year if century_specified else _full_year(year)
+
+    return parser.parser(FixedCentury())
+
+
+@functools.lru_cache(maxsize=4096)
+def _parse_candidates(text: str) -> dict[str, datetime.datetime]:
     text = re.sub(r"^(\d{4})年 ?(\d\d?)月 ?(\d\d?)日", r"\1-\2-\3", fold(text))
+    text = _DOTTED.sub(r"\1.\2.\3", text)
     if match := re.fullmatch(_YEAR_LAST, text):
         a, mark, b, year, time = match.groups("")
         if len(year) == 2 and mark != "/" and len(a + b) < 4:  # A text such as 1.2.10 is a version number.
             return {}
-        year = year if len(year) == 4 else ("19" if year >= "69" else "20") + year
+        year = year if len(year) == 4 else str(_full_year(int(year)))
         text_by_order = {"dmy": f"{year}-{b}-{a}{time}", "mdy": f"{year}-{a}-{b}{time}"}
     else:
         text_by_order = dict.fromkeys(DATE_ORDERS, text) if re.fullmatch(_PLAIN, text) else {}
@@ -40,7 +58,7 @@ def _parse_candidates(text: str) -> dict[str, datetime.datetime]:
     for order, date_text in text_by_order.items():
         try:
             with warnings.catch_warnings(action="ignore"):
-                candidates[order] = parser.parse(date_text.upper(), ignoretz=True)
+                candidates[order] = _parser().parse(date_text.upper(), ignoretz=True)
         except (ValueError, OverflowError):
             continue
     if match and match["mark"] == "." and "dmy" in candidates:  # Where dates have dots, the day comes first.
@@ -61,6 +79,11 @@ def date_candidates(text: str) -> dict[str, datetime.datetime]:
     return _parse_candidates(text) if any(map(str.isdecimal, text)) else {}
 
 
+def is_date_serial(text: str) -> bool:
+    """Whether this can be a date from 1954 to 2091 as Excel counts it, which it saves if a cell has lost its format."""
+    return re.fullmatch(r"[2-6][0-9]{4}([.,][0-9]+)?", text.strip()) is not None
+
+
 def describe_ambiguity(text: str) -> str:
     days = (f"{date.day} {date:%B}" for date in date_candidates(text).values())
     return f"the order of day and month is ambiguous: {quote(text)} can be {' or '.join(days)}"
@@ -75,6 +98,8 @@ def to_date(text: str, order: str | None) -> datetime.datetime:
     candidates = date_candidates(text)
     if order in candidates:
         return candidates[order]
+    if is_date_serial(text):
+        return _EXCEL_EPOCH + datetime.timedelta(seconds=round(float(text.replace(",", ".")) * 86_400))
     if not candidates:
         try:
             return datetime.datetime.fromisoformat(text)

@@ -13,7 +13,7 @@ from .numbers import to_number
 from .parsing import KINDS, parse_cell
 
 FORMATS = ("csv", "jsonl", "libsvm", "fasttext", "npz", "parquet", "arrow", "vw")
-OPTIONAL_FIELDS = ("tag_separator", "weight", "date_order")  # These fields are saved only if they are set.
+OPTIONAL_FIELDS = ("tag_separator", "weight", "date_order", "names")  # These fields are saved only if they are set.
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,9 @@ class Recipe:
         Version 2 gives records of typed cells, for a model with `columns`. Version 1 gives finished features: it is
         inferred for sparse LIBSVM and VW, and only stored models of format 1 have it for tables and text.
 
+    names
+        The columns in their order, if the file had no header. They serve for later files that have none either.
+
     Examples
     --------
     >>> recipe = Recipe("aisle", {"name": "text", "price": "number", "tags": "nested"}, version=2)
@@ -66,6 +69,7 @@ class Recipe:
     weight: str | None = None
     date_order: str | None = None
     version: int = 1
+    names: list[str] | None = None
 
     def __post_init__(self) -> None:
         if self.format not in FORMATS or self.decimal not in (".", ",", None) or not isinstance(self.idf, bool):
@@ -74,6 +78,8 @@ class Recipe:
             raise ValueError("the tag separator must be one or more characters")
         if self.date_order not in (None, *DATE_ORDERS) or not isinstance(self.weight, str | None):
             raise ValueError("the recipe has an unknown order of dates or column of weights")
+        if not (self.names is None or (isinstance(self.names, list) and all(isinstance(n, str) for n in self.names))):
+            raise ValueError("the recipe's names must be a list of strings")
         if not isinstance(self.columns, dict) or not isinstance(self.scales, dict):
             raise ValueError("the recipe's columns and scales must be dicts")
         for name in (self.label, *self.columns):
@@ -175,8 +181,11 @@ class Recipe:
     ) -> dict[Any, Any]:
         """Return the model's input for cells whose names have already passed through `column_name`."""
         encoded: dict[Any, Any] = {}
-        for name, kind in self.used.items():
+        used = self.used
+        # JSON can have thousands of keys, of which a row has a few.
+        for name in used if len(used) < 4 * len(cells) else sorted(cells.keys() & used.keys()):
             if (value := cells.get(name)) is not None:
+                kind = used[name]
                 try:
                     if self.makes_features:
                         scale = self.scales.get(name)

@@ -43,9 +43,11 @@ def open_inputs(model_file: ModelFile | None, paths: Sequence[str], title: str |
 
 
 def new_model_parameters(recipe: Recipe, kinds: dict[str, str]) -> dict[str, Any]:
-    """Return the parameters of a new model for this recipe. Only the kinds that the user gave are fixed."""
+    """Return the parameters of a new model for this recipe. The model infers the kinds that the user did not give."""
     if not recipe.makes_features:
-        return {"seed": 0, "columns": {column_name(name): kind for name, kind in kinds.items()} or "auto"}
+        # By its first value alone, the model would take a long list of numbers for a vector.
+        fixed = {name: kind for name, kind in recipe.used.items() if kind == "nested"}
+        return {"seed": 0, "columns": fixed | {column_name(name): kind for name, kind in kinds.items()} or "auto"}
     return {"seed": 0, "idf": recipe.idf}
 
 

@@ -1,5 +1,6 @@
 """The rows of a command's files, as one stream with progress and notes."""
 
+import contextlib
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from .._recipe import Recipe
 from ..readers import Reader, ReadError
 from ..readers._errors import NO_ROWS, RowError, StopReading
+from ..readers._folder import Folder, is_folder
 from ..readers._source import source_name
 from ._output import note
 from ._polling_streams import PollingFile, PollingPipe, regular_file_size
@@ -26,7 +28,7 @@ class RowInfo(NamedTuple):
     line: int | None
     row: int
     weight: float
-    kept: list[str]
+    kept: list[Any]
 
 
 class Inputs:
@@ -61,10 +63,11 @@ class Inputs:
         self.on_bad_row: Callable[[int, ReadError], None] = lambda row, error: None
         self.catch_up: Callable[[], None] = lambda: None
         self.bad, self._may_be_empty = 0, may_be_empty
+        self.header: list[str] = []  # The names of the kept cells, if all are kept.
         self.is_stopped, self.is_slow = False, is_slow
         self._n_finished, self._share_per_row = 0, 0.0
         self._paths, self._ignore_errors_up_to, self._options = paths, ignore_errors_up_to, reader_options
-        self._sizes = [regular_file_size(path) for path in paths]  # A missing file is reported before any is read.
+        self._sizes = list(map(_size_of, paths))  # A missing file is reported before any is read.
         self._total_size = None if None in self._sizes else sum(filter(None, self._sizes))
         reads_terminal = "-" in paths and sys.stdin is not None and sys.stdin.isatty()
         self._progress = Progress(None if reads_terminal else title)
@@ -167,11 +170,14 @@ class Inputs:
         self.on_bad_row(row, error)
 
     def _read(self, size: int | None) -> Iterator[Pair]:
-        stream: Any = (PollingPipe if size is None else PollingFile)(self._path, self._poll)
+        opened: Any = contextlib.nullcontext(self._path)
+        if not is_folder(self._path):
+            opened = (PollingPipe if size is None else PollingFile)(self._path, self._poll)
         catches_errors = self.skips_bad_rows or self.rows < self._ignore_errors_up_to
         on_bad_row = self._handle_unreadable_row if catches_errors else None
-        with stream, Reader(stream, recipe=self.recipe, on_bad_row=on_bad_row, **self._options) as reader:
+        with opened as stream, Reader(stream, recipe=self.recipe, on_bad_row=on_bad_row, **self._options) as reader:
             self._reader, self.recipe, self._n_notes_logged = reader, reader.recipe, 0
+            self.header = reader.header or []
             self._log_notes()
             for pair in reader:
                 yield pair
@@ -199,6 +205,13 @@ class Inputs:
                 self.catch_up()
                 self.log(f"Note: {source_name(self._path)}: {sentence}")
             self._n_notes_logged = len(self._reader.notes)
+
+
+def _size_of(path: str) -> int | None:
+    try:
+        return Folder(path).size if is_folder(path) else regular_file_size(path)
+    except ValueError as error:
+        raise ReadError(path, None, str(error)) from None
 
 
 def _with_advice(error: ReadError) -> ReadError:

@@ -17,8 +17,10 @@ from ._batches import Batches, Row
 from ._inputs import Inputs
 from ._model_file import Model, ModelFile
 from ._output import as_json, csv_cell, note
+from ._table_output import TableOutput, check_output
 from ._thresholds import why_no_answers
 
+MAX_TAGS_RANKED = 256  # A table has the probabilities of this many of a row's tags.
 JSON_KEYS = ("label", "labels", "probabilities", "explanation", "error")  # A kept column of such a name is renamed.
 
 
@@ -31,6 +33,9 @@ JSON_KEYS = ("label", "labels", "probabilities", "explanation", "error")  # A ke
 @click.option("--explain", is_flag=True, help="Add the words and columns that speak for and against.")
 @_options.keep
 @_options.json_lines
+@click.option(
+    "--output", "-o", metavar="FILE", help="Write a table with the input's columns: .csv, .tsv, .xlsx or .parquet."
+)
 @_options.threads
 @_options.tag_separator
 @_options.reading
@@ -44,6 +49,7 @@ def predict(
     explain: bool,
     keep: tuple[str, ...],
     wants_json: bool,
+    output: str | None,
     threads: int,
     tag_separator: str | None,
     **options: Any,
@@ -54,6 +60,10 @@ def predict(
     starts with the answer, which is empty where the model is not sure enough. The answer is also empty for "none of
     these". A model of tags answers with its tags, in one cell.
     """
+    if output is not None:
+        if wants_json:
+            raise click.UsageError("--output writes a table, so it takes no --json")
+        check_output(output, file, model_path)
     model_file = ModelFile.load(model_path)
     model = model_file.model
     if not model.stats()["classes"]:
@@ -86,14 +96,29 @@ def predict(
         first = [_csv_label(answer)] if shows_answer else []
         return ",".join([*first, *(_csv_ranking(line) if top_k else []), *_csv_reasons(line.get("explanation", []))])
 
+    def answers_of(rows: list[Row]) -> list[dict[str, Any]]:
+        X, n_best = [row[0] for row in rows], max(top_k or 1, MAX_TAGS_RANKED * model_file.has_tags)
+        if needs_python:
+            return [json_answer(model, x, n_best, precision, allowed, explain) for x in internal_api.embedded(model, X)]
+        results = internal_api.answer_and_rank(model, X, n_best, precision)
+        return [json_result(*result, n_best, model_file.has_tags) for result in results]
+
+    threads = 1 if needs_python else threads
+    if output is not None:
+        inputs = open_inputs(model_file, [file], "predicting", labels=False, keep=keep or True, **options)
+        table = TableOutput(inputs, keep, separator if model_file.has_tags else None, top_k or 0, explain)
+        with inputs, table.writing(output):
+            Batches(inputs, answers_of, table.write, threads, top_k or 1).run(adapt_rows(model_file, inputs))
+        return
+
     # On a terminal the lines are their own progress, and a bar would garble them.
     title = None if sys.stdout.isatty() else "predicting"
     inputs = open_inputs(model_file, [file], title, labels=False, keep=keep, **options)
-    output = _Output(inputs, keep, wants_json)
+    lines = _Output(inputs, keep, wants_json)
     with inputs:
-        batches = Batches(inputs, lines_of, output.write, 1 if needs_python else threads, top_k or 0)
+        batches = Batches(inputs, lines_of, lines.write, threads, top_k or 0)
         batches.run(adapt_rows(model_file, inputs))
-        output.flush()
+        lines.flush()
 
 
 class _Output:

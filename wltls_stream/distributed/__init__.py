@@ -16,6 +16,7 @@ from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
 from . import _plan, _tasks
 from ._blocks import NO_VECTORS, PartitionReader, check_portable
+from ._stringified import check_labels_not_stringified
 from ._tasks import Snapshot
 
 __all__ = ["learn", "predict"]
@@ -58,6 +59,8 @@ def learn(model: _Model, data: Any, *, label: Hashable = None, shards: int | Non
     is_frame = _check_arguments(model, data, label)
     if is_frame and (label is None or label not in data.columns):
         raise ValueError(f"label must name the DataFrame's label column, and {label!r:.80} is not one of its columns")
+    if is_frame:
+        check_labels_not_stringified(model, data, label)
     if model.forgetting:
         raise ValueError("copies that forget cannot be merged; set model.forgetting = 0, and restore it on the result")
     if model.embedder is not None:

@@ -9,8 +9,8 @@ import numpy as np
 from .._estimator import internal_api
 from .._estimator.frames import map_rows
 from .._estimator.packed_batch import FeatureRows, IdAssigner, RawRows, Summary, drop_unused
-from .._recipe import is_spelled_vector
 from ..classifier import WLTLSClassifier
+from ._stringified import check_not_stringified, stringified_vector_error
 
 NO_VECTORS = "distributed.learn cannot merge what is learned from vectors; use learn_many"
 ROWS_PER_BATCH = 2048  # Shuffled texts are scattered in memory, and a batch this small stays in the CPU cache.
@@ -74,22 +74,14 @@ class PartitionReader:
         is_raw_frame = isinstance(rows, RawRows) and self.label_column is not None
         if is_raw_frame and (cause := stringified_vector_error(self.model, X)):
             raise ValueError(f"{cause}, and {NO_VECTORS}")
+        if self.label_column is not None:
+            check_not_stringified(self.model, X)
         times = np.random.default_rng([self.seed, number]).random(len(y))
         if (summary := rows.summary(np.argsort(times))).has_vector:
             raise ValueError(f"it has vectors, and {NO_VECTORS}")
         label_ids = labels(y)
         check_portable(labels.ids)
         return Block(rows, label_ids, list(labels.ids), times, summary)
-
-
-def stringified_vector_error(model: WLTLSClassifier, frame: Any) -> str | None:
-    """Return an error message if Dask has turned a column's arrays into strings, and otherwise None."""
-    given = model.columns if isinstance(model.columns, dict) else {}
-    for name, column in frame.items():
-        first = next(iter(column.dropna()), None) if given.get(name, "vector") in ("auto", "vector") else None
-        if isinstance(first, str) and "." in first and is_spelled_vector(first):
-            return f"column {name!r:.80} has vectors as text, which Dask makes unless dataframe.convert-string is False"
-    return None
 
 
 def checked_pair(pair: Any) -> Any:

@@ -10,9 +10,10 @@ from .._estimator.frames import map_rows
 from .._estimator.internal_api import located
 from .._storage.state import State
 from ..classifier import WLTLSClassifier
-from ._blocks import Block, PartitionReader, learn_blocks, stringified_vector_error
+from ._blocks import Block, PartitionReader, learn_blocks
 from ._merge import Change, change_between, merged
 from ._plan import PartitionStats, Plan, make_plan
+from ._stringified import check_not_stringified, stringified_vector_error
 
 
 @dataclasses.dataclass(frozen=True)
@@ -85,6 +86,7 @@ def predict_items(model: WLTLSClassifier, items: Any, number: int) -> list[Any]:
 def predict_frame(frame: Any, model: WLTLSClassifier, label: Hashable, dtype: Any, partition_info: Any = None) -> Any:
     features = frame if label is None else frame.drop(columns=[label], errors="ignore")
     try:
+        check_not_stringified(model, features)
         answers = model.predict_many(features)
     except (TypeError, ValueError) as error:
         cause = stringified_vector_error(model, features)

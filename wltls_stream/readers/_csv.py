@@ -1,33 +1,53 @@
 """CSV and TSV, with a header or with given names."""
 
-from collections import Counter
+import re
 from itertools import islice
 from typing import Any
 
 from .._recipe import Recipe
-from ._csv_header import find_header, first_full_row, header_from_names
+from ._csv_header import Header, drops_empty_cells, find_header, first_full_row, header_from_names, header_like
 from ._csv_rows import CsvRows
 from ._errors import ReadError
 from ._format import Format, Parser, ReadOptions, quote_names
 from ._lines import Lines
 
+_TOTAL = re.compile(r"(sub-?|grand )?totals?:?", re.IGNORECASE)
+
+
+def _header_of(lines: Lines, options: ReadOptions) -> Header:
+    recipe, required = options.recipe, options.required
+    if options.names is not None:
+        header = header_from_names(lines, options.names, options.delimiter, options.note)
+        if missing := sorted(required.difference(header.names)):
+            raise ValueError(f"the names must include {quote_names(missing)}, and are {quote_names(header.cells)}")
+        return header
+    if options.keeps_all and not required:
+        return first_full_row(lines, options.delimiter)
+    if recipe and recipe.names and (stored := header_like(lines, recipe.names, required, options)):
+        return stored
+    min_width = 2 if options.labels and not recipe else 1  # A new model needs a column besides the label.
+    return find_header(lines, required, options.delimiter, min_width)
+
+
+def _distinct_names(header: Header, lines: Lines, options: ReadOptions) -> list[str]:
+    """Return the names with any repeated one renamed. It is an error if it is unclear which of them is wanted."""
+    names, recipe = header.distinct_names, options.recipe
+    renamed = {new: old for old, new in zip(header.names, names, strict=True) if new != old}
+    unclear = {
+        old for new, old in renamed.items() if old in options.required and not (recipe and new in recipe.columns)
+    }
+    if unclear:
+        raise ReadError(lines.file, header.first_line, f"the header has {quote_names(sorted(unclear))} more than once")
+    if renamed and not recipe:
+        options.note(f"the header repeats a name, so the later column is called {quote_names(renamed)}")
+    return names
+
 
 class Csv(Format):
     def __init__(self, lines: Lines, options: ReadOptions) -> None:
-        recipe, required = options.recipe, options.required
-        if options.names is None and options.keeps_all and not required:
-            header = first_full_row(lines, options.delimiter)
-        elif options.names is None:
-            min_width = 2 if options.labels and not recipe else 1  # A new model needs a column besides the label.
-            header = find_header(lines, required, options.delimiter, min_width)
-        else:
-            header = header_from_names(lines, options.names, options.delimiter, options.note)
-            if missing := sorted(required.difference(header.names)):
-                raise ValueError(f"the names must include {quote_names(missing)}, and are {quote_names(header.cells)}")
-        self._names = header.names
-        counts = Counter(name for name in self._names if name and (not recipe or name in required))
-        if repeated := [name for name, count in counts.items() if count > 1]:
-            raise ReadError(lines.file, header.first_line, f"the header has {quote_names(repeated)} more than once")
+        self._note, self._n_totals = options.note, 0
+        header = _header_of(lines, options)
+        self._names = _distinct_names(header, lines, options)
         if any(line.strip() for line in lines.head(1)[: header.first_line - 1]):
             options.note(f"the header is on line {header.first_line}; the lines above it were left out")
         options.note_unknown_columns(self._names)
@@ -36,8 +56,20 @@ class Csv(Format):
         self.header, self.delimiter = header.cells, header.delimiter
         below = iter(lines)
         next(islice(below, header.last_line, header.last_line), None)
-        self._csv_rows = CsvRows(below, header, options.note, self.is_sheet)
+        self._csv_rows = CsvRows(below, header, options.note, 0 if self.is_sheet else self._min_width(lines, header))
         self.rows = iter(self._csv_rows)
+
+    def _min_width(self, lines: Lines, header: Header) -> int:
+        """A short row is usually broken, unless the file's writer leaves out the empty cells at a row's end."""
+        if drops_empty_cells(lines, header):
+            return max(2, (self._label_at or 0) + 1)
+        return max(i for i, name in enumerate(self._names, 1) if name)
+
+    def add_closing_notes(self) -> None:
+        if n := self._n_totals:
+            self._note(f"{n:,} row{'s' * (n > 1)} of totals {'were' if n > 1 else 'was'} left out")
+        elif self._csv_rows.ends_in_total:
+            self._note("the last row looks like a row of totals, and was read as data")
 
     @property
     def n_blank_lines(self) -> int:  # type: ignore[override]
@@ -46,11 +78,20 @@ class Csv(Format):
     def cells(self, row: list[str]) -> dict[str, str]:
         return dict(zip(self._names, row, strict=True))
 
+    def all_cells(self, line: int, row: Any) -> list[Any]:
+        return list(row)
+
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
         label_at, cells, parse_cell = self._label_at, self.cells, self._parse_label
+        texts = {name for name, kind in recipe.used.items() if kind != "number" and not recipe.makes_features}
 
         def parse(row: list[str]) -> tuple[dict[Any, Any], Any]:
-            return recipe.encode(cells(row), decimal), None if label_at is None else parse_cell(row[label_at])
+            x = recipe.encode(cells(row), decimal)
+            # A class that is really called Total has text beside it, and a row of totals has only numbers.
+            if label_at is not None and texts and texts.isdisjoint(x) and _TOTAL.fullmatch(row[label_at].strip()):
+                self._n_totals += 1
+                return x, None
+            return x, None if label_at is None else parse_cell(row[label_at])
 
         if not recipe.is_one_text:
             return parse

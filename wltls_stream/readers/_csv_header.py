@@ -1,12 +1,13 @@
 """Find a table's header, and with it the delimiter."""
 
 import csv
+from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .._recipe import column_name, quote
 from ._errors import ReadError
-from ._format import quote_names
+from ._format import ReadOptions, quote_names
 from ._lines import Lines
 
 DELIMITERS = "\t,;|"
@@ -23,6 +24,15 @@ class Header(NamedTuple):
     def names(self) -> list[str]:
         return [column_name(cell) for cell in self.cells]
 
+    @property
+    def distinct_names(self) -> list[str]:
+        """The names, with a number after each one that has come before, as in "currency (2)"."""
+        counts, names = Counter[str](), []
+        for name in self.names:
+            counts[name] += 1
+            names.append(f"{name} ({counts[name]})" if name and counts[name] > 1 else name)
+        return names
+
 
 def find_header(lines: Lines, required: set[str], delimiter: str | None, min_width: int) -> Header:
     """Return the first row that, split at some delimiter, names every required column. Else report the closest row."""
@@ -35,7 +45,7 @@ def find_header(lines: Lines, required: set[str], delimiter: str | None, min_wid
             break
         rows = sorted((_split_row(head, number, d) for d in delimiter or DELIMITERS), key=lambda row: -len(row.cells))
         for row in rows:
-            if len(row.cells) >= min_width and required.issubset(row.names):
+            if len(row.cells) >= min_width and required.issubset(row.distinct_names):
                 return row
         candidates += rows
     if not candidates:
@@ -68,15 +78,40 @@ def first_full_row(lines: Lines, delimiter: str | None) -> Header:
     return find_header(lines, set(), delimiter, 1)
 
 
-def _is_as_wide_below(head: list[str], header: Header, is_first: bool) -> bool:
-    """Whether the rows below have the header's width: the next one if it is the file's first row, and else all."""
-    widths, number = [], header.last_line + 1
-    while number <= len(head):
+def _widths_below(head: list[str], header: Header) -> list[int]:
+    """Return the numbers of cells in the first rows below a header, apart from blank ones."""
+    widths, number = list[int](), header.last_line + 1
+    while number <= len(head) and len(widths) < MAX_TITLE_LINES:
         row = _split_row(head, number, header.delimiter)
         widths += [len(row.cells)] * any(row.names)
         number = row.last_line + 1
-    # The head may end in the middle of its last row.
-    return set(widths[:1] if is_first else widths[:-1] or widths) == {len(header.cells)}
+    return widths
+
+
+def _is_as_wide_below(head: list[str], header: Header, is_first: bool) -> bool:
+    """Whether the rows below have the header's width: the next one if it is the file's first row, and else all."""
+    widths = _widths_below(head, header)
+    return set(widths[:1] if is_first else widths[:-1] or widths) == {len(header.cells)}  # The last may be cut short.
+
+
+def drops_empty_cells(lines: Lines, header: Header) -> bool:
+    """Whether most of the first rows, and at least two, are shorter than the header."""
+    widths = _widths_below(lines.head(1), header)
+    return sum(1 < width < len(header.cells) for width in widths) > max(len(widths) / 2, 1)
+
+
+def header_like(lines: Lines, names: list[str], required: set[str], options: ReadOptions) -> Header | None:
+    """Give a file the names of the model's first file, with or without the label, unless it has a header."""
+    head = lines.head(1)[:MAX_TITLE_LINES]
+    rows = [_split_row(head, n, d) for n in range(1, len(head) + 1) for d in options.delimiter or DELIMITERS]
+    if any(required.issubset(row.distinct_names) for row in rows):
+        return None
+    for some in (names, [name for name in names if column_name(name) != options.label]):
+        header = header_from_names(lines, some, options.delimiter, options.note)
+        if required.issubset(header.distinct_names) and _widths_below(head, header)[:1] == [len(some)]:
+            options.note(f"it has no header, so its columns are taken to be the model's: {quote_names(some)}")
+            return header
+    return None
 
 
 def header_from_names(lines: Lines, names: list[str], delimiter: str | None, note: Callable[[str], None]) -> Header:

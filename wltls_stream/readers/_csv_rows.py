@@ -1,5 +1,6 @@
 """Split the lines below a table's header into rows of cells."""
 
+import collections
 import csv
 import re
 from collections.abc import Callable, Iterator
@@ -11,21 +12,24 @@ from ._csv_header import Header, dialect_for
 from ._errors import MalformedRow
 from ._lines import MAX_LINE_LENGTH, Line
 
+RECENT_ROWS = 200  # More rows would tell more stray quotes from cells of several lines, and take longer to compare.
 _OPENING_QUOTE = re.compile(r'(?:^|\t) *"')
 
 
 class CsvRows:
-    def __init__(self, lines: Iterator[Line], header: Header, note: Callable[[str], None], pads_rows: bool) -> None:
+    def __init__(self, lines: Iterator[Line], header: Header, note: Callable[[str], None], min_width: int) -> None:
         self._lines, self._header, self._note = tee(lines, 1)[0], header, note
-        self.n_blank_lines, self._is_sheet = 0, pads_rows
-        self._width = len(header.cells)
-        self._min_width = 0 if pads_rows else max(i for i, name in enumerate(header.names, 1) if name)
+        self.n_blank_lines, self._is_sheet = 0, min_width == 0
+        self._width, self._min_width = len(header.cells), min_width
+        self.ends_in_total = False
+        self._recent = collections.deque[list[str]](maxlen=RECENT_ROWS)
         self._quoted, self._plain = dialect_for(header.delimiter), dialect_for(header.delimiter, csv.QUOTE_NONE)
 
     def __iter__(self) -> Iterator[tuple[int, list[str] | MalformedRow]]:
         header, width, cells = self._header.cells, self._width, [""]
         next_line: list[str] = []  # Short unquoted lines are fed through this to one shared reader, for speed.
         plain_rows, field_limit = csv.reader(iter(next_line.pop, None), self._plain), csv.field_size_limit()
+        remember = self._recent.append
         for number, line in self._lines:
             try:
                 if '"' in line or len(line) > field_limit:
@@ -41,20 +45,33 @@ class CsvRows:
             # Blank rows are skipped, and so are the repeated headers of joined files. In a file of one column,
             # though, "" and the column's own name are values, and dropping one would misalign the predictions.
             if ((cells[0].strip() or "".join(cells).strip()) and cells != header) or (width == 1 and line.strip()):
+                remember(cells)
                 yield number, cells if len(cells) == width else self._pad_or_reject(cells)
             else:
                 self.n_blank_lines += 1
-        if cells[0].strip().lower() in ("total", "totals", "grand total", "sum"):
-            self._note("the last row looks like a row of totals, and was read as data")
+        self.ends_in_total = cells[0].strip().lower() in ("total", "totals", "grand total", "sum")
 
     def _read_multiline(self, line: str, dialect: Any) -> list[str]:
         """Read a row from a copy of the lines, so that a stray quote fails without consuming the rows after it."""
         cells, n_lines = _read_row(line, copy(self._lines), dialect)
+        if n_lines > 3 and self._are_rows([text for _, text in islice(copy(self._lines), n_lines - 2)], cells):
+            raise csv.Error(f"it takes in the next {n_lines - 1:,} lines, which are rows")
         next(islice(self._lines, n_lines - 1, n_lines - 1), None)
         return cells
 
+    def _are_rows(self, lines: list[str], opening_row: list[str]) -> bool:
+        """Whether the lines inside a quoted cell all have a row's width, and one repeats a cell of a real row.
+
+        Then the quote is a stray one, which another stray one has closed. Prose has its commas in other places.
+        """
+        rows = [line.split(self._header.delimiter) for line in lines if line.strip()]
+        if self._width == 1 or len(rows) < 2 or any(len(row) != self._width for row in rows):
+            return False
+        known = {pair for row in (opening_row, *self._recent) for pair in enumerate(row) if pair[1].strip()}
+        return any(not known.isdisjoint(enumerate(row)) for row in rows)
+
     def _pad_or_reject(self, cells: list[str]) -> list[str] | MalformedRow:
-        """Fit a row to the header's width. Only unnamed last cells may be missing, and only empty ones extra."""
+        """Fit a row to the header's width. Only empty cells may be extra."""
         if len(cells) < self._min_width or "".join(cells[self._width :]).strip():
             source = "the header" if self._header.last_line else "--names"
             cause = f"the row has {len(cells)} cell{'s' * (len(cells) > 1)} and {source} has {self._width}"

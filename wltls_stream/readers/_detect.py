@@ -13,6 +13,7 @@ _SUFFIXES = {
     **dict.fromkeys(("svm", "libsvm"), "libsvm"),
     **{name: name for name in ("fasttext", "vw", "xlsx", "parquet")},
 }
+_UNREAD_SUFFIXES = {"yml": "YAML", "yaml": "YAML", "arff": "ARFF", "xml": "XML", "html": "HTML", "toml": "TOML"}
 _COMPRESSED = re.compile(r"\.(gz|bz2|xz|zst)$")
 _JSON = re.compile(r'\{\s*("|\}?$)')
 _LIBSVM = re.compile(r"([^\s:]+\s+)?([^\s:]*\d,?\s+)*(qid:\S+\s+)?\d+:[-+.\d]")
@@ -24,8 +25,17 @@ def format_by_suffix(file: str) -> str | None:
     return _SUFFIXES.get(suffix) if stem else None
 
 
+def _refuse_other_formats(file: str, first: list[str]) -> None:
+    suffix = _COMPRESSED.sub("", file.lower()).rpartition(".")[2]
+    is_arff = any(line.lower().startswith("@relation") for line in first)
+    if name := "ARFF" if is_arff else _UNREAD_SUFFIXES.get(suffix):
+        read = "CSV, TSV, Excel's .xlsx, JSON, JSON Lines, Parquet, Arrow, .npz, LIBSVM, fastText and Vowpal Wabbit"
+        raise ValueError(f"{name} is not read; the formats that are: {read}")
+
+
 def detect_format(file: str, head: list[str], options: ReadOptions) -> str:
     lines = [text for line in head if (text := line.strip()[:10_000]) and not text.startswith(("#", "//"))]
+    _refuse_other_formats(file, lines[:1])
     first, model_format = lines[0] if lines else "", options.recipe and options.recipe.format
     names = [column_name(cell.strip(' "')) for cell in re.split("[\t,;|]", first)]
     is_json = _JSON.match(first) is not None

@@ -38,8 +38,8 @@ def decode(source: Source, encoding: str | None, note: Callable[[str], None], er
             block += more
         encoding = "utf-8"
         if not _is_mostly_utf8(block):
-            with source.reread() as whole_file:
-                encoding = _guess(_non_ascii_lines(whole_file or [block]))
+            with source.reopened() as again:
+                encoding = _guess(_non_ascii_lines([block] if again is None else again.blocks()))
         if not encoding.startswith("utf"):
             note(f"the file is not UTF-8, and was read as {encoding}")
     decoder = codecs.getincrementaldecoder(encoding)(errors)

@@ -40,3 +40,7 @@ class RowError(ReadError):
 
 class MalformedRow(ValueError):
     """Yielded by a format in place of a row that it could not split, so that reading can continue."""
+
+
+class FileFault(ValueError):
+    """A row has shown a fault of the whole file, so skipping that row would not help."""

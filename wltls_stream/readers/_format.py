@@ -1,11 +1,12 @@
 """What the reader needs from each format."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from .._recipe import Recipe, quote
+from .._recipe import Recipe, column_name, quote
 from ._labels import SingleLabelParser, TagParser
 
 # The server's export has these columns beside an example. They are never features, and any file may lack them.
@@ -71,7 +72,11 @@ class Format(ABC):
 
     def all_cells(self, line: int, row: Any) -> list[Any]:
         """Return a cell for each name of `header`."""
-        return list(row)
+        cells = self.verbatim_cells(row)
+        return [verbatim(cells.get(column_name(name))) for name in self.header or ()]
+
+    def add_closing_notes(self) -> None:  # noqa: B027
+        """Tell the user what is known only once every row has been read."""
 
     def _data_lines(self, lines: Iterable[tuple[int, str]], comment: str | None) -> Iterator[tuple[int, str]]:
         """Yield the lines that are neither blank nor comments, and count the blank ones."""
@@ -84,6 +89,12 @@ class Format(ABC):
     @abstractmethod
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
         """Return the function that turns an unparsed row into `(x, y)`."""
+
+
+def verbatim(cell: Any) -> str:
+    """Return a cell as text that spells its value."""
+    cell = cell.tolist() if hasattr(cell, "tolist") else cell
+    return "" if cell is None else json.dumps(cell, default=str) if isinstance(cell, bool | list | dict) else str(cell)
 
 
 def quote_names(names: Any) -> str:

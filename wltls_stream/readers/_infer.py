@@ -3,17 +3,17 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._recipe import (
     Recipe,
     date_candidates,
     describe_ambiguity,
     fold,
+    is_date_serial,
     is_missing_marker,
     is_price,
     is_spelled_vector,
-    may_group_by_dots,
     number_candidates,
     quote,
     to_text,
@@ -48,12 +48,14 @@ def infer_kinds(columns: dict[str, list[Any]], given: Mapping[str, str], note: C
     kinds = {name: given.get(name) or _infer_kind(values) for name, values in columns.items()}
     if all(kind == "ignore" for kind in kinds.values()):
         raise ValueError("there is no column to learn from besides the label")
+    if empty := [name for name, values in columns.items() if not values and name not in given]:
+        many = len(empty) > 1
+        names = f"columns {quote_names(empty)} are" if many else f"column {quote(empty[0])} is"
+        note(f"{names} empty in the first rows, and {'were' if many else 'was'} read as text")
     for name, values in columns.items():
-        if name in given or kinds[name] != "text":
+        if name in given or kinds[name] != "text" or not values:
             continue
-        if not values:
-            note(f"column {quote(name)} is empty in the first rows, and was read as text")
-        elif all(_WITH_UNIT.fullmatch(str(value).strip()) for value in values):
+        if all(_WITH_UNIT.fullmatch(str(value).strip()) for value in values):
             note(f"column {quote(name)} was read as text, not numbers, because of units: {quote(values[0])}")
         elif exception := _first_exception(values, _is_number):
             note(f"column {quote(name)} was read as text, not numbers, because of {quote(exception)}")
@@ -75,19 +77,29 @@ def _first_exception(values: list[Any], fits: Callable[[str], object]) -> str | 
     return exceptions[0] if exceptions else None
 
 
+def _are_dates(texts: list[str]) -> bool:
+    """Excel's serial numbers count too, if some of the texts are spelled as dates. Alone they are just numbers."""
+    return all(date_candidates(text) or is_date_serial(text) for text in texts) and any(map(date_candidates, texts))
+
+
 def find_date_columns(columns: dict[str, list[Any]], note: Callable[[str], None]) -> list[str]:
     """Return the columns in which every value is a date, and note those in which only most are."""
     names = []
     for name, values in columns.items():
-        if (present := _present_texts(values)) and all(map(date_candidates, present)):
+        if _are_dates(_present_texts(values)):
             names.append(name)
         elif exception := _first_exception(values, date_candidates):
             note(f"column {quote(name)} was read as text, not dates, because of {quote(exception)}")
     return names
 
 
-def infer_date_order(columns: list[list[Any]]) -> tuple[str | None, str | None]:
-    """Return the order that dates such as 25/03/2026 show, or else None and a description of any ambiguity."""
+class Ambiguity(NamedTuple):
+    cause: str
+    is_contradiction: bool  # If so, no later row can settle it.
+
+
+def infer_date_order(columns: list[list[Any]]) -> tuple[str | None, Ambiguity | None]:
+    """Return the order that dates such as 25/03/2026 show, or else None and any ambiguity."""
     evident: dict[str, str] = {}
     ambiguous = None
     for text in (value for values in columns for value in values if isinstance(value, str)):
@@ -96,8 +108,10 @@ def infer_date_order(columns: list[list[Any]]) -> tuple[str | None, str | None]:
         elif len(set(candidates.values())) > 1:
             ambiguous = ambiguous or text
     if len(evident) == 2:
-        return None, f"the order of day and month differs between {quote_names(evident.values())}"
-    return next(iter(evident), None), describe_ambiguity(ambiguous) if ambiguous and not evident else None
+        return None, Ambiguity(f"the order of day and month differs between {quote_names(evident.values())}", True)
+    return next(iter(evident), None), Ambiguity(
+        describe_ambiguity(ambiguous), False
+    ) if ambiguous and not evident else None
 
 
 def _are_vectors(values: list[Any]) -> bool:
@@ -105,7 +119,8 @@ def _are_vectors(values: list[Any]) -> bool:
     lengths: Counter[int] = Counter()
     for value in values:
         if hasattr(value, "ndim"):
-            return True
+            lengths[len(value)] += 1
+            continue
         if isinstance(value, list) and value and isinstance(value[0], str):  # Quoted whole numbers are codes.
             value = " ".join(map(str, value)) if any("." in str(one) for one in value) else None
         if isinstance(value, list) or (isinstance(value, str) and is_spelled_vector(value)):
@@ -122,12 +137,16 @@ def _are_vectors(values: list[Any]) -> bool:
 def _infer_kind(values: list[Any]) -> str:
     if _are_vectors(values):
         return "vector"
-    if any(isinstance(value, list | dict) for value in values):
+    if any(isinstance(value, list | dict) or hasattr(value, "ndim") for value in values):
         return "nested"
     present = _present_texts(values)
     # A majority is enough, so that a stray word among numbers is an error and does not silently make the column text.
     numbers = list(filter(_is_number, present))
-    if 2 * len(numbers) > len(present) and (len(numbers) == len(present) or not all(map(is_price, numbers))):
+    if (
+        not _are_dates(present)
+        and 2 * len(numbers) > len(present)
+        and (len(numbers) == len(present) or not all(map(is_price, numbers)))
+    ):
         return "text" if any(map(_LEADING_ZERO.fullmatch, present)) else "number"
     return "text"
 
@@ -135,34 +154,6 @@ def _infer_kind(values: list[Any]) -> str:
 def _is_number(text: str) -> bool:
     is_plain = text.removeprefix("-").replace(".", "", 1).isdecimal()
     return is_plain or fold(text).lstrip("+-") in ("inf", "infinity") or bool(number_candidates(text))
-
-
-def infer_decimal(columns: list[list[Any]], delimiter: str | None, fallback: str | None) -> str | None:
-    """Return the decimal mark that numbers such as 1,5 show, or else the model's `fallback`. 1,234 shows none."""
-    evident: set[str] = set()
-    ambiguous = None
-    for values in columns:
-        for text in values:
-            if not isinstance(text, str) or ("," not in text and ("." not in text or ("." in evident and ambiguous))):
-                continue
-            if len(candidates := number_candidates(text)) == 1:
-                evident.update(candidates)
-            elif candidates:
-                ambiguous = text
-    if len(evident) == 1:
-        return evident.pop()
-    # A model's decimal comma is not assumed for a comma-delimited file, which is probably from another locale.
-    if not evident and fallback and (fallback == "." or delimiter not in (",", None)):
-        return fallback
-    if ambiguous and (evident or delimiter == ";" or may_group_by_dots(ambiguous)):
-        raise AmbiguousNumber(ambiguous)
-    return None
-
-
-class AmbiguousNumber(ValueError):
-    def __str__(self) -> str:
-        candidates = number_candidates(self.args[0])
-        return f"{quote(self.args[0])} can be {candidates['.']:g} or {candidates[',']:g}; set the decimal mark"
 
 
 def libsvm_recipe(sample: Sample, label: str, raw: bool) -> Recipe:

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from .._recipe import Recipe, column_name, quote
-from ._errors import ReadError, StopReading
+from ._errors import FileFault, ReadError, StopReading
 from ._format import RESERVED_COLUMNS, WEIGHT_COLUMN, Format, Parser, ReadOptions, quote_names
 from ._labels import json_label_text
 from ._lines import MAX_LINE_LENGTH, Line, Lines
 
+MAX_DOCUMENT_LENGTH = 200_000_000  # In characters. An object around the rows is loaded whole.
 ARRAY_START = re.compile(r'[\s\ufeff]*\[\s*(\{\s*("|\}|$)|\]\s*$|$)')
 _BETWEEN_OBJECTS = re.compile(r"[\s\ufeff,\[\]]*")
 _UP_TO_A_BRACE = re.compile(r'(?:[^"{}]++|"(?:[^"\\]++|\\.)*+")*+([{}]?)', re.DOTALL)
@@ -26,6 +27,15 @@ def _dict_of_unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 _decode = json.JSONDecoder(object_pairs_hook=_dict_of_unique_keys, strict=False).decode
 _decode_verbatim = json.JSONDecoder(parse_float=str, strict=False).decode
+
+
+def _at_path(value: Any, path: list[str]) -> Any:
+    """Follow keys into objects, and into each object of a list."""
+    if isinstance(value, list) and path:
+        return [_at_path(item, path) for item in value]
+    if isinstance(value, dict) and path:
+        return _at_path(next((inner for key, inner in value.items() if column_name(key) == path[0]), None), path[1:])
+    return None if path else value
 
 
 class JsonLines(Format):
@@ -51,6 +61,10 @@ class JsonLines(Format):
         cells = {column_name(key): value for key, value in parsed.items()}
         if len(cells) < len(parsed):
             return _dict_of_unique_keys([(column_name(key), value) for key, value in parsed.items()])
+        if "." in (label := self._options.label) and label not in cells:
+            outer, *path = label.split(".")
+            if isinstance(cells.get(outer), list | dict):  # All of it goes, since its other keys give the label away.
+                cells[label] = _at_path(cells.pop(outer), path)
         return cells
 
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
@@ -66,6 +80,9 @@ class JsonLines(Format):
                 new = quote_names(name for name in cells if name not in known)
                 if not matched:
                     raise ValueError(f"the row has {new}, and the model learned from {quote_names(recipe.used)}")
+                if not options.recipe:  # The model is being made, and a pipe could not be searched for its keys.
+                    advice = "name each such key with --column, as in --column NAME=text or NAME=ignore"
+                    raise FileFault(f"the first rows did not have {new}; {advice}")
                 options.note(f"keys that the model's first rows did not have were left out, starting with {new}")
                 noted = True
             return recipe.encode(cells, decimal), self._label(cells, row) if options.labels else None
@@ -80,6 +97,11 @@ class JsonLines(Format):
             label = self.verbatim_cells(row)[self._options.label]  # The label 1.10 must not become 1.1.
         if isinstance(label, dict) and "0" in label:
             raise ValueError('the label is a whole column; from pandas, write to_json(orient="records")')
+        if isinstance(first := label[0] if isinstance(label, list) and label else label, dict) and first:
+            path = quote(f"{self._options.label}.{next(iter(first))}")
+            raise ValueError(
+                f"the label must be a string or a number; name the key that holds it, as in --label {path}"
+            )
         if isinstance(label, list):
             return label_parser.parse_list([json_label_text(item) for item in label])
         return label_parser.parse_cell(text) if (text := json_label_text(label)) else None
@@ -90,6 +112,57 @@ class JsonArray(JsonLines):
 
     def __init__(self, lines: Lines, options: ReadOptions) -> None:
         self._options, self.rows = options, _objects(lines)
+
+
+class WrappedJsonArray(JsonLines):
+    """The rows are one list in an object, as in {"data": [...]}. Errors give a row's number as its line."""
+
+    def __init__(self, rows: list[Any], options: ReadOptions) -> None:
+        self._options, self.rows = options, enumerate(map(json.dumps, rows), 1)
+
+
+def wrapped_rows(lines: Lines, options: ReadOptions) -> list[Any] | None:
+    """Return the rows of a file that is one object around a list of them, or None if it is JSON Lines."""
+    first = next(line for line in lines.head(1) if line.strip())
+    try:
+        whole = json.loads(first)
+        is_row = not isinstance(whole, dict) or not options.required.isdisjoint(map(column_name, whole))
+        if (
+            is_row
+            or "." in options.label
+            or not _lists_of_rows(whole)
+            or len(list(filter(str.strip, lines.head(2)))) > 1
+        ):
+            return None
+    except RecursionError:
+        return None
+    except ValueError:
+        if not re.fullmatch(r'\s*\{\s*("[^"]*"\s*:\s*\[\s*\{?\s*)?', first):
+            return None
+        whole = _whole_document(lines)
+    if len(keys := _lists_of_rows(whole)) != 1:
+        found = f"several lists of rows, {quote_names(keys)}" if keys else "no list of rows"
+        raise ValueError(f"the file is one JSON object, with {found}; save the rows as an array, or one to a line")
+    options.note(f"the rows were taken from the list {quote(keys[0])}")
+    return whole[keys[0]]
+
+
+def _lists_of_rows(whole: dict[str, Any]) -> list[str]:
+    return [key for key, value in whole.items() if isinstance(value, list) and value and isinstance(value[0], dict)]
+
+
+def _whole_document(lines: Lines) -> dict[str, Any]:
+    texts = []
+    for _, line in lines:
+        texts.append(line)
+        if lines.characters > MAX_DOCUMENT_LENGTH:
+            raise ValueError(f"one JSON object can have {MAX_DOCUMENT_LENGTH:,} characters; save its rows as an array")
+    try:
+        return json.loads("\n".join(texts), strict=False)
+    except json.JSONDecodeError as error:
+        raise ReadError(lines.file, error.lineno, f"expected one whole JSON object a line ({error.msg})") from None
+    except RecursionError:
+        raise ValueError("the JSON is nested too deeply") from None
 
 
 def _objects(lines: Lines) -> Iterator[Line]:

@@ -6,8 +6,9 @@ from ._csv import Csv
 from ._detect import detect_format, format_by_suffix
 from ._encoding import decode
 from ._fasttext import FastText
+from ._folder import Folder
 from ._format import RESERVED_COLUMNS, Format, ReadOptions
-from ._jsonl import ARRAY_START, JsonArray, JsonLines
+from ._jsonl import ARRAY_START, JsonArray, JsonLines, WrappedJsonArray, wrapped_rows
 from ._libsvm import Libsvm
 from ._lines import MAX_HEAD_LINES, Lines
 from ._source import Source
@@ -29,6 +30,8 @@ def open_format(
 ) -> tuple[str, Format, Lines]:
     """Return the format's name as a recipe stores it, the opened format, and its lines, which may be none."""
     recipe, by_suffix = options.recipe, format_by_suffix(name)
+    if isinstance(source, Folder) and format not in (None, "parquet"):
+        raise ValueError(f"a folder is read as Parquet, and not as {format}")
     format = format or source.binary_format() or (by_suffix if by_suffix in _BINARY_FORMATS else None)
     if format in _BINARY_FORMATS:
         _check_options_for(format, options)
@@ -46,6 +49,8 @@ def open_format(
         raise ValueError("the file is empty" if is_empty else f"the first {len(head):,} lines are blank")
     format = "jsonl" if format == "json" else format or ("csv" if is_table else detect_format(name, head, options))
     _check_options_for(format, options)
+    if format == "jsonl" and (rows := wrapped_rows(lines, options)) is not None:
+        return format, WrappedJsonArray(rows, options), lines
     return format, _TEXT_FORMATS[format](lines, options), lines
 
 
@@ -62,7 +67,11 @@ def _open_binary(source: Source, name: str, options: ReadOptions, format: str) -
         return format, Npz(source.seekable_stream(), options), no_lines
     from ._arrow import Arrow
 
-    return format, Arrow(source.seekable_stream(), format, name, options), no_lines
+    return (
+        format,
+        Arrow(source if isinstance(source, Folder) else source.seekable_stream(), format, name, options),
+        no_lines,
+    )
 
 
 def _family(format: str) -> str:
@@ -75,8 +84,6 @@ def _check_options_for(format: str, options: ReadOptions) -> None:
         raise ValueError(f"the file is {format}, and the model learned from {recipe.format}")
     if options.names is not None and format not in ("csv", "xlsx"):
         raise ValueError(f"the file is {format}, and names are for CSV, TSV or .xlsx with no header")
-    if options.keeps_all and format not in ("csv", "xlsx"):
-        raise ValueError(f"the file is {format}, and must be a table: CSV, TSV or .xlsx")
     keep = set(options.keep).difference(RESERVED_COLUMNS)
     if format in ("libsvm", "fasttext") and (options.weight or keep):
         raise ValueError(f"{format} files have no column to weigh by or to keep")

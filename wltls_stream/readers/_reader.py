@@ -7,11 +7,14 @@ from itertools import islice
 from typing import Any, Literal, Self
 
 from .._recipe import DATE_ORDERS, ReaderRecord, Recipe, column_name, quote
-from ._errors import MalformedRow, ReadError, RowError
+from ._decimal_mark import DecimalMark
+from ._errors import FileFault, MalformedRow, ReadError, RowError
+from ._folder import Folder, is_folder
 from ._format import Format, Parser, ReadOptions
 from ._labels import SingleLabelParser, TagParser, find_unsplit_label
 from ._open import FORMAT_NAMES, open_format
-from ._resolve_recipe import resolve_recipe
+from ._read_ahead import ReadAhead
+from ._resolve_recipe import RecipeResolver
 from ._row_metadata import RowMetadata
 from ._source import Openable, Source, source_name
 
@@ -33,11 +36,12 @@ class Reader:
     ----------
     source
         A path, `"-"` for standard input, or a binary stream, which is left open. Any of them may be compressed.
+        A folder is read as the parts of one Parquet file.
     label
         The label's column, in any letter case. The default is the recipe's, or else `"label"`.
     recipe
         How the columns are read. Pass the training file's to read any other file for the same model.
-        By default it is inferred from the first 1,000 rows.
+        By default it is inferred from the first 1,000 rows, and from later ones for what those leave open.
     columns
         Kinds that override the inferred ones, by column: `"text"`, `"words"`, `"category"`, `"number"`, `"date"`,
         `"nested"`, `"vector"` or `"ignore"`.
@@ -68,7 +72,7 @@ class Reader:
     weight
         The column of the rows' weights. The default is the recipe's.
     keep
-        Columns whose cells are wanted as they were typed, or for a table `True` for all. A workbook's numbers and dates
+        Columns whose cells are wanted as they were typed, or `True` for all of `header`. A workbook's numbers and dates
         are then tuples of the text, the value and its format.
     on_bad_row
         A function that gets each bad row's `ReadError`, after which the reading goes on.
@@ -86,7 +90,9 @@ class Reader:
     weight, kept
         The latest row's weight, for `learn_one`, and its cells in the columns of `keep`.
     header, delimiter
-        A table's column names as they were typed, and the delimiter of a CSV file. Other formats have None.
+        A table's column names as they were typed, or with `keep=True` JSON's keys, and the delimiter of a CSV file.
+    is_table
+        Whether the file is CSV, TSV or a workbook.
     notes
         Sentences for the user about what was guessed or left out. Reading can add to them.
     size
@@ -139,7 +145,7 @@ class Reader:
             recipe = dataclasses.replace(recipe, scales={}, version=2)
         if format == "tsv":
             format, delimiter = "csv", delimiter or "\t"
-        delimiter, tag_separator = ("\t" if mark == "\\t" else mark for mark in (delimiter, tag_separator))
+        delimiter, tag_separator = ("\t" if text == "\\t" else text for text in (delimiter, tag_separator))
         separator = recipe.tag_separator if recipe and tag_separator is None else tag_separator
         label_parser = TagParser(separator) if tags or separator is not None else SingleLabelParser()
         self._checks_labels, self._label_parser = labels, label_parser
@@ -156,20 +162,25 @@ class Reader:
         )
         try:
             _check_options(options, skip, format)
-            self._source = Source(source)
+            self._source = Folder(source) if is_folder(source) else Source(source)
         except (OSError, ValueError) as error:
             raise ReadError(self._name, None, getattr(error, "strerror", None) or str(error)) from None
         self.size = self._source.size
         try:
+            ahead = ReadAhead(self._source, self._name, options, format, encoding)
             format, file, lines = open_format(self._source, self._name, options, format, encoding)
             self._n_rows, self._is_text = file.n_rows, format not in ("npz", "parquet", "arrow")
-            self.recipe, decimal = resolve_recipe(format, file, lines, options, self._source.is_pipe)
+            resolver = RecipeResolver(file, lines, options, ahead)
+            self.recipe, mark = resolver.resolve(format), resolver.decimal
             self._add_to_recipe(tag_separator=tag_separator, weight=options.weight)
             self._checks_labels &= format not in ("libsvm", "fasttext", "vw")
+            if keep is True and file.header is None:
+                file.header = resolver.all_keys() if self.recipe.has_columns else []
+            self.is_table = format == "csv"
             self.header, self.delimiter = file.header, None if file.is_sheet else file.delimiter
             weight = (self.recipe.weight or file.weight_column) if labels and file.has_columns else None
-            self._metadata = RowMetadata(file, options, weight, decimal) if weight or keep else None
-            parse = self._rejecting_bad_bytes(file.parser(self.recipe, decimal))
+            self._metadata = RowMetadata(file, options, weight, mark) if weight or keep else None
+            parse = self._rejecting_bad_bytes(self._watching_for_decimal_mark(file, mark))
             self._pairs = self._read(file, parse if raw else _marking_records(parse, self.recipe), skip, labels)
         except BaseException as error:
             self._source.close()
@@ -208,6 +219,20 @@ class Reader:
         if changes:
             self.recipe = dataclasses.replace(self.recipe, **changes)  # type: ignore[arg-type]
 
+    def _watching_for_decimal_mark(self, file: Format, decimal: DecimalMark) -> Parser:
+        """Return the file's parser. Until the decimal mark is settled, it looks at each row for that first."""
+        parse = file.parser(self.recipe, decimal.mark)
+
+        def watch_and_parse(row: Any) -> tuple[dict[Any, Any], Any]:
+            nonlocal parse
+            if not decimal.is_settled:
+                before = decimal.mark
+                decimal.see(self.line, file.cells(row))
+                parse = parse if decimal.mark == before else file.parser(self.recipe, decimal.mark)
+            return parse(row)
+
+        return parse if decimal.is_settled else watch_and_parse
+
     def _rejecting_bad_bytes(self, parse: Parser) -> Parser:
         """Wrap `parse` to reject undecodable bytes, which the decoder lets through when bad rows are skipped."""
 
@@ -232,6 +257,10 @@ class Reader:
                     pair = parse(row)
                     if self._metadata:
                         self.weight, self.kept = self._metadata.read(self.line, row)
+                except FileFault as fault:
+                    raise ReadError(self._name, self.line, str(fault)) from None
+                except ReadError:
+                    raise
                 except ValueError as error:
                     if self._on_bad_row is None:
                         raise RowError(self._name, self.line, str(error)) from None
@@ -249,6 +278,7 @@ class Reader:
                         first_labels = None
                 yield pair
             self._note_unsplit_label(first_labels or [])
+            file.add_closing_notes()
             if (n_blank := file.n_blank_lines) and not labels:
                 self._note(f"{n_blank:,} blank line{'s were' if n_blank > 1 else ' was'} passed over")
 

@@ -1,16 +1,16 @@
 """What a row has besides its features and its label: a weight, and cells to keep."""
 
-import json
 from typing import Any
 
 from .._recipe import quote, to_number
-from ._format import RESERVED_COLUMNS, Format, ReadOptions, quote_names
+from ._decimal_mark import DecimalMark
+from ._format import RESERVED_COLUMNS, Format, ReadOptions, quote_names, verbatim
 
 
 class RowMetadata:
     """Reads each row's weight and kept cells. A missing kept column is an error, and a missing weight is 1."""
 
-    def __init__(self, file: Format, options: ReadOptions, weight: str | None, decimal: str | None) -> None:
+    def __init__(self, file: Format, options: ReadOptions, weight: str | None, decimal: DecimalMark) -> None:
         self._file, self._options, self._weight, self._decimal = file, options, weight, decimal
         self._unseen_columns = {*options.keep, *filter(None, [weight])}.difference(RESERVED_COLUMNS)
 
@@ -21,7 +21,7 @@ class RowMetadata:
         kept = (
             self._file.all_cells(line, row)
             if self._options.keeps_all
-            else [_verbatim(cells.get(name)) for name in self._options.keep]
+            else [verbatim(cells.get(name)) for name in self._options.keep]
         )
         return self._parse_weight(cells.get(self._weight)), kept
 
@@ -35,13 +35,9 @@ class RowMetadata:
 
     def _parse_weight(self, cell: Any) -> float:
         try:
-            weight = None if cell is None else to_number(cell, self._decimal)
+            weight = None if cell is None else to_number(cell, self._decimal.mark)
         except ValueError as error:
             raise ValueError(f"the weight: {error}") from None
         if weight is not None and weight < 0:
             raise ValueError(f"the weight {quote(cell)} is negative")
         return 1.0 if weight is None else weight
-
-
-def _verbatim(cell: Any) -> str:
-    return "" if cell is None else json.dumps(cell, default=str) if isinstance(cell, bool | list | dict) else str(cell)

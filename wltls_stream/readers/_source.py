@@ -52,7 +52,7 @@ def _is_regular_file(stream: Any) -> bool:
 class Source(io.RawIOBase):
     """Counts bytes before they are decompressed, so that the count ends at the file's size."""
 
-    _owned = False
+    _owned = _was_stopped = False
     _copy: IO[bytes] | None = None
 
     def __init__(self, source: Openable) -> None:
@@ -116,6 +116,7 @@ class Source(io.RawIOBase):
             try:
                 block = read(BLOCK_SIZE)
             except Exception as error:  # Each decompressor has exceptions of its own.
+                self._was_stopped = isinstance(error, StopReading)
                 if file is self or isinstance(error, StopReading | MemoryError) or getattr(error, "errno", None):
                     raise
                 raise ValueError(f"the compressed data is damaged or cut short ({error})") from None
@@ -128,15 +129,17 @@ class Source(io.RawIOBase):
             yield block
 
     @contextlib.contextmanager
-    def reread(self) -> Iterator[Iterator[bytes] | None]:
-        """Give the blocks again from the start, and then restore the position. A pipe gives None."""
+    def reopened(self) -> Iterator["Source | None"]:
+        """Give the same bytes again from the start, and then restore the position. A pipe gives None."""
         if self._start is None:
             yield None
             return
         position = self._stream.tell()
         self._stream.seek(self._start)
         try:
-            yield Source(self._stream).blocks()
+            yield (source := Source(self._stream))
+            if source._was_stopped:  # Its reader took that for the end of the file.
+                raise StopReading
         finally:
             self._stream.seek(position)
 

@@ -18,6 +18,7 @@ from ._format import Parser, ReadOptions
 from ._lines import Lines
 
 ROWS_PER_BATCH = 64  # Larger batches convert faster and take more memory.
+_ESCAPE = re.compile("_x(00[01][0-9A-Fa-f])_")  # XML cannot hold a control character, so Excel writes it like this.
 
 
 class Sheet(Csv):
@@ -93,10 +94,15 @@ def _typed(cell: Any, text: str) -> str | SheetCell:
 
 def _csv_cell(cell: Any) -> str:
     value = cell.value
+    if value is None or cell.data_type == "e":  # An error such as #N/A is no value.
+        return ""
     if isinstance(value, str):
-        return '"' + re.sub(r"(_x000D_)?[\r\n]+", " ", value).replace('"', '""') + '"'
+        text = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)
+        return '"' + re.sub(r"[\0\n\v\f\r]+", " ", text).replace('"', '""') + '"'
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:  # Java's writers store 4000 as 4000.0.
+        value = int(value)
     if type(value) is int and re.fullmatch("0+", cell.number_format or ""):  # A format such as 00000 pads a code.
         return str(value).zfill(len(cell.number_format))
-    return "" if value is None else f'"{value}"'
+    return f'"{value}"'

@@ -21,7 +21,7 @@ def labelled_file(file: LoggedItem, items: list[LoggedItem], adapter: ModelAdapt
     header, delimiter = list(file.item["header"]), file.item["delimiter"]
     for name in (file.item["label"], "labelled by", "probability"):
         header.append(f"{name} (review)" if name in (one.strip().lower() for one in header) else name)
-    table, previous = [header], None
+    table, previous = list[list[Any]](), None
     for row in (one for one in items if one.kind == "question"):
         # Blank rows stay, so that the new columns can be pasted beside the original ones.
         table += [[None] * len(header)] * min(row.item["row"] - (previous or row.item["row"]) - 1, MAX_BLANK_ROWS)
@@ -31,7 +31,10 @@ def labelled_file(file: LoggedItem, items: list[LoggedItem], adapter: ModelAdapt
     name = urllib.parse.quote(f"{file.item['name'].rpartition('.')[0] or 'rows'} labelled{suffix}", safe="")
     headers = [(b"content-type", b"application/octet-stream")]
     headers.append((b"content-disposition", f"attachment; filename*=UTF-8''{name}".encode()))
-    return Response(200, table_bytes(table, delimiter), headers)
+    try:
+        return Response(200, table_bytes(header, table, delimiter), headers)
+    except ValueError as error:  # The table is past one of Excel's limits.
+        raise Refused(str(error)) from None
 
 
 def _label_cells(

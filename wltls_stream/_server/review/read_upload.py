@@ -101,6 +101,8 @@ def _read_table(data: bytes, query: Any, recipe: Recipe | None) -> Table:
     options = {name: query.get(name) for name in ("date_order", "decimal")}
     rows, n_characters, n_inner_lines = [], 0, 0
     with Reader(stream, recipe=recipe, labels=False, raw=True, keep=True, **options) as reader:
+        if not reader.is_table:
+            raise ValueError("the file must be a table: CSV, TSV or .xlsx")
         for record, _ in reader:
             rows.append((record, reader.kept, reader.line - n_inner_lines))
             text = "".join(map(cell_text, reader.kept))

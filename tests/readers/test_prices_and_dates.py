@@ -70,5 +70,4 @@ def test_a_later_file_has_the_models_order_unless_it_shows_its_own():
     recipe = reader("label,v\na,25/03/2026\n", raw=True).recipe
     assert column(["01/03/2026"], recipe=recipe)[0][0].month == recipe({"v": "01/03/2026"})["v"].month == 3
     assert column(["01/03/2026", "03/25/2026"], recipe=recipe)[0][0].month == 1
-    with pytest.raises(ReadError, match=r"line 1002: .*does not have the order dmy"):
-        column(["01/03/2026"] * 1000 + ["03/25/2026"], recipe=recipe)
+    assert column(["01/03/2026"] * 1000 + ["03/25/2026"], recipe=recipe)[0][0].month == 1

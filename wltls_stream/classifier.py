@@ -1,13 +1,14 @@
 """The River classifier, for examples that have one label each."""
 
 import sys
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any, Self
 
 from river import base
 
 from ._estimator import feedback
 from ._estimator.estimator import Estimator
+from ._estimator.parameter_types import Assignment, Loss
 from ._estimator.settings import checked_precision, whole_number
 
 
@@ -76,8 +77,8 @@ class WLTLSClassifier(Estimator, base.MiniBatchClassifier):
         width: int = 16,
         seed: int | None = None,
         *,
-        loss: str | Callable[..., Any] = "exponential",
-        assignment: str = "random",
+        loss: Loss = "exponential",
+        assignment: Assignment = "random",
     ) -> Self:
         """Return the W-LTLS paper's model: exactly `n_classes` paths, and every edge learns from every example.
 

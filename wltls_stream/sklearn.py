@@ -4,13 +4,14 @@ import contextlib
 import copy
 import numbers
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Self
 
 import narwhals.stable.v2 as nw
 import numpy as np
 
 from ._estimator import frames, internal_api
+from ._estimator.parameter_types import Assignment, Columns, Loss
 from ._estimator.raw_batches import rows_of
 from ._estimator.settings import MUTABLE
 from ._estimator.sortedness import SortednessCheck
@@ -64,7 +65,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def __init__(
         self,
         width: int = 16,
-        loss: str | Callable[..., Any] = "exponential",
+        loss: Loss = "exponential",
         rerank: int = 32,
         idf: bool = False,
         top_k: int | None = None,
@@ -72,9 +73,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
         seed: int | None = None,
         *,
         forgetting: float = 0.0,
-        assignment: str = "balanced",
+        assignment: Assignment = "balanced",
         paper_classes: int | None = None,
-        columns: str | Mapping[Any, str] | None = None,
+        columns: Columns = None,
         precision: float | None = None,
         embedder: Any = None,
     ) -> None:

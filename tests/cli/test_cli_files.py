@@ -208,3 +208,11 @@ def test_prune_destroys_neither_the_model_nor_a_data_file():
 )
 def test_ambiguous_input_gets_a_note_or_an_error(command, text, status, said):
     assert said in wltls(command, text, status=status).stderr
+
+
+def test_the_label_for_none_of_these_outlasts_a_save_from_python():
+    Path("rows.csv").write_text("label,text\na,first\nother,second\n")
+    wltls("learn rows.csv -m kept --none other")
+    WLTLSClassifier.load("kept").save("kept")
+    wltls("learn rows.csv -m kept")
+    assert WLTLSClassifier.load("kept").classes == ["a"]

@@ -7,7 +7,7 @@ import math
 import os
 import sys
 import warnings
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from river import base
@@ -16,6 +16,7 @@ from .._core.bindings.engine import engine as core
 from .._core.bindings.inputs.inputs import check_example
 from . import engine_factory, feedback
 from .embedded_input import EmbeddedInput
+from .parameter_types import Assignment, Columns, Loss
 from .settings import MUTABLE, Setting, checked, checked_precision, checked_threads, real_number
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class Estimator(base.Estimator):
     def __init__(
         self,
         width: int = 16,
-        loss: str | Callable[..., Any] = "exponential",
+        loss: Loss = "exponential",
         rerank: int = 32,
         idf: bool = False,
         top_k: int | None = None,
@@ -53,9 +54,9 @@ class Estimator(base.Estimator):
         seed: int | None = None,
         *,
         forgetting: float = 0.0,
-        assignment: str = "balanced",
+        assignment: Assignment = "balanced",
         paper_classes: int | None = None,
-        columns: str | Mapping[Any, str] | None = None,
+        columns: Columns = None,
         precision: float | None = None,
         embedder: Any = None,
     ) -> None:
@@ -262,9 +263,8 @@ class Estimator(base.Estimator):
         from .._storage.file_lock import check_unlocked
 
         check_unlocked(path)
-        notes = self._embedder_note()
-        files.save(path, engine_factory.state_of(self._engine), self._recipe_json(), **notes)
-        if notes and (kind := notes["embedder"].get("type")):
+        files.save(path, engine_factory.state_of(self._engine), self._recipe_json(), **self._header_notes())
+        if self._embedder and (kind := self._embedder.record().get("type")):
             advice = "to load the model, give the same one again, as in load(path, embedder=...)"
             warnings.warn(f"a file cannot hold the embedder, a {kind}; {advice}", stacklevel=2)
 
@@ -342,6 +342,8 @@ class Estimator(base.Estimator):
         elif embedder is not None:
             raise ValueError("it was learned without an embedder, and cannot take one")
         self._engine = engine_factory.restored(stored)
+        if isinstance(stored.none_label, str):
+            self._none_label = stored.none_label
         self._set_input(None if stored.recipe is None else Recipe.from_json(stored.recipe), embedder)
 
     @property
@@ -369,8 +371,9 @@ class Estimator(base.Estimator):
             raise ValueError("a trained model cannot gain or lose an embedder")
         return Embedder(source, self._embedder.record()).open()
 
-    def _embedder_note(self) -> dict[str, Any]:
-        return {"embedder": self._embedder.record()} if self._embedder else {}
+    def _header_notes(self) -> dict[str, Any]:
+        notes = {"embedder": self._embedder and self._embedder.record(), "none_label": vars(self).get("_none_label")}
+        return {name: note for name, note in notes.items() if note}
 
     def _recipe_json(self) -> dict[str, Any] | None:
         return None if self._recipe is None else self._recipe.to_json()

@@ -97,8 +97,7 @@ def load_any_estimator(path: str, classifier: Any, tagger: Any, embedder: str | 
     with files.opened(path) as stored:
         model = object.__new__(tagger if stored.settings.get("tags") else classifier)
         model._restore(stored, embedder)
-    label = files.header_of(path).get("none_label")
-    return with_none_label(model, label) if isinstance(label, str) else model
+    return model
 
 
 def state_of(model: Any) -> State:
@@ -109,9 +108,7 @@ def deferred_save(model: Any, notes: dict[str, Any]) -> Callable[[Path], None]:
     """Copy the model now, and return a function that saves the copy with those notes in its header."""
     from .._storage import files
 
-    state, recipe, notes = state_of(model), model._recipe_json(), notes | model._embedder_note()
-    if (label := none_label_of(model)) is not None:
-        notes = notes | {"none_label": label}
+    state, recipe, notes = state_of(model), model._recipe_json(), notes | model._header_notes()
     return lambda path: files.save(path, state, recipe, **notes)
 
 

@@ -5,12 +5,12 @@ import numbers
 import os
 import sys
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
 from .._core.bindings.engine.engine import ASSIGNMENTS, LOSSES
+from .parameter_types import Kind, StringKind
 
-STRING_KINDS = ("auto", "text", "words", "category")
-COLUMN_KINDS = (*STRING_KINDS, "number", "date", "nested", "vector", "ignore")
+STRING_KINDS, COLUMN_KINDS = get_args(StringKind), get_args(Kind)
 MUTABLE = frozenset({"loss", "top_k", "max_size", "forgetting", "precision"})
 
 

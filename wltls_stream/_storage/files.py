@@ -1,6 +1,7 @@
 """Model files: the state as safetensors, with a checksum. docs/format.md describes them."""
 
 import contextlib
+import dataclasses
 import errno
 import functools
 import hashlib
@@ -121,7 +122,7 @@ def read(file: Any) -> Stored:
     arrays = arrays_of(file, types | {"labels": "<u1"})
     labels = [label_from_json(value) for chunk in arrays.pop("labels")() for value in json.loads(chunk.tobytes())]
     stored = Stored(header["version"], header["settings"], header["recipe"], labels, arrays, header.get("embedder"))
-    return upgraded(stored)
+    return dataclasses.replace(upgraded(stored), none_label=header.get("none_label"))
 
 
 @contextlib.contextmanager

@@ -20,6 +20,7 @@ class Stored:
     labels: list[Any]
     arrays: dict[str, Chunks]
     embedder: Any = None  # A file has a record of its embedder from format 3 on.
+    none_label: str | None = None  # The label that means "none of these" in the files that the model learns from.
 
 
 def in_one_chunk(values: Any, dtype: str) -> Chunks:

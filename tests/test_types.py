@@ -26,6 +26,6 @@ def test_the_types_name_what_the_model_accepts():
 
 def test_a_type_checker_catches_a_misspelt_parameter():
     pytest.importorskip("mypy", reason="it is in the lint extra")
-    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", "--no-error-summary", "-c", PROGRAM]
+    command = [sys.executable, "-m", "mypy", "--config-file=", "--follow-imports=silent", "-c", PROGRAM]
     done = subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parent.parent)
     assert [line.split(":")[1] for line in done.stdout.splitlines() if ": error:" in line] == ["4", "5", "6"]

@@ -50,7 +50,7 @@ def test_the_table_has_the_inputs_columns_and_the_answers(wltls, tmp_path, suffi
         ]
     else:
         assert [row[:5] for row in rows] == [
-            ["007", "=green\ntea", 2.5, "old", "@tea"],
+            ["007", "=green\ntea", 2.5 if suffix == ".xlsx" else "2,5", "old", "@tea"],
             ["8", "steel bolt", None, None, "bolt"],
         ]
     lines = [line for line in wltls("predict new.csv -m model --json --top-k 1").splitlines() if line.startswith("{")]
@@ -71,6 +71,12 @@ def test_options_add_columns_and_a_skipped_row_keeps_its_place(wltls, tmp_path):
         None,
     ]
     assert "'green'" in row["explanation"] and row["probability_1"] > 0.5
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".parquet"])
+def test_a_long_number_is_not_rounded(wltls, tmp_path, suffix):
+    wltls(f"predict - -m model -o out{suffix}", "text,price\ntea,1234567890123456789\n")
+    assert rows_of(tmp_path / f"out{suffix}")[1][1] == "1234567890123456789"
 
 
 def test_other_formats_and_tags(wltls, tmp_path):

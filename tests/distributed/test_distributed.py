@@ -358,7 +358,7 @@ def test_a_killed_worker_changes_nothing(client, tmp_path):
     assert state(model) == state(expected)
 
 
-@pytest.mark.parametrize("cell", [["red", "big"], {"size": 1}, np.array(["red", "big"])])
+@pytest.mark.parametrize("cell", [["red", "big"], {"size": 1}, np.array(["red", "big"]), np.arange(3), {"a": np.nan}])
 def test_lists_that_dask_has_made_strings_are_refused(cell):
     frame = dask.dataframe.from_pandas(pd.DataFrame({"tags": [cell] * 4, "y": list("abab")}), npartitions=2)
     with dask.config.set(scheduler="synchronous"):

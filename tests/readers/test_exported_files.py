@@ -1,5 +1,6 @@
 """Files as spreadsheets, databases and other libraries write them."""
 
+import dataclasses
 import datetime
 import io
 import json
@@ -35,6 +36,39 @@ def test_a_stray_quote_that_swallows_rows_is_named():
     assert read(f'label,text\na,hello\nb,"{letter}"\n')[0][1] == ({"text": letter}, "b")
 
 
+def test_prose_that_starts_a_line_with_a_label_is_no_stray_quote():
+    prose = "I have issues with\nbilling, mostly\nand shipping, too\nthanks"
+    assert read(f'label,text\nbilling,"{prose}"\n')[0] == [({"text": prose}, "billing")]
+
+
+def test_a_class_called_total_stays_where_rows_have_no_text():
+    assert [y for _, y in read("label,a,notes\ntotal,1,\npartial,2,\ntotal,3,\n")[0]] == ["total", "partial", "total"]
+
+
+def test_one_date_does_not_make_numbers_serial():
+    with pytest.raises(ReadError, match=r"line 22: .*'2026-01-02' is not a finite number"):
+        read("label,pay\n" + "a,45000\n" * 20 + "a,2026-01-02\n")
+
+
+def test_an_older_model_reads_maps_and_class_numbers_as_it_learned_them():
+    metadata = {"huggingface": json.dumps({"info": {"features": {"label": {"names": ["neg", "pos"]}}}})}
+    attrs = pa.array([[("k", "v")]], pa.map_(pa.string(), pa.string()))
+    content = parquet(pa.table({"label": [1], "attrs": attrs}, metadata=metadata))
+    recipe = dataclasses.replace(read(content)[1].recipe, keeps_map_keys=False)
+    assert read(content, recipe=recipe, is_class=str.isdecimal)[0] == [({"attrs": [("k", "v")]}, "1")]
+
+
+@pytest.mark.parametrize("start", ['{"data":[', '{"version": 1, "data": [\n', '{"label": "export", "data": ['])
+def test_wrapped_rows_keep_their_spelling_and_may_be_on_one_long_line(start):
+    rows = ",".join(f'{{"label": {label}, "text": "{"a" * 2_500_000}"}}' for label in ("1.10", "1.1"))
+    assert [y for _, y in read(start + rows + "]}")[0]] == ["1.10", "1.1"]
+
+
+@pytest.mark.parametrize("form", ["{}", "[{}]", '{{"data": [{}]}}'])
+def test_the_exports_weights_count_in_any_form_of_json(form):
+    assert read(form.format('{"label": "a", "text": "b", "wltls_weight": 3}'))[1].weight == 3
+
+
 def test_rows_of_totals_are_left_out_but_a_class_called_total_is_not():
     rows, reader = read("label,text,amount\nfood,bread,2\nSubtotal,,2\nTotal,petrol,40\nGrand Total,,42\n")
     assert [y for _, y in rows] == ["food", "Total"] and reader.notes == ["2 rows of totals were left out"]
@@ -65,9 +99,12 @@ def test_empty_columns_share_one_note():
 def test_a_model_remembers_the_names_of_a_file_without_a_header():
     rows, reader = read("late parcel\tshipping\n", names=["text", "label"])
     recipe = type(reader.recipe).from_json(reader.recipe.to_json())
+    options = {"recipe": recipe, "is_class": {"shipping"}.__contains__}
     for content in ("late parcel\tshipping\n", "Label,Text\nshipping,late parcel\n"):
-        assert read(content, recipe=recipe)[0] == rows == [({"text": "late parcel"}, "shipping")]
-    assert read("late, again\n", recipe=recipe, labels=False, format="tsv")[0] == [({"text": "late, again"}, None)]
+        assert read(content, **options)[0] == rows == [({"text": "late parcel"}, "shipping")]
+    for content in ("body,category\nlate,shipping\n", "late, again\n"):
+        with pytest.raises(ReadError, match="as in --names text,label"):
+            read(content, **options)
 
 
 @pytest.mark.parametrize(
@@ -153,6 +190,10 @@ def test_a_folder_of_parts(tmp_path):
         pq.write_table(pa.table(columns), path)
     (tmp_path / "_SUCCESS").touch()
     assert list(Reader(tmp_path)) == [({"text": "a"}, "6"), ({"text": "b"}, "007"), ({"n": 1, "text": "c"}, "007")]
+    assert len(list(Reader(tmp_path, recipe=Reader(tmp_path).recipe))) == 3
+    (tmp_path / "_delta_log").mkdir()
+    with pytest.raises(ReadError, match="outdated parts"):
+        Reader(tmp_path)
     (tmp_path / "empty").mkdir()
     with pytest.raises(ReadError, match=r"has no .parquet files"):
         Reader(tmp_path / "empty")
@@ -161,6 +202,7 @@ def test_a_folder_of_parts(tmp_path):
 def test_labels_inside_objects():
     content = '{"text": "boats", "subjects": [{"uri": "ships", "name": "Ships"}, {"uri": "forts"}]}\n'
     assert read(content, label="subjects.uri", tags=True)[0] == [({"text": "boats"}, ["ships", "forts"])]
+    assert read('{"doc": {"cat": "a", "text": "b"}}', label="doc.cat")[0] == [({"doc": {"text": "b"}}, "a")]
     with pytest.raises(ReadError, match=r"as in --label 'subjects.uri'"):
         read(content, label="subjects", tags=True)
 

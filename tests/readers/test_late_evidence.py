@@ -42,6 +42,17 @@ def test_a_later_number_settles_the_decimal_mark(cells, number, delimiter):
     assert values(io.BytesIO(table(cells, delimiter)))[cells.index("1.250")] == number
 
 
+def test_one_stray_mark_does_not_outweigh_the_others():
+    with pytest.raises(ReadError, match=r"line 2: '1.234' can be 1.234 or 1234"):
+        values(io.BytesIO(table(["1.234"] * SAMPLE_ROWS + ["1,5", "1.25"], "\t")))
+
+
+@pytest.mark.parametrize("cells", [["1.234", "2.500 €"], ["1,5", "2.5", *PLAIN, "2.500"]])
+def test_every_ambiguous_number_is_checked(cells):
+    with pytest.raises(ReadError, match=r"can be 2\.5 or 2500"):
+        values(io.BytesIO(table(cells, "\t")))
+
+
 def test_a_later_number_outweighs_the_models_decimal_mark():
     recipe = Reader(io.BytesIO(table(["2.5"]))).recipe
     assert values(io.BytesIO(table(["1.250", *PLAIN, "2,5"])), recipe=recipe)[0] == 1250

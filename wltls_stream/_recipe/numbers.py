@@ -8,6 +8,7 @@ from .cells import fold, quote, to_text
 
 MAX_LENGTH = 400  # Longer texts are never numbers. This fits any float and bounds the time that the patterns take.
 _MISSING_MARKERS = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
+_MISSING_MARKERS |= {"#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"}  # Excel saves its errors as these.
 _PLAIN = r"(?:\d+(?:{mark}\d*)?|{mark}\d+)(?:e[-+]?\d+)?"
 _GROUPED = r"[1-9]\d{{0,2}}(?:(?:{group}\d\d)*|(?:{group}\d{{3}})*){group}\d{{3}}(?:{mark}\d*)?"
 _PATTERN_BY_DECIMAL_MARK = {

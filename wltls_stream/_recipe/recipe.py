@@ -13,7 +13,8 @@ from .numbers import to_number
 from .parsing import KINDS, parse_cell
 
 FORMATS = ("csv", "jsonl", "libsvm", "fasttext", "npz", "parquet", "arrow", "vw")
-OPTIONAL_FIELDS = ("tag_separator", "weight", "date_order", "names")  # These fields are saved only if they are set.
+# These fields are saved only if they are set.
+OPTIONAL_FIELDS = ("tag_separator", "weight", "date_order", "names", "keeps_map_keys")
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ class Recipe:
 
     names
         The columns in their order, if the file had no header. They serve for later files that have none either.
+    keeps_map_keys
+        Whether Parquet's maps are dicts. A model of format 1 or 2 learned them as lists of pairs.
 
     Examples
     --------
@@ -70,6 +73,7 @@ class Recipe:
     date_order: str | None = None
     version: int = 1
     names: list[str] | None = None
+    keeps_map_keys: bool = False
 
     def __post_init__(self) -> None:
         if self.format not in FORMATS or self.decimal not in (".", ",", None) or not isinstance(self.idf, bool):

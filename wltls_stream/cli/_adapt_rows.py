@@ -32,7 +32,7 @@ def open_inputs(model_file: ModelFile | None, paths: Sequence[str], title: str |
     if model_file is not None:
         if not model_file.has_tags and (options.get("tags") or options.get("tag_separator") is not None):
             raise ValueError("the model learns one label a row; --tags and --tag-separator are for a new model")
-        options |= {"tags": model_file.has_tags, "may_be_empty": True}
+        options |= {"tags": model_file.has_tags, "may_be_empty": True, "is_class": model_file.has_class}
         if embedder := internal_api.embedder_of(model_file.model):
             embedder.open()  # Otherwise its errors would be blamed on a row.
             options["is_slow"] = True

@@ -55,16 +55,16 @@ class ModelFile:
     def none_label(self) -> str | None:
         """The label that means "none of these" in this model's files. It lapses if a class gets that label."""
         label = internal_api.none_label_of(self.model)
-        return None if label is None or self._has_class(label) else label
+        return None if label is None or self.has_class(label) else label
 
     def set_none_label(self, label: str | None) -> None:
         """Use that label in place of the stored one, unless it is None."""
         if label is not None:
-            if self._has_class(label):
+            if self.has_class(label):
                 raise ValueError(f"--none: {quote(label)} is a class of the model; learn a new model with --none")
             self.model = internal_api.with_none_label(self.model, label)
 
-    def _has_class(self, text: str) -> bool:
+    def has_class(self, text: str) -> bool:
         return internal_api.has_class(self.model, file_label_matcher(self.model)(text))
 
     def save(self, path: str) -> None:

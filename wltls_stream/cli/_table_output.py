@@ -1,6 +1,7 @@
 """`wltls predict --output`: the input's columns and the answers, as a table with a header."""
 
 import contextlib
+import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,6 +23,8 @@ def check_output(path: str, *other_paths: str) -> None:
     if Path(path).suffix.lower() not in SUFFIXES:
         raise ValueError(f"--output must end in {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}")
     check_writable(path)
+    if any(Path(path).resolve().is_relative_to(Path(other).resolve()) for other in other_paths if os.path.isdir(other)):
+        raise ValueError(f"--output would add {path} to the folder that this command reads")
     if os.path.exists(path) and any(os.path.exists(other) and os.path.samefile(path, other) for other in other_paths):
         raise ValueError(f"--output would replace {path}, which this command reads")
 
@@ -35,11 +38,11 @@ class TableOutput:
         self._errors_by_row: dict[int, str] = {}
         self._table: TableWriter | None = None
         self._n_written = 0
-        inputs.on_bad_row = lambda row, error: self._errors_by_row.update({row: error.cause})
+        inputs.on_bad_row = lambda row, error: self._errors_by_row.update({row: f"line {error.line}: {error.cause}"})
 
     @contextlib.contextmanager
     def writing(self, path: str) -> Iterator[None]:
-        """The file appears only once it is whole."""
+        """Write to that path within the block. The file appears only once it is whole."""
         with replacing(Path(path)) as draft, draft.open("wb") as file:
             self._file, self._suffix = file, Path(path).suffix.lower()
             try:
@@ -52,9 +55,12 @@ class TableOutput:
         self._write_skipped()
         table, cells = self._table or self._open(self._file), list(row[2].kept)
         record = {column_name(str(name)): value for name, value in row[0].items()} if self._numbers else {}
-        for index, name in self._numbers.items():  # The model's numbers stay numbers, so that they can be summed.
-            if isinstance(cells[index], str) or self._suffix == ".parquet":
-                cells[index] = record.get(name)
+        for (
+            index,
+            name,
+        ) in self._numbers.items():  # In a workbook numbers can be summed, but a long id would be rounded.
+            if isinstance(cells[index], str) and abs(record.get(name, math.inf)) < 1e15:
+                cells[index] = record[name]
         table.add([*cells, *self._answer_cells(answer), *[None] * self._inputs.skips_bad_rows])
         self._n_written += 1
 
@@ -65,9 +71,9 @@ class TableOutput:
             self._n_written += 1
 
     def _open(self, file: IO[bytes]) -> TableWriter:
-        """The input's columns are known only once it has been opened."""
+        """Start the table. This waits for the first row, since the input's columns are not known before."""
         own, recipe = list(self._keep or self._inputs.header), self._inputs.recipe
-        is_typed = recipe and not recipe.makes_features and self._suffix in (".xlsx", ".parquet")
+        is_typed = recipe and not recipe.makes_features and self._suffix == ".xlsx" and not self._keep
         kinds = recipe.used if recipe and is_typed else {}
         self._numbers = {i: column_name(name) for i, name in enumerate(own) if kinds.get(column_name(name)) == "number"}
         added = self._answer_columns() + ["error"] * self._inputs.skips_bad_rows
@@ -75,7 +81,7 @@ class TableOutput:
         self._width = len(header)
         if self._suffix == ".parquet":
             shares = [index for index, name in enumerate(added, len(own)) if name.startswith("probability")]
-            self._table = ParquetWriter(file, header, {*self._numbers, *shares})
+            self._table = ParquetWriter(file, header, shares)
         elif self._suffix == ".xlsx":
             self._table = WorkbookWriter(file, header)
         else:
@@ -87,7 +93,7 @@ class TableOutput:
         return ["prediction", "probability", *ranking, *["explanation"] * self._explain]
 
     def _answer_cells(self, answer: dict[str, Any]) -> list[Cell]:
-        """A tagger's probability is that of its least likely chosen tag."""
+        """Return the cells of `_answer_columns`. A tagger's probability is that of its least likely chosen tag."""
         probabilities = {
             label: float(f"{p:.6g}") for label, p in zip(answer["labels"], answer["probabilities"], strict=True)
         }

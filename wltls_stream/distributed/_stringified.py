@@ -1,6 +1,5 @@
 """Notice where Dask has turned a frame's objects into strings, which it does by default."""
 
-import ast
 import re
 import warnings
 from collections.abc import Hashable
@@ -10,7 +9,8 @@ from .._estimator import internal_api
 from .._recipe import is_spelled_vector
 from ..classifier import WLTLSClassifier
 
-CONVERT_STRING = "which Dask makes of a column of objects unless dataframe.convert-string is False"
+EXPLANATION = "Dask turns objects into text unless dataframe.convert-string is False"
+PRINTED_CONTAINER = re.compile(r"[\[{]\s*([\]}]|(['\[{(]|-?[0-9.]+(?=[\s,:\]}])|np\.).*[\]}])", re.DOTALL)
 
 
 def stringified_vector_error(model: WLTLSClassifier, frame: Any) -> str | None:
@@ -19,7 +19,7 @@ def stringified_vector_error(model: WLTLSClassifier, frame: Any) -> str | None:
     for name, column in frame.items():
         first = next(iter(column.dropna()), None) if given.get(name, "vector") in ("auto", "vector") else None
         if isinstance(first, str) and "." in first and is_spelled_vector(first):
-            return f"column {name!r:.80} has vectors as text, {CONVERT_STRING}"
+            return f"column {name!r:.80} has vectors as text ({EXPLANATION})"
     return None
 
 
@@ -32,21 +32,13 @@ def check_not_stringified(model: WLTLSClassifier, frame: Any) -> None:
         first = column.dropna().head(20).tolist() if given.get(name, "auto") in ("auto", "nested") else []
         if first and all(map(_is_printed_container, first)):
             raise ValueError(
-                f"column {name!r:.80} has lists or dicts as text, {CONVERT_STRING}; if it is text, give it that kind"
+                f"column {name!r:.80} has lists or dicts as text ({EXPLANATION}); if it is text, give it that kind"
             )
 
 
 def _is_printed_container(value: Any) -> bool:
-    if not (isinstance(value, str) and value[:1] + value[-1:] in ("[]", "{}", "()")):
-        return False
-    try:
-        parsed = ast.literal_eval(value)
-    except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
-        return False
-    # NumPy prints a list with no commas. A text in JSON has other quotes than Python's, and is left alone.
-    return isinstance(parsed, list | tuple | set | dict) and (
-        repr(parsed) == value or "' '" in value or isinstance(parsed, set)
-    )
+    """Whether a value is a list, a set, a dict or an array as Python prints it. JSON has double quotes instead."""
+    return isinstance(value, str) and PRINTED_CONTAINER.fullmatch(value) is not None
 
 
 def check_labels_not_stringified(model: WLTLSClassifier, data: Any, label: Hashable) -> None:
@@ -60,7 +52,7 @@ def check_labels_not_stringified(model: WLTLSClassifier, data: Any, label: Hasha
         return
     first = data[label].partitions[0].dropna().map_partitions(pandas.Series.head, 1000).compute().tolist()
     if first and all(re.fullmatch("0|-?[1-9][0-9]*|True|False", text) for text in first):
-        cause = f"column {label!r:.80} has numbers as text, {CONVERT_STRING}"
+        cause = f"column {label!r:.80} has numbers as text ({EXPLANATION})"
         if model.classes:
             raise TypeError(f"{cause}, and the model's classes are not text; convert the column with astype")
         warnings.warn(f"{cause}; the classes will be text, unless you convert it with astype", stacklevel=3)

@@ -1,8 +1,10 @@
 """Parquet and Arrow, read a batch at a time. Errors give a row's number as its line."""
 
 import contextlib
+import dataclasses
 import re
-from collections.abc import Iterator
+import urllib.parse
+from collections.abc import Callable, Iterator
 from itertools import chain, repeat
 from pathlib import Path
 from typing import IO, Any
@@ -19,23 +21,27 @@ from ._folder import Folder
 from ._format import Format, Parser, ReadOptions, quote_names
 
 ROWS_PER_BATCH = 1024  # Larger batches convert faster and take more memory.
+HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 PANDAS_INDEX = re.compile(r"__index_level_\d+__")
 
 
+def _check_required(names: list[str], options: ReadOptions) -> None:
+    if missing := sorted(options.required.difference(map(column_name, names))):
+        raise ValueError(f"the file has no column {quote_names(missing)}; it has {quote_names(names)}")
+
+
 class Arrow(Format):
-    def __init__(self, stream: IO[bytes] | Folder, format: str, file: str, options: ReadOptions) -> None:
+    def __init__(self, stream: IO[bytes], format: str, file: str, options: ReadOptions, is_part: bool = False) -> None:
+        """A part of a folder may lack columns, since its path or other parts may have them."""
         self._arrow, self._options = optional("pyarrow", "parquet", f"a file of {format.title()}"), options
         with self._wrap_errors(format, file):
-            if isinstance(stream, Folder):
-                schema, batches = self._open_folder(stream)
-            else:
-                schema, batches = self._open_parquet(stream) if format == "parquet" else self._open_ipc(stream)
+            schema, batches = self._open_parquet(stream) if format == "parquet" else self._open_ipc(stream)
             first = next(batches, None)
         names = [column_name(name) for name in schema.names]
         if len(set(names)) < len(names):
             raise ValueError("two columns' names are the same, or differ only in letter case or spacing")
-        if missing := sorted(options.required.difference(names)):
-            raise ValueError(f"the file has no column {quote_names(missing)}; it has {quote_names(schema.names)}")
+        if not is_part:
+            _check_required(schema.names, options)
         self._converters = self._converters_of(schema)
         self._columns = [] if first is None else [name for name in first.schema.names if self._is_usable(name, first)]
         self.header = self._columns
@@ -56,40 +62,13 @@ class Arrow(Format):
         wanted = options.required | ({recipe.weight, *options.keep} if recipe else set())
         return [name for name in schema.names if not recipe or options.keeps_all or column_name(name) in wanted]
 
-    def _parquet_file(self, source: Any) -> Any:
+    def _open_parquet(self, stream: IO[bytes]) -> tuple[Any, Iterator[Any]]:
         # Without the first two settings pyarrow would hold a whole group of rows, which can be the whole file. Without
         # the third, the INT96 dates of Spark and Hive would overflow silently outside the years 1678 to 2262.
         settings = {"buffer_size": 1 << 16, "pre_buffer": False, "coerce_int96_timestamp_unit": "us"}
-        return optional("pyarrow.parquet", "parquet", "Parquet").ParquetFile(source, **settings)
-
-    def _open_parquet(self, stream: IO[bytes]) -> tuple[Any, Iterator[Any]]:
-        file = self._parquet_file(stream)
+        file = optional("pyarrow.parquet", "parquet", "Parquet").ParquetFile(stream, **settings)
         self.n_rows, columns = file.metadata.num_rows, self._wanted(file.schema_arrow)
         return file.schema_arrow, file.iter_batches(ROWS_PER_BATCH, columns=columns, use_threads=False)
-
-    def _open_folder(self, folder: Folder) -> tuple[Any, Iterator[Any]]:
-        """Subfolders such as label=tea give columns of text. A part that lacks a column has it empty."""
-        arrow, datasets = self._arrow, optional("pyarrow.dataset", "parquet", "Parquet")
-        schemas, self.n_rows = [], 0
-        for part in folder.parts:
-            with self._parquet_file(part) as file:
-                schemas.append(file.schema_arrow)
-                self.n_rows += file.metadata.num_rows
-        folders = (name for part in folder.parts for name in part.relative_to(folder.path).parent.parts)
-        keys = dict.fromkeys(name.partition("=")[0] for name in folders if "=" in name)
-        schema = arrow.unify_schemas(schemas, promote_options="permissive")
-        by_path = arrow.schema([(key, arrow.string()) for key in keys if key not in schema.names])
-        schema = arrow.unify_schemas([schema, by_path])
-        dataset = datasets.dataset(
-            [part.as_posix() for part in folder.parts],
-            schema,
-            datasets.ParquetFileFormat(coerce_int96_timestamp_unit="us", pre_buffer=False),
-            partitioning=datasets.partitioning(by_path, flavor="hive"),
-            partition_base_dir=Path(folder.path).as_posix(),
-        )
-        settings = {"columns": self._wanted(schema), "batch_size": ROWS_PER_BATCH, "use_threads": False}
-        batches = (batch for part in dataset.get_fragments() for batch in part.to_batches(schema, **settings))
-        return schema, filter(len, batches)
 
     def _open_ipc(self, stream: IO[bytes]) -> tuple[Any, Iterator[Any]]:
         is_file = stream.read(6) == b"ARROW1"
@@ -100,13 +79,17 @@ class Arrow(Format):
         return file.schema, parts
 
     def _converters_of(self, schema: Any) -> dict[str, _arrow_values.Convert]:
-        """Return a function for the values of each column that has maps or the numbers of named classes."""
-        converters = {
-            one.name: to_dicts for one in schema if (to_dicts := _arrow_values.with_dicts(self._arrow, one.type))
-        }
-        learned = self._options.recipe.used if self._options.recipe else {}
+        """Return a function for each column of maps or class numbers, unless the model has learned it without."""
+        options, recipe, converters = self._options, self._options.recipe, dict[str, _arrow_values.Convert]()
+        if not recipe or recipe.keeps_map_keys or recipe.format not in ("parquet", "arrow"):
+            converters = {one.name: to for one in schema if (to := _arrow_values.with_dicts(self._arrow, one.type))}
         for name, names in _arrow_values.class_names(schema).items():
-            if learned.get(column_name(name)) != "number":
+            if column_name(name) == options.label:
+                some = list(enumerate(names))[:20]
+                knows_numbers = sum(options.is_class(str(n)) - options.is_class(str(one)) for n, one in some) > 0
+            else:
+                knows_numbers = recipe is not None and recipe.used.get(column_name(name)) == "number"
+            if not knows_numbers:
                 converters[name] = _arrow_values.named_classes(names)
         return converters
 
@@ -138,7 +121,11 @@ class Arrow(Format):
     def _values(self, batch: Any, name: str) -> list[Any]:
         if convert := self._converters.get(name):
             return list(map(convert, batch.column(name).to_pylist()))
-        column = self._to_python_types(batch.column(name))
+        try:
+            column = self._to_python_types(batch.column(name))
+        except self._arrow.ArrowInvalid:  # The first batch had no value in this column, or only text.
+            self._converters[name] = _arrow_values.spelled_bytes
+            return self._values(batch, name)
         # A list of floats is faster as an array, but a recipe that makes features takes only plain lists.
         if not self._arrow.types.is_nested(column.type) or (
             self._options.recipe and self._options.recipe.makes_features
@@ -162,9 +149,42 @@ class Arrow(Format):
         label_parser = self._options.label_parser
 
         def parse(row: dict[str, Any]) -> tuple[dict[str, Any], Any]:
-            x, label = recipe.encode(row, decimal), row[self._options.label] if self._options.labels else None
+            x, label = recipe.encode(row, decimal), row.get(self._options.label) if self._options.labels else None
             if isinstance(label, list | np.ndarray):
                 return x, label_parser.parse_list([to_text(one) for one in label])
             return x, None if label is None else label_parser.parse_cell(to_text(label))
 
         return parse
+
+
+class ArrowParts(Arrow):
+    """A folder of Parquet files, read one after another. A subfolder such as label=tea gives a column of text."""
+
+    def __init__(self, folder: Folder, options: ReadOptions) -> None:
+        self._options, self._folder, self.n_rows = options, folder, 0
+        names: dict[str, None] = {}
+        notes: dict[str, None] = {}  # Most parts give the same ones.
+        for path in folder.parts:
+            with self._opened(path, notes.setdefault) as part:
+                names |= dict.fromkeys([*(part.header or ()), *self._path_cells(path)])
+                self.n_rows += part.n_rows or 0
+        self.header = list(names)
+        _check_required(self.header, options)
+        for note in notes:
+            options.note(note)
+        self.rows = enumerate(self._rows_of_parts(), 1)
+
+    @contextlib.contextmanager
+    def _opened(self, path: Path, note: Callable[[str], Any]) -> Iterator[Arrow]:
+        with path.open("rb") as stream:
+            yield Arrow(stream, "parquet", str(path), dataclasses.replace(self._options, note=note), is_part=True)
+
+    def _path_cells(self, path: Path) -> dict[str, str | None]:
+        pairs = (name.partition("=") for name in path.relative_to(self._folder.path).parent.parts if "=" in name)
+        return {key: None if text == HIVE_NULL else urllib.parse.unquote(text) for key, _, text in pairs}
+
+    def _rows_of_parts(self) -> Iterator[dict[str, Any]]:
+        for path in self._folder.parts:
+            shared = {column_name(name): text for name, text in self._path_cells(path).items()}
+            with self._opened(path, lambda _: None) as part:
+                yield from (shared | row for _, row in part.rows)

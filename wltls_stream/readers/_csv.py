@@ -23,10 +23,11 @@ def _header_of(lines: Lines, options: ReadOptions) -> Header:
         return header
     if options.keeps_all and not required:
         return first_full_row(lines, options.delimiter)
-    if recipe and recipe.names and (stored := header_like(lines, recipe.names, required, options)):
+    if recipe and recipe.names and (stored := header_like(lines, recipe.names, options)):
         return stored
     min_width = 2 if options.labels and not recipe else 1  # A new model needs a column besides the label.
-    return find_header(lines, required, options.delimiter, min_width)
+    example = ",".join(recipe.names) if recipe and recipe.names else "label,text"
+    return find_header(lines, required, options.delimiter, min_width, example)
 
 
 def _distinct_names(header: Header, lines: Lines, options: ReadOptions) -> list[str]:
@@ -46,6 +47,7 @@ def _distinct_names(header: Header, lines: Lines, options: ReadOptions) -> list[
 class Csv(Format):
     def __init__(self, lines: Lines, options: ReadOptions) -> None:
         self._note, self._n_totals = options.note, 0
+        self._follows_text, self._classes_called_total = False, set[str]()
         header = _header_of(lines, options)
         self._names = _distinct_names(header, lines, options)
         if any(line.strip() for line in lines.head(1)[: header.first_line - 1]):
@@ -60,10 +62,22 @@ class Csv(Format):
         self.rows = iter(self._csv_rows)
 
     def _min_width(self, lines: Lines, header: Header) -> int:
-        """A short row is usually broken, unless the file's writer leaves out the empty cells at a row's end."""
+        """Return the fewest cells that a row may have. Some programs leave out the empty cells at a row's end."""
         if drops_empty_cells(lines, header):
+            self._note("most rows are shorter than the header, and their missing last cells were read as empty")
             return max(2, (self._label_at or 0) + 1)
         return max(i for i, name in enumerate(self._names, 1) if name)
+
+    def _is_total(self, label: str, has_text: bool) -> bool:
+        """Whether a row sums up others: it has no text, and they have. A real class called Total has text too."""
+        if not _TOTAL.fullmatch(label):
+            self._follows_text = has_text
+        elif has_text:
+            self._classes_called_total.add(label)
+        elif self._follows_text and label not in self._classes_called_total:
+            self._n_totals += 1
+            return True
+        return False
 
     def add_closing_notes(self) -> None:
         if n := self._n_totals:
@@ -83,13 +97,12 @@ class Csv(Format):
 
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
         label_at, cells, parse_cell = self._label_at, self.cells, self._parse_label
+        is_total = self._is_total
         texts = {name for name, kind in recipe.used.items() if kind != "number" and not recipe.makes_features}
 
         def parse(row: list[str]) -> tuple[dict[Any, Any], Any]:
             x = recipe.encode(cells(row), decimal)
-            # A class that is really called Total has text beside it, and a row of totals has only numbers.
-            if label_at is not None and texts and texts.isdisjoint(x) and _TOTAL.fullmatch(row[label_at].strip()):
-                self._n_totals += 1
+            if label_at is not None and texts and is_total(row[label_at].strip(), not texts.isdisjoint(x)):
                 return x, None
             return x, None if label_at is None else parse_cell(row[label_at])
 

@@ -34,7 +34,9 @@ class Header(NamedTuple):
         return names
 
 
-def find_header(lines: Lines, required: set[str], delimiter: str | None, min_width: int) -> Header:
+def find_header(
+    lines: Lines, required: set[str], delimiter: str | None, min_width: int, example: str = "label,text"
+) -> Header:
     """Return the first row that, split at some delimiter, names every required column. Else report the closest row."""
     candidates: list[Header] = []
     number = 0
@@ -58,7 +60,7 @@ def find_header(lines: Lines, required: set[str], delimiter: str | None, min_wid
         cause = f"the header has no column to learn from, only {quote(best.cells[0])}"
     hint = "; if that is several columns, set the delimiter" * (len(best.cells) == 1)
     if required.isdisjoint(best.names):
-        hint += ". If the file has no header, name its columns with --names, as in --names label,text"
+        hint += f". If the file has no header, name its columns with --names, as in --names {example}"
     raise ReadError(lines.file, best.first_line, cause + hint)
 
 
@@ -100,18 +102,21 @@ def drops_empty_cells(lines: Lines, header: Header) -> bool:
     return sum(1 < width < len(header.cells) for width in widths) > max(len(widths) / 2, 1)
 
 
-def header_like(lines: Lines, names: list[str], required: set[str], options: ReadOptions) -> Header | None:
-    """Give a file the names of the model's first file, with or without the label, unless it has a header."""
-    head = lines.head(1)[:MAX_TITLE_LINES]
-    rows = [_split_row(head, n, d) for n in range(1, len(head) + 1) for d in options.delimiter or DELIMITERS]
-    if any(required.issubset(row.distinct_names) for row in rows):
+def header_like(lines: Lines, names: list[str], options: ReadOptions) -> Header | None:
+    """Give a file the names of the model's first file, if its first row then has one of the model's classes."""
+    header, head = header_from_names(lines, names, options.delimiter, lambda _: None), lines.head(1)
+    number = next(number for number, line in enumerate(head, 1) if line.strip())
+    first = _split_row(head, number, header.delimiter)
+    if (
+        len(first.cells) != len(names)
+        or not set(first.names).isdisjoint(options.required)
+        or options.label not in header.names
+    ):
         return None
-    for some in (names, [name for name in names if column_name(name) != options.label]):
-        header = header_from_names(lines, some, options.delimiter, options.note)
-        if required.issubset(header.distinct_names) and _widths_below(head, header)[:1] == [len(some)]:
-            options.note(f"it has no header, so its columns are taken to be the model's: {quote_names(some)}")
-            return header
-    return None
+    if not options.is_class(first.cells[header.names.index(options.label)].strip()):
+        return None
+    options.note(f"it has no header, so its columns are taken to be the model's: {quote_names(names)}")
+    return header
 
 
 def header_from_names(lines: Lines, names: list[str], delimiter: str | None, note: Callable[[str], None]) -> Header:

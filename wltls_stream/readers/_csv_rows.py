@@ -54,7 +54,7 @@ class CsvRows:
     def _read_multiline(self, line: str, dialect: Any) -> list[str]:
         """Read a row from a copy of the lines, so that a stray quote fails without consuming the rows after it."""
         cells, n_lines = _read_row(line, copy(self._lines), dialect)
-        if n_lines > 3 and self._are_rows([text for _, text in islice(copy(self._lines), n_lines - 2)], cells):
+        if n_lines > 2 and self._are_rows([text for _, text in islice(copy(self._lines), n_lines - 2)], cells):
             raise csv.Error(f"it takes in the next {n_lines - 1:,} lines, which are rows")
         next(islice(self._lines, n_lines - 1, n_lines - 1), None)
         return cells
@@ -62,10 +62,11 @@ class CsvRows:
     def _are_rows(self, lines: list[str], opening_row: list[str]) -> bool:
         """Whether the lines inside a quoted cell all have a row's width, and one repeats a cell of a real row.
 
-        Then the quote is a stray one, which another stray one has closed. Prose has its commas in other places.
+        Then the quote is a stray one, which another stray one has closed. Prose is told by the space after a comma.
         """
-        rows = [line.split(self._header.delimiter) for line in lines if line.strip()]
-        if self._width == 1 or len(rows) < 2 or any(len(row) != self._width for row in rows):
+        delimiter = self._header.delimiter
+        rows = [line.split(delimiter) for line in lines if line.strip()]
+        if self._width == 1 or any(len(row) != self._width or all(c[:1] in " " for c in row[1:]) for row in rows):
             return False
         known = {pair for row in (opening_row, *self._recent) for pair in enumerate(row) if pair[1].strip()}
         return any(not known.isdisjoint(enumerate(row)) for row in rows)

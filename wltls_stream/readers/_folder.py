@@ -1,4 +1,4 @@
-"""A folder of Parquet parts, as Spark, Dask and DuckDB write one. It takes the place of a source of bytes."""
+"""A folder of Parquet parts, as Spark, Dask and DuckDB write one. It implements `Source`."""
 
 import contextlib
 import os
@@ -20,6 +20,10 @@ def parts_of(folder: str | os.PathLike[str]) -> list[Path]:
     def by_number(path: Path) -> list[Any]:
         return [int(piece) if index % 2 else piece for index, piece in enumerate(re.split("([0-9]+)", str(path)))]
 
+    if any(Path(folder, name).is_dir() for name in ("_delta_log", ".hoodie")) or any(
+        Path(folder).glob("metadata/*.metadata.json")
+    ):
+        raise ValueError("it is a Delta, Hudi or Iceberg table, which keeps outdated parts too; export it as Parquet")
     paths = (path for path in Path(folder).rglob("*.parquet") if path.is_file())
     parts = [one for one in paths if not any(name.startswith(("_", ".")) for name in one.relative_to(folder).parts)]
     if not parts:

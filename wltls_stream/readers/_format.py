@@ -34,6 +34,7 @@ class ReadOptions:
     kinds: dict[str, str]
     decimal: str | None
     date_order: str | None
+    is_class: Callable[[str], bool]  # Whether the model that the file is read for has that label.
 
     @property
     def required(self) -> set[str]:

@@ -53,7 +53,7 @@ def infer_kinds(columns: dict[str, list[Any]], given: Mapping[str, str], note: C
         names = f"columns {quote_names(empty)} are" if many else f"column {quote(empty[0])} is"
         note(f"{names} empty in the first rows, and {'were' if many else 'was'} read as text")
     for name, values in columns.items():
-        if name in given or kinds[name] != "text" or not values:
+        if name in given or kinds[name] != "text" or not values or _are_dates(_present_texts(values)):
             continue
         if all(_WITH_UNIT.fullmatch(str(value).strip()) for value in values):
             note(f"column {quote(name)} was read as text, not numbers, because of units: {quote(values[0])}")
@@ -78,8 +78,10 @@ def _first_exception(values: list[Any], fits: Callable[[str], object]) -> str | 
 
 
 def _are_dates(texts: list[str]) -> bool:
-    """Excel's serial numbers count too, if some of the texts are spelled as dates. Alone they are just numbers."""
-    return all(date_candidates(text) or is_date_serial(text) for text in texts) and any(map(date_candidates, texts))
+    """Excel's serial numbers count too, if a quarter of the texts are spelled as dates. Otherwise they are numbers."""
+    if not all(date_candidates(text) or is_date_serial(text) for text in texts):
+        return False
+    return 4 * sum(not is_date_serial(text) for text in texts) >= max(len(texts), 1)
 
 
 def find_date_columns(columns: dict[str, list[Any]], note: Callable[[str], None]) -> list[str]:

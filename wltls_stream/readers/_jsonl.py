@@ -11,7 +11,6 @@ from ._format import RESERVED_COLUMNS, WEIGHT_COLUMN, Format, Parser, ReadOption
 from ._labels import json_label_text
 from ._lines import MAX_LINE_LENGTH, Line, Lines
 
-MAX_DOCUMENT_LENGTH = 200_000_000  # In characters. An object around the rows is loaded whole.
 ARRAY_START = re.compile(r'[\s\ufeff]*\[\s*(\{\s*("|\}|$)|\]\s*$|$)')
 _BETWEEN_OBJECTS = re.compile(r"[\s\ufeff,\[\]]*")
 _UP_TO_A_BRACE = re.compile(r'(?:[^"{}]++|"(?:[^"\\]++|\\.)*+")*+([{}]?)', re.DOTALL)
@@ -29,20 +28,27 @@ _decode = json.JSONDecoder(object_pairs_hook=_dict_of_unique_keys, strict=False)
 _decode_verbatim = json.JSONDecoder(parse_float=str, strict=False).decode
 
 
-def _at_path(value: Any, path: list[str]) -> Any:
-    """Follow keys into objects, and into each object of a list."""
-    if isinstance(value, list) and path:
-        return [_at_path(item, path) for item in value]
-    if isinstance(value, dict) and path:
-        return _at_path(next((inner for key, inner in value.items() if column_name(key) == path[0]), None), path[1:])
-    return None if path else value
+def _weight_column(start: str) -> str | None:
+    """The server's export has weights in all of its rows or in none, so the file's start shows them."""
+    return WEIGHT_COLUMN if f'"{WEIGHT_COLUMN}"' in start else None
+
+
+def _taken_from(value: Any, path: list[str]) -> Any:
+    """Remove and return what is at a path of keys. A list on the way goes whole, since it describes the labels."""
+    key = next((key for key in value if column_name(key) == path[0]), None) if isinstance(value, dict) else None
+    if key is None:
+        return None
+    if len(path) == 1:
+        return value.pop(key)
+    if isinstance(value[key], list):
+        return [_taken_from(item, path[1:]) for item in value.pop(key)]
+    return _taken_from(value[key], path[1:])
 
 
 class JsonLines(Format):
     def __init__(self, lines: Lines, options: ReadOptions) -> None:
         self._options = options
-        if any(f'"{WEIGHT_COLUMN}":' in line for line in lines.head(1)):
-            self.weight_column = WEIGHT_COLUMN
+        self.weight_column = _weight_column("".join(lines.head(1)))
         self.rows = self._data_lines(lines, "//")
 
     def verbatim_cells(self, row: str) -> dict[str, Any]:
@@ -63,8 +69,8 @@ class JsonLines(Format):
             return _dict_of_unique_keys([(column_name(key), value) for key, value in parsed.items()])
         if "." in (label := self._options.label) and label not in cells:
             outer, *path = label.split(".")
-            if isinstance(cells.get(outer), list | dict):  # All of it goes, since its other keys give the label away.
-                cells[label] = _at_path(cells.pop(outer), path)
+            if isinstance(cells.get(outer), list | dict):
+                cells[label] = _taken_from(cells, [outer, *path])
         return cells
 
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
@@ -108,61 +114,19 @@ class JsonLines(Format):
 
 
 class JsonArray(JsonLines):
-    """It is cut into its objects as it arrives, since the whole array may be one long line."""
+    """An array of objects. It is cut into them as it arrives, since the whole array may be one long line."""
 
     def __init__(self, lines: Lines, options: ReadOptions) -> None:
-        self._options, self.rows = options, _objects(lines)
+        self._options, self.weight_column = options, _weight_column(lines.peek_text())
+        self.rows = _objects(lines)
 
 
 class WrappedJsonArray(JsonLines):
-    """The rows are one list in an object, as in {"data": [...]}. Errors give a row's number as its line."""
+    """The rows are one list in an object, as in {"data": [...]}."""
 
-    def __init__(self, rows: list[Any], options: ReadOptions) -> None:
-        self._options, self.rows = options, enumerate(map(json.dumps, rows), 1)
-
-
-def wrapped_rows(lines: Lines, options: ReadOptions) -> list[Any] | None:
-    """Return the rows of a file that is one object around a list of them, or None if it is JSON Lines."""
-    first = next(line for line in lines.head(1) if line.strip())
-    try:
-        whole = json.loads(first)
-        is_row = not isinstance(whole, dict) or not options.required.isdisjoint(map(column_name, whole))
-        if (
-            is_row
-            or "." in options.label
-            or not _lists_of_rows(whole)
-            or len(list(filter(str.strip, lines.head(2)))) > 1
-        ):
-            return None
-    except RecursionError:
-        return None
-    except ValueError:
-        if not re.fullmatch(r'\s*\{\s*("[^"]*"\s*:\s*\[\s*\{?\s*)?', first):
-            return None
-        whole = _whole_document(lines)
-    if len(keys := _lists_of_rows(whole)) != 1:
-        found = f"several lists of rows, {quote_names(keys)}" if keys else "no list of rows"
-        raise ValueError(f"the file is one JSON object, with {found}; save the rows as an array, or one to a line")
-    options.note(f"the rows were taken from the list {quote(keys[0])}")
-    return whole[keys[0]]
-
-
-def _lists_of_rows(whole: dict[str, Any]) -> list[str]:
-    return [key for key, value in whole.items() if isinstance(value, list) and value and isinstance(value[0], dict)]
-
-
-def _whole_document(lines: Lines) -> dict[str, Any]:
-    texts = []
-    for _, line in lines:
-        texts.append(line)
-        if lines.characters > MAX_DOCUMENT_LENGTH:
-            raise ValueError(f"one JSON object can have {MAX_DOCUMENT_LENGTH:,} characters; save its rows as an array")
-    try:
-        return json.loads("\n".join(texts), strict=False)
-    except json.JSONDecodeError as error:
-        raise ReadError(lines.file, error.lineno, f"expected one whole JSON object a line ({error.msg})") from None
-    except RecursionError:
-        raise ValueError("the JSON is nested too deeply") from None
+    def __init__(self, rows: list[Line], options: ReadOptions) -> None:
+        self._options, self.rows = options, iter(rows)
+        self.weight_column = _weight_column(rows[0][1])
 
 
 def _objects(lines: Lines) -> Iterator[Line]:

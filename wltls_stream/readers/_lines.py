@@ -1,7 +1,7 @@
 """Numbered lines of bounded length, whose first ones can be inspected before they are read."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain
 
 from ._errors import ReadError, StopReading
@@ -35,16 +35,20 @@ class Lines:
 
     def peek_text(self) -> str:
         """Return the start of the text without consuming it or waiting for a line's end. Call it before reading."""
-        first = ""
+        return self.peek_more(lambda more: len(more.strip()) >= 2, MAX_LINE_LENGTH)
+
+    def peek_more(self, is_last: Callable[[str], bool], limit: int) -> str:
+        """Return the text up to the first piece that `is_last`, or a little past the limit, without consuming it."""
+        pieces, length = [], 0
         try:
             for more in self._texts:
-                first += more
-                if len(first) >= MAX_LINE_LENGTH or len(first.strip()) >= 2:
+                pieces.append(more)
+                if (length := length + len(more)) >= limit or is_last(more):
                     break
         except (OSError, ValueError, StopReading) as error:
             self._texts = _raising(error)  # The error is raised again where its line is known.
-        self._texts = chain(iter([first]), self._texts)
-        return first
+        self._texts = chain(iter([text := "".join(pieces)]), self._texts)
+        return text
 
     def texts(self) -> Iterator[str]:
         """Yield the text as it arrives, for a format that does not iterate over lines."""

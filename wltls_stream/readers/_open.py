@@ -8,11 +8,12 @@ from ._encoding import decode
 from ._fasttext import FastText
 from ._folder import Folder
 from ._format import RESERVED_COLUMNS, Format, ReadOptions
-from ._jsonl import ARRAY_START, JsonArray, JsonLines, WrappedJsonArray, wrapped_rows
+from ._jsonl import ARRAY_START, JsonArray, JsonLines, WrappedJsonArray
 from ._libsvm import Libsvm
 from ._lines import MAX_HEAD_LINES, Lines
 from ._source import Source
 from ._vw import VowpalWabbit
+from ._wrapped_json import wrapped_rows
 
 _TEXT_FORMATS: dict[str, Callable[[Lines, ReadOptions], Format]] = {
     "csv": Csv,
@@ -43,14 +44,15 @@ def open_format(
     if can_be_json and ARRAY_START.match(lines.peek_text()):
         _check_options_for("jsonl", options)
         return "jsonl", JsonArray(lines, options), lines
+    if can_be_json and (rows := wrapped_rows(lines, options)) is not None:
+        _check_options_for("jsonl", options)
+        return "jsonl", WrappedJsonArray(rows, options), lines
     head = lines.head(1 if recipe else 20)  # A model that predicts from a pipe must not wait for more rows.
     if not any(line.strip() for line in head):
         is_empty = len(head) < MAX_HEAD_LINES
         raise ValueError("the file is empty" if is_empty else f"the first {len(head):,} lines are blank")
     format = "jsonl" if format == "json" else format or ("csv" if is_table else detect_format(name, head, options))
     _check_options_for(format, options)
-    if format == "jsonl" and (rows := wrapped_rows(lines, options)) is not None:
-        return format, WrappedJsonArray(rows, options), lines
     return format, _TEXT_FORMATS[format](lines, options), lines
 
 
@@ -65,13 +67,11 @@ def _open_binary(source: Source, name: str, options: ReadOptions, format: str) -
         from ._npz import Npz
 
         return format, Npz(source.seekable_stream(), options), no_lines
-    from ._arrow import Arrow
+    from ._arrow import Arrow, ArrowParts
 
-    return (
-        format,
-        Arrow(source if isinstance(source, Folder) else source.seekable_stream(), format, name, options),
-        no_lines,
-    )
+    if isinstance(source, Folder):
+        return format, ArrowParts(source, options), no_lines
+    return format, Arrow(source.seekable_stream(), format, name, options), no_lines
 
 
 def _family(format: str) -> str:

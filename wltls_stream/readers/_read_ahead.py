@@ -2,7 +2,7 @@
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import Any
 
 from ._errors import MalformedRow, ReadError
@@ -31,11 +31,19 @@ class ReadAhead:
         with self.source.reopened() as source:
             yield iter(()) if source is None else self._cells(source)
 
-    def first_evidence(self, columns: list[str], candidates: Callable[[str], dict[str, Any]]) -> str | None:
-        """Return the only key of `candidates` for the first cell in those columns that has only one."""
+    def evidence(self, columns: Container[str], candidates: Callable[[str], dict[str, Any]]) -> set[str]:
+        """Return the readings that some cell of those columns allows alone. Two mean that the file is inconsistent.
+
+        `candidates` gives a cell's value under each reading that it allows, such as each decimal mark.
+        """
+        evident: set[str] = set()
         with self.rows() as rows:
-            texts = (text for cells in rows for name in columns if isinstance(text := cells.get(name), str))
-            return next((next(iter(found)) for found in map(candidates, texts) if len(found) == 1), None)
+            for text in (text for cells in rows for name, text in cells.items() if name in columns):
+                if isinstance(text, str) and len(found := candidates(text)) == 1:
+                    evident.update(found)
+                    if len(evident) > 1:
+                        break
+        return evident
 
     def _cells(self, source: Source) -> Iterator[Cells]:
         options = dataclasses.replace(self.options, note=lambda _: None)

@@ -76,6 +76,9 @@ class Reader:
         are then tuples of the text, the value and its format.
     on_bad_row
         A function that gets each bad row's `ReadError`, after which the reading goes on.
+    is_class
+        A function that says whether the model has a label. A file whose first row has such a label needs no header, if
+        the recipe has `names`. And Hugging Face's class numbers stay numbers for a model that knows them so.
 
     Attributes
     ----------
@@ -133,6 +136,7 @@ class Reader:
         weight: str | None = None,
         keep: Sequence[str] | Literal[True] = (),
         on_bad_row: Callable[[ReadError], object] | None = None,
+        is_class: Callable[[str], bool] = lambda label: False,
     ) -> None:
         if isinstance(names, str) or isinstance(keep, str):
             raise TypeError("names and keep must be lists of columns, not one string")
@@ -159,6 +163,7 @@ class Reader:
             kinds={column_name(name): kind for name, kind in (columns or {}).items()},
             decimal=decimal,
             date_order=date_order,
+            is_class=is_class,
         )
         try:
             _check_options(options, skip, format)
@@ -227,7 +232,7 @@ class Reader:
             nonlocal parse
             if not decimal.is_settled:
                 before = decimal.mark
-                decimal.see(self.line, file.cells(row))
+                decimal.see([(self.line, file.cells(row))])
                 parse = parse if decimal.mark == before else file.parser(self.recipe, decimal.mark)
             return parse(row)
 

@@ -88,10 +88,9 @@ class RecipeResolver:
         kinds = _infer.infer_kinds(columns, fixed, options.note)
         self._settle_decimal([name for name in kinds if kinds[name] == "number" or name == options.weight], None)
         kinds, order = self._with_dates(kinds, columns, fixed)
-        names = options.names and self._file.header
-        return Recipe(
-            options.label, kinds, decimal=self.decimal.mark, format=format, date_order=order, names=names, version=2
-        )
+        recipe = Recipe(options.label, kinds, decimal=self.decimal.mark, format=format, date_order=order, version=2)
+        names, is_arrow = options.names and self._file.header, format in ("parquet", "arrow")
+        return dataclasses.replace(recipe, names=names, keeps_map_keys=is_arrow)
 
     def _later_columns(self, columns: Columns) -> Columns:
         """Return the first values of each key that has none in the sample. In a pipe, only the user can name one."""
@@ -104,21 +103,25 @@ class RecipeResolver:
                     for name, values in _infer.values_by_column([(0, cells)]).items():
                         if name not in known:
                             later.setdefault(name, []).extend(values)
-                            known.update([name] * (len(later[name]) >= SAMPLE_ROWS))
+                            if len(later[name]) >= SAMPLE_ROWS:
+                                known.add(name)
         return later
 
     def _settle_decimal(self, columns: list[str], fallback: str | None) -> None:
         if columns and not self._options.decimal:
             self.decimal = DecimalMark(columns, self._file.delimiter, fallback, self._ahead)
-            self.decimal.see_sample(self._sample())
-            # The numbers of a sheet or a binary format are not spelled, and have no mark to look out for.
-            self.decimal.is_settled |= self._file.is_sheet or self._file.n_rows is not None or not self._has_more
+            self.decimal.see(self._sample())
+            # Later rows need no watching if the format has a type for numbers, and the sample uses it.
+            is_typed = self._file.delimiter is None and not any(self.decimal.texts_of(self._sample()))
+            self.decimal.is_settled |= is_typed or self._file.is_sheet or not self._has_more
 
     def _date_order(self, dates: Columns) -> str | None:
         """Return the order that the sample shows, or if its dates are ambiguous, that a later row shows."""
         order, ambiguity = _infer.infer_date_order(list(dates.values()))
         if ambiguity and self._has_more and not ambiguity.is_contradiction:
-            return self._ahead.first_evidence(list(dates), date_candidates)
+            # A date with dots is day first by convention, which says nothing of those with slashes.
+            evident = self._ahead.evidence(dates, lambda text: {} if "." in text[:3] else date_candidates(text))
+            return evident.pop() if len(evident) == 1 else None
         return order
 
     def _with_dates(

@@ -88,8 +88,12 @@ def _typed(cell: Any, text: str) -> str | SheetCell:
 
     value = cell.value
     if value is None or isinstance(value, str):
-        return (value or "").replace("_x000D_", "")
+        return _unescaped(value or "").replace("\v", "\n")
     return SheetCell(text, value if isinstance(value, int | float) else to_excel(value), cell.number_format)
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)
 
 
 def _csv_cell(cell: Any) -> str:
@@ -97,8 +101,7 @@ def _csv_cell(cell: Any) -> str:
     if value is None or cell.data_type == "e":  # An error such as #N/A is no value.
         return ""
     if isinstance(value, str):
-        text = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), value)
-        return '"' + re.sub(r"[\0\n\v\f\r]+", " ", text).replace('"', '""') + '"'
+        return '"' + re.sub(r"[\0\n\v\f\r]+", " ", _unescaped(value)).replace('"', '""') + '"'
     if isinstance(value, datetime.datetime):
         return str(value).removesuffix(" 00:00:00")
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:  # Java's writers store 4000 as 4000.0.

@@ -19,7 +19,7 @@ from wltls_stream._embedding.embedder import Embedder
 from wltls_stream._embedding.onnx_encoder import OnnxEncoder
 from wltls_stream._estimator import internal_api
 from wltls_stream._estimator.embedded_input import EmbeddedInput
-from wltls_stream._server.app import make_app
+from wltls_stream._server.app import App
 from wltls_stream._server.auth import AccessPolicy
 from wltls_stream._server.log import MAINTENANCE, SECOND, entries_between
 from wltls_stream._server.model_adapter import load_model
@@ -126,6 +126,18 @@ def test_the_server_logs_vectors_and_a_replay_never_embeds(tmp_path, monkeypatch
     assert "is for a new model" in servers.run("serve", "-m", path, "--port", 0, "--embedder", tmp_path).stderr
 
 
+def test_a_decision_is_learned_with_its_vector(tmp_path):
+    model = taught(write_model(tmp_path / "embedder"))
+    model.save(tmp_path / "model")
+    with servers.Server(tmp_path / "model") as server:
+        server.upload("rows.csv", f"text\n{ASKED[0]}\n")
+        question = server.post("/review/next", {"reviewer": "ann"})["question"]
+        assert question["suggestions"][0]["label"] == LABELS[0]
+        server.post("/review/decide", {"id": question["id"], "label": "bugs"})
+        model.learn_one(ASKED[0], "bugs")
+        assert server.stop() == servers.streams.state(model)
+
+
 @pytest.fixture
 def batches(monkeypatch):
     """The texts of each call of the encoder."""
@@ -138,7 +150,7 @@ def batches(monkeypatch):
 def serving(path, model, precision=None):
     """Serve in this process, and yield a function that posts to a route. The embedder is not opened yet."""
     with open_writer(path, None, model, SnapshotPolicy(3600 * SECOND, 10_000), print) as writer:
-        transport = httpx.ASGITransport(make_app(writer, AccessPolicy(b"", b"", 2**22), precision))
+        transport = httpx.ASGITransport(App(writer, AccessPolicy(b"", b"", 2**22), precision, max_queue=100))
         with asyncio.Runner() as runner:
             client = httpx.AsyncClient(transport=transport, base_url="http://localhost")
 

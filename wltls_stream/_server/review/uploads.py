@@ -47,7 +47,9 @@ class Uploads:
     def _read(self, file_id: str, query: Any, data: bytes) -> tuple[Item, list[Item]]:
         adapter = self._replica.adapter
         file, rows = read_upload(data, query, adapter.model)
-        for row in rows:
+        for index, row in enumerate(rows):
+            if adapter.has_embedder and index % ROWS_PER_ENTRY == 0:
+                adapter.embed_ahead([one["x"] for one in rows[index : index + ROWS_PER_ENTRY]])
             try:
                 label = adapter.predict(row["x"], 1, None, self._questions.precision, False)["label"]
             except Refused as refusal:

@@ -19,7 +19,8 @@ _DAY, _YEAR = r"\d\d?(?:st|nd|rd|th|\.)?", r"(?:\d\d){1,2}"
 _YEAR_LAST = rf"(?P<a>\d\d?)(?P<mark>[/.-]) ?(?P<b>\d\d?)(?P=mark) ?(?P<year>{_YEAR}){_THEN_TIME}"
 _WEEKDAY = "(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?"
 _YEAR_FIRST = rf"\d{{4}}([/.-])(?:\d\d?|{_MONTH})\1\d\d?"
-_DOTTED = re.compile(r"^(\d{1,4})\. ?(\d\d?)\. ?(\d{1,4})\.?(?= |$)")  # Hungarian, Korean and Croatian end in a dot.
+# Hungarian, Korean and Croatian dates end in a dot.
+_DOTTED = re.compile(r"^(\d{1,4})\. ?(\d\d?)\. ?(\d{1,4})\.?(?= |$)")
 _EXCEL_EPOCH = datetime.datetime(1899, 12, 30)
 _DAY_FIRST = rf"{_DAY}[ /-]?(?:of )?{_MONTH},?[ /-]?{_YEAR}"
 _MONTH_FIRST = rf"{_MONTH}[ -]{_DAY},?[ -](?:{_TIME} \d{{4}}(?: [-+]\d{{4}})?|{_YEAR})"

@@ -157,9 +157,9 @@ class Recipe:
         return cls(**data)
 
     def __call__(self, row: Mapping[Any, Any] | str) -> dict[Any, Any]:
-        if isinstance(row, str) and len(texts := self._columns_of("text", "words")) == 1:
+        if isinstance(row, str) and len(texts := self.columns_of("text", "words")) == 1:
             row = {texts[0]: row}
-        elif not (isinstance(row, str) or hasattr(row, "items")) and len(vectors := self._columns_of("vector")) == 1:
+        elif not (isinstance(row, str) or hasattr(row, "items")) and len(vectors := self.columns_of("vector")) == 1:
             row = {vectors[0]: row}
         if isinstance(row, str) or not hasattr(row, "items"):
             wanted = f"the columns {quote(list(self.used))}" if self.used else "indices and their values"
@@ -211,13 +211,14 @@ class Recipe:
     def is_one_text(self) -> bool:
         return list(self.used.values()) in (["text"], ["words"])
 
-    def _columns_of(self, *kinds: str) -> list[str]:
+    def columns_of(self, *kinds: str) -> list[str]:
+        """Return the names of the used columns that have any of those kinds."""
         return [name for name, kind in self.used.items() if kind in kinds]
 
     def _looks_like_word_counts(self, cells: dict[str, Any]) -> bool:
         """Whether the cells are counts of words, one of which happens to be the name of a column of text."""
         return (
             all(type(value) in (int, float) and value == value for value in cells.values())
-            and not cells.keys().isdisjoint(self._columns_of("text", "words"))
+            and not cells.keys().isdisjoint(self.columns_of("text", "words"))
             and bool(cells.keys() - self.columns.keys() - {self.label})
         )

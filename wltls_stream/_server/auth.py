@@ -67,7 +67,8 @@ class AccessPolicy:
         if hmac.compare_digest(given, self.token):
             return True
         if not (given and hmac.compare_digest(given, self.predict_token)):
-            raise Denied(401, "the request needs the header Authorization: Bearer TOKEN, with the server's token", True)
+            cause = "the request needs the header Authorization: Bearer TOKEN, with the server's token"
+            raise Denied(401, cause, needs_token=True)
         if path != "/predict":
-            raise Denied(403, "this token may only predict", True)
+            raise Denied(403, "this token may only predict", needs_token=True)
         return False

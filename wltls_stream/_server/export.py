@@ -56,7 +56,7 @@ def _cells(x: Any, recipe: Recipe | None, is_features: bool) -> dict[str, Any]:
     """Return an example as a row, under the names that the model's files use."""
     if not isinstance(x, dict):
         kinds = ("text", "words") if isinstance(x, str) else ("vector",)
-        names = [name for name, kind in recipe.used.items() if kind in kinds] if recipe else []
+        names = recipe.columns_of(*kinds) if recipe else []
         return {names[0] if names else kinds[0]: x}
     if recipe and recipe.has_columns:
         return {name: value for name, value in x.items() if column_name(name) in recipe.used}

@@ -18,10 +18,8 @@ def new_items(replica: Replica, change: Change, positions: dict[str, int]) -> li
     known = {one: position for one, position in known.items() if state.is_live(position)}
     if waiting:
         known |= {one: waiting[one].position for one in change.ids if one in waiting}
-    if change.kind in (
-        UNDO,
-        *REVIEW_KINDS,
-    ):  # A question whose id is taken is a duplicate, even if its content differs.
+    if change.kind in (UNDO, *REVIEW_KINDS):
+        # An item of these kinds whose id is taken is a duplicate, even if its content differs.
         first_index = {one: index for index, one in reversed(list(enumerate(change.ids)))}
         pairs = enumerate(zip(change.ids, change.items, strict=True))
         return [item if first_index[one] == index and one not in known else None for index, (one, item) in pairs]
@@ -37,13 +35,13 @@ def new_items(replica: Replica, change: Change, positions: dict[str, int]) -> li
             result.append(None)
             continue
         in_request[one] = item
+        earlier = logged.get(known[one]) if one in known else None
         if "question" in item and (one not in waiting or known[one] != item["question"]):
             # This is a reviewer's decision, whose question has been decided or erased since it was read.
-            earlier = logged.get(known.get(one, 0))
             if not (earlier and earlier.item.get("question") == item["question"] and _is_same(item, earlier.item)):
                 raise Conflict(f"{prefix}the question no longer waits")
             result.append(None)
-        elif (earlier := logged.get(known.get(one, 0))) is None:  # An id is free once its change has been erased.
+        elif earlier is None:  # An id is free once its change has been erased.
             result.append(item)
         elif one in waiting:
             if not gives_labels(change.kind, item):
@@ -79,6 +77,7 @@ def _is_same(item: Item, earlier: Item) -> bool:
 
 
 def _taught(item: Item) -> Any:
+    """Return the parts of an item that affect the model, with labels in the form in which they are compared."""
     if "examples" in item:
         return list(map(_taught, item["examples"]))
     labels = {name: label_key(item[name]) for name in LABEL_FIELDS if name in item}

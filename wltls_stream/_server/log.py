@@ -182,6 +182,11 @@ def items_at(log: Log, positions: Iterable[int]) -> dict[int, LoggedItem]:
     return found
 
 
+def item_at(log: Log, position: int) -> LoggedItem | None:
+    """Return the item at that position, or None if it has been trimmed or erased."""
+    return items_at(log, [position]).get(position)
+
+
 def search(log: Log, after: int, end: int, fragments: Iterable[str]) -> Iterator[LoggedItem]:
     """Yield the items past `after`, up to `end`, of the entries whose JSON has any of the fragments.
 

@@ -56,7 +56,8 @@ class LogState:
     first_entry_time: int = 0  # It tells apart two logs that began with the same model.
     last_undo: int = 0  # A snapshot or a model's file from before this position may hold what has been undone.
     review: ReviewQueue = dataclasses.field(default_factory=ReviewQueue)
-    # A refused replacement has moved its id. These pairs lead from its position back to the change that stays.
+    # The log maps an id to its latest position, even if the item there is a replacement that was refused. Each pair
+    # has the position of such a replacement, and that of the earlier change, which stays in force.
     unreplaced: list[list[int]] = dataclasses.field(default_factory=list)
 
     @classmethod
@@ -85,7 +86,10 @@ class LogState:
         return position > self.snapshots[0].position
 
     def is_live_or_set_aside(self, position: int) -> bool:
-        """Replacing the model's file reverts earlier changes without undoing them, so they are still valid data."""
+        """Whether a change is live, or was set aside when the model's file was replaced.
+
+        The model no longer holds a change that was set aside, but nobody has undone it, so it is still valid data.
+        """
         return self.is_live(position) or self.trimmed < position <= self.snapshots[0].position
 
     def revert(self, spans: Iterable[list[int]]) -> None:

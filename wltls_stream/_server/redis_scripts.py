@@ -1,4 +1,6 @@
-"""The Lua scripts of the log in Redis. Each takes the keys of the head, the entries and the ids, unless it says not.
+"""The Lua scripts of the log in Redis.
+
+A script's first three keys are those of the head, the entries and the ids, unless its comment names others.
 
 An entry is the member "LAST_POSITION TIME TEXT" of a sorted set, with its last position as its score.
 
@@ -53,7 +55,8 @@ for i = 1, #ARGV, 2 do
 end
 """
 
-# The fourth key is a snapshot's draft. The arguments are a chunk and the draft's lifetime. It returns its length.
+# The fourth key is a snapshot's draft. The arguments are a chunk and the draft's lifetime.
+# The script returns the number of chunks in the draft.
 ADD_CHUNK = """
 local length = redis.call('RPUSH', KEYS[4], ARGV[1])
 redis.call('EXPIRE', KEYS[4], ARGV[2])

@@ -220,7 +220,8 @@ class Replica:
                 live = [index for index, position in enumerate(positions) if state.is_live(position)]
                 if any(change.items[index] is None for index in live):
                     raise Gone("an entry has been erased")
-                # An item lapses by itself, but in version 1 it took its whole list along.
+                # An item that can no longer be applied is dropped alone. In a log of version 1, the other items of
+                # its request were dropped with it, and a replay must give the same model as it did then.
                 groups = [live] if change.version == 1 and live else [[index] for index in live]
                 if not all(_replay(adapter, state, *_subset(change, positions, group), lapsed) for group in groups):
                     break  # The model holds part of a reverted list, so the replay starts again.

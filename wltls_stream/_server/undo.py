@@ -9,7 +9,10 @@ from .replica import PAST_RETENTION, Replica
 
 
 class UndoResolver:
-    """It serves one commit, whose undos share the check of their snapshots."""
+    """Turn requests to undo into items for the log.
+
+    Make a new resolver for each commit, because it caches whether snapshots can be loaded.
+    """
 
     def __init__(self, replica: Replica, retention: float) -> None:
         self._replica, self._log, self._retention = replica, replica.log, retention
@@ -34,7 +37,8 @@ class UndoResolver:
         learned = [
             one.position for one in named.values() if one.kind not in REVIEW_KINDS and state.is_live(one.position)
         ]
-        if "subject" not in request:  # An erasure does what it can, but any other undo is whole or refused.
+        # Erasing a subject goes ahead even if some changes can no longer be reverted. Any other undo is then refused.
+        if "subject" not in request:
             self._check_retention(learned)
             self.check_reach(learned)
         reverted = sorted(one for one in named if state.is_live(one) and state.is_in_reach(one))

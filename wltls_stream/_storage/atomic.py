@@ -33,7 +33,11 @@ def _draft_prefix(path: Path) -> str:
 
 
 def remove_drafts(path: Path) -> None:
-    """Delete a file's drafts at once. The caller must hold its lock. A longer name shares its drafts' prefix."""
+    """Delete a file's drafts. The caller must hold the file's lock.
+
+    A draft's name has only the start of a long file name, so such a draft may belong to another file that is being
+    saved. It is deleted only once it is old enough to count as abandoned.
+    """
     path = Path(os.path.realpath(path))
     min_age = 0 if len(path.name) < MAX_NAME_IN_DRAFT else ABANDONED_AFTER_SECONDS
     remove_abandoned_drafts(path.parent, _draft_prefix(path), min_age)

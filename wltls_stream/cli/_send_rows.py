@@ -102,8 +102,9 @@ def send_files(
 
 
 def _rows(pairs: Iterable[Pair], inputs: Inputs, model_input: ModelInput) -> Iterator[Row]:
-    """A row without an id gets a hash of its subject's rows up to it.
+    """Yield the request for each row.
 
+    A row without an id gets one that is a hash of the row and of all earlier rows with the same subject.
     So a file that is sent again counts once, even after it has grown or has lost another subject's rows.
     """
     latest_ids: dict[str, str] = {}

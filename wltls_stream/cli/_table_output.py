@@ -55,10 +55,8 @@ class TableOutput:
         self._write_skipped()
         table, cells = self._table or self._open(self._file), list(row[2].kept)
         record = {column_name(str(name)): value for name, value in row[0].items()} if self._numbers else {}
-        for (
-            index,
-            name,
-        ) in self._numbers.items():  # In a workbook numbers can be summed, but a long id would be rounded.
+        for index, name in self._numbers.items():
+            # A workbook gets numbers so that they can be summed. A long id stays text, since it would be rounded.
             if isinstance(cells[index], str) and abs(record.get(name, math.inf)) < 1e15:
                 cells[index] = record[name]
         table.add([*cells, *self._answer_cells(answer), *[None] * self._inputs.skips_bad_rows])

@@ -105,10 +105,8 @@ def serve(
             if embedder := internal_api.embedder_of(writer.replica.adapter.model):
                 embedder.open()
             signals = stack.enter_context(deferred_signals())  # Signals stay deferred during the last snapshot.
-            app, greeting = (
-                App(writer, access, precision, options["max_queue"]),
-                f"Serving {model_path} on {_url_of(listener)}",
-            )
+            app = App(writer, access, precision, options["max_queue"])
+            greeting = f"Serving {model_path} on {_url_of(listener)}"
             connections.run(app, listener, lambda: bool(signals), lambda: note(greeting))
 
 

@@ -79,7 +79,10 @@ class Arrow(Format):
         return file.schema, parts
 
     def _converters_of(self, schema: Any) -> dict[str, _arrow_values.Convert]:
-        """Return a function for each column of maps or class numbers, unless the model has learned it without."""
+        """Return a converter for each column of maps or class numbers.
+
+        A column gets none if the model has learned its unconverted values, since it would not know the converted ones.
+        """
         options, recipe, converters = self._options, self._options.recipe, dict[str, _arrow_values.Convert]()
         if not recipe or recipe.keeps_map_keys or recipe.format not in ("parquet", "arrow"):
             converters = {one.name: to for one in schema if (to := _arrow_values.with_dicts(self._arrow, one.type))}

@@ -69,7 +69,10 @@ class Csv(Format):
         return max(i for i, name in enumerate(self._names, 1) if name)
 
     def _is_total(self, label: str, has_text: bool) -> bool:
-        """Whether a row sums up others: it has no text, and they have. A real class called Total has text too."""
+        """Whether a row is a total: its label is a word such as Total, and unlike the rows above it has no text.
+
+        Once such a label has come with text, it is a real class, and none of its later rows counts as a total.
+        """
         if not _TOTAL.fullmatch(label):
             self._follows_text = has_text
         elif has_text:

@@ -50,7 +50,11 @@ def wrapped_rows(lines: Lines, options: ReadOptions) -> list[Line] | None:
 
 
 def _is_row(outer: dict, options: ReadOptions) -> bool:
-    """Whether an object has a wanted column, and holds no list of objects that have them all."""
+    """Whether an object is itself a row, and not a wrapper around a list of rows.
+
+    It is a row if no column is required, or if it holds no list of objects. Otherwise it must have a required column.
+    If one of its lists has objects with all the required columns too, it must also have two values that are not lists.
+    """
     wanted = {name.partition(".")[0] for name in options.required}
     firsts = [value[0] for value in outer.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
     if not (firsts and wanted):

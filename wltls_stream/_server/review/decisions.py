@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ..items import gives_labels, labels_of
-from ..log import LoggedItem, field_fragment, items_at, search
+from ..log import LoggedItem, field_fragment, item_at, search
 from ..replica import Replica
 from ..schemas import MAX_ITEMS, format_time
 
@@ -17,17 +17,13 @@ def review_items(replica: Replica, after: int, end: int, fragments: Iterable[str
 
 def waiting_question(replica: Replica, question_id: str) -> LoggedItem | None:
     question = replica.state.review.waiting.get(question_id)
-    return items_at(replica.log, [question.position]).get(question.position) if question else None
+    return item_at(replica.log, question.position) if question else None
 
 
 def latest_decision(replica: Replica, question_id: str) -> LoggedItem | None:
     """Return the example that has that id, whether a reviewer or a caller gave its label."""
     position = replica.state.position_of_change(replica.log.positions_of([question_id])[0])
-    found = (
-        items_at(replica.log, [position]).get(position)
-        if position and replica.state.is_live_or_set_aside(position)
-        else None
-    )
+    found = item_at(replica.log, position) if position and replica.state.is_live_or_set_aside(position) else None
     return found if found and gives_labels(found.kind, found.item) else None
 
 

@@ -25,9 +25,8 @@ class ReviewQueue:
     n_requests: float = 0  # A decaying count of the predictions that asked for review.
     n_automatic: float = 0  # Those of them that the model was sure of.
     audits: list[list[int]] = dataclasses.field(default_factory=list)  # Each one's right answers, and all its answers.
-    renamings: list[list[Any]] = dataclasses.field(
-        default_factory=list
-    )  # Each is a position, an old label and a new one.
+    # Each renaming is a position, an old label and a new one.
+    renamings: list[list[Any]] = dataclasses.field(default_factory=list)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:

@@ -15,7 +15,6 @@ from ..log import Refused
 from ..tuning import MAX_FILE_CHARACTERS, MAX_FILE_ROWS
 
 TOO_LARGE = f"a file can have {MAX_FILE_ROWS:,} rows and {MAX_FILE_CHARACTERS:,} characters; split this one"
-TEXT_KINDS = ("text", "words")
 # The readers end a message with advice about an option. These are the options that the page can offer instead.
 CHOICES = {
     "; give --date-order": ("date_order", {"dmy": "Day first: 31/12/2026", "mdy": "Month first: 12/31/2026"}),
@@ -73,7 +72,7 @@ def _read_for(model_input: ModelInput, data: bytes, query: Any) -> tuple[Table, 
                 raise
     table = _read_table(data, query, None)
     recipe, records = table.reader.recipe, [record for record, _, _ in table.rows]
-    if takes_one_text and (texts := [name for name, kind in recipe.used.items() if kind in TEXT_KINDS]):
+    if takes_one_text and (texts := recipe.columns_of("text", "words")):
         longest = max(texts, key=lambda name: sum(len(record.get(name, "")) for record in records))
         return table, dataclasses.replace(recipe, columns={longest: "text"}), lambda record: record.get(longest, "")
     if model_input.form == "records" and len(recipe.used) > 1:

@@ -92,7 +92,10 @@ class ReviewRoutes:
         return {"id": question.id, "time": format_time(result.time)}
 
     async def undo_decision(self, request: Request) -> Any:
-        """Undo a decision, so that its question waits again. The request has its time, so a newer one is safe."""
+        """Undo a decision, so that its question waits again.
+
+        The request gives the decision's time, so that it cannot undo a newer decision of the same question.
+        """
         body = parse_undo_decision(request.body)
         decision: LoggedItem | None = await asyncio.to_thread(decisions.latest_decision, self._replica, str(body["id"]))
         if decision is None or decision.time != body["time"] or "question" not in decision.item:

@@ -8,7 +8,7 @@ from typing import Any
 from .. import class_edits
 from ..changes import Changes
 from ..items import Item
-from ..log import Conflict, LoggedItem, Refused, field_fragment, items_at
+from ..log import Conflict, LoggedItem, Refused, field_fragment, item_at, items_at
 from ..messages import Request, Response
 from ..replica import Replica
 from ..schemas import Parser, format_time
@@ -61,7 +61,7 @@ class Uploads:
 
     def find_file(self, file_id: str) -> LoggedItem | None:
         position = self._replica.state.review.files.get(file_id)
-        return items_at(self._replica.log, [position]).get(position) if position else None
+        return item_at(self._replica.log, position) if position else None
 
     def _file(self, file_id: str) -> LoggedItem:
         if (file := self.find_file(file_id)) is None:

@@ -261,6 +261,15 @@ cdef extern from *:
     # A value counts as at most this many standard deviations from the mean. A tighter limit resists outliers better,
     # but follows a larger unit more slowly, and misjudges an axis that is mostly zero.
     double MAX_DEVIATIONS "16.0"
+    # A value is a marker if it lies this many times the range of the axis's other values from their middle. A lower
+    # factor finds nearer markers, and takes more of a heavy tail for them.
+    double MARKER_DISTANCE "8.0"
+    # An axis has no markers before it has had so many values. It must be a power of two.
+    unsigned MIN_RANGE_VALUES "16"
+    # Markers become measurements if so many, and this share of them all, have come since the other values last varied.
+    # Lower limits follow a new unit of a binary axis sooner, and lose the markers of a sparse axis more often.
+    double MIN_LONE_MARKERS "8.0"
+    double MAX_LONE_MARKER_SHARE "0.75"
     # An axis's latest values form a window. It is full at this share of all the axis's values, and at least so many.
     double WINDOW_SHARE "0.25"
     double MIN_WINDOW_VALUES "16.0"

@@ -16,7 +16,7 @@ from . import postings, schema, schema_2
 from .stored import Chunks, Stored, check_range, in_one_chunk
 
 INTEGER_KEY, IS_WORD, N_PAIR_FEATURES, N_OLD_PAIR_FEATURES = 2, -1, 16, 13
-N_NEW_TAG_FEATURES = 1
+N_NEW_TAG_FEATURES, N_EXTREMES = 1, 6
 PIECE_LENGTH = 1 << 16
 MIN_MIXED_SHARE = 0.1  # If this share of the features have had both signs, any other feature may get its second too.
 RENAMED = {
@@ -176,6 +176,14 @@ def from_version_2(old: Stored) -> Stored:
         "space_unconverted": np.zeros(length_of(old, "space_age")),
         "axis_ratios": np.zeros(length_of(old, "axis_counts")),
         "axis_shifts": np.zeros(length_of(old, "axis_counts")),
+        "axis_middles": np.zeros(length_of(old, "axis_counts")),
+        "axis_reaches": np.zeros(length_of(old, "axis_counts")),  # Nothing is a marker until the model learns again.
+        "axis_watched": np.zeros(length_of(old, "axis_counts")),
+        "axis_lone_markers": np.zeros(length_of(old, "axis_counts")),
+        "axis_latest_measured": np.zeros(length_of(old, "axis_counts")),
+        "axis_latest": np.zeros(length_of(old, "axis_counts")),
+        "axis_extremes": np.zeros(N_EXTREMES * length_of(old, "axis_counts")),
+        "axis_extreme_counts": np.zeros(N_EXTREMES * length_of(old, "axis_counts")),
     }
     arrays = old.arrays | {name: in_one_chunk(value, schema.TYPES[name]) for name, value in values.items()}
     settings = old.settings | {"precision": None}

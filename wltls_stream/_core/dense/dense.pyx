@@ -1,7 +1,7 @@
 # cython: infer_types=True
 """The dense index finds and describes the classes that a vector is near."""
 
-from libc.math cimport NAN, sqrt, sqrtf
+from libc.math cimport INFINITY, NAN, fabs, sqrt, sqrtf
 from libc.stdint cimport int16_t
 from libc.string cimport memcpy, memmove, memset
 
@@ -37,6 +37,7 @@ include "vector_features.pxi"
 include "prototypes.pxi"
 include "exemplars.pxi"
 include "online_scaler.pxi"
+include "markers.pxi"
 include "column_layout.pxi"
 include "replay.pxi"
 include "update.pxi"

@@ -12,6 +12,8 @@ cdef enum:  # These are part of the file format.
     MAX_EXEMPLARS = 2048  # Of one class.
     N_EXEMPLAR_RIVALS = 16
     N_LINKS = 32
+    MAX_MARKERS = 2  # On each side of an axis.
+    N_EXTREMES = 2 * (MAX_MARKERS + 1)
     WEIGHT_UNITS = 1024  # A class's weights are whole numbers of 1 / WEIGHT_UNITS.
 
 
@@ -28,13 +30,26 @@ cdef struct Moments:
     double count
 
 
+# An axis's lowest and highest distinct values, half of each, from which markers.pxi tells markers from measurements.
+cdef struct Extremes:
+    uint64_t n_values
+    uint64_t n_lone_markers  # The markers since the other values last varied.
+    double latest  # These two skip the values that lie between the extremes.
+    double latest_measured  # The latest value that was not a marker.
+    double values[N_EXTREMES]  # In rising order.
+    double counts[N_EXTREMES]  # How often each has come. Unused slots are at the end, and have 0.
+
+
 cdef struct Axis:
     double centre  # The scale in use is z = (x - centre) * inverse.
     double inverse  # It is 0 until the axis has had two different values.
+    double middle  # A value further than `reach` from this is a marker, and counts as missing.
+    double reach  # It is 0 while the axis's range is unknown, and then nothing is a marker.
     Moments running  # They follow every value, and become the scale now and then.
     Moments window  # Of the latest few values. They replace the running moments if those prove far too wide.
     float ratio  # During a conversion, z of the old scale becomes z * ratio + shift. Both are 0 if there is no change.
     float shift
+    Extremes extremes
 
 
 # A stored example's direction, which is (scale * bytes, bias). One byte for each axis follows this header.

@@ -20,46 +20,53 @@ cdef inline void add_to_moments(Moments* moments, double value, double memory) n
 
 
 cdef void start_number_axis(Axis* axis, const Column* column) noexcept nogil:
-    """Start an axis from the column's sample, from the median outwards, so that outliers come last and are clipped."""
+    """Start an axis from the column's sample, without its markers."""
     cdef int i, n = column.n_sampled
     for i in range(n if n > 1 else 0):  # A sample of one is the present value, which is added later anyway.
-        value = column.sample[(n - 1 - i) // 2 if (n - i) % 2 else (n + i) // 2]
-        add_to_moments(&axis.running, clip_huge(value), NO_FORGETTING)
+        value = clip_huge(column.sample[i])
+        if not (watch_for_markers(axis, value) or is_marker(axis, value)):
+            add_to_moments(&axis.running, value, NO_FORGETTING)
     axis.centre, axis.inverse = axis.running.mean, inverse_deviation(axis.running.variance)
 
 
-cdef bint update_moments(DenseIndex* index, const double* values, double memory) noexcept nogil:
-    """Add the example's values, and return whether an axis got its first scale. That needs no conversion."""
+cdef inline bint add_to_window(Axis* axis, double value, double share, double memory) noexcept nogil:
+    """Add a value to the window, which is full at that share of the axis's values, and return if it was adopted.
+
+    A full window replaces moments that are far wider, which earlier outliers or values in another unit have made so.
+    """
+    add_to_moments(&axis.window, value, NO_FORGETTING)
+    if axis.window.count < max(tuning.MIN_WINDOW_VALUES, min(share * axis.running.count, memory)):
+        return False
+    cdef double ratio = tuning.MAX_SPREAD_RATIO * tuning.MAX_SPREAD_RATIO
+    cdef bint is_adopted = 0 < ratio * axis.window.variance < axis.running.variance
+    if is_adopted:
+        axis.running.mean, axis.running.variance = axis.window.mean, axis.window.variance
+        clear_extremes(axis)
+    axis.window = Moments(mean=0, variance=0, count=0)
+    return is_adopted
+
+
+cdef bint update_moments(
+    DenseIndex* index, const double* values, double memory, bint feeds_windows, double window_share
+) noexcept nogil:
+    """Add the example's values, and return whether an axis got a fresh scale. That needs no conversion."""
     cdef bint has_changed = False
     for i in range(index.n_axes):
-        axis = axes_of(index) + i
-        if values[i] != values[i]:  # The record has no value on this axis.
+        axis, value = axes_of(index) + i, values[i]
+        if value != value:  # The record has no value on this axis.
             continue
-        add_to_moments(&axis.running, values[i], memory)
+        is_restarted = watch_for_markers(axis, value)
+        has_changed |= is_restarted
+        if is_restarted or is_marker(axis, value):  # Restarted moments have the value already.
+            continue
+        add_to_moments(&axis.running, value, memory)
         if axis.inverse == 0:
             axis.centre = axis.running.mean if axis.running.count == 1 else axis.centre
             axis.inverse = inverse_deviation(axis.running.variance)
             has_changed |= axis.inverse != 0
-    return has_changed
-
-
-cdef void update_windows(DenseIndex* index, const double* values, double share, double memory) noexcept nogil:
-    """Add the values to each axis's window, which is full at that share of the axis's values.
-
-    A full window replaces moments that are far wider, which earlier outliers or values in another unit have made so.
-    """
-    cdef double ratio = tuning.MAX_SPREAD_RATIO * tuning.MAX_SPREAD_RATIO
-    for i in range(index.n_axes):
-        axis = axes_of(index) + i
-        if values[i] != values[i]:
-            continue
-        add_to_moments(&axis.window, values[i], NO_FORGETTING)
-        if axis.window.count < max(tuning.MIN_WINDOW_VALUES, min(share * axis.running.count, memory)):
-            continue
-        if 0 < ratio * axis.window.variance < axis.running.variance:
-            axis.running.mean, axis.running.variance = axis.window.mean, axis.window.variance
+        if feeds_windows and add_to_window(axis, value, window_share, memory):
             index.next_scale_check = index.age
-        axis.window = Moments(mean=0, variance=0, count=0)
+    return has_changed
 
 
 cdef double typical_variance(const DenseIndex* index) noexcept nogil:
@@ -120,10 +127,11 @@ cdef bint update_scale(
 ) noexcept nogil:
     """Add the example to the moments, and return whether the scale changed, so that it must be standardised again."""
     cdef double memory = max(1 / max(forgetting, 1e-18), tuning.MIN_SCALER_MEMORY)
-    cdef bint has_changed = update_moments(index, work.values, memory)
     index.age += 1
-    if starts_class or not is_in_run:  # One class's values have a narrow spread, so a run gives the windows only one.
-        update_windows(index, work.values, 0 if is_in_run else tuning.WINDOW_SHARE, memory)
+    # One class's values have a narrow spread, so a run gives the windows only one.
+    cdef bint has_changed = update_moments(
+        index, work.values, memory, starts_class or not is_in_run, 0 if is_in_run else tuning.WINDOW_SHARE
+    )
     if index.age < index.next_scale_check or index.n_unconverted:  # There is only one old scale, so a check must wait.
         return has_changed
     # With forgetting the checks come a few times in each memory, but no more often than converting every class allows.

@@ -106,5 +106,7 @@ cdef void remove_prototype(DenseIndex* index, int32_t class_id, bint is_last_cla
     clear_prototype(index, class_id, REMOVED_BIAS)
     for i in range(index.n_axes):
         memset(&axes_of(index)[i].window, 0, sizeof(Moments))
+        if count_markers(axes_of(index) + i) == 0:  # The extremes could be its own too, but markers depend on them.
+            clear_extremes(axes_of(index) + i)
     if is_last_class:
         memset(axes_of(index), 0, index.n_axes * sizeof(Axis))

@@ -31,13 +31,13 @@ cdef void gather_values(const DenseIndex* index, DenseWorkspace* work, const Fea
 
 
 cdef void standardize(const DenseIndex* index, DenseWorkspace* work) noexcept nogil:
-    """Turn the raw values into z-scores, and those into the direction. A missing value lies at the centre."""
+    """Turn the raw values into z-scores, and those into the direction. A missing value or a marker scores 0."""
     cdef const Axis* axes = axes_of(index)
     cdef const double* values = work.values
     cdef float* scores = work.direction.z
     cdef double z, limit = tuning.MAX_Z_SCORE
     for i in range(index.n_axes):
-        z = (values[i] - axes[i].centre) * axes[i].inverse
+        z = 0 if is_marker(axes + i, values[i]) else (values[i] - axes[i].centre) * axes[i].inverse
         z = limit if z > limit else -limit if z < -limit else z
         scores[i] = z if z * z > 1e-24 else 0  # The test fails for NaN, and keeps slow subnormal numbers away.
     for i in range(index.n_axes, index.stride):

@@ -15,8 +15,9 @@ from ...base.platform cimport padded, prefetch
 from ...base.sizes cimport capacity_for
 from ...dense cimport dense
 from ...dense.index cimport (
-    MAX_EXEMPLARS, MAX_NUMBER_AXES, N_EXEMPLAR_RIVALS, N_LINKS, REMOVED_BIAS, UNSEEN_BIAS, Axis, DenseIndex, Exemplar,
-    Prototype, axes_of, bias_of, bytes_of, exemplar_at, links_of, mean_of, prototype_of, rivals_at, weights_of,
+    MAX_EXEMPLARS, MAX_NUMBER_AXES, N_EXEMPLAR_RIVALS, N_EXTREMES, N_LINKS, REMOVED_BIAS, UNSEEN_BIAS, Axis, DenseIndex,
+    Exemplar, Prototype, axes_of, bias_of, bytes_of, exemplar_at, links_of, mean_of, prototype_of, rivals_at,
+    weights_of,
 )
 from ...features.columns cimport (
     AUTO, MAIN_TEXT, MAX_SAMPLED, MAX_VECTOR_AXES, NO_TEXT, NUMBER, VECTOR, Column, column_at, count_column,

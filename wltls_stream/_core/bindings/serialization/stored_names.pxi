@@ -159,6 +159,14 @@ cdef void bind_dense_index(Layout layout):
     bind(layout, "axis_late_counts", &axis.window.count)
     bind(layout, "axis_ratios", &axis.ratio)
     bind(layout, "axis_shifts", &axis.shift)
+    bind(layout, "axis_middles", &axis.middle)
+    bind(layout, "axis_reaches", &axis.reach)
+    bind(layout, "axis_watched", &axis.extremes.n_values)
+    bind(layout, "axis_lone_markers", &axis.extremes.n_lone_markers)
+    bind(layout, "axis_latest_measured", &axis.extremes.latest_measured)
+    bind(layout, "axis_latest", &axis.extremes.latest)
+    bind_many(layout, "axis_extremes", &axis.extremes.values[0], N_EXTREMES)
+    bind_many(layout, "axis_extreme_counts", &axis.extremes.counts[0], N_EXTREMES)
 
 
 cdef void bind_prototypes(Layout layout):

@@ -106,7 +106,7 @@ def test_the_server_logs_vectors_and_a_replay_never_embeds(tmp_path, monkeypatch
         server.post("/learn", [{"x": x, "y": y} for x, y in TAUGHT])
         wrong = server.post("/learn", {"x": ASKED[0], "y": "bugs"})
         server.post("/reject", {"x": "my my the"})
-        server.post("/calibrate", {"examples": [{"x": x, "y": y} for x, y in TAUGHT * 10]})
+        server.post("/calibrate", {"examples": [{"x": f"the {x}", "y": y} for x, y in TAUGHT * 10]})
         server.post("/undo", {"ids": [wrong["id"]]})
         assert [answer["label"] for answer in server.post("/predict", [{"x": x} for x in ASKED])] == LABELS
         assert server.post("/predict", {"x": ASKED[0], "explain": True})["explanation"][0]["for"][0]["word"] == "money"
@@ -219,7 +219,7 @@ def test_a_calibration_is_refused_before_it_is_embedded(tmp_path, batches):
 @pytest.mark.parametrize("model_type", [WLTLSClassifier, WLTLSTagger])
 @pytest.mark.parametrize(("precision", "needed"), [(0.8, 30), (0.95, 32), (0.99, 163)])
 def test_a_calibration_must_be_able_to_show_the_servers_precision(tmp_path, model_type, precision, needed):
-    model, x, y = taught(None, model_type), "my refund", "billing" if model_type is WLTLSClassifier else ["billing"]
+    model, x, y = taught(None, model_type), "refund", "billing" if model_type is WLTLSClassifier else ["billing"]
     for n in range(50):  # An answer must also be likely enough by itself, which takes more than one example.
         for text, label in TAUGHT:
             model.learn_one(f"{text} {n}", label if model_type is WLTLSClassifier else [label])

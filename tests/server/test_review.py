@@ -9,18 +9,20 @@ import jsonschema
 import openpyxl
 import pytest
 from servers import TEXTS, Server, is_on_disk, run, wait_until
-from streams import state, teach
+from streams import as_text, state, teach, topics
 
 from wltls_stream import WLTLSClassifier
 from wltls_stream._server.review.class_search import find_classes
 from wltls_stream._server.tuning import AUDIT_SHARE, MAX_FILE_ROWS
+
+HELD_OUT = [(as_text(x), y) for x, y in topics(400, 12, seed=1)]
 
 
 @pytest.fixture
 def model(path):
     """The model that the server starts with. It is sure of most of TEXTS."""
     trained = teach(WLTLSClassifier(columns="auto", seed=0), TEXTS)
-    trained.calibrate(*zip(*TEXTS, strict=True))
+    trained.calibrate(*zip(*HELD_OUT, strict=True))
     trained.save(path)
     return trained
 
@@ -307,7 +309,7 @@ def test_every_answer_fits_the_published_schemas(model, server):
     server.post("/learn", [{"x": "a", "y": "new", "id": "a", "subject": 7, "served": {"c1": 0.5}}])
     server.post("/learn", {"x": "a", "y": "other", "id": "a"}, 409)
     server.post("/reject", {"x": "b"})
-    server.post("/calibrate", {"examples": [{"x": x, "y": y} for x, y in TEXTS[:40]]})
+    server.post("/calibrate", {"examples": [{"x": x, "y": y} for x, y in HELD_OUT[:40]]})
     server.post("/classes/rename", {"old": "c1", "new": 1})
     server.post("/classes/merge", {"old": 1, "into": "c2"})
     server.post("/classes/remove", {"label": "c2"})

@@ -160,3 +160,12 @@ def test_a_refused_calibration_leaves_the_model_as_it_was(line, cause):
     before = Path("model").read_bytes()
     assert cause in wltls(f"calibrate {line} -m model", status=1).stderr
     assert Path("model").read_bytes() == before
+
+
+def test_calibrate_notices_rows_of_any_learned_file():
+    wltls("learn train.csv -m model")
+    wltls("learn test.csv -m model")
+    assert "already learned" in wltls("calibrate train.csv -m model", status=1).stderr
+    new = [(y, as_text(x)) for x, y in topics(100, seed=2)]
+    write("recent.csv", table(new + [row for row in mixed(300, 1) if row[0] != "other"][:20]))
+    assert report("calibrate recent.csv -m model")["rows_already_learned"] == 20

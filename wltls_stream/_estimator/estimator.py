@@ -15,6 +15,7 @@ from river import base
 from .._core.bindings.engine import engine as core
 from .._core.bindings.inputs.inputs import check_example
 from . import engine_factory, feedback
+from .calibration import HeldOutRows
 from .embedded_input import EmbeddedInput
 from .parameter_types import Assignment, Columns, Loss
 from .settings import MUTABLE, Setting, checked, checked_precision, checked_threads, real_number
@@ -113,9 +114,12 @@ class Estimator(base.Estimator):
     def calibrate(self, X: Any, y: Any) -> None:
         """Set the threshold for a precision from rows that the model has not learned, and learn nothing else.
 
-        Their results replace the model's record. For a classifier, the label `None` means "none of these".
+        Their results replace the model's record. For a classifier, the label `None` means "none of these". Rows that
+        it has learned count only as far as its traffic repeats, and if they are most, it raises a ValueError.
         """
-        feedback.calibrate(self._engine, self._convert, X, y)
+        rows = HeldOutRows(self._engine)
+        rows.add(self._convert, X, y)
+        rows.apply()
 
     def learn_many(self, X: Any, y: Any, w: Any = 1) -> None:
         """Learn a frame, a matrix, or with `columns` a list or a series, just as a loop over `learn_one` would.

@@ -1,13 +1,10 @@
-"""Turns served answers and held-out rows into results for the record from which a precision's threshold comes."""
+"""Turns served answers into results for the record from which a precision's threshold comes."""
 
-import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from .._core.bindings.engine import engine as core
 from .._core.bindings.engine.engine import Engine, Feedback
-from .._core.bindings.errors import in_row
-from .._core.bindings.inputs.inputs import check_labels, parse_tags
 from .settings import real_number
 
 Result = tuple[float, bool]  # An answer's probability, and whether it was right.
@@ -65,53 +62,3 @@ def for_rejection(answer: Any, has_tags: bool, served: Any, check_rate: Any) -> 
         answers = ranked(served) if has_tags else ranked(served)[:1]
         results = [(probability, False) for label, probability in answers if label == answer]
     return Feedback(results, 0, result_weight(check_rate))
-
-
-def held_out_results(engine: Engine, recipe: Any, X: Any, y: Any) -> tuple[list[Result], int]:
-    """Return the model's results on the rows, and for a tagger the number of their true tags."""
-    from . import batches, frames
-    from .packed_batch import pack
-
-    if isinstance(X, list) and engine.settings["columns"] is None:  # Held-out features usually come as dicts.
-        X = pack(engine, recipe, X)
-    source, has_tags = batches.as_source(engine, recipe, X), "tags" in engine.settings
-    y = frames.as_tags(y) if has_tags else frames.as_list(y, "y")
-    if len(y) != source.n_rows:
-        raise ValueError(f"X has {source.n_rows} rows, but y has {len(y)}")
-    y = [None if isinstance(label, float) and math.isnan(label) else label for label in y]  # This is pandas's None.
-    truths = list(_tag_sets(y) if has_tags else _label_sets(y))
-    rows = zip(core.held_out_answers(engine, source), truths, strict=True)
-    results = [result for answers, labels in rows for result in results_of(answers, labels, has_tags)]
-    return results, sum(map(len, truths)) if has_tags else 0
-
-
-def min_calibration_size(precision: float) -> int:
-    """Return the fewest rows, or true tags for a tagger, that can show this precision."""
-    return max(MIN_CALIBRATION_ROWS, math.ceil(PRECISION_MARGIN**2 * precision / (1 - precision)))
-
-
-def check_enough(engine: Engine, results: list[Result], n_tags: int) -> None:
-    """Refuse results that are too few to show the model's precision, since it would then stop answering."""
-    needed = min_calibration_size(engine.settings["precision"] or 0)
-    n, unit = (n_tags, "true tags") if "tags" in engine.settings else (len(results), "rows")
-    if n < needed:
-        raise ValueError(f"calibrate needs at least {needed} {unit}, and got {n}")
-
-
-def calibrate(engine: Engine, recipe: Any, X: Any, y: Any) -> None:
-    results, n_tags = held_out_results(engine, recipe, X, y)
-    check_enough(engine, results, n_tags)
-    core.replace_results(engine, results, n_tags)
-
-
-def _label_sets(y: list[Any]) -> Iterable[set[Any]]:
-    check_labels([0 if label is None else label for label in y])
-    return (set() if label is None else {label} for label in y)
-
-
-def _tag_sets(y: list[Any]) -> Iterable[set[Any]]:
-    for row, tags in enumerate(y):
-        try:
-            yield set() if tags is None else set(parse_tags(tags))
-        except (TypeError, ValueError) as error:
-            raise in_row(error, row) from None

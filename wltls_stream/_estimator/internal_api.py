@@ -22,9 +22,9 @@ from .._core.bindings.inputs.inputs import (
     parse_tags,
     parse_weight,
 )
-from . import engine_factory, feedback
+from . import engine_factory
+from .calibration import HeldOutRows, min_calibration_size
 from .embedded_input import VECTOR_COLUMN, joined
-from .feedback import min_calibration_size
 from .settings import checked_precision
 
 if TYPE_CHECKING:
@@ -162,20 +162,20 @@ class Calibration:
     """Collects a model's results on held-out examples a batch at a time. Only `apply` changes the model."""
 
     def __init__(self, model: Any) -> None:
-        self._model, self._n_tags = model, 0
-        self._results: list[feedback.Result] = []
+        self._model, self._rows = model, HeldOutRows(model._engine)
+
+    @property
+    def n_learned(self) -> int:
+        return self._rows.n_learned
 
     def add(self, X: list[Any], y: list[Any]) -> None:
-        results, n_tags = feedback.held_out_results(self._model._engine, None, _as_source(self._model, X), y)
-        self._results += results
-        self._n_tags += n_tags
+        self._rows.add(None, _as_source(self._model, X), y)
 
     def check(self) -> None:
-        feedback.check_enough(self._model._engine, self._results, self._n_tags)
+        self._rows.check()
 
     def apply(self) -> None:
-        self.check()
-        core.replace_results(self._model._engine, self._results, self._n_tags)
+        self._rows.apply()
 
 
 def answer_and_learn(

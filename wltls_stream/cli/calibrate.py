@@ -60,6 +60,7 @@ def calibrate(file: str, model_path: str, none_label: str | None, wants_json: bo
         raise ValueError(f"{source_name(file)}: {cause}")
     calibration.apply()
     model_file.save(model_path)
+    counts["rows_already_learned"] = calibration.n_learned
     if wants_json:
         print(as_json(counts | {"rows_without_label": inputs.unlabelled} | json_threshold(model, model.precision)))
     else:
@@ -67,6 +68,8 @@ def calibrate(file: str, model_path: str, none_label: str | None, wants_json: bo
         print_thresholds(model)
     if inputs.unlabelled:
         note(f"Note: rows without a label were left out: {inputs.unlabelled:,}")
+    if n_learned := counts["rows_already_learned"]:
+        note(f"Note: rows that the model has already learned count only as far as its traffic repeats: {n_learned:,}")
     if n_unknown := counts["rows_of_unknown_classes"]:
         note(f"Note: rows of classes that the model does not know count as mistakes: {n_unknown:,}")
     if model.precision and (no_answers := why_no_answers(model, model.precision)):

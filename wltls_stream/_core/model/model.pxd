@@ -136,6 +136,7 @@ cdef double search_cost(const Model* model, const Workspace* work, int32_t class
 cdef bint knows_example(const Workspace* work) noexcept nogil
 cdef int32_t best_class(const Model* model, Workspace* work, double min_probability) noexcept nogil
 cdef Py_ssize_t top_classes(const Model* model, Workspace* work, Py_ssize_t k) noexcept nogil
+cdef bint has_learned(const Model* model, Workspace* work, const int32_t* class_ids, Py_ssize_t n) noexcept nogil
 
 # Learning, and other changes.
 cdef Status learn(Model* model, Workspace* work, int32_t* class_ids, Py_ssize_t n, Sample sample) noexcept nogil

@@ -47,6 +47,16 @@ cdef Status learn(Model* model, Workspace* work, int32_t* class_ids, Py_ssize_t 
     return status
 
 
+cdef bint has_learned(const Model* model, Workspace* work, const int32_t* class_ids, Py_ssize_t n) noexcept nogil:
+    """Return whether `learn` would take the example with these n classes for a duplicate."""
+    make_shortlist(model, work)
+    work.labels.n = n
+    for i in range(n):
+        work.labels.labels[i] = Label(class_id=class_ids[i], position=-1, is_new=False, error=0)
+    rerank.match_labels(&work.labels, &work.rerank, &model.context)
+    return stream.is_duplicate(&work.stream, &model.context, &work.labels)
+
+
 cdef int compare_class_ids(const void* a, const void* b) noexcept nogil:
     return (<const Label*>a).class_id - (<const Label*>b).class_id
 

@@ -28,12 +28,13 @@ cdef void add_to_histogram(Histogram* histogram, double confidence, bint is_righ
     histogram.squared_weights[bin] += weight * weight
 
 
-cdef void replace_results(Stream* stream, const Result* results, Py_ssize_t n, double n_tags) noexcept nogil:
+cdef void replace_results(Stream* stream, const HeldOutResult* results, Py_ssize_t n, double n_tags) noexcept nogil:
     """Empty the histogram and fill it with these results. `n_tags` counts the true tags of their examples."""
     memset(&stream.results.histogram, 0, sizeof(Histogram))
     stream.results.histogram_tags = n_tags
     for i in range(n):
-        add_to_histogram(&stream.results.histogram, results[i].confidence, results[i].is_right, 1)
+        result = results[i].result
+        add_to_histogram(&stream.results.histogram, result.confidence, result.is_right, results[i].weight)
 
 
 cdef inline bint is_precise(double answers, double mistakes, double squared_weights, double precision) noexcept nogil:

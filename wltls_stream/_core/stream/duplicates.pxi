@@ -155,6 +155,15 @@ cdef double label_likelihood(const Context* context, const Observation* seen) no
     return likelihood if n_listed >= seen.labels.n else 0
 
 
+cdef bint is_duplicate(const StreamWorkspace* work, const Context* context, const LabelSet* labels) noexcept nogil:
+    return work.match.may_be_copy and times_labelled(&work.match, label_key_of(labels, context)) > 0
+
+
+cdef double usual_duplicate_share(const Stream* stream) noexcept nogil:
+    """Return the share of duplicates to expect in new traffic. Those of a second pass say nothing of it."""
+    return 0 if is_second_pass(&stream.duplicates) else stream.results.duplicate_share
+
+
 cdef double weigh_duplicate(
     const Stream* stream, StreamWorkspace* work, const Context* context, const Observation* seen
 ) noexcept nogil:

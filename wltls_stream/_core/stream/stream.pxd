@@ -133,6 +133,12 @@ cdef struct Result:
     bint is_right
 
 
+# An answer to an example that was scored and not learned.
+cdef struct HeldOutResult:
+    Result result
+    double weight
+
+
 # What the stream may read of the example that is to be learned.
 cdef struct Observation:
     const Example* example
@@ -183,6 +189,8 @@ cdef void fingerprint_example(
 cdef void find_hints(const Stream* stream, StreamWorkspace* work, const Context* context, Hints* hints) noexcept nogil
 cdef Threshold threshold_for(const Stream* stream, const Context* context, double precision) noexcept nogil
 cdef double tag_threshold(const Stream* stream) noexcept nogil
+cdef bint is_duplicate(const StreamWorkspace* work, const Context* context, const LabelSet* labels) noexcept nogil
+cdef double usual_duplicate_share(const Stream* stream) noexcept nogil
 
 # Learning: plan, reserve, and then commit or cancel.
 cdef Plan plan_example(
@@ -200,7 +208,7 @@ cdef bint was_confident_mistake(const Stream* stream, uint32_t example_number, i
 cdef bint make_room_for_rejection(Stream* stream, size_t limit) noexcept nogil
 cdef void remember_rejection(Stream* stream, const StreamWorkspace* work, int32_t class_id) noexcept nogil
 cdef void record_served(Stream* stream, const Result* results, int n, double n_tags, double weight) noexcept nogil
-cdef void replace_results(Stream* stream, const Result* results, Py_ssize_t n, double n_tags) noexcept nogil
+cdef void replace_results(Stream* stream, const HeldOutResult* results, Py_ssize_t n, double n_tags) noexcept nogil
 cdef const HoldoutExample* draw_held_out(const Stream* stream, Context* context) noexcept nogil
 cdef double held_out_decay(const Stream* stream) noexcept nogil
 cdef void count_tags(Stream* stream, const Context* context, Py_ssize_t n_tags) noexcept nogil

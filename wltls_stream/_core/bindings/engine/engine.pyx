@@ -31,7 +31,7 @@ from ...rerank.labels cimport MAX_TAGS
 from ...rerank.rerank cimport Probabilities, TopClasses, restrict_probabilities, top_listed
 from ...rerank.shortlist cimport Shortlist, SoftmaxRanker, position_of
 from ...stream cimport stream
-from ...stream.stream cimport Sample, TagCounts, tag_threshold, threshold_for
+from ...stream.stream cimport HeldOutResult, Sample, TagCounts, tag_threshold, threshold_for
 from ...trellis cimport trellis
 from ...trellis.arow cimport CUSTOM, MAX_MARGIN, Loss
 from ...trellis.graph cimport MAX_EDGES, MAX_PREFIXES, MAX_SLICES, Graph, path_edges
@@ -56,6 +56,7 @@ include "lock.pxi"
 include "call.pxi"
 include "engine.pxi"
 include "feedback.pxi"
+include "calibration.pxi"
 include "learn_one.pxi"
 include "learn_batch.pxi"
 include "predict_one.pxi"

@@ -1,4 +1,4 @@
-# Feedback beyond a label: the answer that was served, a rejection, and results from held-out rows.
+# Feedback beyond a label: the answer that was served, and a rejection.
 
 cdef Result* copy_results(list keep_alive, list pairs) except NULL:
     """Copy pairs of a probability and whether the answer was right."""
@@ -57,40 +57,3 @@ def reject_one(Engine engine, x, answer, w, Feedback feedback):
                     feedback.served[0] = Result(confidence=0, is_right=True)
             engine.raise_for(core.learn_none(model, &call.work, sample), call)
         record_served_answers(model, feedback)
-
-
-def replace_results(Engine engine, list results, double n_tags):
-    """Replace the confidence histogram by one of these pairs of a probability and whether the answer was right."""
-    cdef list keep_alive = []
-    cdef Result* copied = copy_results(keep_alive, results)
-    with engine.lock.guard(WRITING):
-        stream.replace_results(&engine.model.stream, copied, len(results), n_tags)
-
-
-def held_out_answers(Engine engine, BatchSource source):
-    """Return each row's answers with their confidences: a classifier's best label, or a tagger's likely tags.
-
-    A confidence is 0 where no precision would get that answer.
-    """
-    cdef const Model* model = &engine.model
-    cdef Call call = engine.new_call(READING | RELEASES_GIL, source)
-    cdef const Probabilities* probabilities = &call.work.rerank.probabilities
-    cdef list rows = []
-    cdef Py_ssize_t row, n
-    for row in range(source.n_rows):
-        with call:
-            engine.raise_for(forward_row(model, &call.work, source, row, 1), call)
-            answers = []
-            if n_labels(&model.context.classes):
-                core.make_shortlist(model, &call.work)
-                if model.settings.is_multilabel:
-                    n = top_listed(&call.work.rerank, ALL_LISTED, tuning.MIN_RECORDED_TAG_PROBABILITY)
-                else:
-                    n = top_listed(&call.work.rerank, 1)
-                is_answered = core.knows_example(&call.work) and not probabilities.is_none
-                is_answered &= not probabilities.is_second_choice
-                answers = top_answers(engine, call, n)
-                answers = [(pair[0], pair[1] - probabilities.of_none if is_answered else 0.0) for pair in answers]
-        rows.append(answers)
-        PyErr_CheckSignals()
-    return rows

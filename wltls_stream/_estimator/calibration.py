@@ -1,8 +1,9 @@
 """Replaces the record from which a precision's threshold comes by a model's results on held-out rows."""
 
 import math
+from array import array
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 from .._core.bindings.engine import engine as core
 from .._core.bindings.engine.engine import Engine
@@ -15,12 +16,6 @@ from .feedback import MIN_CALIBRATION_ROWS, PRECISION_MARGIN, Result, results_of
 MAX_LEARNED_SHARE = 0.5
 
 
-class ScoredRow(NamedTuple):
-    results: tuple[Result, ...]
-    n_labels: int
-    was_learned: bool  # The model has a fingerprint of this row with these labels.
-
-
 def min_calibration_size(precision: float) -> int:
     """Return the fewest rows, or true tags for a tagger, that can show this precision."""
     return max(MIN_CALIBRATION_ROWS, math.ceil(PRECISION_MARGIN**2 * precision / (1 - precision)))
@@ -31,12 +26,10 @@ class HeldOutRows:
 
     def __init__(self, engine: Engine) -> None:
         self._engine, self._has_tags = engine, "tags" in engine.settings
-        self._rows: list[ScoredRow] = []
-
-    @property
-    def n_learned(self) -> int:
-        """The number of rows that the model has learned before, with the same labels."""
-        return sum(row.was_learned for row in self._rows)
+        self._n_rows = self.n_learned = 0  # A row is learned if the model has its fingerprint with the same labels.
+        self._new_size = self._learned_size = 0  # These count rows, or for a tagger true tags.
+        self._results: list[Result] = []
+        self._was_learned, self._similarity_kinds, self._similarities = bytearray(), bytearray(), array("d")
 
     def add(self, recipe: Any, X: Any, y: Any) -> None:
         from . import batches, frames
@@ -51,43 +44,51 @@ class HeldOutRows:
             raise ValueError(f"X has {source.n_rows} rows, but y has {len(y)}")
         y = [None if isinstance(label, float) and math.isnan(label) else label for label in y]  # This is pandas's None.
         truths = list(_tag_sets(y) if self._has_tags else _label_sets(y))
-        for (answers, was_learned), labels in zip(core.score_held_out(engine, source, truths), truths, strict=True):
-            self._rows.append(ScoredRow(tuple(results_of(answers, labels, self._has_tags)), len(labels), was_learned))
+        scored = core.score_held_out(engine, source, truths)
+        for (answers, was_learned, (kind, similarity)), labels in zip(scored, truths, strict=True):
+            size = len(labels) if self._has_tags else 1
+            self._n_rows += 1
+            self.n_learned += was_learned
+            self._learned_size += size if was_learned else 0
+            self._new_size += 0 if was_learned else size
+            for result in results_of(answers, labels, self._has_tags):
+                self._results.append(result)
+                self._was_learned.append(was_learned)
+                self._similarity_kinds.append(kind)
+                self._similarities.append(similarity)
 
     def check(self) -> None:
         """Refuse rows that are too few to show the model's precision, or that it has mostly learned."""
-        weights, needed = self._weights(), min_calibration_size(self._engine.settings["precision"] or 0)
+        weight, needed = self._learned_weight(), min_calibration_size(self._engine.settings["precision"] or 0)
         too_few = f"calibrate needs at least {needed} {'true tags' if self._has_tags else 'rows'}, and got"
-        if (n := self._size([1] * len(weights))) < needed:
-            raise ValueError(f"{too_few} {n:.0f}")
-        learned = f"the model has already learned {self.n_learned:,} of the {len(weights):,} rows"
-        if math.fsum(weights) < (1 - MAX_LEARNED_SHARE) * len(weights):
+        if (size := self._size(1)) < needed:
+            raise ValueError(f"{too_few} {size:.0f}")
+        learned = f"the model has already learned {self.n_learned:,} of the {self._n_rows:,} rows"
+        if (1 - weight) * self.n_learned > MAX_LEARNED_SHARE * self._n_rows:
             raise ValueError(f"{learned}, so they would promise too much; give it rows that it has not seen")
-        if (n := self._size(weights)) < needed:
-            raise ValueError(f"{too_few} {math.floor(n)} that count, since {learned}")
+        if (size := self._size(weight)) < needed:
+            raise ValueError(f"{too_few} {math.floor(size)} that count, since {learned}")
 
     def apply(self) -> None:
         self.check()
-        weights = self._weights()
-        results = [result for row in self._rows for result in row.results]
-        result_weights = [weight for row, weight in zip(self._rows, weights, strict=True) for _ in row.results]
-        core.replace_results(self._engine, results, self._size(weights) if self._has_tags else 0, result_weights)
+        weight = self._learned_weight()
+        weights = [weight if was_learned else 1 for was_learned in self._was_learned]
+        similarities = zip(self._similarity_kinds, self._similarities, strict=True)
+        n_tags = self._size(weight) if self._has_tags else 0
+        core.replace_results(self._engine, self._results, n_tags, weights, similarities)
 
-    def _weights(self) -> list[float]:
-        """Return each row's weight. Together, the learned rows count for at most the stream's share of duplicates.
+    def _learned_weight(self) -> float:
+        """Return the weight at which the learned rows together count for at most the stream's share of duplicates.
 
         Real traffic repeats that often, and leaving its repeats out would understate the model. One more new row is
         assumed, so that a stream of nothing but repeats can be calibrated.
         """
-        n_learned, share = self.n_learned, core.usual_duplicate_share(self._engine)
-        n_expected = (len(self._rows) - n_learned + 1) * share / max(1 - share, 1e-9)
-        weight = min(n_expected / max(n_learned, 1), 1)
-        return [weight if row.was_learned else 1 for row in self._rows]
+        share = core.usual_duplicate_share(self._engine)
+        n_expected = (self._n_rows - self.n_learned + 1) * share / max(1 - share, 1e-9)
+        return min(n_expected / max(self.n_learned, 1), 1)
 
-    def _size(self, weights: list[float]) -> float:
-        """Return the weighted number of rows, or for a tagger of true tags."""
-        pairs = zip(self._rows, weights, strict=True)
-        return math.fsum(weight * (row.n_labels if self._has_tags else 1) for row, weight in pairs)
+    def _size(self, learned_weight: float) -> float:
+        return self._new_size + learned_weight * self._learned_size
 
 
 def _label_sets(y: list[Any]) -> Iterable[set[Any]]:

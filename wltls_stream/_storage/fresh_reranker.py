@@ -7,7 +7,7 @@ from .state import State
 # The stored arrays with these prefixes take an untrained model's values, and the counters take 0.
 RERANKER_PREFIXES = (
     *("reranker_", "first_stage_", "max_finalists", "posting_", "kept_", "sweep_", "probe_", "trace_"),
-    *("tag_weights", "tag_curvatures", "squares_votes"),
+    *("tag_weights", "tag_curvatures", "squares_votes", "similarity_"),
 )
 RERANKER_COUNTERS = (
     *("term_sizes", "block_labels", "block_sums", "block_dense_slots"),

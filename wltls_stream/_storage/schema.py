@@ -82,6 +82,10 @@ FIELDS = {
     "band_answers": SUM_F32,
     "band_mistakes": SUM_F32,
     "band_squares": SUM_F32,
+    # These sum the right answers' similarities, for examples of terms, of a vector and of both.
+    "similarity_weights": SUM,
+    "similarity_sums": Field("<f8", -1e30, 1e30),
+    "similarity_squares": SUM,
     # These have an entry for each class id.
     "class_paths": Field("<i4"),
     "class_examples": Field("<f8", 0, 1e60),

@@ -19,7 +19,7 @@ from ..rerank.example_terms cimport Scaling, lacks_rare_terms
 from ..rerank.inverted_index cimport Term, TermRecord
 from ..rerank.labels cimport MAX_TAGS, LabelSet
 from ..rerank.rerank cimport Reranker, RerankWorkspace
-from ..stream.stream cimport Sample, Stream, StreamWorkspace
+from ..stream.stream cimport Sample, Similarity, Stream, StreamWorkspace
 from ..trellis.graph cimport Graph
 from ..trellis.trellis cimport Assignment, Trellis, TrellisWorkspace
 
@@ -133,7 +133,9 @@ cdef void make_shortlist(const Model* model, Workspace* work) noexcept nogil
 cdef bint score_given_classes(const Model* model, Workspace* work, Py_ssize_t n) noexcept nogil
 cdef const int32_t* search_ranking(const Model* model, Workspace* work, Py_ssize_t k) noexcept nogil
 cdef double search_cost(const Model* model, const Workspace* work, int32_t class_id) noexcept nogil
-cdef bint knows_example(const Workspace* work) noexcept nogil
+cdef bint knows_words(const Workspace* work) noexcept nogil
+cdef Similarity similarity_to_best(const Model* model, const Workspace* work) noexcept nogil
+cdef bint knows_example(const Model* model, Workspace* work) noexcept nogil
 cdef int32_t best_class(const Model* model, Workspace* work, double min_probability) noexcept nogil
 cdef Py_ssize_t top_classes(const Model* model, Workspace* work, Py_ssize_t k) noexcept nogil
 cdef bint has_learned(const Model* model, Workspace* work, const int32_t* class_ids, Py_ssize_t n) noexcept nogil

@@ -33,7 +33,7 @@ from ..rerank.rerank cimport Probabilities, RerankPlan, add_to_shortlist, confid
 from ..rerank.shortlist cimport BY_BOTH, BY_RARE_TERMS, BY_TERMS, BY_VECTOR, MAX_FINALISTS, Shortlist, position_of
 from ..stream cimport stream
 from ..stream.holdout cimport MAX_HELD_OUT_FEATURES, HoldoutExample, HoldoutFeature
-from ..stream.stream cimport Observation, Plan
+from ..stream.stream cimport NOT_MEASURED, OF_BOTH, OF_TERMS, OF_VECTOR, Observation, Plan
 from ..trellis cimport trellis
 from ..trellis.arow cimport EXPONENTIAL, Inputs
 from ..trellis.trellis cimport CustomLoss, Decoding
@@ -45,6 +45,7 @@ include "lifecycle.pxi"
 include "workspace.pxi"
 include "forward.pxi"
 include "shortlist.pxi"
+include "familiarity.pxi"
 include "top_k.pxi"
 include "forgetting.pxi"
 include "incremental_gc.pxi"

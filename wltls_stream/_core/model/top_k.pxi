@@ -1,20 +1,5 @@
 # The best class, and the best k classes, of an example that has been through `forward`.
 
-cdef bint knows_example(const Workspace* work) noexcept nogil:
-    """Return whether the example has a vector, or the model has had enough of its words, values or features.
-
-    Known 4-grams do not count, since almost any string has some. Nor do unknown ids, which are usual.
-    """
-    cdef const ExampleTerms* terms = &work.rerank.terms
-    cdef const Entry* entry
-    cdef Py_ssize_t i, n_words = 0, n_known = 0
-    for i in range(terms.n):
-        entry = work.example.entries + terms.entry_of_term[i]
-        n_known += is_word(entry) & (terms.counts[i] > 0)
-        n_words += is_word(entry) & ((terms.counts[i] > 0) | (not entry.is_id_like))
-    return work.dense.is_present or n_known >= max(tuning.MIN_KNOWN_SHARE * n_words, 1.0)
-
-
 cdef int32_t best_class(const Model* model, Workspace* work, double min_probability) noexcept nogil:
     """Return the likeliest label's class, or NO_CLASS if it is too unlikely or "none of these" is likelier."""
     cdef const Context* context = &model.context

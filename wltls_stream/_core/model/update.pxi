@@ -79,9 +79,11 @@ cdef inline void update_usual_weight(Model* model, double weight) noexcept nogil
 cdef inline Observation observe(const Model* model, Workspace* work, Sample sample) noexcept nogil:
     """Return what the stream's heuristics may see of the example. Call it before new classes are added."""
     sample.weight = relative_weight(model, sample.weight)
+    cdef Similarity similarity = similarity_to_best(model, work)
+    cdef bint is_known = knows_words(work) and not stream.is_off_topic(&model.stream, similarity)
     return Observation(
         example=&work.example, labels=&work.labels, rerank=&work.rerank,
-        dense=&work.dense, is_known=knows_example(work), sample=sample,
+        dense=&work.dense, is_known=is_known, similarity=similarity, sample=sample,
         random_state=model.context.random_state, max_holdout_bytes=stream_allowance(model),
     )
 

@@ -29,12 +29,16 @@ cdef void add_to_histogram(Histogram* histogram, double confidence, bint is_righ
 
 
 cdef void replace_results(Stream* stream, const HeldOutResult* results, Py_ssize_t n, double n_tags) noexcept nogil:
-    """Empty the histogram and fill it with these results. `n_tags` counts the true tags of their examples."""
+    """Replace the histogram and the similarities by these results'. `n_tags` counts the true tags of their examples."""
     memset(&stream.results.histogram, 0, sizeof(Histogram))
+    memset(&stream.results.similarities, 0, sizeof(SimilaritySums))
     stream.results.histogram_tags = n_tags
     for i in range(n):
-        result = results[i].result
-        add_to_histogram(&stream.results.histogram, result.confidence, result.is_right, results[i].weight)
+        if results[i].result.is_right:
+            add_similarity(&stream.results.similarities, results[i].similarity, results[i].weight, 1)
+    for i in range(n):
+        confidence = 0.0 if is_off_topic(stream, results[i].similarity) else results[i].result.confidence
+        add_to_histogram(&stream.results.histogram, confidence, results[i].result.is_right, results[i].weight)
 
 
 cdef inline bint is_precise(double answers, double mistakes, double squared_weights, double precision) noexcept nogil:

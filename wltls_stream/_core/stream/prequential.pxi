@@ -134,6 +134,8 @@ cdef void record_result(
         return
     if not seen.sample.was_served:  # Duplicates are easy, and would inflate the precision that new examples get.
         record_answers(results, context, seen, work.novelty)
+    if is_best_right(context, seen):
+        add_similarity(&results.similarities, seen.similarity, weight * work.novelty, decay)
     if context.is_multilabel and not work.is_duplicate:
         results.tag_counts.hits = decay * results.tag_counts.hits + weight * counts.hits + 1e-20
         results.tag_counts.chosen = decay * results.tag_counts.chosen + weight * counts.chosen + 1e-20

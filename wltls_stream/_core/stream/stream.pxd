@@ -72,6 +72,27 @@ cdef struct TagCounts:
     double given
 
 
+cdef enum SimilarityKind:  # Each kind has a scale of its own. The order is part of the file format.
+    OF_TERMS
+    OF_VECTOR
+    OF_BOTH
+    N_SIMILARITY_KINDS
+    NOT_MEASURED
+
+
+# How much an example resembles the examples of its best class.
+cdef struct Similarity:
+    SimilarityKind kind
+    double value
+
+
+# Decaying sums over the similarities of the recent right answers, for each kind.
+cdef struct SimilaritySums:
+    double weights[<int>N_SIMILARITY_KINDS]
+    double values[<int>N_SIMILARITY_KINDS]
+    double squares[<int>N_SIMILARITY_KINDS]
+
+
 # The results of predicting each example just before it was learned.
 cdef struct Results:
     double accuracy
@@ -80,6 +101,7 @@ cdef struct Results:
     uint64_t n_duplicates
     double duplicate_share
     Histogram histogram  # A duplicate counts here by its novelty.
+    SimilaritySums similarities  # A tagger has none.
     # Only a tagger has the rest.
     double mean_tags
     double histogram_tags  # The tags that were given over the time that the histogram covers.
@@ -136,6 +158,7 @@ cdef struct Result:
 # An answer to an example that was scored and not learned.
 cdef struct HeldOutResult:
     Result result
+    Similarity similarity
     double weight
 
 
@@ -145,7 +168,8 @@ cdef struct Observation:
     const LabelSet* labels
     RerankWorkspace* rerank  # Only its scratch memory is written.
     const DenseWorkspace* dense
-    bint is_known  # The example has something that the model knows, so it can be answered at a precision.
+    bint is_known  # The example is familiar enough to be answered at a precision.
+    Similarity similarity
     Sample sample  # Its weight is relative to the usual one.
     uint64_t random_state  # As it was before the example's new classes were added.
     size_t max_holdout_bytes  # The most that the held-out examples may take.
@@ -189,6 +213,7 @@ cdef void fingerprint_example(
 cdef void find_hints(const Stream* stream, StreamWorkspace* work, const Context* context, Hints* hints) noexcept nogil
 cdef Threshold threshold_for(const Stream* stream, const Context* context, double precision) noexcept nogil
 cdef double tag_threshold(const Stream* stream) noexcept nogil
+cdef bint is_off_topic(const Stream* stream, Similarity similarity) noexcept nogil
 cdef bint is_duplicate(const StreamWorkspace* work, const Context* context, const LabelSet* labels) noexcept nogil
 cdef double usual_duplicate_share(const Stream* stream) noexcept nogil
 

@@ -25,6 +25,7 @@ cdef const Kernels* kernels = chosen_kernels()
 
 include "fingerprint_table.pxi"
 include "label_set_cache.pxi"
+include "off_topic.pxi"
 include "confidence_histogram.pxi"
 include "prequential.pxi"
 include "second_pass.pxi"

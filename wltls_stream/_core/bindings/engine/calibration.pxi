@@ -1,12 +1,20 @@
 # Scoring held-out rows, and replacing the recent results by theirs.
 
-def replace_results(Engine engine, list results, double n_tags, list weights=None):
-    """Replace the confidence histogram by one of these pairs of a probability and whether the answer was right."""
+cdef tuple NO_SIMILARITY = (NOT_MEASURED, 0.0)
+
+
+def replace_results(Engine engine, list results, double n_tags, list weights=None, similarities=None):
+    """Replace the recent results by these pairs of a probability and whether the answer was right.
+
+    The last two arguments have an item for each result. A similarity is a pair of its kind and its value.
+    """
     cdef list keep_alive = []
     cdef HeldOutResult* copied = <HeldOutResult*>zeroed_array(keep_alive, len(results) + 1, sizeof(HeldOutResult))
     for i, pair in enumerate(results):
         copied[i].result = Result(confidence=pair[0], is_right=pair[1])
         copied[i].weight = 1 if weights is None else weights[i]
+        kind, value = NO_SIMILARITY if similarities is None else next(similarities)
+        copied[i].similarity = Similarity(kind=kind if 0 <= kind < N_SIMILARITY_KINDS else NOT_MEASURED, value=value)
     with engine.lock.guard(WRITING):
         stream.replace_results(&engine.model.stream, copied, len(results), n_tags)
 
@@ -20,7 +28,7 @@ cdef list held_out_answers(Engine engine, Call call):
         n = top_listed(&call.work.rerank, ALL_LISTED, tuning.MIN_RECORDED_TAG_PROBABILITY)
     else:
         n = top_listed(&call.work.rerank, 1)
-    is_answered = core.knows_example(&call.work) and not (probabilities.is_none or probabilities.is_second_choice)
+    is_answered = core.knows_words(&call.work) and not (probabilities.is_none or probabilities.is_second_choice)
     answers = top_answers(engine, call, n)
     return [(pair[0], pair[1] - probabilities.of_none if is_answered else 0.0) for pair in answers]
 
@@ -42,7 +50,10 @@ cdef bint was_learned(Engine engine, Call call, list slots) except -1:
 
 
 def score_held_out(Engine engine, BatchSource source, list labels):
-    """Return each row's `held_out_answers` and `was_learned`. `labels` has a set for each row."""
+    """Return each row's `held_out_answers`, `was_learned` and similarity. `labels` has a set for each row.
+
+    Off-topic rows keep their confidence here, because the rows' own similarities will decide which those are.
+    """
     cdef Call call = engine.new_call(READING | RELEASES_GIL, source)
     cdef list slots, rows = []
     cdef Py_ssize_t row
@@ -51,9 +62,11 @@ def score_held_out(Engine engine, BatchSource source, list labels):
         with call:
             engine.raise_for(forward_row(&engine.model, &call.work, source, row, 1), call)
             if n_labels(&engine.model.context.classes):
-                rows.append((held_out_answers(engine, call), was_learned(engine, call, slots)))
+                answers = held_out_answers(engine, call)
+                similarity = core.similarity_to_best(&engine.model, &call.work)
+                rows.append((answers, was_learned(engine, call, slots), (similarity.kind, similarity.value)))
             else:
-                rows.append(([], False))
+                rows.append(([], False, NO_SIMILARITY))
         PyErr_CheckSignals()
     return rows
 

@@ -195,5 +195,5 @@ cdef object choose_allowed_label(Engine engine, Call call, object allowed, doubl
     cdef double inside = sum(listed.values()) + (n_allowed - len(listed)) * probabilities.unlisted
     inside -= n_allowed * probabilities.of_none
     cdef double confidence = ranked[0][1] * inside / (inside + (1 - inside) * n_allowed / n)
-    cdef double min_probability = if_known(&call.work, min_probability_for(model, precision, False), True)
+    cdef double min_probability = if_known(model, &call.work, min_probability_for(model, precision, False), True)
     return ranked[0][0] if confidence >= min_probability else None

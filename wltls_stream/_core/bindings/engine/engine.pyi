@@ -1,4 +1,4 @@
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, final
 
 import numpy as np
@@ -61,11 +61,15 @@ def reject_one(engine: Engine, x: Any, answer: Any, w: float, feedback: Feedback
 
 # Calibration.
 def replace_results(
-    engine: Engine, results: list[tuple[float, bool]], n_tags: float, weights: list[float] | None = ...
+    engine: Engine,
+    results: list[tuple[float, bool]],
+    n_tags: float,
+    weights: list[float] | None = ...,
+    similarities: Iterator[tuple[int, float]] | None = ...,
 ) -> None: ...
 def score_held_out(
     engine: Engine, source: BatchSource, labels: list[set[Any]]
-) -> list[tuple[list[tuple[Any, float]], bool]]: ...
+) -> list[tuple[list[tuple[Any, float]], bool, tuple[int, float]]]: ...
 def usual_duplicate_share(engine: Engine) -> float: ...
 
 # Prediction.

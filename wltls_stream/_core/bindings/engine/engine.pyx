@@ -31,7 +31,9 @@ from ...rerank.labels cimport MAX_TAGS
 from ...rerank.rerank cimport Probabilities, TopClasses, restrict_probabilities, top_listed
 from ...rerank.shortlist cimport Shortlist, SoftmaxRanker, position_of
 from ...stream cimport stream
-from ...stream.stream cimport HeldOutResult, Sample, TagCounts, tag_threshold, threshold_for
+from ...stream.stream cimport (
+    N_SIMILARITY_KINDS, NOT_MEASURED, HeldOutResult, Sample, Similarity, TagCounts, tag_threshold, threshold_for,
+)
 from ...trellis cimport trellis
 from ...trellis.arow cimport CUSTOM, MAX_MARGIN, Loss
 from ...trellis.graph cimport MAX_EDGES, MAX_PREFIXES, MAX_SLICES, Graph, path_edges

@@ -27,7 +27,7 @@ cdef inline Status forward_row(
 cdef void answer_row(const Model* model, Workspace* work, const ChunkAnswers* answers, Py_ssize_t i) noexcept nogil:
     """Write the answers of a chunk's row i, which has been through `forward`."""
     cdef Py_ssize_t n, first = i * answers.width
-    cdef double min_probability = if_known(work, answers.min_probability, answers.has_precision)
+    cdef double min_probability = if_known(model, work, answers.min_probability, answers.has_precision)
     if answers.kind == BEST_CLASS:
         answers.classes[first] = core.best_class(model, work, min_probability)
         answers.counts[i] = answers.classes[first] != NO_CLASS

@@ -11,9 +11,11 @@ cdef inline double min_probability_for(const Model* model, double precision, bin
     return tag_threshold(&model.stream) if chooses_tags else 0
 
 
-cdef inline double if_known(const Workspace* work, double min_probability, bint has_precision) noexcept nogil:
-    """Return that minimum, unless a precision is wanted for an example in which nothing is known."""
-    return INFINITY if has_precision and not core.knows_example(work) else min_probability
+cdef inline double if_known(
+    const Model* model, Workspace* work, double min_probability, bint has_precision
+) noexcept nogil:
+    """Return that minimum, unless a precision is wanted for an example that is unknown or off-topic."""
+    return INFINITY if has_precision and not core.knows_example(model, work) else min_probability
 
 
 cdef list top_answers(Engine engine, Call call, Py_ssize_t n):
@@ -33,7 +35,7 @@ cdef object predict_label(Engine engine, object x, double precision):
             if call.has_just_learned:  # Learning will probably follow again, and then one search can serve both.
                 core.make_shortlist(model, &call.work)
             call.has_just_learned = False
-            min_probability = if_known(&call.work, min_probability_for(model, precision, False), precision > 0)
+            min_probability = if_known(model, &call.work, min_probability_for(model, precision, False), precision > 0)
             class_id = core.best_class(model, &call.work, min_probability)
         label = None if class_id == NO_CLASS else engine.labels.by_id[class_id]
     except BaseException:
@@ -72,7 +74,7 @@ cdef dict predict_probabilities(Engine engine, object x, object top_k):
 cdef list choose_tags(Engine engine, Call call, object allowed, double precision):
     cdef double min_probability = min_probability_for(&engine.model, precision, True)
     engine.ensure_forward(call, 1)
-    min_probability = if_known(&call.work, min_probability, precision > 0)
+    min_probability = if_known(&engine.model, &call.work, min_probability, precision > 0)
     if allowed is not None:
         return [answer[0] for answer in rank_allowed(engine, call, allowed, 0, min_probability)]
     core.make_shortlist(&engine.model, &call.work)

@@ -33,7 +33,7 @@ from ...stream.fingerprint_table cimport (
     BUCKET, MAX_FINGERPRINTS, FingerprintTable, bucket_of, count_in, fingerprint_entries, label_key_in,
 )
 from ...stream.holdout cimport MAX_HELD_OUT, MAX_HELD_OUT_FEATURES, Holdout, HoldoutExample, HoldoutFeature, holdout_add
-from ...stream.stream cimport N_CONFIDENCE_BINS, Results, fingerprints_reserve
+from ...stream.stream cimport N_CONFIDENCE_BINS, N_SIMILARITY_KINDS, Results, fingerprints_reserve
 from ...trellis.graph cimport Graph, path_exists
 from ...trellis.paths cimport is_taken
 from ...trellis.trellis cimport graph_grow, paths_allocate, paths_assign, row_allocate, row_copy_out, row_put

@@ -343,7 +343,8 @@ def test_calibration_restores_the_precision_in_a_world_that_has_moved(model):
     precision, coverage = delivered(model, moved[4000:], 0.7)
     assert precision >= 0.7 and coverage > 0.2
     changed = {name for name, data in state(model).arrays.items() if data != before.arrays[name]}
-    assert changed == {"band_answers", "band_mistakes", "band_squares"}
+    similarities = {"similarity_weights", "similarity_sums", "similarity_squares"}
+    assert changed == {"band_answers", "band_mistakes", "band_squares"} | similarities
 
 
 def test_a_tagger_is_calibrated_on_its_tags():

@@ -283,11 +283,12 @@ def test_a_tagger_drops_a_rejected_tag_and_keeps_the_others(tagger):
 
 
 def test_served_answers_and_the_check_rate_keep_the_record_true():
-    rng, waiting, results = random.Random(0), [], []
+    rng, waiting, results, coverages = random.Random(0), [], [], []
     model = teach(WLTLSClassifier(idf=True, seed=0, precision=0.85), TRAIN[:3000])
     for x, y in hard(12_000, seed=2):
         served, is_automatic = model.predict_proba_one(x, top_k=1), model.predict_one(x) is not None
         results.append((y in served, is_automatic))
+        coverages.append(model.threshold()[1])
         if not is_automatic or rng.random() < 0.2:
             waiting.append((x, y, served, 0.2 if is_automatic else 1))
         if len(waiting) > 200:
@@ -295,7 +296,7 @@ def test_served_answers_and_the_check_rate_keep_the_record_true():
             model.learn_one(x, y, served=served, check_rate=rate)
     is_right, is_automatic = np.array(results[-5000:]).T
     assert model.stats()["recent_accuracy"] == pytest.approx(is_right.mean(), abs=0.04)
-    assert model.threshold()[1] == pytest.approx(is_automatic.mean(), abs=0.06)
+    assert np.mean(coverages[-5000:]) == pytest.approx(is_automatic.mean(), abs=0.06)
     assert is_right[is_automatic].mean() >= 0.84
 
 

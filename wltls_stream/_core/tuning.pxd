@@ -395,8 +395,8 @@ cdef extern from *:
     # An example is answered at a precision only if this share of its words is known. A higher one declines more junk,
     # and more of a young model's real traffic.
     double MIN_KNOWN_SHARE "0.33"
-    # An example is off-topic if its similarity to its best class is under this share of the mean of the recent right
-    # answers, and also this many standard deviations below that mean. A higher share, or fewer deviations, declines
+    # An example is off-topic if its similarity to its best class is under this share of the mean of the recent
+    # examples, and also this many standard deviations below that mean. A higher share, or fewer deviations, declines
     # more off-topic input and more real traffic.
     double OFF_TOPIC_SHARE "0.45"
     double OFF_TOPIC_DEVIATIONS "1.5"

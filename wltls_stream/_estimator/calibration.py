@@ -29,7 +29,8 @@ class HeldOutRows:
         self._n_rows = self.n_learned = 0  # A row is learned if the model has its fingerprint with the same labels.
         self._new_size = self._learned_size = 0  # These count rows, or for a tagger true tags.
         self._results: list[Result] = []
-        self._was_learned, self._similarity_kinds, self._similarities = bytearray(), bytearray(), array("d")
+        self._was_learned, self._is_of_old_class = bytearray(), bytearray()
+        self._similarity_kinds, self._similarities = bytearray(), array("d")
 
     def add(self, recipe: Any, X: Any, y: Any) -> None:
         from . import batches, frames
@@ -45,7 +46,7 @@ class HeldOutRows:
         y = [None if isinstance(label, float) and math.isnan(label) else label for label in y]  # This is pandas's None.
         truths = list(_tag_sets(y) if self._has_tags else _label_sets(y))
         scored = core.score_held_out(engine, source, truths)
-        for (answers, was_learned, (kind, similarity)), labels in zip(scored, truths, strict=True):
+        for (answers, was_learned, (kind, similarity, is_of_old_class)), labels in zip(scored, truths, strict=True):
             size = len(labels) if self._has_tags else 1
             self._n_rows += 1
             self.n_learned += was_learned
@@ -54,6 +55,7 @@ class HeldOutRows:
             for result in results_of(answers, labels, self._has_tags):
                 self._results.append(result)
                 self._was_learned.append(was_learned)
+                self._is_of_old_class.append(is_of_old_class)
                 self._similarity_kinds.append(kind)
                 self._similarities.append(similarity)
 
@@ -73,7 +75,7 @@ class HeldOutRows:
         self.check()
         weight = self._learned_weight()
         weights = [weight if was_learned else 1 for was_learned in self._was_learned]
-        similarities = zip(self._similarity_kinds, self._similarities, strict=True)
+        similarities = zip(self._similarity_kinds, self._similarities, map(bool, self._is_of_old_class), strict=True)
         n_tags = self._size(weight) if self._has_tags else 0
         core.replace_results(self._engine, self._results, n_tags, weights, similarities)
 

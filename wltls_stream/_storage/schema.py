@@ -82,7 +82,7 @@ FIELDS = {
     "band_answers": SUM_F32,
     "band_mistakes": SUM_F32,
     "band_squares": SUM_F32,
-    # These sum the right answers' similarities, for examples of terms, of a vector and of both.
+    # These sum the recent similarities to the best class, for examples of terms, of a vector and of both.
     "similarity_weights": SUM,
     "similarity_sums": Field("<f8", -1e30, 1e30),
     "similarity_squares": SUM,

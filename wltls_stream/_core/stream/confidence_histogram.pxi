@@ -34,7 +34,7 @@ cdef void replace_results(Stream* stream, const HeldOutResult* results, Py_ssize
     memset(&stream.results.similarities, 0, sizeof(SimilaritySums))
     stream.results.histogram_tags = n_tags
     for i in range(n):
-        if results[i].result.is_right:
+        if results[i].is_of_old_class:
             add_similarity(&stream.results.similarities, results[i].similarity, results[i].weight, 1)
     for i in range(n):
         confidence = 0.0 if is_off_topic(stream, results[i].similarity) else results[i].result.confidence

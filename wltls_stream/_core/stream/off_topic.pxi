@@ -2,7 +2,7 @@
 # sure of almost anything. Off-topic input shows instead by how little it resembles even its best class.
 
 cdef void add_similarity(SimilaritySums* sums, Similarity similarity, double weight, double decay) noexcept nogil:
-    """Add a right answer's similarity, after decaying the sums of its kind."""
+    """Add an on-topic example's similarity, after decaying the sums of its kind."""
     cdef int kind = similarity.kind
     if kind != NOT_MEASURED:
         sums.weights[kind] = decay * sums.weights[kind] + weight
@@ -11,7 +11,7 @@ cdef void add_similarity(SimilaritySums* sums, Similarity similarity, double wei
 
 
 cdef bint is_off_topic(const Stream* stream, Similarity similarity) noexcept nogil:
-    """Return whether the similarity is far below those of the recent right answers.
+    """Return whether the similarity is far below those of the recent on-topic examples.
 
     The share of the mean spares a stream whose similarities hardly vary, and the deviations one where they vary widely.
     """

@@ -102,6 +102,11 @@ cdef inline bint is_best_right(const Context* context, const Observation* seen) 
     return seen.labels.targets[seen.rerank.probabilities.best] != 0
 
 
+cdef inline bint is_of_old_class(const Context* context, const LabelSet* labels) noexcept nogil:
+    """Return whether the example's first label is a class that the model had already, and not "none of these"."""
+    return labels.n > 0 and not labels.labels[0].is_new and labels.labels[0].class_id + 1 != context.classes.none_class
+
+
 cdef void record_shortlist_recall(Results* results, const Context* context, const LabelSet* labels) noexcept nogil:
     cdef double n_listed = 0, window = min(<double>context.n_examples, tuning.STATS_WINDOW)
     if context.is_multilabel:  # Only the examples that have a tag say anything of the recall.
@@ -134,7 +139,7 @@ cdef void record_result(
         return
     if not seen.sample.was_served:  # Duplicates are easy, and would inflate the precision that new examples get.
         record_answers(results, context, seen, work.novelty)
-    if is_best_right(context, seen):
+    if is_of_old_class(context, labels):
         add_similarity(&results.similarities, seen.similarity, weight * work.novelty, decay)
     if context.is_multilabel and not work.is_duplicate:
         results.tag_counts.hits = decay * results.tag_counts.hits + weight * counts.hits + 1e-20

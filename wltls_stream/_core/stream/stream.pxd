@@ -86,7 +86,7 @@ cdef struct Similarity:
     double value
 
 
-# Decaying sums over the similarities of the recent right answers, for each kind.
+# Decaying sums over the similarities of the recent examples of known classes, for each kind.
 cdef struct SimilaritySums:
     double weights[<int>N_SIMILARITY_KINDS]
     double values[<int>N_SIMILARITY_KINDS]
@@ -159,6 +159,7 @@ cdef struct Result:
 cdef struct HeldOutResult:
     Result result
     Similarity similarity
+    bint is_of_old_class  # Its label is one of the model's classes, so it is on topic.
     double weight
 
 

@@ -1,19 +1,20 @@
 # Scoring held-out rows, and replacing the recent results by theirs.
 
-cdef tuple NO_SIMILARITY = (NOT_MEASURED, 0.0)
+cdef tuple NO_SIMILARITY = (NOT_MEASURED, 0.0, False)
 
 
 def replace_results(Engine engine, list results, double n_tags, list weights=None, similarities=None):
     """Replace the recent results by these pairs of a probability and whether the answer was right.
 
-    The last two arguments have an item for each result. A similarity is a pair of its kind and its value.
+    The last two arguments have an item for each result. A similarity has its kind, its value, and whether the row's
+    label is one of the model's classes.
     """
     cdef list keep_alive = []
     cdef HeldOutResult* copied = <HeldOutResult*>zeroed_array(keep_alive, len(results) + 1, sizeof(HeldOutResult))
     for i, pair in enumerate(results):
         copied[i].result = Result(confidence=pair[0], is_right=pair[1])
         copied[i].weight = 1 if weights is None else weights[i]
-        kind, value = NO_SIMILARITY if similarities is None else next(similarities)
+        kind, value, copied[i].is_of_old_class = NO_SIMILARITY if similarities is None else next(similarities)
         copied[i].similarity = Similarity(kind=kind if 0 <= kind < N_SIMILARITY_KINDS else NOT_MEASURED, value=value)
     with engine.lock.guard(WRITING):
         stream.replace_results(&engine.model.stream, copied, len(results), n_tags)
@@ -64,7 +65,9 @@ def score_held_out(Engine engine, BatchSource source, list labels):
             if n_labels(&engine.model.context.classes):
                 answers = held_out_answers(engine, call)
                 similarity = core.similarity_to_best(&engine.model, &call.work)
-                rows.append((answers, was_learned(engine, call, slots), (similarity.kind, similarity.value)))
+                is_of_old_class = len(slots) > 0 and (<LabelSlot>slots[0]).class_id != NO_CLASS
+                measured = similarity.kind, similarity.value, is_of_old_class
+                rows.append((answers, was_learned(engine, call, slots), measured))
             else:
                 rows.append(([], False, NO_SIMILARITY))
         PyErr_CheckSignals()

@@ -65,11 +65,11 @@ def replace_results(
     results: list[tuple[float, bool]],
     n_tags: float,
     weights: list[float] | None = ...,
-    similarities: Iterator[tuple[int, float]] | None = ...,
+    similarities: Iterator[tuple[int, float, bool]] | None = ...,
 ) -> None: ...
 def score_held_out(
     engine: Engine, source: BatchSource, labels: list[set[Any]]
-) -> list[tuple[list[tuple[Any, float]], bool, tuple[int, float]]]: ...
+) -> list[tuple[list[tuple[Any, float]], bool, tuple[int, float, bool]]]: ...
 def usual_duplicate_share(engine: Engine) -> float: ...
 
 # Prediction.

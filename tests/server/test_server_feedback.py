@@ -119,3 +119,15 @@ def test_a_server_keeps_the_command_lines_none_label(tmp_path):
     with Server(path) as server:
         server.stop()
     assert internal_api.none_label_of(internal_api.load_any_estimator(path, WLTLSClassifier, WLTLSTagger)) == "other"
+
+
+@pytest.mark.parametrize("has_tags", [False, True])
+def test_the_command_lines_none_label_becomes_no_class_on_the_server(tmp_path, has_tags):
+    served, direct, table = tmp_path / "served", tmp_path / "direct", "label,text\ntea,green tea\n"
+    options = ["--none", "other", *["--tags"] * has_tags]
+    assert run("learn", "-", "--model", served, *options, input=table).returncode == 0
+    assert run("learn", "-", "--model", direct, *options, input=table + "other,a poem\n").returncode == 0
+    with Server(served) as server:
+        answer = server.post("/learn", {"x": "a poem", "y": ["other"] if has_tags else " other"})
+        assert "new_classes" not in answer and [one["label"] for one in server.get("/classes")] == ["tea"]
+        assert server.stop() == saved_state(direct)

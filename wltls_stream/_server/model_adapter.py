@@ -92,6 +92,10 @@ class ModelAdapter:
         with contextlib.suppress(*INPUT_ERRORS):
             internal_api.embedded(self.model, map(self._convert_x, X))
 
+    def _means_none(self, y: Any) -> bool:
+        """Whether this is the label of `wltls learn --none`, which must mean here what it does in the model's files."""
+        return not isinstance(y, list) and label_text(y).strip() == internal_api.none_label_of(self.model)
+
     def _convert_y(self, y: Any, match: Match) -> Any:
         if not self.has_tags:
             if isinstance(y, list | dict):
@@ -102,7 +106,11 @@ class ModelAdapter:
         distinct: dict[Any, Any] = {}  # The new tags 5 and "5" in one list must become one class.
         for tag in map(match, internal_api.parse_tags(y)):
             distinct.setdefault(tag if internal_api.has_class(self.model, tag) else label_text(tag), tag)
-        return list(distinct.values())
+        return [tag for tag in distinct.values() if not self._means_none(tag)]
+
+    def _label_or_tags(self, y: Any, match: Match) -> Any:
+        """Return None for an example that has no label, or whose label means "none of these"."""
+        return None if y is None or self._means_none(y := self._convert_y(y, match)) else y
 
     def _message(self, error: Exception, is_list: bool = False) -> str:
         """Return the error's message without the user's data: names of columns and features stay quoted."""
@@ -185,10 +193,9 @@ class ModelAdapter:
         options = {"check_rate": item["check_rate"]} if "check_rate" in item else {}
         if "served" in item:
             options["served"] = {match(label): probability for label, probability in item["served"]}
-        if "y" not in item:
+        if (y := self._label_or_tags(item.get("y"), match)) is None:
             self.model.reject_one(x, match(item["answer"]) if "answer" in item else None, w, **options)
             return {}
-        y = self._convert_y(item["y"], match)
         unknown = [label for label in (y if self.has_tags else [y]) if not internal_api.has_class(self.model, label)]
         self.model.learn_one(x, y, w, **options)
         new_classes = [label for label in unknown if internal_api.has_class(self.model, label)]
@@ -210,7 +217,7 @@ class ModelAdapter:
 
     def _held_out_labels(self, examples: list[Item], match: Match) -> list[Any]:
         no_class: Any = [] if self.has_tags else None
-        return [no_class if one["y"] is None else self._convert_y(one["y"], match) for one in examples]
+        return [no_class if (y := self._label_or_tags(one["y"], match)) is None else y for one in examples]
 
     def _calibration(self, item: Item, match: Match) -> internal_api.Calibration:
         y = self._held_out_labels(item["examples"], match)

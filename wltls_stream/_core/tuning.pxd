@@ -264,6 +264,9 @@ cdef extern from *:
     # A value is a marker if it lies this many times the range of the axis's other values from their middle. A lower
     # factor finds nearer markers, and takes more of a heavy tail for them.
     double MARKER_DISTANCE "8.0"
+    # This is a marker's z-score if only one axis has markers. A higher one separates a real constant better, and costs
+    # more in a row whose value is only missing.
+    double MARKER_SCORE "4.0"
     # An axis has no markers before it has had so many values. It must be a power of two.
     unsigned MIN_RANGE_VALUES "16"
     # Markers become measurements if so many, and this share of them all, have come since the other values last varied.

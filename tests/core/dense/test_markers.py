@@ -1,4 +1,4 @@
-"""A value such as -9999 that stands for "missing" counts as missing, and other far values do not."""
+"""A value such as -9999 that stands for "missing" does no harm, and other far values stay signal."""
 
 import numpy as np
 import pytest
@@ -75,6 +75,17 @@ def test_far_values_that_are_signal_still_decide(signal):
     is_rare = np.arange(2000) % 50 == 49
     stream = beside_noise(SIGNALS[signal](np.random.default_rng(1), is_rare), is_rare.tolist())
     assert accuracy(taught(stream[:1500]), stream[1500:]) == 1
+
+
+@pytest.mark.parametrize("form", [list, as_numbers])
+@pytest.mark.parametrize("share", [0.5, 0.05])
+@pytest.mark.parametrize("n_others", [3, 33])
+def test_a_real_far_constant_still_decides(n_others, share, form):
+    rng = np.random.default_rng(0)
+    is_flat_fee = rng.random(2000) < share
+    X = np.c_[np.where(is_flat_fee, 500, rng.uniform(1, 20, 2000)), rng.standard_normal((2000, n_others))]
+    stream = form(list(zip(X, is_flat_fee.tolist(), strict=True)))
+    assert accuracy(taught(stream[:1500]), stream[1500:]) > 0.98
 
 
 def test_markers_outlast_the_removal_of_a_class():

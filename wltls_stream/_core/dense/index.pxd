@@ -43,7 +43,7 @@ cdef struct Extremes:
 cdef struct Axis:
     double centre  # The scale in use is z = (x - centre) * inverse.
     double inverse  # It is 0 until the axis has had two different values.
-    double middle  # A value further than `reach` from this is a marker, and counts as missing.
+    double middle  # A value further than `reach` from this is a marker, and stays out of the moments.
     double reach  # It is 0 while the axis's range is unknown, and then nothing is a marker.
     Moments running  # They follow every value, and become the scale now and then.
     Moments window  # Of the latest few values. They replace the running moments if those prove far too wide.

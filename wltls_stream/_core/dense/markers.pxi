@@ -20,6 +20,18 @@ cdef double count_markers(const Axis* axis) noexcept nogil:
     return n
 
 
+cdef double marker_score(const DenseIndex* index) noexcept nogil:
+    """Return the z-score of a marker on an axis that has had some.
+
+    A far constant on one axis may be real, such as a flat fee, so it must stay visible. Markers on many axes are a
+    convention for "missing", and must not drown the measurements. So the axes that have markers share one score.
+    """
+    cdef int n_marked = 0
+    for i in range(index.n_axes):
+        n_marked += count_markers(axes_of(index) + i) > 0
+    return tuning.MARKER_SCORE / sqrt(max(n_marked, 1))
+
+
 cdef inline void clear_extremes(Axis* axis) noexcept nogil:
     memset(&axis.extremes, 0, sizeof(Extremes))
 

@@ -31,13 +31,19 @@ cdef void gather_values(const DenseIndex* index, DenseWorkspace* work, const Fea
 
 
 cdef void standardize(const DenseIndex* index, DenseWorkspace* work) noexcept nogil:
-    """Turn the raw values into z-scores, and those into the direction. A missing value or a marker scores 0."""
+    """Turn the raw values into z-scores, and those into the direction. A missing value scores 0."""
     cdef const Axis* axes = axes_of(index)
     cdef const double* values = work.values
     cdef float* scores = work.direction.z
-    cdef double z, limit = tuning.MAX_Z_SCORE
+    cdef double z, limit = tuning.MAX_Z_SCORE, far_score = 0
     for i in range(index.n_axes):
-        z = 0 if is_marker(axes + i, values[i]) else (values[i] - axes[i].centre) * axes[i].inverse
+        if not is_marker(axes + i, values[i]):
+            z = (values[i] - axes[i].centre) * axes[i].inverse
+        elif count_markers(axes + i):
+            far_score = far_score or marker_score(index)
+            z = far_score if values[i] > axes[i].middle else -far_score
+        else:  # Nothing has been learned about it, so it counts as missing.
+            z = 0
         z = limit if z > limit else -limit if z < -limit else z
         scores[i] = z if z * z > 1e-24 else 0  # The test fails for NaN, and keeps slow subnormal numbers away.
     for i in range(index.n_axes, index.stride):

@@ -126,6 +126,14 @@ def test_serial_numbers_alone_are_dates_only_for_a_model_that_expects_dates():
     assert read("label,when\na,46082\n", recipe=recipe)[0][0][0] == {"when": datetime.datetime(2026, 3, 1)}
 
 
+@pytest.mark.parametrize("other_column", ["", ",city"])
+@pytest.mark.parametrize("tags", [False, True])
+def test_an_excel_error_in_a_csv_is_no_label(other_column, tags):
+    lines = ["label,text", "tea,green", "#N/A,steel", "#REF!,brass", "NA,sodium"]
+    rows, reader = read("".join(f"{line}{other_column}\n" for line in lines), tags=tags)
+    assert [y for _, y in rows] == ([["tea"], ["NA"]] if tags else ["tea", "NA"]) and reader.unlabelled == 2
+
+
 def test_a_workbooks_whole_numbers_errors_and_escapes():
     workbook = openpyxl.Workbook()
     for row in [

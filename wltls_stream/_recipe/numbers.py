@@ -7,8 +7,8 @@ from typing import Any
 from .cells import fold, quote, to_text
 
 MAX_LENGTH = 400  # Longer texts are never numbers. This fits any float and bounds the time that the patterns take.
-_MISSING_MARKERS = {"", "-", "?", "na", "n/a", "#n/a", "nan", "null", "none", "\\n"}
-_MISSING_MARKERS |= {"#div/0!", "#name?", "#null!", "#num!", "#ref!", "#value!"}  # Excel saves its errors as these.
+EXCEL_ERRORS = frozenset({"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"})  # As saved in CSV.
+_MISSING_MARKERS = {"", "-", "?", "na", "n/a", "nan", "null", "none", "\\n", *map(str.lower, EXCEL_ERRORS)}
 _PLAIN = r"(?:\d+(?:{mark}\d*)?|{mark}\d+)(?:e[-+]?\d+)?"
 _GROUPED = r"[1-9]\d{{0,2}}(?:(?:{group}\d\d)*|(?:{group}\d{{3}})*){group}\d{{3}}(?:{mark}\d*)?"
 _PATTERN_BY_DECIMAL_MARK = {

@@ -4,7 +4,7 @@ import re
 from itertools import islice
 from typing import Any
 
-from .._recipe import Recipe
+from .._recipe import EXCEL_ERRORS, Recipe
 from ._csv_header import Header, drops_empty_cells, find_header, first_full_row, header_from_names, header_like
 from ._csv_rows import CsvRows
 from ._errors import ReadError
@@ -99,21 +99,24 @@ class Csv(Format):
         return list(row)
 
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
-        label_at, cells, parse_cell = self._label_at, self.cells, self._parse_label
-        is_total = self._is_total
+        label_at, cells, parse_cell, is_total = self._label_at, self.cells, self._parse_label, self._is_total
         texts = {name for name, kind in recipe.used.items() if kind != "number" and not recipe.makes_features}
+
+        def label_of(row: list[str]) -> Any:
+            # A failed lookup leaves an error such as #N/A, which says that the label is not known.
+            return None if label_at is None or row[label_at] in EXCEL_ERRORS else parse_cell(row[label_at])
 
         def parse(row: list[str]) -> tuple[dict[Any, Any], Any]:
             x = recipe.encode(cells(row), decimal)
             if label_at is not None and texts and is_total(row[label_at].strip(), not texts.isdisjoint(x)):
                 return x, None
-            return x, None if label_at is None else parse_cell(row[label_at])
+            return x, label_of(row)
 
         if not recipe.is_one_text:
             return parse
         text_at, encode_text = self._names.index(next(iter(recipe.used))), recipe.encode_text
 
         def parse_one_text(row: list[str]) -> tuple[dict[Any, Any], Any]:
-            return encode_text(row[text_at]), None if label_at is None else parse_cell(row[label_at])
+            return encode_text(row[text_at]), label_of(row)
 
         return parse_one_text

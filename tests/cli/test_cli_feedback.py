@@ -135,6 +135,13 @@ def test_calibration_on_harder_rows_makes_up_a_shortfall():
 
 
 @pytest.mark.parametrize("has_tags", [False, True])
+def test_evaluate_says_when_the_model_has_learned_the_rows(has_tags):
+    wltls("learn train.csv -m model --none other" + " --tags" * has_tags)
+    assert "has learned most of the first rows" in wltls("evaluate train.csv -m model").stderr
+    assert "has learned" not in wltls("evaluate test.csv -m model").stderr
+
+
+@pytest.mark.parametrize("has_tags", [False, True])
 def test_calibrate_does_what_python_does(has_tags):
     rows = mixed(1200, 2)
     wltls("learn train.csv -m model --none other" + " --tags" * has_tags)

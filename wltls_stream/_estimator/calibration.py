@@ -59,6 +59,11 @@ class HeldOutRows:
                 self._similarity_kinds.append(kind)
                 self._similarities.append(similarity)
 
+    @property
+    def are_mostly_learned(self) -> bool:
+        """Whether most rows are ones that the model has learned, beyond the repeats that its traffic usually has."""
+        return (1 - self._learned_weight()) * self.n_learned > MAX_LEARNED_SHARE * self._n_rows
+
     def check(self) -> None:
         """Refuse rows that are too few to show the model's precision, or that it has mostly learned."""
         weight, needed = self._learned_weight(), min_calibration_size(self._engine.settings["precision"] or 0)
@@ -66,7 +71,7 @@ class HeldOutRows:
         if (size := self._size(1)) < needed:
             raise ValueError(f"{too_few} {size:.0f}")
         learned = f"the model has already learned {self.n_learned:,} of the {self._n_rows:,} rows"
-        if (1 - weight) * self.n_learned > MAX_LEARNED_SHARE * self._n_rows:
+        if self.are_mostly_learned:
             raise ValueError(f"{learned}, so they would promise too much; give it rows that it has not seen")
         if (size := self._size(weight)) < needed:
             raise ValueError(f"{too_few} {math.floor(size)} that count, since {learned}")

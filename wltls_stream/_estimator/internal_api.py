@@ -178,6 +178,12 @@ class Calibration:
         self._rows.apply()
 
 
+def has_mostly_learned(model: Any, X: list[Any], y: list[Any]) -> bool:
+    rows = HeldOutRows(model._engine)
+    rows.add(None, _as_source(model, X), y)
+    return rows.are_mostly_learned
+
+
 def answer_and_learn(
     model: Any, X: Sequence[Any], y: Iterable[Any], w: Iterable[float]
 ) -> list[tuple[int, int] | Exception]:

@@ -14,6 +14,7 @@ from ._output import as_json, percent, print_table
 from ._similar_labels import similar_label_notes
 from ._thresholds import share, why_no_answers
 
+N_ROWS_CHECKED = 500  # The first rows are enough to show that a file is one that the model has learned.
 TITLES = {
     "top_5_accuracy": "top-5 accuracy",
     "micro_f1": "micro-F1",
@@ -61,7 +62,7 @@ def evaluate(
     metrics = TagEvalMetrics() if model_file.has_tags else EvalMetrics()
     target = (model.precision or 0) if precision is None else precision
     no_answers = why_no_answers(model, target) if target else None
-    delivered = Delivered(target, model_file.has_tags)
+    delivered, first_rows = Delivered(target, model_file.has_tags), list[Row]()
 
     def rank(rows: list[Row]) -> list[Any]:
         X = [row[0] for row in rows]
@@ -71,6 +72,8 @@ def evaluate(
 
     def count(row: Row, results: Any) -> None:
         (answer, ranking), (answer_at_target, _) = results
+        if len(first_rows) < N_ROWS_CHECKED:
+            first_rows.append(row)
         delivered.update(row[1], answer_at_target)
         if isinstance(metrics, TagEvalMetrics):
             metrics.update_tags(row[1], answer, ranking)
@@ -100,6 +103,8 @@ def evaluate(
         print(as_json(report))
     else:
         _print(report)
+    if internal_api.has_mostly_learned(model, [row[0] for row in first_rows], [row[1] for row in first_rows]):
+        inputs.log("Note: the model has learned most of the first rows, so these figures say little about new ones")
     if no_answers:
         inputs.log(no_answers)
 

@@ -191,7 +191,9 @@ def _set_aside(replica: Replica, path: Path, n_lacking: int) -> None:
 def _adopt_file(replica: Replica, path: Path, header: Header, retention: float) -> None:
     """Make a changed file the log's only snapshot. Only the ids of changes that it is known to hold stay taken."""
     model, stored_state = load_model(path), header.get("log") or header.get("was_served") or {}
-    Eraser(replica.log).erase(replica.state, ())  # Afterwards, a refused change would look like one that is set aside.
+    # Erasure is finished first. Once the file is the only snapshot, a reverted change that should be erased cannot be
+    # told from one that was only set aside.
+    Eraser(replica.log).erase(replica.state, ())
     held = _point_in_log(replica, stored_state)
     if n_lacking := replica.state.applied.n_changes - (held or START).n_changes:
         _set_aside(replica, path, n_lacking)

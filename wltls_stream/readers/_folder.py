@@ -9,6 +9,8 @@ from typing import Any
 
 from ._source import Source
 
+_TABLE_METADATA = ("_delta_log", ".hoodie", "metadata/*.metadata.json")  # These are Delta's, Hudi's and Iceberg's.
+
 
 def is_folder(source: Any) -> bool:
     return isinstance(source, str | os.PathLike) and source != "-" and os.path.isdir(source)
@@ -20,9 +22,7 @@ def parts_of(folder: str | os.PathLike[str]) -> list[Path]:
     def by_number(path: Path) -> list[Any]:
         return [int(piece) if index % 2 else piece for index, piece in enumerate(re.split("([0-9]+)", str(path)))]
 
-    if any(Path(folder, name).is_dir() for name in ("_delta_log", ".hoodie")) or any(
-        Path(folder).glob("metadata/*.metadata.json")
-    ):
+    if any(any(Path(folder).glob(pattern)) for pattern in _TABLE_METADATA):
         raise ValueError("it is a Delta, Hudi or Iceberg table, which keeps outdated parts too; export it as Parquet")
     paths = (path for path in Path(folder).rglob("*.parquet") if path.is_file())
     parts = [one for one in paths if not any(name.startswith(("_", ".")) for name in one.relative_to(folder).parts)]

@@ -111,9 +111,9 @@ def infer_date_order(columns: list[list[Any]]) -> tuple[str | None, Ambiguity | 
             ambiguous = ambiguous or text
     if len(evident) == 2:
         return None, Ambiguity(f"the order of day and month differs between {quote_names(evident.values())}", True)
-    return next(iter(evident), None), Ambiguity(
-        describe_ambiguity(ambiguous), False
-    ) if ambiguous and not evident else None
+    if ambiguous and not evident:
+        return None, Ambiguity(describe_ambiguity(ambiguous), False)
+    return next(iter(evident), None), None
 
 
 def _are_vectors(values: list[Any]) -> bool:

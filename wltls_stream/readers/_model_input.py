@@ -61,11 +61,11 @@ class ModelInput:
         return Recipe("(no label)" if label in kinds else label, kinds, version=2)
 
     def served_recipe(self, label: str | None) -> Recipe | None:
-        """Return the recipe to read a file with whose rows are sent as JSON."""
+        """Return the recipe for a file whose rows will be sent to the model's server."""
         recipe = self.file_recipe(label)
-        return (
-            recipe if recipe is self.recipe or recipe is None else ServedRecipe(recipe.label, recipe.columns, version=2)
-        )
+        if recipe is None or recipe is self.recipe:
+            return recipe
+        return ServedRecipe(recipe.label, recipe.columns, version=2)
 
     def check_fits(self, recipe: Recipe) -> None:
         """Refuse a file whose columns do not make one plain string or array, if the model takes those."""

@@ -77,8 +77,9 @@ class Reader:
     on_bad_row
         A function that gets each bad row's `ReadError`, after which the reading goes on.
     is_class
-        A function that says whether the model has a label. A file whose first row has such a label needs no header, if
-        the recipe has `names`. And Hugging Face's class numbers stay numbers for a model that knows them so.
+        A function that says whether a label is one of the model's classes. It settles two doubts. If the recipe has
+        `names` and the first row has a known label, that row is data and not a header. If the model knows a Hugging
+        Face file's classes by their numbers, the numbers are not replaced by names.
 
     Attributes
     ----------

@@ -52,7 +52,8 @@ class ClassesQuery(TypedDict, total=False):
 @strict
 class UploadQuery(TypedDict, total=False):
     name: Required[ShortText]
-    columns: Annotated[str, Field(pattern=r"^[0-9]{1,5}(,[0-9]{1,5})*$")]  # Those that a new model reads, from 0.
+    # A new model reads only these columns. They are given by their positions from 0, as in "1,3".
+    columns: Annotated[str, Field(pattern=r"^[0-9]{1,5}(,[0-9]{1,5})*$")]
     date_order: Literal["dmy", "mdy"]
     decimal: Literal[".", ","]
 

@@ -11,11 +11,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import traffic
+from options import Options
 
 from wltls_stream import WLTLSClassifier
 from wltls_stream._estimator import internal_api
 
-KILLS = 500
+KILLS = 100
 CLIENTS = 8
 
 
@@ -30,7 +31,7 @@ def learn_requests(turn: int, sent: set[str]) -> Iterator[bytes]:
         yield traffic.request("/learn", {"x": text_of(label), "y": label, "id": label})
 
 
-def run(options) -> dict[str, int]:
+def run(options: Options) -> dict[str, int]:
     rng, port, sent, acknowledged, n_startup_kills = random.Random(0), traffic.free_port(), set(), set(), 0
     with tempfile.TemporaryDirectory() as folder:
         command = traffic.serve_command(path := Path(folder, "model"), port, "--snapshot-every", 50, "--retain", "20s")
@@ -40,9 +41,8 @@ def run(options) -> dict[str, int]:
                 seconds_to_start = time.perf_counter() - start
                 assert len(acknowledged) <= traffic.ask(port, "/stats")["examples"] <= len(sent)
                 requests = learn_requests(turn, sent)
-                answers = traffic.send(
-                    port, itertools.islice(requests, 1)
-                )  # The first request is slow, because of imports.
+                # The first request is slow, because of imports, so it comes before the timer starts.
+                answers = traffic.send(port, itertools.islice(requests, 1))
                 threading.Timer(rng.uniform(0, 0.06), process.kill).start()
                 answers += traffic.send(port, *[requests] * CLIENTS)
             acknowledged |= {json.loads(body)["id"] for client in answers for body, _ in client}

@@ -1,135 +1,129 @@
-"""Runs the benchmarks, writes their figures as JSON, and draws the plots and tables from that."""
+"""Runs the benchmarks, and writes the manual's tables and plots from their results."""
 
 import argparse
-import dataclasses
-import importlib
+import datetime
+import fnmatch
 import importlib.metadata
 import json
+import os
 import platform
 import re
+import shutil
 import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
-import corpora
-import headline
-import plots
-import tables
+import cluster
+import comparison
+import few_examples
+import growth
+import kills
+import report
+import serving
+import sets
+import speed
+import synthetic
+import untidy
+from options import Options
 
 from wltls_stream._core import kernels
 
-RAW = ("clinc150", "onet", "buildroot", "wordnet", "geonames", "cards")
-VECTORS = ("onet_minilm", "aloi")
-READ_THEIR_OWN_SETS = ("raw_input", "vectors", "meaning", "many_classes", "tags", "limits", "serving", "planted")
-# Each part's function, and the sets that it runs on: None for those of the main tables,
-# and () for a part that makes its own stream.
-PARTS = {
-    "accuracy": ("accuracy.of_ours", None),
-    "vowpal_wabbit": ("accuracy.of_vowpal_wabbit", None),
-    "river": ("accuracy.of_river", None),
-    "batch_peers": ("accuracy.of_batch_peers", None),
-    "raw_accuracy": ("raw_input.of_ours", RAW),
-    "raw_peers": ("raw_input.of_peers", RAW),
-    "names": ("raw_input.with_names", ("clinc150",)),
-    "raw_speed": ("raw_input.speed", RAW[:4]),
-    "many_classes": ("many_classes.run", ("geonames",)),
-    "tags": ("tags.run", ("cooking", "tibsid", "delicious")),
-    "vector_accuracy": ("vectors.of_ours", VECTORS),
-    "vector_peers": ("vectors.of_peers", VECTORS),
-    "vector_with_text": ("vectors.with_text", VECTORS[:1]),
-    "vector_speed": ("vectors.speed", VECTORS),
-    "vector_wide": ("vectors.wide", ()),
-    "vector_classes": ("vectors.by_classes", ()),
-    "meaning": ("meaning.by_examples", ("clinc150", "hwu64")),
-    "embedder_overhead": ("meaning.overhead", ("clinc150",)),
-    "numbers": ("vectors.on_rivers_sets", ()),
-    "hard": ("accuracy.on_hard_streams", None),
-    "single": ("speed.single", None),
-    "batch_learning": ("speed.batch_learning", None),
-    "batch_prediction": ("speed.batch_prediction", None),
-    "kernels": ("kernels.run", ("wiki2000",)),
-    "classes": ("scaling.by_classes", ()),
-    "length": ("scaling.by_length", ()),
-    "latency": ("scaling.latency", ()),
-    "memory": ("footprint.run", ("clinc150", "wiki2000", "buildroot")),
-    "budget": ("production.budget", ("wiki2000", "buildroot")),
-    "endless_keys": ("limits.with_endless_keys", ()),
-    "cut": ("limits.cut", ("geonames",)),
-    "time_order": ("production.in_time_order", ("buildroot",)),
-    "swapped": ("production.swapped_labels", ("clinc150",)),
-    "soak": ("production.soak", ()),
-    "command_line": ("command_line.run", ("kjv", "wordnet")),
-    "audit": ("planted.run", ("clinc150", "onet", "cooking")),
-    "server": ("serving.rates", ("clinc150", "onet", "wordnet")),
-    "server_pauses": ("serving.pauses", ("wordnet",)),
-    "kills": ("kills.run", ()),
-    "cluster_accuracy": ("cluster.accuracy", ("wiki2000", "wordnet", "onet")),
-    "cluster_speed": ("cluster.speed", ()),
-}
+ROOT = Path(__file__).resolve().parents[2]
+RESULTS = Path("docs/benchmarks.json")
+TIMED_SETS = ("clinc150", "onet", "wordnet", "cooking", "tibsid")
+SPEED_SETS = ("clinc150", "onet", "buildroot", "wordnet", "dmoz500", "wiki2000", "kjv", "onet_minilm", "aloi")
+# With --tiny, each part that has several cases runs these, which cover every kind of input.
+TINY_JOBS = (
+    *(f"peers/{name}" for name in ("onet", "cards", "dmoz500", "aloi", "cooking")),
+    *(f"speed/{name}" for name in ("onet", "kjv", "aloi")),
+    *("real_classes/10", "budget/onet", "untidy/onet", "few_examples/hwu64", "server/wordnet", "cluster_accuracy/onet"),
+)
+PEERS = ("vowpalwabbit", "fasttext", "napkinxc", "scikit-learn")
+
+Job = Callable[[Options], Any]
 
 
-@dataclasses.dataclass
-class Options:
-    data: Path
-    tiny: bool
-    repeats: int
-    bits: int  # Of Vowpal Wabbit's table of weights.
-
-    def scaled(self, n: int) -> int:
-        return max(n // 500, 2) if self.tiny else n
+def for_each(part: str, job: Callable[..., Any], *cases: Any) -> dict[str, Job]:
+    return {f"{part}/{case}": partial(job, case) for case in cases}
 
 
-def run_part(part: str, names: list[str], options: Options, output: Path) -> None:
-    """Each set's figures are written as they come, and replace that set's earlier ones."""
-    function, wanted = PARTS[part]
-    module, _, attribute = function.partition(".")
-    job = getattr(importlib.import_module(module), attribute)
-    path = output / f"{part}.json"
-    figures = json.loads(path.read_text()) if path.exists() else {}
-    for name in ["synthetic"] if wanted == () else [n for n in names if options.tiny or n in (wanted or corpora.ORDER)]:
-        print(part, name, flush=True)
-        if wanted == ():
-            figures[name] = job(options)
-        else:
-            figures[name] = job(name if module in READ_THEIR_OWN_SETS else corpora.load(options.data, name), options)
-        path.write_text(json.dumps(figures, indent=1))
+def all_jobs() -> dict[str, Job]:
+    compared = [name for name in sets.SETS if name != growth.REAL_SET]
+    return {
+        **{f"peers/{name}": partial(comparison.on_set, name, name in TIMED_SETS) for name in compared},
+        **for_each("speed", speed.beside_vowpal_wabbit, *SPEED_SETS),
+        "latency": speed.latency,
+        **for_each("real_classes", growth.on_real_classes, 100, 10, 1),
+        "made_up_classes": growth.on_made_up_classes,
+        **for_each("budget", growth.under_budgets, "onet", "wordnet"),
+        **for_each("untidy", untidy.by_order, "clinc150", "onet", "wordnet", "kjv", "aloi"),
+        **for_each("few_examples", few_examples.by_examples, "clinc150", "hwu64"),
+        "embedder_time": partial(few_examples.embedder_time, "clinc150"),
+        **for_each("server", serving.rates, "clinc150", "wordnet"),
+        "server_pauses": partial(serving.pauses, "wordnet"),
+        "kills": kills.run,
+        **for_each("cluster_accuracy", cluster.accuracy, "onet", "wordnet"),
+        "cluster_speed": cluster.speed,
+    }
 
 
-def describe_machine() -> dict:
-    packages = ["wltls_stream", "river", "vowpalwabbit", "napkinxc", "scikit-learn", "fasttext", "dask"]
-    versions = {dist.name: dist.version for dist in importlib.metadata.distributions() if dist.name in packages}
+def describe_machine() -> dict[str, Any]:
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    machine = processor[1] if processor else platform.machine()
-    return {"machine": machine, "kernels": kernels.NAME, "python": platform.python_version(), **versions}
+    return {
+        "date": datetime.date.today().isoformat(),
+        "processor": processor[1] if processor else platform.machine(),
+        "cores": len(os.sched_getaffinity(0)),
+        "kernels": kernels.NAME,
+        "python": platform.python_version(),
+        "peers": {name: importlib.metadata.version(name) for name in PEERS},
+    }
+
+
+def measure(jobs: dict[str, Job], options: Options, path: Path, results: dict[str, Any]) -> None:
+    """Each job's figures are saved as they come, so that `--only` can finish a run that was stopped."""
+    for name, job in jobs.items():
+        print(name, end=": ", flush=True)
+        start = time.perf_counter()
+        results[name] = job(options)
+        results.setdefault("seconds", {})[name] = seconds = round(time.perf_counter() - start)
+        print(f"{seconds} s")
+        path.write_text(json.dumps(results, indent=1) + "\n")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, nargs="?", help="a folder with a folder for each set")
-    parser.add_argument("--tiny", action="store_true", help="run on a tiny made-up set, only to see that all works")
-    parser.add_argument("--only", nargs="*", choices=PARTS, default=list(PARTS), help="with none, only draw")
-    parser.add_argument("--sets", nargs="+", metavar="SET")
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--output", type=Path, default=Path("results"))
-    parser.add_argument("--readme", type=Path, help="write the headline figures into this file")
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("data", type=Path, nargs="?", help="a folder with a folder for each set")
+    source.add_argument("--redraw", action="store_true", help=f"measure nothing, and write the manual from {RESULTS}")
+    source.add_argument("--tiny", action="store_true", help="check the code on made-up sets and a copy of the manual")
+    parser.add_argument("--only", nargs="+", default=["*"], metavar="JOB", help="such as peers/onet or 'speed/*'")
     arguments = parser.parse_args()
-    arguments.output.mkdir(parents=True, exist_ok=True)
+    jobs = {name: job for name, job in all_jobs().items() if any(fnmatch.fnmatch(name, p) for p in arguments.only)}
+    if arguments.tiny:
+        jobs = {name: job for name, job in jobs.items() if "/" not in name or name in TINY_JOBS}
+    if not jobs:
+        parser.error(f"there is no such job; the jobs are {', '.join(all_jobs())}")
+    if arguments.data and (missing := sets.missing_from(arguments.data, list(sets.SETS))):
+        parser.error(f"{arguments.data} lacks {', '.join(missing)}")
     with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch) if arguments.tiny else ROOT
         if arguments.tiny:
-            corpora.write_tiny(Path(scratch))
-            options = Options(Path(scratch), tiny=True, repeats=1, bits=18)
-        elif arguments.data and corpora.names_in(arguments.data):
-            options = Options(arguments.data, tiny=False, repeats=arguments.repeats, bits=26)
-        else:
-            parser.error("give a folder that holds the sets, or --tiny")
-        for part in arguments.only:
-            run_part(part, arguments.sets or corpora.names_in(options.data), options, arguments.output)
-    (arguments.output / "machine.json").write_text(json.dumps(describe_machine(), indent=1))
-    results = {path.stem: json.loads(path.read_text()) for path in arguments.output.glob("*.json")}
-    plots.draw_all(results, arguments.output)
-    (arguments.output / "tables.md").write_text(tables.as_markdown(results))
-    if arguments.readme:
-        headline.write(results, arguments.readme)
-    print(f"The figures, plots and tables are in {arguments.output}")
+            shutil.copytree(ROOT / "docs", root / "docs")
+            shutil.copy(ROOT / "README.md", root)
+            synthetic.write_tiny_sets(root)
+        results = json.loads((root / RESULTS).read_text()) if (root / RESULTS).exists() else {}
+        if arguments.data and arguments.only == ["*"]:
+            results = {"machine": describe_machine()}
+        elif arguments.data and results.get("machine", {}) | {"date": ""} != describe_machine() | {"date": ""}:
+            parser.error(f"{RESULTS} is from another machine or other peers, so run all the jobs")
+        if not arguments.redraw:
+            measure(jobs, Options(arguments.data or root, arguments.tiny), root / RESULTS, results)
+        if missing := [name for name in all_jobs() if name not in results]:
+            parser.exit(1, f"The manual was not written, since these jobs have no figures yet: {' '.join(missing)}\n")
+        report.write(results, root)
 
 
 if __name__ == "__main__":

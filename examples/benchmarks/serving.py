@@ -8,12 +8,14 @@ import sys
 import tempfile
 import threading
 import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
-import raw_input
+import sets
 import timing
 import traffic
+from options import Options
 
 from wltls_stream import WLTLSClassifier
 
@@ -36,24 +38,24 @@ def requests_per_second(port: int, requests: list[bytes]) -> float:
     return n_answers / (time.perf_counter() - start)
 
 
-def train_and_save(name: str, options, path: Path) -> list[dict]:
+def train_and_save(name: str, options: Options, path: Path) -> list[dict]:
     """Save a model of the training part, and return the test part as bodies for /learn."""
-    model = WLTLSClassifier(columns="auto", seed=0)
-    model.learn_many(*raw_input.rows_of(options, name, "train"))
+    model, (train, test) = WLTLSClassifier(columns="auto", seed=0), sets.read(options.data, name)
+    model.learn_many(train.for_wltls, train.y)
     model.save(path)
-    rows = zip(*raw_input.rows_of(options, name, "test"), strict=True)
+    rows = zip(test.X, test.y, strict=True)
     return [{"x": x, "y": y} for x, y in itertools.islice(itertools.cycle(rows), options.scaled(REQUESTS))]
 
 
 @contextlib.contextmanager
-def running_redis(folder: str):
+def running_redis(folder: str) -> Iterator[str]:
     port = traffic.free_port()
     settings = f"--bind 127.0.0.1 --port {port} --appendonly yes --appendfsync always".split()
     with traffic.running(["redis-server", "--dir", folder, "--save", "", *settings], port):
         yield f"redis://127.0.0.1:{port}/0"
 
 
-def rates(name: str, options) -> dict[str, float]:
+def rates(name: str, options: Options) -> dict[str, float]:
     """Measure requests a second, each for one example, with the default snapshot interval."""
 
     def one_round() -> dict[str, float]:
@@ -77,13 +79,13 @@ def rates(name: str, options) -> dict[str, float]:
         bodies = train_and_save(name, options, path := Path(scratch, "model"))
         predict_requests = [traffic.request("/predict", {"x": body["x"]}) for body in bodies]
         learn_requests = [traffic.request("/learn", body) for body in bodies]
-        return timing.medians(one_round, options.repeats)
+        return timing.medians(one_round, options.rounds)
 
 
-def pauses(name: str, options) -> dict[str, dict[str, float]]:
+def pauses(name: str, options: Options) -> dict[str, dict[str, float]]:
     """Measure one client's prediction latency in milliseconds while the server is idle, snapshots or undoes."""
 
-    def during(job) -> dict[str, float]:
+    def during(job: Callable[[], object]) -> dict[str, float]:
         worker, start = threading.Thread(target=job), time.perf_counter()
         worker.start()
         repeated = itertools.takewhile(lambda _: worker.is_alive(), itertools.cycle(predict_requests))

@@ -1,262 +1,247 @@
-"""The benchmarks' main tables as Markdown, made from their JSON."""
+"""The manual's generated passages. Each public function writes one of them from the benchmarks' results."""
 
 import statistics
+from collections.abc import Sequence
+from typing import Any
 
-from scores import FREQUENCY_BANDS
-from vowpal import MODES
+from markdown_tables import NOT_RUN, amount, best_in_bold, listed, percent, table
+from results import Results, cases_of
 
-OURS = ("wltls", "wltls rerank=0")
+OURS = "wltls_stream"
+WORDS = "wltls_stream, words"
+LATE = "wltls_stream, late labels"
+PEERS = ("Vowpal Wabbit", "fastText", "linear", "napkinXC", "neighbours")
+HEADINGS = {WORDS: '`columns="words"`', "linear": "Linear model", "neighbours": "Nearest neighbours"}
+COSTS = {"learning": "Learning, µs a row", "predicting": "Predicting, µs a row", "mib": "File, MiB"}
+# A set is a draw if the best peer is within this many points.
+DRAW = 0.5
 
-
-def table(header: list, rows: list[list]) -> str:
-    cells = [[f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row] for row in [header, *rows]]
-    cells.insert(1, ["---"] * len(header))
-    return "\n".join(f"| {' | '.join(row)} |" for row in cells)
-
-
-def quality_of(results: dict, name: str) -> dict:
-    parts = [results.get(part, {}).get(name, {}) for part in ("accuracy", "vowpal_wabbit", "river", "batch_peers")]
-    return {contestant: quality for part in parts for contestant, quality in part.items() if quality}
-
-
-def accuracy(results: dict) -> str:
-    sets = {name: quality_of(results, name) for name in results["accuracy"]}
-    contestants = list(dict.fromkeys(contestant for qualities in sets.values() for contestant in qualities))
-    rows = [
-        [name, *["{accuracy:.1f} / {macro_f1:.1f}".format(**own[c]) if c in own else "-" for c in contestants]]
-        for name, own in sets.items()
-    ]
-    return table(["set", *contestants], rows)
+Comparison = dict[str, Any]
 
 
-def by_frequency(results: dict) -> str:
-    rows = []
-    for name in results["accuracy"]:
-        qualities = quality_of(results, name)
-        peer = max(qualities.keys() - set(OURS), key=lambda c: qualities[c]["accuracy"], default=OURS[1])
-        ours, theirs = qualities["wltls"]["by_frequency"], qualities[peer]["by_frequency"]
-        bands = [f"{ours[band]:.1f} / {theirs[band]:.1f}" if band in ours else "-" for band in FREQUENCY_BANDS]
-        rows.append([name, peer, *bands, f"{qualities['wltls']['coverage']:.1f} / {qualities[peer]['coverage']:.1f}"])
-    return table(["set", "best peer", *FREQUENCY_BANDS, "class coverage"], rows)
+def _headings(learners: Sequence[str]) -> list[str]:
+    return [HEADINGS.get(learner, learner) for learner in learners]
 
 
-def raw_accuracy(results: dict) -> str:
-    def cell(figures: dict | None) -> str:
-        return " / ".join(f"{figures[key]:.1f}" for key in ("accuracy", "typo") if key in figures) if figures else "-"
-
-    rows = []
-    for name, own in results["raw_accuracy"].items():
-        peers = results.get("raw_peers", {}).get(name, {})
-        cells = map(cell, [own["auto"], own["words"], peers.get("LinearSVC"), peers.get("fastText")])
-        rows.append([name, *cells, f"{own['auto']['mib']:,.0f} / {own['words']['mib']:,.0f}"])
-    return table(["set", '`"auto"`', '`"words"`', "LinearSVC", "fastText", "MiB"], rows)
+def _precisions(comparison: Comparison, learners: Sequence[str], rank: int = 0) -> list[str]:
+    figures = [comparison["learners"].get(learner) for learner in learners]
+    return best_in_bold([own and own["precision"][rank] for own in figures], percent, max)
 
 
-def raw_speed(results: dict) -> str:
-    rows = [
-        [
-            *[name, times["VW log_multi"]],
-            *[
-                f"{times[ours]:.1f} ({times['VW log_multi'] / times[ours]:.1f}x)"
-                for ours in ("words", "auto", "BagOfWords")
-            ],
-            f"{times['learn_one'] / times['learn_many']:.2f}x",
-        ]
-        for name, times in results["raw_speed"].items()
-    ]
-    return table(
-        ["set", "VW log_multi", '`"words"`', '`"auto"`', "`BagOfWords`", "`learn_many` against `learn_one`"], rows
+def _costs(comparison: Comparison, learners: Sequence[str]) -> list[list[str]]:
+    """Return a row for each cost that was measured."""
+    figures = [comparison["learners"].get(learner) for learner in learners]
+    measured = [cost for cost in COSTS if cost in comparison["learners"][OURS]]
+    return [[COSTS[cost], *best_in_bold([own and own[cost] for own in figures], amount, min)] for cost in measured]
+
+
+def _under_title(title: str, rows: list[list[str]]) -> list[list[str]]:
+    return [["" if number else title, *row] for number, row in enumerate(rows)]
+
+
+def _comparisons(results: Results, with_tags: bool) -> dict[str, Comparison]:
+    everything = cases_of(results, "peers")
+    return {name: one for name, one in everything.items() if one["has_tags"] == with_tags}
+
+
+def _lead(comparison: Comparison) -> float:
+    accuracies = {name: own["precision"][0] for name, own in comparison["learners"].items()}
+    return accuracies[OURS] - max(accuracies[peer] for peer in PEERS if peer in accuracies)
+
+
+def _fastest(times: dict[str, float], form: str) -> float:
+    return min(time for name, time in times.items() if name.endswith(f", {form}"))
+
+
+def _speed_ratios(results: Results, form: str, ours: str = OURS) -> str:
+    ratios = [_fastest(times, form) / times[ours] for times in cases_of(results, "speed").values()]
+    return f"{statistics.geometric_mean(ratios):.1f}x ({min(ratios):.1f} to {max(ratios):.1f})"
+
+
+def _growth(results: Results) -> str:
+    points = results["made_up_classes"]
+    ratios = [f"{point[OURS] / points[0][OURS]:.1f}x at {point['classes']:,}" for point in points[-3:]]
+    return f"On a made-up stream, a row's time grows from that at {points[0]['classes']:,} classes by {listed(ratios)}."
+
+
+def _standing(results: Results) -> str:
+    comparisons = cases_of(results, "peers") | {"geonames": results["real_classes/1"]}
+    leads = {name: _lead(comparison) for name, comparison in comparisons.items()}
+    losses = [f"{name} ({-lead:.1f} points)" for name, lead in leads.items() if lead < -DRAW]
+    n_wins, n_draws = sum(lead > DRAW for lead in leads.values()), sum(abs(lead) <= DRAW for lead in leads.values())
+    return (
+        f"On all {len(leads)} sets of text, records, features, vectors and tags, against the most accurate peer on"
+        f" each, it wins on {n_wins}, is within {DRAW} points on {n_draws}, and loses on {listed(losses)}."
     )
 
 
-def many_classes(results: dict) -> str:
-    contestants = next(iter(results["many_classes"].values()))
-    rows = [
-        [name, own["accuracy"], *[f"{own[key]:,.0f}" for key in ("learning", "predicting", "mib")]]
-        for name, own in contestants.items()
-    ]
-    return table(["learner", "accuracy", "learning", "predicting", "MiB"], rows)
+def _cost_losses(results: Results) -> str:
+    everything = {name: comparison["learners"] for name, comparison in cases_of(results, "peers").items()}
+    timed = {name: learners for name, learners in everything.items() if "learning" in learners[OURS]}
 
+    def lost_on(cost: str) -> str:
+        best = {name: min(own[peer][cost] for peer in PEERS if peer in own) for name, own in timed.items()}
+        return listed([name for name, own in timed.items() if best[name] < own[OURS][cost]])
 
-def tags(results: dict) -> str:
-    rows = [
-        [name, learner, "{p@1:.1f} / {p@3:.1f} / {p@5:.1f}".format(**own)]
-        + [f"{own[key]:,.0f}" for key in ("learning", "predicting", "mib")]
-        for name, learners in results["tags"].items()
-        for learner, own in learners.items()
-    ]
-    return table(["set", "learner", "P@1 / 3 / 5", "learning", "ranking", "MiB"], rows)
-
-
-def endless_keys(results: dict) -> str:
-    rows = [
-        [size, f"{own['features']:,}", f"{own['weights']:,}", f"{own['mib']:.0f}"]
-        + [own[key] for key in ("microseconds", "longest_ms", "removal_ms")]
-        for size, own in results["endless_keys"]["synthetic"].items()
-    ]
-    return table(
-        ["`max_size`", "features", "weights", "MiB", "microseconds", "longest, ms", "`remove_class`, ms"], rows
+    return (
+        f"Of the {len(timed)} sets of the speed and tag tables, a peer learns faster on {lost_on('learning')};"
+        f" predicts faster on {lost_on('predicting')}; and has a smaller file on {lost_on('mib')}."
     )
 
 
-def cut(results: dict) -> str:
-    steps = next(iter(results["cut"].values()))
-    rows = [[f"{step['max_size']:.0f}", step["seconds"], f"{step['mib']:.0f}", step["accuracy"]] for step in steps]
-    return table(["`max_size`", "seconds", "MiB", "accuracy"], rows)
+def headline(results: Results) -> str:
+    learners, sets = [OURS, *PEERS[:4]], cases_of(results, "peers")
+    rows = [
+        [f"Accuracy, {sets[name]['classes']:,} classes ({name})", *_precisions(sets[name], learners)]
+        for name in ("hwu64", "wordnet", "onet")
+    ]
+    rows += [[f"{cost} (onet)", *cells] for cost, *cells in _costs(sets["onet"], learners)]
+    return (
+        f"{table(['', *_headings(learners)], rows)}\n\n- {_standing(results)}\n- {_cost_losses(results)}\n"
+        f"- Predicting and then learning a row at a time, it is {_speed_ratios(results, 'lines')} as fast as Vowpal"
+        f" Wabbit's fastest tree. That is {_speed_ratios(results, 'parsed')} if Vowpal Wabbit's parsing is left out,"
+        f" and {_speed_ratios(results, 'parsed', LATE)} if the labels also come late.\n- {_growth(results)}"
+    )
 
 
-def vector_accuracy(results: dict) -> str:
-    rows, cases = [], list(next(iter(results["vector_accuracy"].values())))
-    for name, own in results["vector_accuracy"].items():
-        ours = ["{accuracy:.1f} ({calibration_error:.1f})".format(**own[case]) for case in cases]
-        rows.append([name, *ours, own["default"]["mib"]])
-    return table(["set", *cases, "MiB"], rows)
+def machine(results: Results) -> str:
+    about, minutes = results["machine"], sum(results["seconds"].values()) / 60
+    peers = listed([f"{name} {version}" for name, version in about["peers"].items()])
+    return (
+        f"The run of {about['date']} took {minutes:.0f} minutes on {about['cores']} cores of an {about['processor']},"
+        f" with the `{about['kernels']}` kernels and Python {about['python']}. The peers were {peers}."
+    )
 
 
-def vector_peers(results: dict) -> str:
+def accuracy(results: Results) -> str:
+    learners = [OURS, WORDS, *PEERS]
+    rows = [
+        [name, one["kind"], f"{one['classes']:,}", f"{one['rows']:,}", *_precisions(one, learners)]
+        for name, one in _comparisons(results, with_tags=False).items()
+    ]
+    return f"{table(['Set', 'Input', 'Classes', 'Rows', *_headings(learners)], rows)}\n\n{_standing(results)}"
+
+
+def costs(results: Results) -> str:
+    learners, rows = [OURS, WORDS, *PEERS[:4]], []
+    for name, comparison in _comparisons(results, with_tags=False).items():
+        if "learning" in comparison["learners"][OURS]:
+            rows += _under_title(name, _costs(comparison, learners))
+    return table(["Set", "", *_headings(learners)], rows)
+
+
+def speed(results: Results) -> str:
     rows = []
-    for name, peers in results["vector_peers"].items():
-        own = results.get("vector_accuracy", {}).get(name, {}).get("default")
-        learners = (own, peers["softmax"], peers["neighbours"])
-        rows.append([name, *("{accuracy:.1f} / {unseen:.1f}".format(**one) if one else "-" for one in learners)])
-    return table(["set", "wltls", "batch softmax", "nearest neighbours"], rows)
+    for name, times in cases_of(results, "speed").items():
+        ours = [amount(times[learner]) if learner in times else NOT_RUN for learner in (OURS, LATE, WORDS)]
+        peers = [_fastest(times, form) for form in ("lines", "parsed")]
+        cells = [f"{amount(time)} ({time / times[OURS]:.1f}x)" for time in peers]
+        rows.append([name, f"{times['rows']:,}", f"{times['classes']:,}", *ours, *cells])
+    header = ["Set", "Rows", "Classes", OURS, "With late labels", HEADINGS[WORDS], "VW on lines", "VW, parsed"]
+    means = [
+        [case, _speed_ratios(results, "lines", ours), _speed_ratios(results, "parsed", ours)]
+        for case, ours in [("Each row is learned at once", OURS), ("Labels come late", LATE)]
+    ]
+    return f"{table(header, rows)}\n\n{table(['Times as fast: geometric mean and range', *header[-2:]], means)}"
 
 
-def vector_classes(results: dict) -> str:
-    keys = ["microseconds", "accuracy", "nearest_mean", "mib"]
-    rows = [[f"{point['classes']:,}", *map(point.get, keys)] for point in results["vector_classes"]["synthetic"]]
-    return table(["classes", "microseconds", "accuracy", "the nearest mean", "MiB"], rows)
+def latency(results: Results) -> str:
+    times = results["latency"]
+    return (
+        f"While a model grows from empty to {times['classes']:,} made-up classes, the two calls together take"
+        f" {amount(times['median'])} µs at the median, {amount(times['p99'])} µs at the 99th percentile,"
+        f" and {amount(times['longest'] / 1000)} ms at the longest."
+    )
 
 
-def numbers(results: dict) -> str:
-    sets = results["numbers"]["synthetic"]
-    return table(["set", *next(iter(sets.values()))], [[name, *own.values()] for name, own in sets.items()])
+def real_classes(results: Results) -> str:
+    learners, rows = [OURS, "Vowpal Wabbit", "napkinXC", "neighbours"], []
+    for one in cases_of(results, "real_classes").values():
+        rows += _under_title(f"{one['classes']:,}", [["Accuracy", *_precisions(one, learners)], *_costs(one, learners)])
+    return table(["Classes", "", *_headings(learners)], rows)
 
 
-def hard(results: dict) -> str:
-    cases, rows = ["counts", "twice", "with repeats", "1 at a time", "5 at a time"], []
-    for name, own in results["hard"].items():
-        figures = [quality_of(results, name).get("wltls"), *map(own.get, cases)]
-        rows.append([name, *["{accuracy:.1f} ({calibration_error:.1f})".format(**f) if f else "-" for f in figures]])
-    return table(["set", "as it comes", *cases], rows)
+def made_up_classes(results: Results) -> str:
+    largest = results["made_up_classes"][-1]
+    return f"{_growth(results)} The largest model takes {amount(largest['mib'])} MiB of memory."
 
 
-def single(results: dict) -> str:
-    cases = [OURS[1], OURS[0], f"{OURS[1]} changed", f"{OURS[0]} changed"]
-    peers = {name: min(times[mode] for mode in MODES) for name, times in results["single"].items()}
+def budget(results: Results) -> str:
     rows = [
-        [name, peers[name], *[f"{times[case]:.1f} ({peers[name] / times[case]:.1f}x)" for case in cases]]
-        for name, times in results["single"].items()
+        [name, *(f"{percent(point['accuracy'])} in {amount(point['mib'])} MiB" for point in points)]
+        for name, points in cases_of(results, "budget").items()
     ]
-    means = [statistics.geometric_mean(peers[n] / results["single"][n][case] for n in peers) for case in cases]
-    return table(["set", "fastest VW", *cases], [*rows, ["geometric mean", "", *[f"{mean:.1f}x" for mean in means]]])
+    return table(["Set", "No budget", "A half", "A quarter", "An eighth"], rows)
 
 
-def batch_learning(results: dict) -> str:
-    pairs = {name: (times["VW log_multi"], times[OURS[1]]) for name, times in results["batch_learning"].items()}
-    rows = [[name, peer, f"{ours:.1f} ({peer / ours:.1f}x)"] for name, (peer, ours) in pairs.items()]
-    return table(["set", "VW log_multi", OURS[1]], rows)
+def few_examples(results: Results) -> str:
+    models, rows = ["words", "words and embedder", "logistic regression"], []
+    for name, figures in cases_of(results, "few_examples").items():
+        one, _two, five, *_, everything = figures["points"]
+        cases = {"Its name alone": figures["names"], "1": one, "5": five, "All": everything}
+        cells = [[case, *best_in_bold([own[model] for model in models], percent, max)] for case, own in cases.items()]
+        rows += _under_title(name, cells)
+    return table(["Set", "Examples a class", *map(str.capitalize, models)], rows)
 
 
-def batch_prediction(results: dict) -> str:
+def embedder_time(results: Results) -> str:
+    singly, batched = (amount(results["embedder_time"][case] / 1000) for case in ("singly", "in a batch"))
+    return (
+        f"With the embedder, predicting and then learning a short text takes {singly} ms."
+        f" `learn_many` takes {batched} ms a text."
+    )
+
+
+def tags(results: Results) -> str:
+    learners, rows = [OURS, *PEERS[:4]], []
+    for name, one in _comparisons(results, with_tags=True).items():
+        precisions = [[f"Precision at {k}", *_precisions(one, learners, rank)] for rank, k in enumerate((1, 3, 5))]
+        rows += _under_title(f"{name}, {one['classes']:,} tags", precisions + _costs(one, learners))
+    return table(["Set", "", *_headings(learners)], rows)
+
+
+def server(results: Results) -> str:
+    cases, rows = ("predict", "learn", "learn with Redis"), []
+    for name, rates in cases_of(results, "server").items():
+        cells = [f"{rates[case]:,.0f} ({rates[case] / rates['empty']:.0%})" if case in rates else "" for case in cases]
+        rows.append([name, f"{rates['empty']:,.0f}", *cells])
+    return table(["Model", "Empty route", "Predict", "Learn", "Learn, with Redis"], rows)
+
+
+def server_pauses(results: Results) -> str:
     rows = [
-        [
-            *[name, times["napkinXC PLT"]],
-            *[f"{times[ours]:.1f} ({times['napkinXC PLT'] / times[ours]:.1f}x)" for ours in OURS],
-            f"{times['one thread'] / times['two threads']:.2f}x",
-        ]
-        for name, times in results["batch_prediction"].items()
+        [job.capitalize(), "" if job == "nothing" else f"{times['seconds']:.1f}"]
+        + [f"{times[key]:.1f}" for key in ("p50", "p99", "longest")]
+        for job, times in results["server_pauses"].items()
     ]
-    return table(["set", "napkinXC PLT", *OURS, "two threads against one"], rows)
+    return table(["During", "The job, s", "Median, ms", "99th percentile, ms", "Longest, ms"], rows)
 
 
-def kernels(results: dict) -> str:
-    figures = next(iter(results["kernels"].values()))
-    rows = [
-        [kernel, *[f"{time:,.0f} ({times['portable'] / time:.1f}x)" for time in times.values()]]
-        for kernel, times in figures.items()
-    ]
-    return table(["kernel", *next(iter(figures.values()))], rows)
+def kills(results: Results) -> str:
+    counts = results["kills"]
+    return (
+        f"The run also killed a server {counts['kills']} times under load, and {counts['in a start']} times more while"
+        f" it started. All {counts['acknowledged']:,} acknowledged examples were in the final model, which had the"
+        " same bits as one that learned its examples with no server."
+    )
 
 
-def memory(results: dict) -> str:
-    rows = [
-        [
-            *[name, own["wltls"]["bytes"] / own["wltls"]["weights"]],
-            *[f"{figures['peak'] / 2**20:,.0f} / {figures['file'] / 2**20:,.0f}" for figures in own.values()],
-        ]
-        for name, own in results["memory"].items()
-    ]
-    return table(["set", "bytes a weight", *next(iter(results["memory"].values()))], rows)
+def _accuracy_by_case(sets: dict[str, dict[str, float]]) -> str:
+    cases = list(next(iter(sets.values())))
+    return table(["Accuracy, %", *sets], [[case, *(percent(one[case]) for one in sets.values())] for case in cases])
 
 
-def server(results: dict) -> str:
-    cases = [case for case in next(iter(results["server"].values())) if case != "empty"]
-    rows = [
-        [name, f"{own['empty']:,.0f}", *[f"{own[case]:,.0f} ({own[case] / own['empty']:.0%})" for case in cases]]
-        for name, own in results["server"].items()
-    ]
-    return table(["set", "empty route", *cases], rows)
+def untidy(results: Results) -> str:
+    return _accuracy_by_case(cases_of(results, "untidy"))
 
 
-def server_pauses(results: dict) -> str:
-    jobs = next(iter(results["server_pauses"].values()))
-    rows = [
-        [job, own["seconds"], *[f"{own[key]:.2f}" for key in ("p50", "p99", "longest")]] for job, own in jobs.items()
-    ]
-    return table(["during", "seconds", "p50", "p99", "longest"], rows)
+def cluster_accuracy(results: Results) -> str:
+    return _accuracy_by_case(cases_of(results, "cluster_accuracy"))
 
 
-def audit(results: dict) -> str:
-    cases = [(name, kind, own) for name, kinds in results["audit"].items() for kind, own in kinds.items()]
-    return table(["set", "wrong label", *cases[0][2]], [[name, kind, *own.values()] for name, kind, own in cases])
-
-
-def meaning(results: dict) -> str:
-    """Each cell has the accuracy, and for our models the calibration error."""
-    rows, models = [], list(next(iter(results["meaning"].values()))["points"][0]["models"])
-    for name, own in results["meaning"].items():
-        cases = {"the name": own["names"]} | {f"{point['examples']:.0f}": point["models"] for point in own["points"]}
-        for case, found in cases.items():
-            cells = [" / ".join(f"{value:.1f}" for value in found.get(model, {}).values()) or "-" for model in models]
-            rows.append([name, case, *cells])
-    return table(["set", "examples a class", *models], rows)
-
-
-def embedder_overhead(results: dict) -> str:
-    rows = []
-    for name, own in results["embedder_overhead"].items():
-        for way in ("singly", "in batches"):
-            alone, whole = own[f"embedder, {way}"], own[f"model, {way}"]
-            rows.append([name, way, f"{alone:,.0f}", f"{whole:,.0f}", f"{whole / alone - 1:+.1%}"])
-    return table(["set", "texts", "embedder, µs", "with predicting and learning, µs", "added"], rows)
-
-
-def as_markdown(results: dict) -> str:
-    makers = [
-        accuracy,
-        by_frequency,
-        raw_accuracy,
-        raw_speed,
-        many_classes,
-        tags,
-        vector_peers,
-        vector_accuracy,
-        vector_classes,
-        meaning,
-        embedder_overhead,
-        numbers,
-        hard,
-        single,
-        batch_learning,
-        batch_prediction,
-        kernels,
-        memory,
-        endless_keys,
-        cut,
-        audit,
-        server,
-        server_pauses,
-    ]
-    ready = [make for make in makers if ("accuracy" if make is by_frequency else make.__name__) in results]
-    return "\n\n".join(f"## {make.__name__}\n\n{make(results)}" for make in ready) + "\n"
+def cluster_speed(results: Results) -> str:
+    rows, one, two = (results["cluster_speed"][key] for key in ("rows", "one process", "two workers"))
+    return (
+        f"On {rows:,} made-up texts of 1,000 classes, one process took {one:.0f} seconds and two workers"
+        f" {two:.0f}, so they were {one / two:.1f} times as fast."
+    )

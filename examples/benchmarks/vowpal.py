@@ -1,71 +1,49 @@
-"""Vowpal Wabbit's three tree modes, driven through its Python package."""
+"""Vowpal Wabbit's multiclass modes, driven through its Python package."""
 
-import itertools
 import time
-from pathlib import Path
+from typing import Any
 
-import pylibvw
 import vowpalwabbit
 
-MODES = {
-    "VW log_multi": "--log_multi {}",
-    "VW recall_tree": "--recall_tree {} --loss_function logistic",
-    "VW plt": "--plt {} --top_k 1 --loss_function logistic",
-}
+TREES = ("log_multi", "recall_tree", "plt")
 
 
-def arguments(mode: str, n_classes: int, bits: int, rate: float = 0.5) -> str:
-    return f"{MODES[mode].format(n_classes)} -b {bits} -l {rate} --quiet"
+def arguments(mode: str, n_classes: int, bits: int, rate: float = 0.5, top_k: int = 1) -> str:
+    loss = "" if mode == "log_multi" else " --loss_function logistic"
+    ranking = f" --top_k {top_k}" if mode == "plt" else ""
+    return f"--{mode} {n_classes}{loss}{ranking} -b {bits} -l {rate} --quiet"
 
 
-def feature_lines(X) -> list[str]:
-    cells = [f"{column}:{value:.6g}" for column, value in zip(X.indices.tolist(), X.data.tolist(), strict=True)]
-    return [" | " + " ".join(cells[a:b]) for a, b in itertools.pairwise(X.indptr.tolist())]
+def first_label(mode: str) -> int:
+    return 0 if mode == "plt" else 1
 
 
-def labelled(mode: str, lines: list[str], y) -> list[str]:
-    first = 0 if mode == "VW plt" else 1
-    return [f"{label + first}{line}" for label, line in zip(y, lines, strict=True)]
+def labelled(mode: str, lines: list[str], labels: list[list[int]]) -> list[str]:
+    first = first_label(mode)
+    return [f"{','.join(str(n + first) for n in row)} {line}" for row, line in zip(labels, lines, strict=True)]
 
 
-class Learner:
-    def __init__(self, mode: str, n_classes: int, bits: int, rate: float = 0.5) -> None:
+class Stream:
+    """A model that predicts and then learns each row. Both methods return the seconds that this took."""
+
+    def __init__(self, mode: str, n_classes: int, bits: int) -> None:
         self.mode = mode
-        self.workspace = vowpalwabbit.Workspace(arguments(mode, n_classes, bits, rate))
+        self.workspace = vowpalwabbit.Workspace(arguments(mode, n_classes, bits))
 
-    def test_then_train(self, lines: list[str], y) -> float:
-        """Return the seconds spent. Parsing is not among them."""
-        examples = [self.workspace.parse(line) for line in labelled(self.mode, lines, y)]
-        predict, learn, kind = self.workspace.predict, self.workspace.learn, self.workspace.get_prediction_type()
-        start = time.perf_counter()
-        for example in examples:
-            predict(example, kind)
-            learn(example)
-        seconds = time.perf_counter() - start
+    def on_lines(self, lines: list[str], labels: list[list[int]]) -> float:
+        return self._timed(lines, labelled(self.mode, lines, labels))
+
+    def on_parsed_examples(self, lines: list[str], labels: list[list[int]]) -> float:
+        examples = [self.workspace.parse(line) for line in labelled(self.mode, lines, labels)]
+        seconds = self._timed(examples, examples)
         for example in examples:
             self.workspace.finish_example(example)
         return seconds
 
-    def predict(self, lines: list[str]) -> list[int]:
-        answers = [self.workspace.predict(line) for line in lines]
-        return (
-            [answer[0] if answer else -1 for answer in answers] if self.mode == "VW plt" else [a - 1 for a in answers]
-        )
-
-
-def seconds_from_cache(options: str, cache: Path) -> float:
-    """Time a pass over VW's own cache file, with no Python in the loop. Setting up its table is not counted."""
-    workspace = vowpalwabbit.Workspace(f"{options} --cache_file {cache}")
-    start = time.perf_counter()
-    pylibvw.vw.run_parser(workspace)
-    seconds = time.perf_counter() - start
-    if not workspace.get_weighted_examples():
-        raise RuntimeError("Vowpal Wabbit read nothing from its cache")
-    workspace.finish()
-    return seconds
-
-
-def write_cache(options: str, lines: list[str], cache: Path) -> None:
-    text = cache.with_suffix(".txt")
-    text.write_text("\n".join(lines) + "\n")
-    vowpalwabbit.Workspace(f"{options} -d {text} --cache_file {cache}").finish()
+    def _timed(self, asked: list[Any], learned: list[Any]) -> float:
+        predict, learn, kind = self.workspace.predict, self.workspace.learn, self.workspace.get_prediction_type()
+        start = time.perf_counter()
+        for question, example in zip(asked, learned, strict=True):
+            predict(question, kind)
+            learn(example)
+        return time.perf_counter() - start

@@ -11,10 +11,11 @@ from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "benchmarks"))
 
-import corpora
 import default_widths
 import figures
 import mrb_slides
+import sets
+import synthetic
 import wltls_paper
 
 # Each experiment's function, sets and number of seeds.
@@ -27,11 +28,11 @@ EXPERIMENTS = {
 
 
 def measure(experiment: str, data: Path, output: Path, tiny: bool) -> None:
-    function, sets, n_seeds = EXPERIMENTS[experiment]
+    function, names, n_seeds = EXPERIMENTS[experiment]
     if tiny:
-        sets, n_seeds = ["tiny"], 1
+        names, n_seeds = names[:1], 1
     rows = []
-    for name in sets:
+    for name in names:
         print(f"{experiment} on {name}", flush=True)
         rows += [{"set": name, **row} for row in function(data, name, range(n_seeds))]
     (output / f"{experiment}.json").write_text(json.dumps(rows, indent=1) + "\n")
@@ -48,13 +49,13 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.data:
         needed = {name for experiment in arguments.only for name in EXPERIMENTS[experiment][1]}
-        if missing := needed - set(corpora.names_in(arguments.data)):
-            parser.error(f"{arguments.data} lacks {', '.join(sorted(missing))}")
+        if missing := sets.missing_from(arguments.data, sorted(needed)):
+            parser.error(f"{arguments.data} lacks {', '.join(missing)}")
     if not arguments.redraw:
         arguments.output.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory() as scratch:
             if arguments.tiny:
-                corpora.write_tiny(Path(scratch))
+                synthetic.write_tiny_sets(Path(scratch))
             for experiment in arguments.only:
                 measure(experiment, arguments.data or Path(scratch), arguments.output, arguments.tiny)
     if not figures.draw_all(arguments.output) and arguments.redraw:

@@ -29,7 +29,7 @@ from ...model cimport model as core
 from ...model.model cimport DONE, LOSS_RAISED, NO_FREE_PATH, NO_MEMORY, VECTOR_OVER_BUDGET, WRONG_TYPE, Settings
 from ...rerank.labels cimport MAX_TAGS
 from ...rerank.rerank cimport Probabilities, TopClasses, restrict_probabilities, top_listed
-from ...rerank.shortlist cimport Shortlist, SoftmaxRanker, position_of
+from ...rerank.shortlist cimport Shortlist, position_of
 from ...stream cimport stream
 from ...stream.stream cimport (
     N_SIMILARITY_KINDS, NOT_MEASURED, HeldOutResult, Sample, Similarity, TagCounts, tag_threshold, threshold_for,
@@ -46,7 +46,6 @@ from ..inputs.inputs cimport (
 import heapq
 import operator
 import os
-import time
 from collections.abc import Iterable, Mapping, Set
 
 from ..errors import in_row
@@ -68,4 +67,3 @@ include "class_edits.pxi"
 include "statistics.pxi"
 include "inspection.pxi"
 include "feature_names.pxi"
-include "kernel_benchmark.pxi"

@@ -16,7 +16,7 @@ from . import postings, schema, schema_2
 from .stored import Chunks, Stored, check_range, in_one_chunk
 
 INTEGER_KEY, IS_WORD, N_PAIR_FEATURES, N_OLD_PAIR_FEATURES = 2, -1, 16, 13
-N_NEW_TAG_FEATURES, N_EXTREMES, N_SIMILARITY_KINDS = 1, 6, 3
+N_NEW_TAG_FEATURES, N_EXTREMES = 1, 6
 PIECE_LENGTH = 1 << 16
 MIN_MIXED_SHARE = 0.1  # If this share of the features have had both signs, any other feature may get its second too.
 RENAMED = {
@@ -172,7 +172,6 @@ def from_version_2(old: Stored) -> Stored:
         "accuracy_weight": np.minimum(whole(old, "judged_examples", 1), 1000),
         "rejections": 0,
         "band_mistakes": whole(old, "band_fresh_mistakes"),
-        **dict.fromkeys(["similarity_weights", "similarity_sums", "similarity_squares"], np.zeros(N_SIMILARITY_KINDS)),
         "trace_words": np.full(length_of(old, "trace_hashes"), IS_WORD),
         "space_unconverted": np.zeros(length_of(old, "space_age")),
         "axis_ratios": np.zeros(length_of(old, "axis_counts")),

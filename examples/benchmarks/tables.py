@@ -45,8 +45,9 @@ def _comparisons(results: Results, with_tags: bool) -> dict[str, Comparison]:
 
 
 def _lead(comparison: Comparison) -> float:
-    accuracies = {name: own["precision"][0] for name, own in comparison["learners"].items()}
-    return accuracies[OURS] - max(accuracies[peer] for peer in PEERS if peer in accuracies)
+    """The accuracies are rounded first, so that the lead agrees with the tables."""
+    accuracies = {name: round(own["precision"][0], 1) for name, own in comparison["learners"].items()}
+    return round(accuracies[OURS] - max(accuracies[peer] for peer in PEERS if peer in accuracies), 1)
 
 
 def _fastest(times: dict[str, float], form: str) -> float:
@@ -84,7 +85,7 @@ def _cost_losses(results: Results) -> str:
         return listed([name for name, own in timed.items() if best[name] < own[OURS][cost]])
 
     return (
-        f"Of the {len(timed)} sets of the speed and tag tables, a peer learns faster on {lost_on('learning')};"
+        f"Of the {len(timed)} timed sets of raw text, a peer learns faster on {lost_on('learning')};"
         f" predicts faster on {lost_on('predicting')}; and has a smaller file on {lost_on('mib')}."
     )
 

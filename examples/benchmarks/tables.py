@@ -11,6 +11,7 @@ OURS = "wltls_stream"
 WORDS = "wltls_stream, words"
 LATE = "wltls_stream, late labels"
 PEERS = ("Vowpal Wabbit", "fastText", "linear", "napkinXC", "neighbours")
+TEXT_PEERS = tuple(peer for peer in PEERS if peer != "neighbours")
 HEADINGS = {WORDS: '`columns="words"`', "linear": "Linear model", "neighbours": "Nearest neighbours"}
 COSTS = {"learning": "Learning, µs a row", "predicting": "Predicting, µs a row", "mib": "File, MiB"}
 # A set is a draw if the best peer is within this many points.
@@ -62,7 +63,8 @@ def _speed_ratios(results: Results, form: str, ours: str = OURS) -> str:
 def _growth(results: Results) -> str:
     points = results["made_up_classes"]
     ratios = [f"{point[OURS] / points[0][OURS]:.1f}x at {point['classes']:,}" for point in points[-3:]]
-    return f"On a made-up stream, a row's time grows from that at {points[0]['classes']:,} classes by {listed(ratios)}."
+    first = points[0]["classes"]
+    return f"On a made-up stream, taking the time for a row at {first:,} classes as 1x, it is {listed(ratios)} classes."
 
 
 def _standing(results: Results) -> str:
@@ -91,7 +93,7 @@ def _cost_losses(results: Results) -> str:
 
 
 def headline(results: Results) -> str:
-    learners, sets = [OURS, *PEERS[:4]], cases_of(results, "peers")
+    learners, sets = [OURS, *TEXT_PEERS], cases_of(results, "peers")
     rows = [
         [f"Accuracy, {sets[name]['classes']:,} classes ({name})", *_precisions(sets[name], learners)]
         for name in ("hwu64", "wordnet", "onet")
@@ -124,7 +126,7 @@ def accuracy(results: Results) -> str:
 
 
 def costs(results: Results) -> str:
-    learners, rows = [OURS, WORDS, *PEERS[:4]], []
+    learners, rows = [OURS, WORDS, *TEXT_PEERS], []
     for name, comparison in _comparisons(results, with_tags=False).items():
         if "learning" in comparison["learners"][OURS]:
             rows += _under_title(name, _costs(comparison, learners))
@@ -194,7 +196,7 @@ def embedder_time(results: Results) -> str:
 
 
 def tags(results: Results) -> str:
-    learners, rows = [OURS, *PEERS[:4]], []
+    learners, rows = [OURS, *TEXT_PEERS], []
     for name, one in _comparisons(results, with_tags=True).items():
         precisions = [[f"Precision at {k}", *_precisions(one, learners, rank)] for rank, k in enumerate((1, 3, 5))]
         rows += _under_title(f"{name}, {one['classes']:,} tags", precisions + _costs(one, learners))

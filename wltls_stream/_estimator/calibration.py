@@ -11,8 +11,8 @@ from .._core.bindings.errors import in_row
 from .._core.bindings.inputs.inputs import check_labels, parse_tags
 from .feedback import MIN_CALIBRATION_ROWS, PRECISION_MARGIN, Result, results_of
 
-# The model has forgotten some fingerprints. If it has learned more of the rows than this, beyond the repeats that its
-# traffic usually has, then too many of the others are learned rows as well.
+# Rows are refused if the model recognises more than this share of them as learned, not counting the duplicates that
+# are usual in its stream. It does not recognise every learned row, so many of the others would be learned ones too.
 MAX_LEARNED_SHARE = 0.5
 
 

@@ -114,8 +114,10 @@ class Estimator(base.Estimator):
     def calibrate(self, X: Any, y: Any) -> None:
         """Set the threshold for a precision from rows that the model has not learned, and learn nothing else.
 
-        Their results replace the model's record. For a classifier, the label `None` means "none of these". Rows that
-        it has learned count only as far as its traffic repeats, and if they are most, it raises a ValueError.
+        Their results replace the model's record. For a classifier, the label `None` means "none of these".
+
+        Rows that the model has already learned are weighted down, until they count for no more than the usual share
+        of duplicates in its stream. If the excess is over half of all the rows, this raises a ValueError.
         """
         rows = HeldOutRows(self._engine)
         rows.add(self._convert, X, y)

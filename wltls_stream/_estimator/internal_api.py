@@ -168,6 +168,10 @@ class Calibration:
     def n_learned(self) -> int:
         return self._rows.n_learned
 
+    @property
+    def are_mostly_learned(self) -> bool:
+        return self._rows.are_mostly_learned
+
     def add(self, X: list[Any], y: list[Any]) -> None:
         self._rows.add(None, _as_source(self._model, X), y)
 
@@ -176,12 +180,6 @@ class Calibration:
 
     def apply(self) -> None:
         self._rows.apply()
-
-
-def has_mostly_learned(model: Any, X: list[Any], y: list[Any]) -> bool:
-    rows = HeldOutRows(model._engine)
-    rows.add(None, _as_source(model, X), y)
-    return rows.are_mostly_learned
 
 
 def answer_and_learn(

@@ -149,6 +149,7 @@ def from_version_2(old: Stored) -> Stored:
         whole(old, name, length)
     weights = whole(old, "reranker_weights", N_PAIR_FEATURES)
     weights[N_OLD_PAIR_FEATURES:] = 0  # These were padding, and now weigh new pair features.
+    n_axes = length_of(old, "axis_counts")
     values: dict[str, Any] = {
         "splits_signs": bool(old.settings["rerank"]),
         "max_trellis_terms": 0,
@@ -174,16 +175,16 @@ def from_version_2(old: Stored) -> Stored:
         "band_mistakes": whole(old, "band_fresh_mistakes"),
         "trace_words": np.full(length_of(old, "trace_hashes"), IS_WORD),
         "space_unconverted": np.zeros(length_of(old, "space_age")),
-        "axis_ratios": np.zeros(length_of(old, "axis_counts")),
-        "axis_shifts": np.zeros(length_of(old, "axis_counts")),
-        "axis_middles": np.zeros(length_of(old, "axis_counts")),
-        "axis_reaches": np.zeros(length_of(old, "axis_counts")),  # Nothing is a marker until the model learns again.
-        "axis_watched": np.zeros(length_of(old, "axis_counts")),
-        "axis_lone_markers": np.zeros(length_of(old, "axis_counts")),
-        "axis_latest_measured": np.zeros(length_of(old, "axis_counts")),
-        "axis_latest": np.zeros(length_of(old, "axis_counts")),
-        "axis_extremes": np.zeros(N_EXTREMES * length_of(old, "axis_counts")),
-        "axis_extreme_counts": np.zeros(N_EXTREMES * length_of(old, "axis_counts")),
+        "axis_ratios": np.zeros(n_axes),
+        "axis_shifts": np.zeros(n_axes),
+        "axis_middles": np.zeros(n_axes),
+        "axis_reaches": np.zeros(n_axes),  # Nothing is a marker until the model learns again.
+        "axis_watched": np.zeros(n_axes),
+        "axis_lone_markers": np.zeros(n_axes),
+        "axis_latest_measured": np.zeros(n_axes),
+        "axis_latest": np.zeros(n_axes),
+        "axis_extremes": np.zeros(N_EXTREMES * n_axes),
+        "axis_extreme_counts": np.zeros(N_EXTREMES * n_axes),
     }
     arrays = old.arrays | {name: in_one_chunk(value, schema.TYPES[name]) for name, value in values.items()}
     settings = old.settings | {"precision": None}

@@ -103,7 +103,9 @@ def evaluate(
         print(as_json(report))
     else:
         _print(report)
-    if internal_api.has_mostly_learned(model, [row[0] for row in first_rows], [row[1] for row in first_rows]):
+    sample = internal_api.Calibration(model)  # It is never applied, so the model stays as it is.
+    sample.add([row[0] for row in first_rows], [row[1] for row in first_rows])
+    if sample.are_mostly_learned:
         inputs.log("Note: the model has learned most of the first rows, so these figures say little about new ones")
     if no_answers:
         inputs.log(no_answers)

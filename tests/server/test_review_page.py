@@ -145,6 +145,30 @@ def test_a_queue_is_reviewed_by_keyboard_alone(server, page):
     assert decisions(server) == [("q0", "billing"), ("q1", None), ("q3", "post"), ("q4", "refunds"), ("q5", "refunds")]
 
 
+def test_keys_that_follow_a_prompt_do_not_wait_for_its_close_event(server, page):
+    """A busy browser delivers keys before that event. Here it never comes."""
+    page.add_init_script("addEventListener('close', (event) => event.stopPropagation(), true)")
+    server.teach(TICKETS)
+    ask(server, "a refund", "last")
+    page.goto(server.url)
+    shows(page, "a refund")
+    page.keyboard.type("refnds\n")
+    for dismiss in (lambda: page.keyboard.press("Escape"), page.get_by_role("button", name="Cancel").click):
+        expect(page.get_by_role("dialog")).to_contain_text("Create the class")
+        dismiss()
+        page.keyboard.type("refunds")
+        assert page.get_by_role("combobox").input_value() == "refunds"
+        page.keyboard.press("Enter")
+    confirm_by_keyboard(page, "Create")
+    shows(page, "last")
+    assert decisions(server) == [("q0", "refunds")]
+    page.get_by_role("link", name="Overview").click()
+    page.get_by_role("button", name="Merge refunds").click()
+    page.keyboard.type("bill\n")
+    confirm_by_keyboard(page, "Merge")
+    expect(page.locator("#class-status")).to_contain_text("Merged")
+
+
 def test_a_held_key_or_a_double_click_decides_one_item(server, page):
     server.teach(TICKETS)
     ask(server, "first", "second", "third", "fourth")

@@ -4,26 +4,43 @@ import { button, element } from "./dom.js";
 
 const MIN_READING_MILLISECONDS = 500; // An Enter that comes sooner is a second press of the one that opened the prompt.
 
-/** Resolve to whether the reviewer confirmed. `field` is an element to fill in, and without `cancel` there is no way out. */
-export function confirm({ title, text, action, field, cancel = "Cancel" }) {
-  const submit = element("button", { class: "primary", value: "yes" }, action);
-  const actions = element("div", { class: "actions" }, submit, cancel ? button(cancel, () => dialog.close()) : undefined);
-  const form = element("form", { method: "dialog" }, element("h2", {}, title), element("p", {}, text), field, actions);
+/**
+ * Show a prompt. `field` is an element to fill in, and without `cancel` there is no button to leave by.
+ * `answer` resolves to the value that is passed to `close`, or to null if the reviewer cancels.
+ */
+export function openDialog({ title, text, action, field, cancel = "Cancel" }, onSubmit) {
+  let resolve;
+  const answer = new Promise((resolveAnswer) => (resolve = resolveAnswer));
+  // This does not wait for the "close" event, because the browser can deliver the next keys before it.
+  function close(value) {
+    dialog.close();
+    dialog.remove();
+    resolve(value);
+  }
+  const submit = element("button", { class: "primary" }, action);
+  const actions = element("div", { class: "actions" }, submit, cancel ? button(cancel, () => close(null)) : undefined);
+  const form = element("form", {}, element("h2", {}, title), element("p", {}, text), field, actions);
   const dialog = element("dialog", { "aria-label": title }, form);
   const openedAt = performance.now();
   dialog.addEventListener("keydown", (event) => {
     const isTooSoon = !field && performance.now() - openedAt < MIN_READING_MILLISECONDS;
     if (event.key === "Enter" && (event.repeat || isTooSoon)) event.preventDefault();
   });
-  dialog.addEventListener("cancel", (event) => cancel || event.preventDefault());
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    onSubmit();
+  });
+  dialog.addEventListener("cancel", (event) => (cancel ? close(null) : event.preventDefault()));
+  dialog.addEventListener("close", () => close(null)); // A second Escape closes even a prompt that refused the first.
   document.body.append(dialog);
   dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.addEventListener("close", () => {
-      dialog.remove();
-      resolve(dialog.returnValue === "yes");
-    });
-  });
+  return { answer, close };
+}
+
+/** Resolve to true if the reviewer confirmed, and otherwise to null. */
+export function confirm(prompt) {
+  const dialog = openDialog(prompt, () => dialog.close(true));
+  return dialog.answer;
 }
 
 /** Resolve to the trimmed text that was typed, or to null. */

@@ -1,7 +1,7 @@
 // The view of the model's figures and its classes, which can be renamed and merged.
 
 import { get, post } from "./api.js";
-import { askText, confirm } from "./dialog.js";
+import { askText, confirm, openDialog } from "./dialog.js";
 import { button, byId, counted, element, number, percent, perform, quoted, showError } from "./dom.js";
 import { classPicker } from "./picker.js";
 
@@ -75,22 +75,10 @@ async function rename(old) {
 }
 
 async function merge(old) {
-  let into = null;
-  const picker = classPicker({
-    placeholder: "The class to keep",
-    onPick(label) {
-      if (label === old) return;
-      into = label;
-      picker.input.closest("dialog").close();
-    },
-  });
+  const picker = classPicker({ placeholder: "The class to keep", onPick: (label) => label !== old && dialog.close(label) });
   const text = `Wherever the model would have answered ${quoted(old)}, it will answer the class that you choose.`;
-  const chosen = confirm({ title: `Merge ${quoted(old)} into another class`, text, action: "Choose", field: picker.root });
-  picker.input.form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    picker.pickActive();
-  });
-  await chosen;
+  const dialog = openDialog({ title: `Merge ${quoted(old)} into another class`, text, action: "Choose", field: picker.root }, picker.pickActive);
+  const into = await dialog.answer;
   if (into === null) return;
   const prompt = { title: `Merge ${quoted(old)} into ${quoted(into)}?`, text: "This page cannot undo a merge.", action: "Merge" };
   if (await confirm(prompt)) await edit("classes/merge", { old, into }, `Merged ${quoted(old)} into ${quoted(into)}.`);

@@ -267,7 +267,11 @@ cdef extern from *:
     # This is a marker's z-score if only one axis has markers. A higher one separates a real constant better, and costs
     # more in a row whose value is only missing.
     double MARKER_SCORE "4.0"
-    # An axis has no markers before it has had so many values. It must be a power of two.
+    # A marker loses this share of its count to each value that would widen the reach past it. A higher share follows
+    # a new unit sooner, and loses a marker to fewer outliers.
+    double CONTESTED_MARKER_LOSS "0.125"
+    # An axis has no markers before it has had so many values, and its markers can be the majority once it has had so
+    # many others. It must be a power of two.
     unsigned MIN_RANGE_VALUES "16"
     # Markers become measurements if so many, and this share of them all, have come since the other values last varied.
     # Lower limits follow a new unit of a binary axis sooner, and lose the markers of a sparse axis more often.

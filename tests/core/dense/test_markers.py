@@ -43,6 +43,27 @@ def test_the_moments_are_those_of_the_other_values():
     assert saved.array("axis_variances") == pytest.approx(X.var(axis=0).data, rel=0.02)
 
 
+def test_a_marker_may_be_most_of_an_axis():
+    stream = marked(TRAIN, [-9999], 0.7)
+    saved, X = state(taught(stream)), np.ma.masked_equal([x for x, _ in stream], -9999)
+    assert saved.array("axis_variances") == pytest.approx(X.var(axis=0).data, rel=0.05)
+
+
+def test_markers_outlast_rare_outliers():
+    rng = np.random.default_rng(1)
+    wild = [(np.where(rng.random(len(x)) < 0.005, rng.normal(0, 1e4, len(x)), x), y) for x, y in TRAIN]
+    assert accuracy(taught(marked(wild, [-9999], 0.05)), marked(TEST, [-9999], 0.05)) > 0.97
+
+
+def test_a_far_constant_gives_way_to_far_values_that_keep_coming():
+    rng = np.random.default_rng(1)
+    amounts = np.where(rng.random(4000) < 0.4, 500, rng.uniform(1, 20, 4000))
+    is_large = (np.arange(4000) > 2000) & (rng.random(4000) < 0.3)
+    amounts[is_large] = rng.choice([3000, 9000], is_large.sum()) + rng.normal(0, 100, is_large.sum())
+    stream = beside_noise(amounts, np.digitize(amounts, [1000, 6000]).tolist())
+    assert accuracy(taught(stream[:3500]), stream[3500:]) > 0.98
+
+
 def test_a_marker_that_was_never_learned_gets_the_answer_of_a_missing_number():
     model, (x, _) = taught(as_numbers(TRAIN)), as_numbers(TEST)[0]
     assert model.predict_proba_one(x | {"m3": -9999}) == model.predict_proba_one(x | {"m3": None})
@@ -78,7 +99,7 @@ def test_far_values_that_are_signal_still_decide(signal):
 
 
 @pytest.mark.parametrize("form", [list, as_numbers])
-@pytest.mark.parametrize("share", [0.5, 0.05])
+@pytest.mark.parametrize("share", [0.9, 0.5, 0.05])
 @pytest.mark.parametrize("n_others", [3, 33])
 def test_a_real_far_constant_still_decides(n_others, share, form):
     rng = np.random.default_rng(0)

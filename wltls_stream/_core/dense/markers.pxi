@@ -1,6 +1,7 @@
 # Finds the values that stand for "missing" on an axis, such as -9999. A marker lies far outside the range of the other
 # values, and an axis has at most MAX_MARKERS different ones on each side. More far values than that are measurements,
 # as after a change of unit. The test uses the range and not the variance, which is tiny on an axis that is mostly zero.
+# The axis's `reach` is the distance from the middle of that range at which markers begin.
 
 cdef inline bint is_marker(const Axis* axis, double value) noexcept nogil:
     return (fabs(value - axis.middle) > axis.reach) & (axis.reach > 0)
@@ -38,12 +39,12 @@ cdef inline void clear_extremes(Axis* axis) noexcept nogil:
 
 cdef void insert_extreme(Extremes* extremes, double value) noexcept nogil:
     """Insert a new value in its place. If there is no room, the innermost value on its side makes way."""
-    cdef int i = count_extremes(extremes)
-    if i == N_EXTREMES:
-        i = MAX_MARKERS + (value > extremes.values[MAX_MARKERS])
-        while MAX_MARKERS < i < N_EXTREMES - 1 and extremes.values[i + 1] < value:
+    cdef int i, n = count_extremes(extremes)
+    if n == N_EXTREMES:
+        n -= 1
+        for i in range(MAX_MARKERS + (value > extremes.values[MAX_MARKERS]), n):
             extremes.values[i], extremes.counts[i] = extremes.values[i + 1], extremes.counts[i + 1]
-            i += 1
+    i = n
     while i and extremes.values[i - 1] > value:
         extremes.values[i], extremes.counts[i] = extremes.values[i - 1], extremes.counts[i - 1]
         i -= 1
@@ -52,18 +53,6 @@ cdef void insert_extreme(Extremes* extremes, double value) noexcept nogil:
 
 cdef inline bint is_between_extremes(const Extremes* extremes, double value) noexcept nogil:
     return extremes.values[MAX_MARKERS] < value < extremes.values[MAX_MARKERS + 1] and extremes.counts[N_EXTREMES - 1]
-
-
-cdef inline bint add_to_extremes(Extremes* extremes, double value) noexcept nogil:
-    """Count a value, and return whether it is a new extreme."""
-    for i in range(N_EXTREMES):
-        if extremes.values[i] == value and extremes.counts[i]:
-            extremes.counts[i] += 1
-            return False
-    if is_between_extremes(extremes, value):
-        return False
-    insert_extreme(extremes, value)
-    return True
 
 
 cdef inline double reach_of(double width, int n_extremes) noexcept nogil:
@@ -80,11 +69,12 @@ cdef inline double reach_of(double width, int n_extremes) noexcept nogil:
 cdef void find_reach(Axis* axis) noexcept nogil:
     """Centre the reach on the narrowest range that leaves out only far values.
 
-    New markers must be in the minority. Known ones need not stay so, since an outage can be long.
+    The range needs enough values of its own, or two early outliers would make a marker of an axis's usual value.
     """
     cdef const double* values = axis.extremes.values
     cdef int i, low, high, n = count_extremes(&axis.extremes)
     cdef double middle, reach, n_new, best_middle = 0, best_reach = INFINITY
+    cdef double most_new = axis.extremes.n_values - min(axis.extremes.n_values // 2 + 1, tuning.MIN_RANGE_VALUES)
     cdef bint are_far
     for low in range(min(n, MAX_MARKERS + 1)):
         for high in range(max(low + 1, n - 1 - MAX_MARKERS), n):
@@ -94,10 +84,46 @@ cdef void find_reach(Axis* axis) noexcept nogil:
                 if not low <= i <= high:
                     n_new += axis.extremes.counts[i] * (not is_marker(axis, values[i]))
                     are_far &= fabs(values[i] - middle) > reach and values[i] != 0  # In sparse data a zero is signal.
-            if are_far and 2 * n_new < axis.extremes.n_values and 0 < reach < best_reach:
+            if are_far and n_new <= most_new and 0 < reach < best_reach:
                 best_middle, best_reach = middle, reach
     if best_reach < INFINITY:
         axis.middle, axis.reach = best_middle, best_reach
+
+
+cdef bint contest_markers(Axis* axis, double value) noexcept nogil:
+    """Return whether this new extreme would widen the reach past a repeated marker, and if so lower that one's count.
+
+    The caller then leaves the value out. So a marker outlasts rare outliers, but its count runs down under far values
+    that keep coming, as those of a new unit do.
+    """
+    if count_markers(axis) < 2:
+        return False
+    cdef Extremes* extremes = &axis.extremes
+    cdef Axis widened = axis[0]
+    cdef uint64_t cost, total_cost = 0
+    insert_extreme(&widened.extremes, value)
+    find_reach(&widened)
+    for i in range(N_EXTREMES):
+        extreme = extremes.values[i]
+        if extremes.counts[i] > 1 and is_marker(axis, extreme) and not is_marker(&widened, extreme):
+            cost = max(<uint64_t>(tuning.CONTESTED_MARKER_LOSS * extremes.counts[i]), 1)
+            extremes.counts[i] -= cost
+            total_cost += cost
+    extremes.n_values -= total_cost
+    return total_cost > 0
+
+
+cdef inline bint add_to_extremes(Axis* axis, double value) noexcept nogil:
+    """Count a value, and return whether it is a new extreme."""
+    cdef Extremes* extremes = &axis.extremes
+    for i in range(N_EXTREMES):
+        if extremes.values[i] == value and extremes.counts[i]:
+            extremes.counts[i] += 1
+            return False
+    if contest_markers(axis, value):
+        return False
+    insert_extreme(extremes, value)
+    return True
 
 
 cdef void restart_scale(Axis* axis) noexcept nogil:
@@ -139,9 +165,10 @@ cdef bint update_reach(Axis* axis) noexcept nogil:
 
 
 cdef inline void count_lone_markers(Axis* axis, double value) noexcept nogil:
-    """Start the axis's range again if the other values stopped varying when its markers began.
+    """Count the lone markers, which are those since the measurements last varied, and forget the range if most are.
 
-    That is a change of unit, as when 0 and 1 become 0 and 255. An unbroken run of one marker is only an outage.
+    When a unit changes so that 0 and 1 become 0 and 255, the 255 looks like a marker, and the measurements stay at 0.
+    An unbroken run of one marker is only an outage, so the range is kept until a different value comes.
     """
     cdef Extremes* extremes = &axis.extremes
     if not is_marker(axis, value):
@@ -165,7 +192,7 @@ cdef inline bint watch_for_markers(Axis* axis, double value) noexcept nogil:
         extremes.n_lone_markers = 0
     else:
         count_lone_markers(axis, value)
-        is_new = add_to_extremes(extremes, value)
+        is_new = add_to_extremes(axis, value)
     extremes.n_values += 1
     # Which values are in the majority can change without a new one, so each doubling of the count is checked too.
     if (is_new or extremes.n_values & (extremes.n_values - 1) == 0) and extremes.n_values >= tuning.MIN_RANGE_VALUES:

@@ -45,6 +45,16 @@ def test_a_class_called_total_stays_where_rows_have_no_text():
     assert [y for _, y in read("label,a,notes\ntotal,1,\npartial,2,\ntotal,3,\n")[0]] == ["total", "partial", "total"]
 
 
+@pytest.mark.parametrize("n_rows", [2, 1500])
+@pytest.mark.parametrize("ending", ["Total,9,9\n", "Total,9,9\n,,\n\n"])
+def test_a_last_row_of_totals_is_left_out_of_a_table_of_numbers(ending, n_rows):
+    content = "label,a,b\n" + "".join(f"k{n % 2},{n},1\n" for n in range(n_rows)) + ending
+    rows, reader = read(content)
+    assert len(rows) == n_rows and reader.notes == ["1 row of totals was left out"]
+    assert read(content, is_class="Total".__eq__)[0][-1][1] == "Total"
+    assert [y for _, y in read(content + "k0,1,1\n")[0][-2:]] == ["Total", "k0"]
+
+
 def test_one_date_does_not_make_numbers_serial():
     with pytest.raises(ReadError, match=r"line 22: .*'2026-01-02' is not a finite number"):
         read("label,pay\n" + "a,45000\n" * 20 + "a,2026-01-02\n")

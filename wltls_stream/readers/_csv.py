@@ -46,7 +46,7 @@ def _distinct_names(header: Header, lines: Lines, options: ReadOptions) -> list[
 
 class Csv(Format):
     def __init__(self, lines: Lines, options: ReadOptions) -> None:
-        self._note, self._n_totals = options.note, 0
+        self._note, self._is_class, self._n_totals = options.note, options.is_class, 0
         self._follows_text, self._classes_called_total = False, set[str]()
         header = _header_of(lines, options)
         self._names = _distinct_names(header, lines, options)
@@ -68,18 +68,19 @@ class Csv(Format):
             return max(2, (self._label_at or 0) + 1)
         return max(i for i, name in enumerate(self._names, 1) if name)
 
-    def _is_total(self, label: str, has_text: bool) -> bool:
-        """Whether a row is a total: its label is a word such as Total, and unlike the rows above it has no text.
+    def _is_total(self, row: list[str], label: str, has_text: bool) -> bool:
+        """Whether a row is a total: its label is a word such as Total, and it has no text.
 
-        Once such a label has come with text, it is a real class, and none of its later rows counts as a total.
+        It must also follow rows with text, or be the last. Any other row of such a label shows that it is a real class.
         """
         if not _TOTAL.fullmatch(label):
             self._follows_text = has_text
-        elif has_text:
-            self._classes_called_total.add(label)
-        elif self._follows_text and label not in self._classes_called_total:
+            return False
+        may_be_total = not has_text and label not in self._classes_called_total
+        if may_be_total and (self._follows_text or (self._csv_rows.is_last(row) and not self._is_class(label))):
             self._n_totals += 1
             return True
+        self._classes_called_total.add(label)
         return False
 
     def add_closing_notes(self) -> None:
@@ -100,7 +101,7 @@ class Csv(Format):
 
     def parser(self, recipe: Recipe, decimal: str | None) -> Parser:
         label_at, cells, parse_cell, is_total = self._label_at, self.cells, self._parse_label, self._is_total
-        texts = {name for name, kind in recipe.used.items() if kind != "number" and not recipe.makes_features}
+        texts, is_raw = {name for name, kind in recipe.used.items() if kind != "number"}, not recipe.makes_features
 
         def label_of(row: list[str]) -> Any:
             # A failed lookup leaves an error such as #N/A, which says that the label is not known.
@@ -108,7 +109,7 @@ class Csv(Format):
 
         def parse(row: list[str]) -> tuple[dict[Any, Any], Any]:
             x = recipe.encode(cells(row), decimal)
-            if label_at is not None and texts and is_total(row[label_at].strip(), not texts.isdisjoint(x)):
+            if label_at is not None and is_raw and is_total(row, row[label_at].strip(), not texts.isdisjoint(x)):
                 return x, None
             return x, label_of(row)
 

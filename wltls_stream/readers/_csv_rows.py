@@ -51,6 +51,11 @@ class CsvRows:
                 self.n_blank_lines += 1
         self.ends_in_total = cells[0].strip().lower() in ("total", "totals", "grand total", "sum")
 
+    def is_last(self, row: list[str]) -> bool:
+        """Whether only blank rows follow this one, which need not be the latest that was read. A pipe waits here."""
+        blank, latest = f' \t"{self._header.delimiter}', self._recent[-1]
+        return self._pad_or_reject(latest) == row and not any(line.strip(blank) for _, line in copy(self._lines))
+
     def _read_multiline(self, line: str, dialect: Any) -> list[str]:
         """Read a row from a copy of the lines, so that a stray quote fails without consuming the rows after it."""
         cells, n_lines = _read_row(line, copy(self._lines), dialect)

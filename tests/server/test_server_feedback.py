@@ -1,6 +1,7 @@
 """Rejections, served answers, calibration and the default precision. The server must do what Python does."""
 
 import contextlib
+import json
 
 import pytest
 import streams
@@ -118,7 +119,9 @@ def test_a_server_keeps_the_command_lines_none_label(tmp_path):
         server.post("/reject", {"x": "a poem"})
     with Server(path) as server:
         server.stop()
-    assert internal_api.none_label_of(internal_api.load_any_estimator(path, WLTLSClassifier, WLTLSTagger)) == "other"
+    assert (
+        internal_api.stored_none_label(internal_api.load_any_estimator(path, WLTLSClassifier, WLTLSTagger)) == "other"
+    )
 
 
 @pytest.mark.parametrize("has_tags", [False, True])
@@ -131,3 +134,18 @@ def test_the_command_lines_none_label_becomes_no_class_on_the_server(tmp_path, h
         answer = server.post("/learn", {"x": "a poem", "y": ["other"] if has_tags else " other"})
         assert "new_classes" not in answer and [one["label"] for one in server.get("/classes")] == ["tea"]
         assert server.stop() == saved_state(direct)
+
+
+def test_the_none_label_lapses_once_a_class_has_that_name(tmp_path):
+    path = tmp_path / "model"
+    assert run("learn", "-", "--model", path, "--none", "other", input="label,text\nmisc,tea\n").returncode == 0
+    with Server(path) as server:
+        assert server.get("/model")["none_label"] == "other"
+        server.post("/classes/rename", {"old": "misc", "new": "other"})
+        server.post("/learn", {"x": "coffee", "y": "other"})
+        assert run("learn", "-", "--server", server.url, input="label,text\nother,milk\n").returncode == 0
+        server.post("/reject", {"x": "a poem"})
+        assert [(one["label"], one["examples"]) for one in server.get("/classes")] == [("other", 3)]
+        exported = [json.loads(line)["label"] for line in server.client.get("/export").iter_lines()]
+        assert exported == ["other", "other", None]
+        assert server.client.get("/export?none=other").status_code == 422

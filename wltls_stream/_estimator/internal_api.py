@@ -81,7 +81,7 @@ def with_vector(model: Any, x: Any, vector: Any) -> Any:
     return joined(model._convert.split(x)[0], vector)
 
 
-def none_label_of(model: Any) -> str | None:
+def stored_none_label(model: Any) -> str | None:
     """Return the label that means "none of these" in the model's files, which the command line keeps in the header."""
     return vars(model).get("_none_label")
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from .._recipe import clean_label
-from .internal_api import has_class
+from .internal_api import has_class, stored_none_label
 from .json_output import json_label, whole_number_or_text
 
 MAX_INTEGER_LENGTH = 19  # In characters. A longer run of digits may not fit in 64 bits, so it stays text.
@@ -69,6 +69,12 @@ class LabelMatcher:
         else:
             candidates = [label_text(label)]
         return next((candidate for candidate in candidates if has_class(self._model, candidate)), label)
+
+
+def none_label_of(model: Any, match: Callable[[str], Any]) -> str | None:
+    """Return the label that means "none of these". It lapses while `match` finds a class of that name."""
+    label = stored_none_label(model)
+    return None if label is None or has_class(model, match(label)) else label
 
 
 def file_label_matcher(model: Any, number_key: Callable[[str], Any] | None = None) -> Callable[[str], Any]:

@@ -9,7 +9,7 @@ from .._recipe import Recipe, column_name
 from ..readers._format import ID_COLUMN, SUBJECT_COLUMN, WEIGHT_COLUMN
 from . import class_edits
 from .items import gives_labels, labels_of
-from .log import LoggedItem, encode_json, field_fragment, kind_fragment, search
+from .log import LoggedItem, Refused, encode_json, field_fragment, kind_fragment, search
 from .replica import Replica
 
 ITEMS_PER_CHUNK = 1000
@@ -21,7 +21,9 @@ def export_lines(replica: Replica, none_label: str | None) -> Iterator[bytes]:
     An example of "none of these" gets `none_label`, or else the one that the model's files use, or else null.
     """
     state, adapter = replica.state.copy(), replica.adapter
-    recipe, none_label = internal_api.recipe_of(adapter.model), none_label or internal_api.none_label_of(adapter.model)
+    if none_label and adapter.has_class(none_label):
+        raise Refused("none is a class of the model; choose a label that no class has")
+    recipe, none_label = internal_api.recipe_of(adapter.model), none_label or adapter.none_label
 
     def retained(*fragments: str) -> Iterator[LoggedItem]:
         found = search(replica.log, state.trimmed, state.applied.position, fragments)

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._estimator import internal_api
 from .._estimator.json_output import json_answer, whole_number_or_text
-from .._estimator.label_matching import MAX_INTEGER_LENGTH, LabelMatcher, label_text
+from .._estimator.label_matching import MAX_INTEGER_LENGTH, LabelMatcher, label_key, label_text, none_label_of
 from .._recipe import column_name
 from ..classifier import WLTLSClassifier
 from ..tagger import WLTLSTagger
@@ -60,6 +60,10 @@ class ModelAdapter:
     def has_class(self, label: Any) -> bool:
         return internal_api.has_class(self.model, self._matcher.match(label))
 
+    @property
+    def none_label(self) -> str | None:
+        return none_label_of(self.model, self._matcher.match)
+
     def ignored_columns(self, x: Any) -> Item:
         """Return the field by which an answer names the columns that the model leaves out, if there are any."""
         if self._columns is None or not isinstance(x, dict):
@@ -94,7 +98,7 @@ class ModelAdapter:
 
     def _means_none(self, y: Any) -> bool:
         """Whether this is the label of `wltls learn --none`, which must mean here what it does in the model's files."""
-        return not isinstance(y, list) and label_text(y).strip() == internal_api.none_label_of(self.model)
+        return (label := self.none_label) is not None and not isinstance(y, list) and label_key(y) == label
 
     def _convert_y(self, y: Any, match: Match) -> Any:
         if not self.has_tags:

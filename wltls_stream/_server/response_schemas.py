@@ -53,6 +53,7 @@ class Class(TypedDict):
 class ModelInfo(TypedDict):
     tags: bool
     retention: float | None
+    none_label: str | None
     input: dict[str, Any]
 
 

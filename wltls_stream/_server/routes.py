@@ -138,7 +138,8 @@ class Routes:
     async def model(self, _: Request) -> Any:
         adapter, retention = self._replica.adapter, self._writer.retention
         seconds = None if retention == math.inf else retention / SECOND
-        return {"tags": adapter.has_tags, "retention": seconds, "input": ModelInput.of(adapter.model).to_json()}
+        model_input = ModelInput.of(adapter.model).to_json()
+        return {"tags": adapter.has_tags, "retention": seconds, "none_label": adapter.none_label, "input": model_input}
 
     async def stats(self, _: Request) -> Any:
         return self.model_stats()

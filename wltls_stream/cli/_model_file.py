@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from .._estimator import internal_api
-from .._estimator.label_matching import file_label_matcher
+from .._estimator.label_matching import file_label_matcher, none_label_of
 from .._recipe import Recipe, quote
 from .._storage import files
 from .._storage.file_lock import locked
@@ -53,9 +53,7 @@ class ModelFile:
 
     @property
     def none_label(self) -> str | None:
-        """The label that means "none of these" in this model's files. It lapses if a class gets that label."""
-        label = internal_api.none_label_of(self.model)
-        return None if label is None or self.has_class(label) else label
+        return none_label_of(self.model, lambda label: file_label_matcher(self.model)(label))
 
     def set_none_label(self, label: str | None) -> None:
         """Use that label in place of the stored one, unless it is None."""

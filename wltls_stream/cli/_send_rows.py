@@ -88,7 +88,7 @@ def send_files(
     resumable, sender = ResumableRows(inputs, None, skip, shuffle, seed=0), _Sender(client, inputs)
     inputs.catch_up = sender.flush
     with inputs:
-        for row in _rows(mark_none(resumable, inputs, none_label or model_input.none_label), inputs, model_input):
+        for row in _rows(mark_none(resumable, inputs, none_label or info["none_label"]), inputs, model_input):
             sender.add(row)
         sender.flush()
     return {

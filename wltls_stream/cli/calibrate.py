@@ -69,7 +69,7 @@ def calibrate(file: str, model_path: str, none_label: str | None, wants_json: bo
     if inputs.unlabelled:
         note(f"Note: rows without a label were left out: {inputs.unlabelled:,}")
     if n_learned := counts["rows_already_learned"]:
-        note(f"Note: rows that the model has already learned count only as far as its traffic repeats: {n_learned:,}")
+        note(f"Note: rows already learned count for at most the model's usual share of duplicates: {n_learned:,}")
     if n_unknown := counts["rows_of_unknown_classes"]:
         note(f"Note: rows of classes that the model does not know count as mistakes: {n_unknown:,}")
     if model.precision and (no_answers := why_no_answers(model, model.precision)):

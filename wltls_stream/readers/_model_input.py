@@ -22,7 +22,6 @@ class ModelInput:
     recipe: Recipe | None
     form: str  # It is "records", "strings", "arrays" or "features". A model that has learned nothing takes records.
     columns: list[tuple[str, str]]  # The names of the columns, as the model spells them, with their kinds.
-    none_label: str | None
 
     @classmethod
     def of(cls, model: Any) -> Self:
@@ -32,13 +31,12 @@ class ModelInput:
         form = "strings" if learned.keys() == {None} else "arrays" if learned.keys() == {()} else "records"
         kinds = learned | {str(name): kind for name, kind in given.items() if kind == "ignore"}
         columns = [(name, kind) for name, kind in kinds.items() if isinstance(name, str)]
-        recipe, none_label = internal_api.recipe_of(model), internal_api.none_label_of(model)
-        return cls(recipe, "features" if model.columns is None else form, columns, none_label)
+        return cls(internal_api.recipe_of(model), "features" if model.columns is None else form, columns)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
         recipe = data["recipe"] and Recipe.from_json(data["recipe"])
-        return cls(recipe, data["form"], list(map(tuple, data["columns"])), data["none_label"])
+        return cls(recipe, data["form"], list(map(tuple, data["columns"])))
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {"recipe": self.recipe and self.recipe.to_json()}

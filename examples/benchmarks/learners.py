@@ -118,7 +118,11 @@ class VowpalWabbit(Learner):
             self.X, self.X_test = inputs.matrices(self.task, n_grams=False)
         bits = min(MOST_VOWPAL_BITS, (VOWPAL_WEIGHTS_A_ROW * len(self.task.train)).bit_length())
         arguments = vowpal.arguments(mode, self.task.n_classes, bits, self.setting["rate"], self.top_k)
-        text.write_text("\n".join(vowpal.labelled(mode, inputs.vowpal_lines(self.X), self.task.train.labels)) + "\n")
+        # `plt` builds its tree from the labels' numbers, and sorting the names often puts related classes together.
+        self.sorted_labels = sorted(range(self.task.n_classes), key=self.task.names.__getitem__)
+        ranks = np.argsort(self.sorted_labels).tolist()
+        labels = [sorted(ranks[label] for label in row) for row in self.task.train.labels]
+        text.write_text("\n".join(vowpal.labelled(mode, inputs.vowpal_lines(self.X), labels)) + "\n")
         vowpalwabbit.Workspace(f"{arguments} -d {text} --cache_file {cache}").finish()
         self.model = vowpalwabbit.Workspace(f"{arguments} --cache_file {cache}")
         self.asked = list(map(self.model.parse, inputs.vowpal_lines(self.X_test)))
@@ -129,7 +133,8 @@ class VowpalWabbit(Learner):
     def rank(self) -> Any:
         kind = self.model.get_prediction_type()
         answers = (self.model.predict(example, kind) for example in self.asked)
-        return list(answers) if self.setting["mode"] == "plt" else [[answer - 1] for answer in answers]
+        rankings = answers if self.setting["mode"] == "plt" else ([answer - 1] for answer in answers)
+        return [[self.sorted_labels[rank] for rank in best] for best in rankings]
 
     def save(self) -> None:
         self.model.save(str(self.folder / "model"))

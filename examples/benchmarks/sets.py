@@ -83,7 +83,8 @@ class Task:
         return self.kind in ("text", "records")
 
     def with_rows(self, train: Rows, test: Rows) -> "Task":
-        return numbered(self.kind, self.has_tags, train, test)
+        task = numbered(self.kind, self.has_tags, train, test)
+        return dataclasses.replace(task, names=[self.names[number] for number in task.names])
 
     def with_fewer_classes(self, step: int) -> "Task":
         """Keep all the rows of one class in `step`. A row with several tags goes by the last of them."""

@@ -1,7 +1,7 @@
 # Finds the values that stand for "missing" on an axis, such as -9999. A marker lies far outside the range of the other
-# values, and an axis has at most MAX_MARKERS different ones on each side. More far values than that are measurements,
-# as after a change of unit. The test uses the range and not the variance, which is tiny on an axis that is mostly zero.
-# The axis's `reach` is the distance from the middle of that range at which markers begin.
+# values, and an axis has at most MAX_MARKERS different ones on each side. If more keep coming, they are
+# measurements, as after a change of unit. The test uses the range and not the variance, which is tiny on an axis that
+# is mostly zero. The axis's `reach` is the distance from the middle of that range at which markers begin.
 
 cdef inline bint is_marker(const Axis* axis, double value) noexcept nogil:
     return (fabs(value - axis.middle) > axis.reach) & (axis.reach > 0)
@@ -55,6 +55,15 @@ cdef inline bint is_between_extremes(const Extremes* extremes, double value) noe
     return extremes.values[MAX_MARKERS] < value < extremes.values[MAX_MARKERS + 1] and extremes.counts[N_EXTREMES - 1]
 
 
+cdef inline bint count_if_extreme(Extremes* extremes, double value) noexcept nogil:
+    """Return whether the value is one of the extremes already, and if so add one to its count."""
+    for i in range(N_EXTREMES):
+        if extremes.values[i] == value and extremes.counts[i]:
+            extremes.counts[i] += 1
+            return True
+    return False
+
+
 cdef inline double reach_of(double width, int n_extremes) noexcept nogil:
     """Return the reach of a range of that width.
 
@@ -69,7 +78,8 @@ cdef inline double reach_of(double width, int n_extremes) noexcept nogil:
 cdef void find_reach(Axis* axis) noexcept nogil:
     """Centre the reach on the narrowest range that leaves out only far values.
 
-    The range needs enough values of its own, or two early outliers would make a marker of an axis's usual value.
+    With the known markers, it must hold most of the values, or at least MIN_RANGE_VALUES. Otherwise two early
+    outliers would make a marker of an axis's usual value.
     """
     cdef const double* values = axis.extremes.values
     cdef int i, low, high, n = count_extremes(&axis.extremes)
@@ -113,19 +123,6 @@ cdef bint contest_markers(Axis* axis, double value) noexcept nogil:
     return total_cost > 0
 
 
-cdef inline bint add_to_extremes(Axis* axis, double value) noexcept nogil:
-    """Count a value, and return whether it is a new extreme."""
-    cdef Extremes* extremes = &axis.extremes
-    for i in range(N_EXTREMES):
-        if extremes.values[i] == value and extremes.counts[i]:
-            extremes.counts[i] += 1
-            return False
-    if contest_markers(axis, value):
-        return False
-    insert_extreme(extremes, value)
-    return True
-
-
 cdef void restart_scale(Axis* axis) noexcept nogil:
     """Estimate the scale from the extremes that are not markers, and an even spread of the values between them.
 
@@ -165,7 +162,7 @@ cdef bint update_reach(Axis* axis) noexcept nogil:
 
 
 cdef inline void count_lone_markers(Axis* axis, double value) noexcept nogil:
-    """Count the lone markers, which are those since the measurements last varied, and forget the range if most are.
+    """Count the markers since the measurements last varied. If they are most of all the markers, forget the range.
 
     When a unit changes so that 0 and 1 become 0 and 255, the 255 looks like a marker, and the measurements stay at 0.
     An unbroken run of one marker is only an outage, so the range is kept until a different value comes.
@@ -192,9 +189,13 @@ cdef inline bint watch_for_markers(Axis* axis, double value) noexcept nogil:
         extremes.n_lone_markers = 0
     else:
         count_lone_markers(axis, value)
-        is_new = add_to_extremes(axis, value)
+        is_new = not count_if_extreme(extremes, value)
+    if is_new:
+        if contest_markers(axis, value):
+            return False
+        insert_extreme(extremes, value)
     extremes.n_values += 1
-    # Which values are in the majority can change without a new one, so each doubling of the count is checked too.
+    # A range can come to hold enough values without a new extreme, so each doubling of the count is checked too.
     if (is_new or extremes.n_values & (extremes.n_values - 1) == 0) and extremes.n_values >= tuning.MIN_RANGE_VALUES:
         return update_reach(axis)
     return False

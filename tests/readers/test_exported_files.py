@@ -53,6 +53,7 @@ def test_a_last_row_of_totals_is_left_out_of_a_table_of_numbers(ending, n_rows):
     assert len(rows) == n_rows and reader.notes == ["1 row of totals was left out"]
     assert read(content, is_class="Total".__eq__)[0][-1][1] == "Total"
     assert [y for _, y in read(content + "k0,1,1\n")[0][-2:]] == ["Total", "k0"]
+    assert [y for _, y in read(content + ending)[0][-2:]] == ["Total", "Total"]
 
 
 def test_one_date_does_not_make_numbers_serial():

@@ -22,7 +22,7 @@ def export_lines(replica: Replica, none_label: str | None) -> Iterator[bytes]:
     """
     state, adapter = replica.state.copy(), replica.adapter
     if none_label and adapter.has_class(none_label):
-        raise Refused("none is a class of the model; choose a label that no class has")
+        raise Refused("the label in ?none= is a class of the model; choose another")
     recipe, none_label = internal_api.recipe_of(adapter.model), none_label or adapter.none_label
 
     def retained(*fragments: str) -> Iterator[LoggedItem]:

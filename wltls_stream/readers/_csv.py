@@ -71,7 +71,8 @@ class Csv(Format):
     def _is_total(self, row: list[str], label: str, has_text: bool) -> bool:
         """Whether a row is a total: its label is a word such as Total, and it has no text.
 
-        It must also follow rows with text, or be the last. Any other row of such a label shows that it is a real class.
+        It must also follow a row with text. Without that sign, only the last row can be one, and only if the model has
+        no such class. Once a row with such a label has been kept, that label is a real class.
         """
         if not _TOTAL.fullmatch(label):
             self._follows_text = has_text

@@ -22,6 +22,7 @@ class CsvRows:
         self.n_blank_lines, self._is_sheet = 0, min_width == 0
         self._width, self._min_width = len(header.cells), min_width
         self.ends_in_total = False
+        self._latest: list[str] | MalformedRow | None = None
         self._recent = collections.deque[list[str]](maxlen=RECENT_ROWS)
         self._quoted, self._plain = dialect_for(header.delimiter), dialect_for(header.delimiter, csv.QUOTE_NONE)
 
@@ -46,15 +47,16 @@ class CsvRows:
             # though, "" and the column's own name are values, and dropping one would misalign the predictions.
             if ((cells[0].strip() or "".join(cells).strip()) and cells != header) or (width == 1 and line.strip()):
                 remember(cells)
-                yield number, cells if len(cells) == width else self._pad_or_reject(cells)
+                self._latest = cells if len(cells) == width else self._pad_or_reject(cells)
+                yield number, self._latest
             else:
                 self.n_blank_lines += 1
         self.ends_in_total = cells[0].strip().lower() in ("total", "totals", "grand total", "sum")
 
     def is_last(self, row: list[str]) -> bool:
-        """Whether only blank rows follow this one, which need not be the latest that was read. A pipe waits here."""
-        blank, latest = f' \t"{self._header.delimiter}', self._recent[-1]
-        return self._pad_or_reject(latest) == row and not any(line.strip(blank) for _, line in copy(self._lines))
+        """Whether only blank rows follow this one. On a pipe, this waits for the next line."""
+        blank = f' \t"{self._header.delimiter}'
+        return row is self._latest and not any(line.strip(blank) for _, line in copy(self._lines))
 
     def _read_multiline(self, line: str, dialect: Any) -> list[str]:
         """Read a row from a copy of the lines, so that a stray quote fails without consuming the rows after it."""

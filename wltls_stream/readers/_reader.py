@@ -77,9 +77,10 @@ class Reader:
     on_bad_row
         A function that gets each bad row's `ReadError`, after which the reading goes on.
     is_class
-        A function that says whether a label is one of the model's classes. It settles two doubts. If the recipe has
+        A function that says whether a label is one of the model's classes. It settles three doubts. If the recipe has
         `names` and the first row has a known label, that row is data and not a header. If the model knows a Hugging
-        Face file's classes by their numbers, the numbers are not replaced by names.
+        Face file's classes by their numbers, the numbers are not replaced by names. If it has a class `Total`, a last
+        row of numbers with that label is an example.
 
     Attributes
     ----------

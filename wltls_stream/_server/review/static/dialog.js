@@ -6,6 +6,7 @@ const MIN_READING_MILLISECONDS = 500; // An Enter that comes sooner is a second 
 
 /**
  * Show a prompt. `field` is an element to fill in, and without `cancel` there is no button to leave by.
+ * The main button calls `onSubmit`, and the prompt stays open until `close` is called.
  * `answer` resolves to the value that is passed to `close`, or to null if the reviewer cancels.
  */
 export function openDialog({ title, text, action, field, cancel = "Cancel" }, onSubmit) {

@@ -270,8 +270,10 @@ cdef extern from *:
     # A marker loses this share of its count to each value that would widen the reach past it. A higher share follows
     # a new unit sooner, and loses a marker to fewer outliers.
     double CONTESTED_MARKER_LOSS "0.125"
-    # An axis has no markers before it has had so many values, and its markers can be the majority once it has had so
-    # many others. It must be a power of two.
+    # A repeated extreme stays out of the window if it is so many of the window's deviations away. This is about the
+    # marker distance, for a range of eight deviations.
+    double HIDDEN_MARKER_DEVIATIONS "64.0"
+    # An axis has no markers before it has had so many values, and half as many others. It must be a power of two.
     unsigned MIN_RANGE_VALUES "16"
     # Markers become measurements if so many, and this share of them all, have come since the other values last varied.
     # Lower limits follow a new unit of a binary axis sooner, and lose the markers of a sparse axis more often.

@@ -55,6 +55,23 @@ def test_markers_outlast_rare_outliers():
     assert accuracy(taught(marked(wild, [-9999], 0.05)), marked(TEST, [-9999], 0.05)) > 0.97
 
 
+@pytest.mark.parametrize("rows", [slice(100, 130), slice(5, 50, 5)], ids=["a wrong unit", "early outliers"])
+def test_markers_are_found_again_after_other_far_values(rows):
+    stream = list(TRAIN)
+    stream[rows] = [(x * 3000, y) for x, y in stream[rows]]
+    model = taught(stream[:60] + marked(stream[60:], [-9999], 0.05))
+    assert accuracy(model, marked(TEST, [-9999], 0.05)) > 0.97
+
+
+@pytest.mark.parametrize("n_others", [3, 33])
+def test_two_real_far_constants_are_told_apart(n_others):
+    rng = np.random.default_rng(0)
+    y = rng.integers(3, size=2000)
+    X = np.c_[np.choose(y, [500, 900, rng.uniform(1, 10, 2000)]), rng.standard_normal((2000, n_others))]
+    stream = list(zip(X, y.tolist(), strict=True))
+    assert accuracy(taught(stream[:1500]), stream[1500:]) > 0.98
+
+
 def test_a_far_constant_gives_way_to_far_values_that_keep_coming():
     rng = np.random.default_rng(1)
     amounts = np.where(rng.random(4000) < 0.4, 500, rng.uniform(1, 20, 4000))

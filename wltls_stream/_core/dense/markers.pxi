@@ -33,6 +33,28 @@ cdef double marker_score(const DenseIndex* index) noexcept nogil:
     return tuning.MARKER_SCORE / sqrt(max(n_marked, 1))
 
 
+cdef int marker_rank(const Axis* axis, double value) noexcept nogil:
+    """Return a marker's signed multiple of the score. It is 2 for the outer of two, so that they can be told apart."""
+    cdef int rank = 1
+    for i in range(N_EXTREMES):
+        other = axis.extremes.values[i]
+        if axis.extremes.counts[i] > 1 and (value < other < axis.middle or axis.middle < other < value):
+            rank += is_marker(axis, other)
+    return rank if value > axis.middle else -rank
+
+
+cdef inline bint may_be_hidden_marker(const Axis* axis, double value) noexcept nogil:
+    """Whether it is a repeated extreme far from the window's values. Older far values can hide a marker so."""
+    cdef const Extremes* extremes = &axis.extremes
+    cdef double gap = value - axis.window.mean, limit = tuning.HIDDEN_MARKER_DEVIATIONS
+    if value == 0 or gap * gap <= limit * limit * axis.window.variance:
+        return False
+    for i in range(N_EXTREMES):
+        if extremes.values[i] == value and extremes.counts[i] > 1:
+            return True
+    return False
+
+
 cdef inline void clear_extremes(Axis* axis) noexcept nogil:
     memset(&axis.extremes, 0, sizeof(Extremes))
 
@@ -78,13 +100,12 @@ cdef inline double reach_of(double width, int n_extremes) noexcept nogil:
 cdef void find_reach(Axis* axis) noexcept nogil:
     """Centre the reach on the narrowest range that leaves out only far values.
 
-    With the known markers, it must hold most of the values, or at least MIN_RANGE_VALUES. Otherwise two early
-    outliers would make a marker of an axis's usual value.
+    Markers may be the majority, but the range needs several values. Otherwise two early outliers would make a marker
+    of an axis's usual value.
     """
     cdef const double* values = axis.extremes.values
     cdef int i, low, high, n = count_extremes(&axis.extremes)
     cdef double middle, reach, n_new, best_middle = 0, best_reach = INFINITY
-    cdef double most_new = axis.extremes.n_values - min(axis.extremes.n_values // 2 + 1, tuning.MIN_RANGE_VALUES)
     cdef bint are_far
     for low in range(min(n, MAX_MARKERS + 1)):
         for high in range(max(low + 1, n - 1 - MAX_MARKERS), n):
@@ -94,7 +115,7 @@ cdef void find_reach(Axis* axis) noexcept nogil:
                 if not low <= i <= high:
                     n_new += axis.extremes.counts[i] * (not is_marker(axis, values[i]))
                     are_far &= fabs(values[i] - middle) > reach and values[i] != 0  # In sparse data a zero is signal.
-            if are_far and n_new <= most_new and 0 < reach < best_reach:
+            if are_far and 2 * (axis.extremes.n_values - n_new) >= tuning.MIN_RANGE_VALUES and 0 < reach < best_reach:
                 best_middle, best_reach = middle, reach
     if best_reach < INFINITY:
         axis.middle, axis.reach = best_middle, best_reach

@@ -34,6 +34,8 @@ cdef inline bint add_to_window(Axis* axis, double value, double share, double me
 
     A full window replaces moments that are far wider, which earlier outliers or values in another unit have made so.
     """
+    if may_be_hidden_marker(axis, value):  # It would keep every window wide.
+        return False
     add_to_moments(&axis.window, value, NO_FORGETTING)
     if axis.window.count < max(tuning.MIN_WINDOW_VALUES, min(share * axis.running.count, memory)):
         return False

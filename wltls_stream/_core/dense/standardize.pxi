@@ -41,7 +41,7 @@ cdef void standardize(const DenseIndex* index, DenseWorkspace* work) noexcept no
             z = (values[i] - axes[i].centre) * axes[i].inverse
         elif count_markers(axes + i):
             far_score = far_score or marker_score(index)
-            z = far_score if values[i] > axes[i].middle else -far_score
+            z = far_score * marker_rank(axes + i, values[i])
         else:  # Nothing has been learned about it, so it counts as missing.
             z = 0
         z = limit if z > limit else -limit if z < -limit else z

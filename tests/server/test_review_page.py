@@ -8,7 +8,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from servers import Server
+from servers import Server, wait_until
 from streams import teach
 
 from wltls_stream import WLTLSClassifier
@@ -68,17 +68,28 @@ def confirm_by_keyboard(page, action):
     page.keyboard.press("Enter")
 
 
+def hold_next(page, route):
+    """Hold back the next request to a route, and return a function that lets it go once it has come."""
+    held = []
+    page.route(f"**/{route}*", lambda request: held.append(request), times=1)
+
+    def release():
+        wait_until(lambda: page.wait_for_timeout(10) or held)  # Playwright takes requests only within its own calls.
+        held[0].continue_()
+
+    return release
+
+
 def test_typing_decides_nothing_that_was_not_meant(server, page):
     server.teach([*TICKETS, ("my policy", "insurance")])
     ask(server, "charged", "crashes", "parcel", "last")
     page.goto(server.url)
     shows(page, "charged")
-    held = []
-    page.route("**/review/next", lambda route: held.append(route), times=1)
+    release = hold_next(page, "review/next")
     page.keyboard.press("Enter")
     expect(page.locator("#status")).to_contain_text("billing")
     page.keyboard.type("insur")  # The next question has not arrived yet.
-    held[0].continue_()
+    release()
     shows(page, "crashes")
     page.keyboard.type("ance\n")
     shows(page, "parcel")
@@ -167,6 +178,39 @@ def test_keys_that_follow_a_prompt_do_not_wait_for_its_close_event(server, page)
     page.keyboard.type("bill\n")
     confirm_by_keyboard(page, "Merge")
     expect(page.locator("#class-status")).to_contain_text("Merged")
+
+
+def test_stray_keys_around_a_prompt_decide_nothing(server, page):
+    page.add_init_script("window.now = 0; performance.now = () => now")  # The page's clock moves only when told to.
+    server.teach(TICKETS)
+    ask(server, "a refund", "last")
+    page.goto(server.url)
+    shows(page, "a refund")
+    release = hold_next(page, "review/classes")
+    page.keyboard.type("refunds\n\n")
+    release()
+    expect(page.get_by_role("dialog")).to_contain_text("Create the class")
+    for key in " a \n":
+        page.evaluate("now += 400")
+        page.keyboard.type(key)
+    assert page.locator("dialog").count() == 1
+    page.evaluate("now += 1000")
+    page.keyboard.press("Enter")
+    shows(page, "last")
+    page.keyboard.press("Enter")
+    shows(page, "last")
+    assert decisions(server) == [("q0", "refunds")]
+
+
+def test_a_confirmed_edit_waits_for_the_one_before(server, page):
+    server.teach(TICKETS)
+    page.goto(f"{server.url}/review#overview")
+    release = hold_next(page, "classes/rename")
+    for old, new in [("bugs", "defects"), ("post", "mail")]:
+        page.get_by_role("button", name=f"Rename {old}").click()
+        page.keyboard.type(f"{new}\n")
+    release()
+    expect(page.locator("#class-rows th")).to_have_text(["billing", "defects", "mail"])
 
 
 def test_a_held_key_or_a_double_click_decides_one_item(server, page):

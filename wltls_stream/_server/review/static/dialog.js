@@ -2,7 +2,21 @@
 
 import { button, element } from "./dom.js";
 
-const MIN_READING_MILLISECONDS = 500; // An Enter that comes sooner is a second press of the one that opened the prompt.
+const MIN_READING_MILLISECONDS = 500; // A key that comes sooner was pressed before the reviewer saw what had changed.
+let isAfterEnter = false; // Whether the reviewer's latest action was to press Enter.
+let closedAt = -Infinity;
+
+// The second press of the Enter that closed a prompt would act on whatever has the focus then.
+addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && isAfterEnter && performance.now() - closedAt < MIN_READING_MILLISECONDS) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+  isAfterEnter = event.key === "Enter";
+}, true);
+addEventListener("pointerdown", () => (isAfterEnter = false), true);
+
+export const isDialogOpen = () => document.querySelector("dialog") !== null;
 
 /**
  * Show a prompt. `field` is an element to fill in, and without `cancel` there is no button to leave by.
@@ -14,6 +28,8 @@ export function openDialog({ title, text, action, field, cancel = "Cancel" }, on
   const answer = new Promise((resolveAnswer) => (resolve = resolveAnswer));
   // This does not wait for the "close" event, because the browser can deliver the next keys before it.
   function close(value) {
+    if (!dialog.isConnected) return;
+    closedAt = performance.now();
     dialog.close();
     dialog.remove();
     resolve(value);
@@ -22,10 +38,12 @@ export function openDialog({ title, text, action, field, cancel = "Cancel" }, on
   const actions = element("div", { class: "actions" }, submit, cancel ? button(cancel, () => close(null)) : undefined);
   const form = element("form", {}, element("h2", {}, title), element("p", {}, text), field, actions);
   const dialog = element("dialog", { "aria-label": title }, form);
-  const openedAt = performance.now();
+  // A prompt with no field is not confirmed by a reviewer who is still typing, though Enter and Space press a button.
+  let quietSince = performance.now();
   dialog.addEventListener("keydown", (event) => {
-    const isTooSoon = !field && performance.now() - openedAt < MIN_READING_MILLISECONDS;
-    if (event.key === "Enter" && (event.repeat || isTooSoon)) event.preventDefault();
+    const isTooSoon = !field && performance.now() - quietSince < MIN_READING_MILLISECONDS;
+    if ((event.key === "Enter" && (event.repeat || isTooSoon)) || (event.key === " " && isTooSoon)) event.preventDefault();
+    if (event.key.length === 1) quietSince = performance.now();
   });
   form.addEventListener("submit", (event) => {
     event.preventDefault();

@@ -56,5 +56,12 @@ export async function perform(view, action) {
     showError(error);
   } finally {
     view.ariaBusy = "false";
+    view.dispatchEvent(new Event("idle"));
   }
+}
+
+/** Run an action once the view is free. One that the reviewer has confirmed must not be dropped. */
+export async function performInTurn(view, action) {
+  while (view.ariaBusy === "true") await new Promise((resolve) => view.addEventListener("idle", resolve, { once: true }));
+  return perform(view, action);
 }

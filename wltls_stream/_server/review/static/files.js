@@ -2,7 +2,7 @@
 
 import { get, post, request } from "./api.js";
 import { askChoice, confirm } from "./dialog.js";
-import { ago, button, byId, counted, element, number, perform, quoted } from "./dom.js";
+import { ago, button, byId, counted, element, number, perform, performInTurn, quoted } from "./dom.js";
 
 const view = byId("files-view");
 const say = (sentence) => (byId("file-status").textContent = sentence);
@@ -52,7 +52,7 @@ async function send(file, query) {
 
 function upload(file) {
   if (!file) return;
-  return perform(view, async () => {
+  return performInTurn(view, async () => {
     const uploaded = await send(file, { name: file.name });
     if (uploaded === null) return;
     say(`Read ${counted(uploaded.rows, "row")}, with ${number(uploaded.waiting)} to review.`);
@@ -76,7 +76,7 @@ function download(file) {
 async function remove(file) {
   const text = "Its rows leave the queue, and you can no longer download it. The model keeps what it has learned from it.";
   if (!(await confirm({ title: `Remove ${quoted(file.name)}?`, text, action: "Remove" }))) return;
-  await perform(view, async () => {
+  await performInTurn(view, async () => {
     await post("review/remove", { file: file.file });
     say(`Removed ${quoted(file.name)}.`);
     await refresh();

@@ -2,7 +2,7 @@
 
 import { get, post } from "./api.js";
 import { askText, confirm, openDialog } from "./dialog.js";
-import { button, byId, counted, element, number, percent, perform, quoted, showError } from "./dom.js";
+import { button, byId, counted, element, number, percent, perform, performInTurn, quoted, showError } from "./dom.js";
 import { classPicker } from "./picker.js";
 
 const FEW_AUDITS = 30; // With fewer, the audited precision is flagged as rough.
@@ -57,7 +57,7 @@ function classRow({ label, examples, precision, recall }) {
 }
 
 function edit(route, body, sentence) {
-  return perform(view, async () => {
+  return performInTurn(view, async () => {
     await post(route, body).catch((error) => {
       const isTaken = route === "classes/rename" && error.message.includes("already has");
       throw isTaken ? new Error(`The model already has a class ${quoted(body.new)}. To join the two, use Merge.`) : error;

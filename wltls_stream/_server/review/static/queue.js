@@ -1,7 +1,7 @@
 // The view in which a reviewer decides one question after another. The page calls a question an "item".
 
 import { get, post } from "./api.js";
-import { confirm } from "./dialog.js";
+import { confirm, isDialogOpen } from "./dialog.js";
 import { ago, byId, counted, element, percent, perform, quoted, showError, showWaiting } from "./dom.js";
 import { exampleView } from "./example.js";
 import { classPicker } from "./picker.js";
@@ -124,6 +124,7 @@ function choose(index) {
 }
 
 async function pick(label, isNew) {
+  if (isDialogOpen()) return; // A second Enter was waiting for the same search.
   if (isBusy()) return; // The reviewer has not seen the next question yet. The search stays as it is.
   const text = "The model has no class of this name. Check the spelling, since a misspelt name makes a class of its own.";
   if (isNew && !(await confirm({ title: `Create the class ${quoted(label)}?`, text, action: "Create" }))) return picker.input.select();
@@ -210,7 +211,7 @@ function undo() {
 /** No letter is a shortcut, so a class's name can be typed at any moment without deciding anything. */
 function onKey(event) {
   const { key, target } = event;
-  if (view.hidden || event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog")) return;
+  if (view.hidden || event.ctrlKey || event.metaKey || event.altKey || isDialogOpen()) return;
   if (target === picker.input) return key === "Escape" && closeSearch();
   // Enter presses the button that has the focus, but on a tag it accepts, and Space switches the tag.
   if (key === "Enter" && target.closest(hasTags ? "a, button:not(.suggestion)" : "a, button")) return;

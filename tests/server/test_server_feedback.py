@@ -14,6 +14,10 @@ from wltls_stream._estimator import internal_api
 HELD_OUT = [(streams.as_text(x), y) for x, y in streams.topics(200, 12, seed=1)] + [("a poem", None)] * 5
 
 
+def exported_labels(server):
+    return [json.loads(line)["label"] for line in server.client.get("/export").iter_lines()]
+
+
 def give_feedback(server, has_tags, lost=()):
     """Send feedback of every kind, and return a model that got the same in Python, but for the changes in `lost`."""
     model = (WLTLSTagger if has_tags else WLTLSClassifier)(columns="auto", seed=0)
@@ -146,6 +150,20 @@ def test_the_none_label_lapses_once_a_class_has_that_name(tmp_path):
         assert run("learn", "-", "--server", server.url, input="label,text\nother,milk\n").returncode == 0
         server.post("/reject", {"x": "a poem"})
         assert [(one["label"], one["examples"]) for one in server.get("/classes")] == [("other", 3)]
-        exported = [json.loads(line)["label"] for line in server.client.get("/export").iter_lines()]
-        assert exported == ["other", "other", None]
+        assert exported_labels(server) == ["other", "other", None]
         assert server.client.get("/export?none=other").status_code == 422
+
+
+def test_the_none_label_is_not_reported_as_a_class(tmp_path):
+    path = tmp_path / "model"
+    assert run("learn", "-", "--model", path, "--none", "other", input="label,text\nmisc,tea\n").returncode == 0
+    with Server(path) as server:
+        server.post("/learn", {"x": "a song", "y": "other"})
+        server.post("/predict", {"x": "a poem", "id": "asked", "review": True})
+        server.post("/review/decide", {"id": "asked", "label": "other"})
+        assert [one["label"] for one in server.get("/review/decisions")["decisions"]] == [None]
+        assert exported_labels(server) == ["other", "other"]
+        server.post("/classes/rename", {"old": "misc", "new": "other"})
+        assert exported_labels(server) == [None, None]
+        refused = run("learn", "-", "--server", server.url, "--none", "other", input="label,text\nother,milk\n")
+        assert refused.returncode == 1 and "is a class" in refused.stderr

@@ -42,7 +42,7 @@ def export_lines(replica: Replica, none_label: str | None) -> Iterator[bytes]:
         if not gives_labels(one.kind, one.item) or is_sent_again(one):
             return ""
         labels = edits.present_labels(labels_of(one.item), one.position)
-        if one.kind == "learn" and not (labels or adapter.has_tags):
+        if "y" in one.item and not (labels or adapter.has_tags):
             return ""
         row = _cells(one.item["x"], recipe, is_features=adapter.model.columns is None)
         row[label_column] = labels if adapter.has_tags else labels[0] if labels else none_label

@@ -100,6 +100,17 @@ class ModelAdapter:
         """Whether this is the label of `wltls learn --none`, which must mean here what it does in the model's files."""
         return (label := self.none_label) is not None and not isinstance(y, list) and label_key(y) == label
 
+    def drop_none_label(self, item: Item) -> None:
+        """Take that label out of an example before it is logged, so that a later class of that name does not get it."""
+        if (y := item.get("y")) is None or self.none_label is None:
+            return
+        if isinstance(y, dict):
+            item["y"] = {tag: is_on for tag, is_on in y.items() if not self._means_none(tag)}
+        elif isinstance(y, list):
+            item["y"] = [tag for tag in y if not self._means_none(tag)]
+        elif self._means_none(y) and not self.has_tags:
+            del item["y"]
+
     def _convert_y(self, y: Any, match: Match) -> Any:
         if not self.has_tags:
             if isinstance(y, list | dict):
@@ -155,7 +166,7 @@ class ModelAdapter:
         elif kind == "learn":
             with self._refusing_bad_input(len(items) > 1):
                 X = [self._example(item) for item in items]
-                y = [self._convert_y(item["y"], match) for item in items]
+                y = [self._convert_y(item["y"], match) if "y" in item else 0 for item in items]  # Any label will do.
                 internal_api.check_examples(self.model, X, y, [item.get("w", 1.0) for item in items])
         elif kind == "reject":
             for index, item in enumerate(items):

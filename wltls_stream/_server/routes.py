@@ -87,6 +87,8 @@ class Routes:
         if not bodies:
             return []
         ids, items = list(map(_pop_id, bodies)), list(map(_without_nulls, bodies))
+        for item in items:
+            self._replica.adapter.drop_none_label(item)
         await self._changes.add_vectors(items)
         result = await self._changes.commit(kind, ids, items)
         time, details = schemas.format_time(result.time), iter(result.details)

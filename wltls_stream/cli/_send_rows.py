@@ -7,13 +7,14 @@ import os
 import re
 import time
 import urllib.error
+import urllib.parse
 import urllib.request
 from collections.abc import Iterable, Iterator
 from http.client import HTTPException
 from itertools import groupby
 from typing import Any
 
-from .._recipe import column_name
+from .._recipe import column_name, quote
 from ..readers._format import ID_COLUMN, SUBJECT_COLUMN
 from ..readers._model_input import ModelInput
 from ._adapt_rows import mark_none
@@ -48,6 +49,10 @@ class Client:
                 time.sleep(pause)
         return self._ask_once(route, body)
 
+    def has_class(self, label: str) -> bool:
+        closest = self.ask(f"/review/classes?{urllib.parse.urlencode({'search': label})}")["classes"]
+        return any(one["label"] == label for one in closest)
+
     def _ask_once(self, route: str, body: bytes | None) -> Any:
         request = urllib.request.Request(self._url + route, body, {"Content-Type": "application/json"})
         request.add_unredirected_header("Authorization", f"Bearer {self._token}")
@@ -76,6 +81,8 @@ def send_files(
     info = client.ask("/model")
     if not info["tags"] and (options["tags"] or options["tag_separator"] is not None):
         raise ValueError("the server's model learns one label a row; start a new one with wltls serve --tags")
+    if none_label and client.has_class(none_label):
+        raise ValueError(f"--none: {quote(none_label)} is a class of the server's model")
     model_input = ModelInput.from_json(info["input"])
     recipe = model_input.served_recipe(options["label"])
     named = [options.pop("id_column"), options.pop("subject_column")]

@@ -80,6 +80,7 @@ class ReviewRoutes:
         item: dict[str, Any] = {"x": question.item["x"], "question": question.position}
         if body["label"] is not None:
             item["y"] = body["label"]
+        self._replica.adapter.drop_none_label(item)
         if not (body.get("allow_new") or all(map(self._replica.adapter.has_class, labels_of(item)))):
             raise Refused("the model has no such class, or no longer; to create it, set allow_new")
         await self._changes.add_vectors([item])

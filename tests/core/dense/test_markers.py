@@ -63,6 +63,15 @@ def test_markers_are_found_again_after_other_far_values(rows):
     assert accuracy(model, marked(TEST, [-9999], 0.05)) > 0.97
 
 
+@pytest.mark.parametrize("levels", [[0, 1], [1, 2, 3]], ids=str)
+def test_an_axis_of_few_levels_recovers_from_a_wrong_unit(levels):
+    rng = np.random.default_rng(1)
+    values = rng.choice(levels, 2000).astype(float)
+    values[:100] = rng.uniform(0, 1000, 100)
+    saved = state(taught(beside_noise(values, np.arange(2000) % 7)))
+    assert saved.array("axis_variances")[0] == pytest.approx(np.var(levels), rel=0.2)
+
+
 @pytest.mark.parametrize("n_others", [3, 33])
 def test_two_real_far_constants_are_told_apart(n_others):
     rng = np.random.default_rng(0)

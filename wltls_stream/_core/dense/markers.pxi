@@ -44,10 +44,12 @@ cdef int marker_rank(const Axis* axis, double value) noexcept nogil:
 
 
 cdef inline bint may_be_hidden_marker(const Axis* axis, double value) noexcept nogil:
-    """Whether it is a repeated extreme far from the window's values. Older far values can hide a marker so."""
+    """Whether it is a repeated extreme far from the window's values, as a marker is that older far values hide."""
     cdef const Extremes* extremes = &axis.extremes
     cdef double gap = value - axis.window.mean, limit = tuning.HIDDEN_MARKER_DEVIATIONS
-    if value == 0 or gap * gap <= limit * limit * axis.window.variance:
+    if value == 0 or not extremes.counts[N_EXTREMES - 1]:  # On an axis of few levels, every value is an extreme.
+        return False
+    if not gap * gap > limit * limit * axis.window.variance > 0:
         return False
     for i in range(N_EXTREMES):
         if extremes.values[i] == value and extremes.counts[i] > 1:

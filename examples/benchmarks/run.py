@@ -11,7 +11,8 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,8 @@ from wltls_stream._core import kernels
 
 ROOT = Path(__file__).resolve().parents[2]
 RESULTS = Path("docs/benchmarks.json")
-TIMED_SETS = ("clinc150", "onet", "wordnet", "cooking", "tibsid")
+# The slowest sets come first, so that none is left to run alone at the end.
+UNTIMED_SETS = ("onet_minilm", "wiki2000", "aloi", "kjv", "cards", "buildroot", "dmoz500", "delicious", "hwu64")
 SPEED_SETS = ("clinc150", "onet", "buildroot", "wordnet", "dmoz500", "wiki2000", "kjv", "onet_minilm", "aloi")
 # With --tiny, each part that has several cases runs these, which cover every kind of input.
 TINY_JOBS = (
@@ -53,7 +55,7 @@ def for_each(part: str, job: Callable[..., Any], *cases: Any) -> dict[str, Job]:
 def all_jobs() -> dict[str, Job]:
     compared = [name for name in sets.SETS if name != growth.REAL_SET]
     return {
-        **{f"peers/{name}": partial(comparison.on_set, name, name in TIMED_SETS) for name in compared},
+        **{f"peers/{name}": partial(comparison.on_set, name, name not in UNTIMED_SETS) for name in compared},
         **for_each("speed", speed.beside_vowpal_wabbit, *SPEED_SETS),
         "latency": speed.latency,
         **for_each("real_classes", growth.on_real_classes, 100, 10, 1),
@@ -82,14 +84,32 @@ def describe_machine() -> dict[str, Any]:
     }
 
 
+def run_jobs(jobs: dict[str, Job], options: Options) -> Iterator[tuple[str, Any]]:
+    """Yield each job's name and figures as it ends.
+
+    The sets that are not timed overlap, so that no core waits for one set's slowest learner. Other jobs run alone.
+    """
+    overlapping = [name for name in (f"peers/{name}" for name in UNTIMED_SETS) if name in jobs]
+    pool = ThreadPoolExecutor(comparison.N_PARALLEL_JOBS)
+    try:
+        names = {pool.submit(jobs[name], options): name for name in overlapping}
+        yield from ((names[future], future.result()) for future in as_completed(names))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    yield from ((name, job(options)) for name, job in jobs.items() if name not in overlapping)
+
+
 def measure(jobs: dict[str, Job], options: Options, path: Path, results: dict[str, Any]) -> None:
     """Each job's figures are saved as they come, so that `--only` can finish a run that was stopped."""
-    for name, job in jobs.items():
-        print(name, end=": ", flush=True)
-        start = time.perf_counter()
-        results[name] = job(options)
-        results.setdefault("seconds", {})[name] = seconds = round(time.perf_counter() - start)
-        print(f"{seconds} s")
+    last_end = time.perf_counter()
+    for name, figures in run_jobs(jobs, options):
+        # Jobs overlap, so each counts the time since the one before it ended, and the sum is the run's length.
+        seconds, last_end = round(time.perf_counter() - last_end), time.perf_counter()
+        results[name] = figures
+        results.setdefault("seconds", {})[name] = seconds
+        print(f"{name}: {seconds} s", flush=True)
+        # The tables list the sets in this order, whichever ended first.
+        results.update({name: results.pop(name) for name in all_jobs() if name in results})
         path.write_text(json.dumps(results, indent=1) + "\n")
 
 

@@ -14,6 +14,10 @@ cdef inline int count_extremes(const Extremes* extremes) noexcept nogil:
     return n
 
 
+cdef inline bint is_full(const Extremes* extremes) noexcept nogil:
+    return extremes.counts[N_EXTREMES - 1] > 0
+
+
 cdef double count_markers(const Axis* axis) noexcept nogil:
     cdef double n = 0
     for i in range(N_EXTREMES):
@@ -44,10 +48,13 @@ cdef int marker_rank(const Axis* axis, double value) noexcept nogil:
 
 
 cdef inline bint may_be_hidden_marker(const Axis* axis, double value) noexcept nogil:
-    """Whether it is a repeated extreme far from the window's values, as a marker is that older far values hide."""
+    """Return whether the value is a repeated extreme that lies far from the values in the axis's window.
+
+    Earlier far values, such as those of a wrong unit, can widen the reach so much that `is_marker` misses a marker.
+    """
     cdef const Extremes* extremes = &axis.extremes
     cdef double gap = value - axis.window.mean, limit = tuning.HIDDEN_MARKER_DEVIATIONS
-    if value == 0 or not extremes.counts[N_EXTREMES - 1]:  # On an axis of few levels, every value is an extreme.
+    if value == 0 or not is_full(extremes):  # If an axis has few distinct values, all of them are extremes.
         return False
     if not gap * gap > limit * limit * axis.window.variance > 0:
         return False
@@ -76,7 +83,7 @@ cdef void insert_extreme(Extremes* extremes, double value) noexcept nogil:
 
 
 cdef inline bint is_between_extremes(const Extremes* extremes, double value) noexcept nogil:
-    return extremes.values[MAX_MARKERS] < value < extremes.values[MAX_MARKERS + 1] and extremes.counts[N_EXTREMES - 1]
+    return extremes.values[MAX_MARKERS] < value < extremes.values[MAX_MARKERS + 1] and is_full(extremes)
 
 
 cdef inline bint count_if_extreme(Extremes* extremes, double value) noexcept nogil:

@@ -34,7 +34,7 @@ from wltls_stream._core import kernels
 
 ROOT = Path(__file__).resolve().parents[2]
 RESULTS = Path("docs/benchmarks.json")
-# The slowest sets come first, so that none is left to run alone at the end.
+# On these sets only accuracy and size are measured. The slowest come first, so that none runs alone at the end.
 UNTIMED_SETS = ("onet_minilm", "wiki2000", "aloi", "kjv", "cards", "buildroot", "dmoz500", "delicious", "hwu64")
 SPEED_SETS = ("clinc150", "onet", "buildroot", "wordnet", "dmoz500", "wiki2000", "kjv", "onet_minilm", "aloi")
 # With --tiny, each part that has several cases runs these, which cover every kind of input.
@@ -87,9 +87,10 @@ def describe_machine() -> dict[str, Any]:
 def run_jobs(jobs: dict[str, Job], options: Options) -> Iterator[tuple[str, Any]]:
     """Yield each job's name and figures as it ends.
 
-    The sets that are not timed overlap, so that no core waits for one set's slowest learner. Other jobs run alone.
+    The comparisons on untimed sets run side by side, so that no core is idle while a set's slowest learner finishes.
+    The other jobs then run one at a time.
     """
-    overlapping = [name for name in (f"peers/{name}" for name in UNTIMED_SETS) if name in jobs]
+    overlapping = [f"peers/{name}" for name in UNTIMED_SETS if f"peers/{name}" in jobs]
     pool = ThreadPoolExecutor(comparison.N_PARALLEL_JOBS)
     try:
         names = {pool.submit(jobs[name], options): name for name in overlapping}
@@ -103,13 +104,15 @@ def measure(jobs: dict[str, Job], options: Options, path: Path, results: dict[st
     """Each job's figures are saved as they come, so that `--only` can finish a run that was stopped."""
     last_end = time.perf_counter()
     for name, figures in run_jobs(jobs, options):
-        # Jobs overlap, so each counts the time since the one before it ended, and the sum is the run's length.
+        # A job's seconds start when the previous job ended, so that overlapping jobs still add up to the run's length.
         seconds, last_end = round(time.perf_counter() - last_end), time.perf_counter()
         results[name] = figures
         results.setdefault("seconds", {})[name] = seconds
         print(f"{name}: {seconds} s", flush=True)
-        # The tables list the sets in this order, whichever ended first.
-        results.update({name: results.pop(name) for name in all_jobs() if name in results})
+        # The tables follow the order of the results, so put those back in the order of `all_jobs`.
+        for job_name in all_jobs():
+            if job_name in results:
+                results[job_name] = results.pop(job_name)
         path.write_text(json.dumps(results, indent=1) + "\n")
 
 
